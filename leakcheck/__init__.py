@@ -1,0 +1,1 @@
+"""Find data leakage in machine-learning scripts and notebooks."""

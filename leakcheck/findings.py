@@ -1,0 +1,51 @@
+"""What a check reports, as plain data that can cross processes and be cached."""
+
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from leakcheck.catalogue import RULES, Severity
+
+TraceRole = Literal["learned", "call", "split", "fitted", "chosen", "scored", "predicted", "evidence"]
+
+
+class Location(NamedTuple):
+    """A stretch of user code. Lines and columns count from 1, in code points; `end_column` is exclusive."""
+
+    path: Path
+    """Absolute."""
+    cell: int | None
+    """From 1, counting every cell; None in a script."""
+    line: int
+    """Within the cell, in a notebook."""
+    column: int
+    end_line: int
+    end_column: int
+    file_line: int
+    """The line of the file itself: for a notebook, of its JSON."""
+    file_end_line: int
+    statement_lines: tuple[int, int]
+    """First and last line of the enclosing simple statement, or of a compound statement's header."""
+    lines: tuple[str, ...]
+    """Lines `line` to `end_line` as the user wrote them, without line ends."""
+
+
+class TraceStep(NamedTuple):
+    role: TraceRole
+    label: str
+    location: Location
+
+
+class Finding(NamedTuple):
+    code: str
+    severity: Severity
+    message: str
+    help: str
+    location: Location
+    label: str = ""
+    """A few words to print under the offending code."""
+    trace: tuple[TraceStep, ...] = ()
+    """The leak's path in program order. The step at `location` is part of it."""
+
+    @property
+    def name(self) -> str:
+        return RULES[self.code].name
