@@ -1,0 +1,43 @@
+"""Everything about each finding, for programs."""
+
+import json
+from pathlib import Path
+
+from leakcheck.findings import Finding, Location
+from leakcheck.report.result import Result
+from leakcheck.report.text import relative_path
+
+
+def render(result: Result, root: Path) -> str:
+    errors = sum(finding.severity == "error" for finding in result.findings)
+    summary = {**result.summary._asdict(), "errors": errors, "warnings": len(result.findings) - errors}
+    return dump({"version": 1, "findings": [_finding(each, root) for each in result.findings], "summary": summary})
+
+
+def dump(document: object) -> str:
+    """ASCII JSON that is also safe to print in a CI log, where `##[` starts a command."""
+    return json.dumps(document, indent=2).replace("##[", r"##\u005b") + "\n"
+
+
+def _finding(finding: Finding, root: Path) -> dict[str, object]:
+    return {
+        "code": finding.code,
+        "name": finding.name,
+        "severity": finding.severity,
+        "message": finding.message,
+        "help": finding.help,
+        **_location(finding.location, root),
+        "trace": [{"role": step.role, "label": step.label, **_location(step.location, root)} for step in finding.trace],
+    }
+
+
+def _location(location: Location, root: Path) -> dict[str, object]:
+    return {
+        "path": relative_path(location.path, root),
+        "cell": location.cell,
+        "line": location.line,
+        "column": location.column,
+        "end_line": location.end_line,
+        "end_column": location.end_column,
+        "file_line": location.file_line,
+    }
