@@ -4,7 +4,7 @@ from pathlib import Path
 
 from leakcheck.findings import Finding
 from leakcheck.report.result import Result
-from leakcheck.report.text import printable, relative_path, with_cell
+from leakcheck.report.text import printable, shown_path, with_cell
 
 
 def render(result: Result, root: Path) -> str:
@@ -13,8 +13,5 @@ def render(result: Result, root: Path) -> str:
 
 def _line(finding: Finding, root: Path) -> str:
     location = finding.location
-    path = relative_path(location.path, root)
-    if path.lstrip().startswith("::"):  # GitHub's runner would take the line for a command.
-        path = f"./{path}"
-    message = with_cell(finding.message, location)
-    return printable(f"{path}:{location.file_line}:{location.column}: {finding.severity}: {finding.code} {message}")
+    position = f"{shown_path(location.path, root)}:{location.file_line}:{location.column}"
+    return f"{position}: {finding.severity}: {finding.code} {printable(with_cell(finding.message, location))}"

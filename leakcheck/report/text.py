@@ -24,10 +24,16 @@ def relative_path(path: Path, root: Path) -> str:
         return path.as_posix()
 
 
+def shown_path(path: Path, root: Path) -> str:
+    """The path as text that may start a line. GitHub's runner takes a leading `::` for a command."""
+    name = printable(relative_path(path, root))
+    return f"./{name}" if name.lstrip().startswith("::") else name
+
+
 def place(location: Location, root: Path) -> str:
     """Where a person finds the code: `train.py:12:9`, or `train.ipynb:cell 3:2:9`."""
     cell = "" if location.cell is None else f"cell {location.cell}:"
-    return printable(f"{relative_path(location.path, root)}:{cell}{location.line}:{location.column}")
+    return f"{shown_path(location.path, root)}:{cell}{location.line}:{location.column}"
 
 
 def with_cell(text: str, location: Location) -> str:

@@ -1,0 +1,70 @@
+name: leakcheck
+description: Find data leakage in machine-learning scripts and notebooks.
+branding:
+  icon: droplet
+  color: blue
+
+inputs:
+  paths:
+    description: Files and folders to check, one on each line.
+    default: .
+  format:
+    description: The output format. `github` annotates the pull request.
+    default: github
+  output-file:
+    description: Write the report to this file, and not to the log.
+    default: ""
+  fail-on:
+    description: "`error`, `warning` or `never`. By default the project's configuration decides."
+    default: ""
+  baseline:
+    description: A baseline file. Only findings that it does not list are reported.
+    default: ""
+  python-version:
+    description: The Python that runs leakcheck, 3.11 or later. The job's own Python is left as it is.
+    default: "3.13"
+
+runs:
+  using: composite
+  steps:
+    - id: python
+      uses: actions/setup-python@v6
+      with:
+        python-version: ${{ inputs.python-version }}
+        update-environment: false
+
+    - id: install
+      name: Install leakcheck
+      shell: bash
+      env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
+      # -I keeps the checked repository's own venv.py or pip/ from being imported.
+      run: |
+        environment="$RUNNER_TEMP/leakcheck"
+        "$PYTHON" -I -m venv "$environment"
+        programs="$environment/bin"
+        if [ "$RUNNER_OS" = Windows ]; then programs="$environment/Scripts"; fi
+        "$programs/python" -I -m pip install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH"
+        echo "command=$programs/leakcheck" >> "$GITHUB_OUTPUT"
+
+    - id: check
+      name: Run leakcheck
+      shell: bash
+      # Inputs arrive as variables, so the shell never reads them as code.
+      env:
+        LEAKCHECK: ${{ steps.install.outputs.command }}
+        PATHS: ${{ inputs.paths }}
+        FORMAT: ${{ inputs.format }}
+        OUTPUT_FILE: ${{ inputs.output-file }}
+        FAIL_ON: ${{ inputs.fail-on }}
+        BASELINE: ${{ inputs.baseline }}
+      run: |
+        arguments=("--format=$FORMAT")
+        if [ -n "$OUTPUT_FILE" ]; then arguments+=("--output-file=$OUTPUT_FILE"); fi
+        if [ -n "$FAIL_ON" ]; then arguments+=("--fail-on=$FAIL_ON"); fi
+        if [ -n "$BASELINE" ]; then arguments+=("--baseline=$BASELINE"); fi
+        arguments+=(--)
+        while IFS= read -r path; do
+          if [ -n "$path" ]; then arguments+=("$path"); fi
+        done <<< "$PATHS"
+        "$LEAKCHECK" check "${arguments[@]}"
