@@ -1,0 +1,1 @@
+"""Experiments that run real models. Importing this package loads neither NumPy nor scikit-learn."""
