@@ -140,7 +140,7 @@ LEAKS = (
         "The best score of a search, reported as the result",
         "{samples:,} rows, {features:,} features of pure noise, balanced labels, a search over {candidates:,} "
         "decision trees, {folds}-fold CV",
-        _repeated(20, samples=60, features=20, candidates=20, folds=3),
+        _repeated(30, samples=60, features=20, candidates=20, folds=3),
         (_rows_per_fold(6, "so that every inner fold has both classes"),),
     ),
     Experiment(
@@ -197,7 +197,7 @@ STUDIES = (
         "folds",
         "Bias and spread of a hold-out, K-fold and leave-one-out",
         "{samples:,} rows, {features:,} features of falling importance, least squares",
-        _repeated(40, samples=40, features=8),
+        _repeated(120, samples=40, features=8),
         (_LEAST_SQUARES_IS_DETERMINED,),
     ),
     Experiment(
@@ -237,7 +237,7 @@ STUDIES = (
         "coverage",
         "How often the std / sqrt(k) interval covers the true error",
         "{samples:,} rows, {features:,} features, least squares, {folds}-fold CV",
-        _repeated(300, samples=100, features=20, folds=10),
+        _repeated(500, samples=100, features=20, folds=10),
         (_A_ROW_PER_FOLD, _LEAST_SQUARES_IS_DETERMINED),
     ),
 )

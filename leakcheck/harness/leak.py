@@ -34,4 +34,4 @@ def _describe(shift: Estimate, metric: Metric) -> str:
     size = f"Shift: {mean}{' points' if metric.is_fraction else ''} (95% interval {low} to {high})."
     if shift.includes_zero:
         return f"{size} That is too small to tell from zero."
-    return f"{size} The leak {'hides' if shift.mean > 0 else 'adds'} that much error."
+    return f"{size} The leak {'lowers' if shift.mean > 0 else 'raises'} the reported error."

@@ -20,3 +20,9 @@ def two_classes(
     X = rng.standard_normal((samples, features))
     X += y[:, None] * (signal / np.sqrt(features))
     return X, y
+
+
+def linear(rng: Generator, samples: int, weights: Array) -> tuple[Array, Array]:
+    """Unit Gaussian features, and their weighted sum plus unit noise."""
+    X = rng.standard_normal((samples, len(weights)))
+    return X, X @ weights + rng.standard_normal(samples)
