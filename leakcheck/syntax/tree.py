@@ -23,135 +23,175 @@ class Constant(Expression):
     """A number, string, bytes, bool, None or Ellipsis."""
 
     __slots__ = ("value",)
-    value: object
+
+    def __init__(self, value: object) -> None:
+        self.value = value
 
 
 class Name(Expression):
     __slots__ = ("name",)
-    name: str
+
+    def __init__(self, name: str) -> None:
+        self.name = name
 
 
 class Attribute(Expression):
     __slots__ = ("name", "owner")
-    owner: Expression
-    name: str
+
+    def __init__(self, owner: Expression, name: str) -> None:
+        self.owner = owner
+        self.name = name
 
 
 class Subscript(Expression):
     """`owner[index]`. Several indices are one tuple `Display`."""
 
     __slots__ = ("index", "owner")
-    owner: Expression
-    index: Expression
+
+    def __init__(self, owner: Expression, index: Expression) -> None:
+        self.owner = owner
+        self.index = index
 
 
 class Slice(Expression):
     __slots__ = ("lower", "step", "upper")
-    lower: Expression | None
-    upper: Expression | None
-    step: Expression | None
+
+    def __init__(self, lower: Expression | None, upper: Expression | None, step: Expression | None) -> None:
+        self.lower = lower
+        self.upper = upper
+        self.step = step
 
 
 class Starred(Expression):
     __slots__ = ("value",)
-    value: Expression
+
+    def __init__(self, value: Expression) -> None:
+        self.value = value
 
 
 class Call(Expression):
     """A keyword without a name is `**value`."""
 
     __slots__ = ("arguments", "function", "keywords")
-    function: Expression
-    arguments: list[Expression]
-    keywords: list[tuple[str | None, Expression]]
+
+    def __init__(
+        self, function: Expression, arguments: list[Expression], keywords: list[tuple[str | None, Expression]]
+    ) -> None:
+        self.function = function
+        self.arguments = arguments
+        self.keywords = keywords
 
 
 class Display(Expression):
     __slots__ = ("items", "kind")
-    kind: Literal["list", "tuple", "set"]
-    items: list[Expression]
+
+    def __init__(self, kind: Literal["list", "tuple", "set"], items: list[Expression]) -> None:
+        self.kind: Literal["list", "tuple", "set"] = kind
+        self.items = items
 
 
 class DictDisplay(Expression):
     """An entry without a key is `**value`."""
 
     __slots__ = ("entries",)
-    entries: list[tuple[Expression | None, Expression]]
+
+    def __init__(self, entries: list[tuple[Expression | None, Expression]]) -> None:
+        self.entries = entries
 
 
 class Binary(Expression):
     """Arithmetic and bitwise operators, spelled as in Python."""
 
     __slots__ = ("left", "operator", "right")
-    operator: str
-    left: Expression
-    right: Expression
+
+    def __init__(self, operator: str, left: Expression, right: Expression) -> None:
+        self.operator = operator
+        self.left = left
+        self.right = right
 
 
 class Compare(Expression):
     """One comparison, `not in` and `is not` included. A chain is lowered to `and`."""
 
     __slots__ = ("left", "operator", "right")
-    operator: str
-    left: Expression
-    right: Expression
+
+    def __init__(self, operator: str, left: Expression, right: Expression) -> None:
+        self.operator = operator
+        self.left = left
+        self.right = right
 
 
 class Logical(Expression):
     __slots__ = ("left", "operator", "right")
-    operator: Literal["and", "or"]
-    left: Expression
-    right: Expression
+
+    def __init__(self, operator: Literal["and", "or"], left: Expression, right: Expression) -> None:
+        self.operator: Literal["and", "or"] = operator
+        self.left = left
+        self.right = right
 
 
 class Unary(Expression):
     __slots__ = ("operand", "operator")
-    operator: Literal["-", "+", "~", "not"]
-    operand: Expression
+
+    def __init__(self, operator: Literal["-", "+", "~", "not"], operand: Expression) -> None:
+        self.operator: Literal["-", "+", "~", "not"] = operator
+        self.operand = operand
 
 
 class Conditional(Expression):
     __slots__ = ("otherwise", "test", "then")
-    test: Expression
-    then: Expression
-    otherwise: Expression
+
+    def __init__(self, test: Expression, then: Expression, otherwise: Expression) -> None:
+        self.test = test
+        self.then = then
+        self.otherwise = otherwise
 
 
 class Formatted(Expression):
     """An f-string: literal parts are `Constant`s. Format specifications are dropped."""
 
     __slots__ = ("parts",)
-    parts: list[Expression]
+
+    def __init__(self, parts: list[Expression]) -> None:
+        self.parts = parts
 
 
 class Walrus(Expression):
     __slots__ = ("name", "value")
-    name: str
-    value: Expression
+
+    def __init__(self, name: str, value: Expression) -> None:
+        self.name = name
+        self.value = value
 
 
 class Yield(Expression):
     __slots__ = ("delegates", "value")
-    value: Expression | None
-    delegates: bool
+
+    def __init__(self, value: Expression | None, delegates: bool) -> None:
+        self.value = value
+        self.delegates = delegates
 
 
 class Clause(Node):
     """One `for target in iterable if ...` of a comprehension."""
 
     __slots__ = ("conditions", "iterable", "target")
-    target: Expression
-    iterable: Expression
-    conditions: list[Expression]
+
+    def __init__(self, target: Expression, iterable: Expression, conditions: list[Expression]) -> None:
+        self.target = target
+        self.iterable = iterable
+        self.conditions = conditions
 
 
 class Comprehension(Expression):
     """Any comprehension or generator expression. Only a dict comprehension has a `key`."""
 
     __slots__ = ("clauses", "element", "key")
-    key: Expression | None
-    element: Expression
-    clauses: list[Clause]
+
+    def __init__(self, key: Expression | None, element: Expression, clauses: list[Clause]) -> None:
+        self.key = key
+        self.element = element
+        self.clauses = clauses
 
 
 class Opaque(Expression):
@@ -162,157 +202,205 @@ class Opaque(Expression):
 
 class Parameter(Node):
     __slots__ = ("default", "kind", "name")
-    name: str
-    kind: Literal["positional", "keyword", "*", "**"]
-    default: Expression | None
+
+    def __init__(
+        self, name: str, kind: Literal["positional", "keyword", "*", "**"], default: Expression | None
+    ) -> None:
+        self.name = name
+        self.kind: Literal["positional", "keyword", "*", "**"] = kind
+        self.default = default
 
 
 class Function(Expression):
     """A lambda (named `<lambda>`, its body one `Return`), or the function of a `FunctionDef`."""
 
     __slots__ = ("body", "is_generator", "name", "parameters")
-    name: str
-    parameters: list[Parameter]
-    body: list[Statement]
-    is_generator: bool
+
+    def __init__(self, name: str, parameters: list[Parameter], body: list[Statement], is_generator: bool) -> None:
+        self.name = name
+        self.parameters = parameters
+        self.body = body
+        self.is_generator = is_generator
 
 
 class FunctionDef(Statement):
     __slots__ = ("decorators", "function")
-    function: Function
-    decorators: list[Expression]
+
+    def __init__(self, function: Function, decorators: list[Expression]) -> None:
+        self.function = function
+        self.decorators = decorators
 
 
 class ClassDef(Statement):
     """`fields` are the names annotated in the body, in order, as a dataclass takes them."""
 
     __slots__ = ("bases", "body", "decorators", "fields", "name")
-    name: str
-    bases: list[Expression]
-    body: list[Statement]
-    decorators: list[Expression]
-    fields: list[str]
+
+    def __init__(
+        self, name: str, bases: list[Expression], body: list[Statement], decorators: list[Expression], fields: list[str]
+    ) -> None:
+        self.name = name
+        self.bases = bases
+        self.body = body
+        self.decorators = decorators
+        self.fields = fields
 
 
 class Evaluate(Statement):
     """An expression statement."""
 
     __slots__ = ("value",)
-    value: Expression
+
+    def __init__(self, value: Expression) -> None:
+        self.value = value
 
 
 class Assign(Statement):
     """Also an annotated assignment. A bare annotation is dropped."""
 
     __slots__ = ("targets", "value")
-    targets: list[Expression]
-    value: Expression
+
+    def __init__(self, targets: list[Expression], value: Expression) -> None:
+        self.targets = targets
+        self.value = value
 
 
 class AugmentedAssign(Statement):
     """`operator` has no `=`."""
 
     __slots__ = ("operator", "target", "value")
-    target: Expression
-    operator: str
-    value: Expression
+
+    def __init__(self, target: Expression, operator: str, value: Expression) -> None:
+        self.target = target
+        self.operator = operator
+        self.value = value
 
 
 class Delete(Statement):
     __slots__ = ("targets",)
-    targets: list[Expression]
+
+    def __init__(self, targets: list[Expression]) -> None:
+        self.targets = targets
 
 
 class If(Statement):
     """Also `match`, lowered to a chain: `==` for literal patterns, an `Opaque` test for the others."""
 
     __slots__ = ("body", "otherwise", "test")
-    test: Expression
-    body: list[Statement]
-    otherwise: list[Statement]
+
+    def __init__(self, test: Expression, body: list[Statement], otherwise: list[Statement]) -> None:
+        self.test = test
+        self.body = body
+        self.otherwise = otherwise
 
 
 class For(Statement):
     __slots__ = ("body", "iterable", "otherwise", "target")
-    target: Expression
-    iterable: Expression
-    body: list[Statement]
-    otherwise: list[Statement]
+
+    def __init__(
+        self, target: Expression, iterable: Expression, body: list[Statement], otherwise: list[Statement]
+    ) -> None:
+        self.target = target
+        self.iterable = iterable
+        self.body = body
+        self.otherwise = otherwise
 
 
 class While(Statement):
     __slots__ = ("body", "otherwise", "test")
-    test: Expression
-    body: list[Statement]
-    otherwise: list[Statement]
+
+    def __init__(self, test: Expression, body: list[Statement], otherwise: list[Statement]) -> None:
+        self.test = test
+        self.body = body
+        self.otherwise = otherwise
 
 
 class With(Statement):
     """`items` are (context manager, target)."""
 
     __slots__ = ("body", "items")
-    items: list[tuple[Expression, Expression | None]]
-    body: list[Statement]
+
+    def __init__(self, items: list[tuple[Expression, Expression | None]], body: list[Statement]) -> None:
+        self.items = items
+        self.body = body
 
 
 class Try(Statement):
     """`body` ends with the `else` block."""
 
     __slots__ = ("body", "final", "handlers")
-    body: list[Statement]
-    handlers: list[list[Statement]]
-    final: list[Statement]
+
+    def __init__(self, body: list[Statement], handlers: list[list[Statement]], final: list[Statement]) -> None:
+        self.body = body
+        self.handlers = handlers
+        self.final = final
 
 
 class Return(Statement):
     __slots__ = ("value",)
-    value: Expression | None
+
+    def __init__(self, value: Expression | None) -> None:
+        self.value = value
 
 
 class Jump(Statement):
     __slots__ = ("kind",)
-    kind: Literal["break", "continue", "raise"]
+
+    def __init__(self, kind: Literal["break", "continue", "raise"]) -> None:
+        self.kind: Literal["break", "continue", "raise"] = kind
 
 
 class Import(Statement):
     """`import module [as alias]`, one node for each module."""
 
     __slots__ = ("alias", "module")
-    module: str
-    alias: str | None
+
+    def __init__(self, module: str, alias: str | None) -> None:
+        self.module = module
+        self.alias = alias
 
 
 class ImportFrom(Statement):
     """`names` are (name, alias); a star import has the one name `*`. `level` counts leading dots."""
 
     __slots__ = ("level", "module", "names")
-    module: str
-    level: int
-    names: list[tuple[str, str | None]]
+
+    def __init__(self, module: str, level: int, names: list[tuple[str, str | None]]) -> None:
+        self.module = module
+        self.level = level
+        self.names = names
 
 
 class Declare(Statement):
     __slots__ = ("kind", "names")
-    kind: Literal["global", "nonlocal"]
-    names: list[str]
+
+    def __init__(self, kind: Literal["global", "nonlocal"], names: list[str]) -> None:
+        self.kind: Literal["global", "nonlocal"] = kind
+        self.names = names
 
 
 class Run(Statement):
     """`%run path`: another script or notebook runs and its names become ours."""
 
     __slots__ = ("path",)
-    path: str
+
+    def __init__(self, path: str) -> None:
+        self.path = path
 
 
 class Isolated(Statement):
     """Statements whose assignments stay local, as under `%timeit`."""
 
     __slots__ = ("body",)
-    body: list[Statement]
+
+    def __init__(self, body: list[Statement]) -> None:
+        self.body = body
 
 
 class Unreadable(Statement):
     """A cell that could not be parsed. `names` are those that it seems to assign, now unknown."""
 
     __slots__ = ("names",)
-    names: list[str]
+
+    def __init__(self, names: list[str]) -> None:
+        self.names = names
