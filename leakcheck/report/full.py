@@ -1,8 +1,9 @@
 """For people: each finding drawn on its code, with the trace and the advice."""
 
+from collections.abc import Callable
 from pathlib import Path
 
-from leakcheck.findings import Finding
+from leakcheck.findings import Finding, Location
 from leakcheck.report.excerpt import Mark, excerpt
 from leakcheck.report.result import Result
 from leakcheck.report.text import advice, counted, place, printable
@@ -11,11 +12,13 @@ _STYLES = {"error": "1;31", "warning": "1;33", "frame": "1;34", "strong": "1", "
 
 
 def render(result: Result, root: Path, *, colour: bool) -> str:
-    blocks = [render_finding(finding, root, colour=colour) for finding in result.findings]
+    blocks = [
+        render_finding(finding, lambda location: place(location, root), colour=colour) for finding in result.findings
+    ]
     return "\n".join([*blocks, _summary(result, colour)])
 
 
-def render_finding(finding: Finding, root: Path, *, colour: bool) -> str:
+def render_finding(finding: Finding, place_of: Callable[[Location], str], *, colour: bool) -> str:
     groups = _marks_by_cell(finding)
     width = len(str(max(mark.location.end_line for marks in groups for mark in marks)))
 
@@ -28,7 +31,7 @@ def render_finding(finding: Finding, root: Path, *, colour: bool) -> str:
     lines = [heading + _paint(f": {printable(finding.message)}", "strong", colour)]
     for marks in groups:
         arrow = "-->" if marks[0].primary else ":::"
-        lines.append(f" {frame(arrow)} {place(marks[0].location, root)}")
+        lines.append(f" {frame(arrow)} {place_of(marks[0].location)}")
         if rows := excerpt(marks):
             lines.append(bar)
         for row in rows:

@@ -1,0 +1,133 @@
+"""Check open scripts and notebooks after each edit, and publish what changed."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from lsprotocol import types
+from pygls.lsp.server import LanguageServer
+from pygls.workspace import TextDocument
+
+from leakcheck import Options, UsageError, __version__, check_source
+from leakcheck.lsp.buffers import open_buffers, protocol_lines
+from leakcheck.lsp.diagnostics import Translator, failure
+
+# Seconds. The first lets a burst of edits arrive; the second keeps other files from delaying the one being typed in.
+_EDITED_DELAY = 0.005
+_OTHERS_DELAY = 0.4
+
+_EVENTS = (
+    types.TEXT_DOCUMENT_DID_OPEN,
+    types.TEXT_DOCUMENT_DID_CHANGE,
+    types.TEXT_DOCUMENT_DID_SAVE,
+    types.TEXT_DOCUMENT_DID_CLOSE,
+    types.NOTEBOOK_DOCUMENT_DID_OPEN,
+    types.NOTEBOOK_DOCUMENT_DID_CHANGE,
+    types.NOTEBOOK_DOCUMENT_DID_SAVE,
+    types.NOTEBOOK_DOCUMENT_DID_CLOSE,
+)
+_PYTHON_CELLS = types.NotebookDocumentFilterWithCells(cells=[types.NotebookCellLanguage("python")])
+
+
+class _Problem(NamedTuple):
+    uri: str
+    diagnostic: types.Diagnostic
+    action: types.CodeAction | None = None
+
+
+class _Server(LanguageServer):
+    def __init__(self) -> None:
+        notebooks = types.NotebookDocumentSyncOptions([_PYTHON_CELLS], save=True)
+        super().__init__("leakcheck", __version__, notebook_document_sync=notebooks)
+        self._problems: dict[str, list[_Problem]] = {}
+        """By the script or notebook whose check found them. They may stand in a module that it imports."""
+        self._published: dict[str, list[types.Diagnostic]] = {}
+        self._timers: dict[str, asyncio.TimerHandle] = {}
+
+    def changed(self, uri: str) -> None:
+        """Any open file may import the changed one, so all are checked again."""
+        loop = asyncio.get_running_loop()
+        for each in {uri, *self._problems}:
+            if timer := self._timers.get(each):
+                if each != uri and timer.when() <= loop.time() + _EDITED_DELAY:
+                    continue
+                timer.cancel()
+            self._timers[each] = loop.call_later(_EDITED_DELAY if each == uri else _OTHERS_DELAY, self._check, each)
+
+    def actions(self, uri: str, wanted: types.Range) -> list[types.CodeAction]:
+        # An edit made from stale positions would land on the wrong line.
+        for each in list(self._timers):
+            if any(problem.uri == uri for problem in self._problems.get(each, ())):
+                self._check(each)
+        return [
+            action
+            for _, diagnostic, action in self._by_document().get(uri, ())
+            if action
+            and diagnostic.range.start.line <= wanted.end.line
+            and wanted.start.line <= diagnostic.range.end.line
+        ]
+
+    def _check(self, uri: str) -> None:
+        self._timers.pop(uri).cancel()
+        buffers = open_buffers(self.workspace)
+        buffer = next((each for each in buffers.values() if each.uri == uri), None)
+        if buffer is None:
+            self._problems.pop(uri, None)
+            self._publish()
+            return
+        top = buffer.cell_uris[0] if buffer.cell_uris else uri
+        overlays = {path: each.text for path, each in buffers.items()}
+        translator = Translator(self.workspace, buffers)
+        try:
+            findings = check_source(buffer.text, buffer.path, Options(force_exclude=True), overlays=overlays).findings
+            self._problems[uri] = [
+                _Problem(
+                    translator.locate(each.location).uri, translator.diagnostic(each), translator.suppression(each)
+                )
+                for each in findings
+            ]
+        except (UsageError, OSError) as error:
+            self._problems[uri] = [_Problem(top, failure(error))]
+        self._publish(always=top)
+
+    def _by_document(self) -> dict[str, list[_Problem]]:
+        """A leak in a helper is shown once, however many open scripts reach it."""
+        distinct: dict[str, dict[object, _Problem]] = defaultdict(dict)
+        for problems in self._problems.values():
+            for problem in problems:
+                distinct[problem.uri].setdefault(
+                    (problem.diagnostic.range.start.line, problem.diagnostic.code), problem
+                )
+        return {uri: list(problems.values()) for uri, problems in distinct.items()}
+
+    def _publish(self, always: str | None = None) -> None:
+        """`always` comes last, and is sent even if unchanged, so a client can tell that its edit was checked."""
+        current = {uri: [each.diagnostic for each in problems] for uri, problems in self._by_document().items()}
+        changed = [
+            uri for uri in self._published | current if uri != always and current.get(uri) != self._published.get(uri)
+        ]
+        for uri in [*changed, always] if always else changed:
+            self.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, current.get(uri, [])))
+        self._published = current
+
+
+def serve() -> None:
+    # pygls also breaks lines at form feeds and the like, and would then apply edits to the wrong line.
+    TextDocument.lines = property(protocol_lines)  # type: ignore[method-assign, assignment]
+    server = _Server()
+
+    def listener() -> Callable[[Any], None]:  # pygls marks each handler with its event, so they cannot be shared.
+        def on_event(params: Any) -> None:
+            server.changed((getattr(params, "notebook_document", None) or params.text_document).uri)
+
+        return on_event
+
+    for event in _EVENTS:
+        server.feature(event)(listener())
+
+    @server.feature(types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions([types.CodeActionKind.QuickFix]))
+    def on_code_action(params: types.CodeActionParams) -> list[types.CodeAction]:
+        return server.actions(params.text_document.uri, params.range)
+
+    server.start_io()
