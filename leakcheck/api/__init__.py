@@ -1,0 +1,1 @@
+"""Everything between a list of paths and a result: configuration, discovery, cache, workers and filters."""

@@ -1,0 +1,173 @@
+"""Find and read the configuration that governs each file."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple, get_args
+
+from leakcheck.api.errors import UsageError, nearest_spelling
+from leakcheck.api.options import FailOn, Options
+from leakcheck.api.patterns import Patterns
+from leakcheck.api.selection import DEFAULT_RULES, codes_of, select_rules, specificity
+from leakcheck.catalogue import Severity
+from leakcheck.settings import AnalysisSettings
+
+FILE_NAMES = ("leakcheck.toml", "pyproject.toml")
+_LISTS = (
+    "select",
+    "extend-select",
+    "ignore",
+    "exclude",
+    "extend-exclude",
+    "time-columns",
+    "group-columns",
+    "coordinate-columns",
+    "library-tables",
+)
+_TABLES = ("per-file-ignores", "severity")
+KEYS = (*_LISTS, *_TABLES, "fail-on", "baseline")
+
+
+class Configuration(NamedTuple):
+    rules: frozenset[str] = DEFAULT_RULES
+    exclude: tuple[Patterns, ...] = ()
+    per_file_ignores: tuple[tuple[Patterns, frozenset[str]], ...] = ()
+    severities: Mapping[str, Severity] = {}
+    fail_on: FailOn = "warning"
+    baseline: Path | None = None
+    settings: AnalysisSettings = AnalysisSettings()
+
+    def ignores(self, code: str, file: Path) -> bool:
+        return any(code in codes and patterns.cover(file) for patterns, codes in self.per_file_ignores)
+
+    def fails_on(self, severity: Severity) -> bool:
+        return self.fail_on in ("warning", severity)
+
+
+class Configurations:
+    """As in Ruff, the nearest file holds alone: nothing is inherited from one further up."""
+
+    def __init__(self, options: Options) -> None:
+        self._options = options
+        self._by_folder: dict[str, Configuration] = {}
+        self._fixed = options.isolated or options.config is not None
+        self._default = self._with_flags(Configuration())
+        if options.config is not None and not options.isolated:
+            named = _read(Path(os.path.abspath(options.config)))
+            if named is None:
+                raise UsageError(f"{options.config}: there is no [tool.leakcheck] table")
+            self._default = self._with_flags(named)
+
+    def of(self, file: Path) -> Configuration:
+        return self.in_folder(os.path.dirname(file))
+
+    def in_folder(self, folder: str) -> Configuration:
+        if self._fixed:
+            return self._default
+        if folder not in self._by_folder:
+            self._by_folder[folder] = self._nearest(folder)
+        return self._by_folder[folder]
+
+    def _nearest(self, folder: str) -> Configuration:
+        for name in FILE_NAMES:
+            if os.path.isfile(os.path.join(folder, name)) and (found := _read(Path(folder, name))):
+                return self._with_flags(found)
+        parent = os.path.dirname(folder)
+        return self._default if parent == folder else self.in_folder(parent)
+
+    def _with_flags(self, configured: Configuration) -> Configuration:
+        flags = self._options
+        patterns = [*(flags.exclude or ()), *flags.extend_exclude]
+        kept = configured.exclude if flags.exclude is None else ()
+        baseline = Path(os.path.abspath(flags.baseline)) if flags.baseline else configured.baseline
+        return configured._replace(
+            rules=select_rules(configured.rules, flags.select, flags.extend_select, flags.ignore),
+            exclude=(*kept, _patterns(Path.cwd(), patterns)) if patterns else kept,
+            fail_on=flags.fail_on or configured.fail_on,
+            baseline=None if flags.no_baseline else baseline,
+        )
+
+
+def _read(file: Path) -> Configuration | None:
+    try:
+        data = file.read_bytes()
+        if file.name == "pyproject.toml" and b"leakcheck" not in data:
+            return None
+        import tomllib
+
+        document = tomllib.loads(data.decode("utf-8-sig"))
+        tools = document.get("tool")
+        if isinstance(tools, dict) and "leakcheck" in tools:
+            return _interpret(tools["leakcheck"], file.parent)
+        return None if file.name == "pyproject.toml" else _interpret(document, file.parent)
+    except OSError as error:
+        raise UsageError(f"{file}: {error.strerror}") from None
+    except (ValueError, UsageError) as error:
+        raise UsageError(f"{file}: {error}") from None
+
+
+def _interpret(table: Any, folder: Path) -> Configuration:
+    for key in _table("tool.leakcheck", table):
+        if key not in KEYS:
+            raise UsageError(f"unknown key {key!r}; did you mean {nearest_spelling(key, KEYS)!r}?")
+    lists = {key: _strings(key, table.get(key, [])) for key in _LISTS}
+    per_file, severities = (_table(key, table.get(key, {})) for key in _TABLES)
+    if not isinstance(baseline := table.get("baseline", ""), str):
+        raise UsageError("'baseline' must be a path")
+    select = lists["select"] if "select" in table else None
+    return Configuration(
+        rules=select_rules(DEFAULT_RULES, select, lists["extend-select"], lists["ignore"]),
+        exclude=(_patterns(folder, [*lists["exclude"], *lists["extend-exclude"]]),),
+        per_file_ignores=tuple(
+            (_patterns(folder, [pattern]), codes_of(_strings(f"per-file-ignores.{pattern}", selectors)))
+            for pattern, selectors in per_file.items()
+        ),
+        severities={
+            code: _choice(f"severity.{selector}", severities[selector], get_args(Severity))
+            for selector in sorted(severities, key=specificity)
+            for code in codes_of([selector])
+        },
+        fail_on=_choice("fail-on", table.get("fail-on", "warning"), get_args(FailOn)),
+        baseline=Path(os.path.abspath(folder / baseline)) if baseline else None,
+        settings=AnalysisSettings(
+            time_columns=lists["time-columns"],
+            group_columns=lists["group-columns"],
+            coordinate_columns=lists["coordinate-columns"],
+            library_tables=tuple(_library_table(folder / name) for name in lists["library-tables"]),
+        ),
+    )
+
+
+def _patterns(folder: Path, patterns: list[str]) -> Patterns:
+    """Paths as people type them count too: `./old`, or an absolute one."""
+    prefixes = ("./", os.path.join(folder, ""))
+    anchored = (
+        next(("/" + pattern.removeprefix(prefix) for prefix in prefixes if pattern.startswith(prefix)), pattern)
+        for pattern in patterns
+    )
+    return Patterns(folder, (pattern.replace(os.sep, "/") for pattern in anchored))
+
+
+def _library_table(path: Path) -> Path:
+    if not path.is_file():
+        raise UsageError(f"the library table {path} does not exist")
+    return path
+
+
+def _table(key: str, value: object) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise UsageError(f"{key!r} must be a table")
+    return value
+
+
+def _strings(key: str, value: object) -> tuple[str, ...]:
+    if not isinstance(value, list) or not all(isinstance(item, str) for item in value):
+        raise UsageError(f"{key!r} must be a list of strings")
+    return tuple(value)
+
+
+def _choice(key: str, value: object, choices: tuple[str, ...]) -> Any:
+    if value not in choices:
+        nearest = nearest_spelling(str(value), choices)
+        raise UsageError(f"{key!r} is {value!r}, not one of {', '.join(choices)}; did you mean {nearest!r}?")
+    return value

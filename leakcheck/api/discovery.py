@@ -1,0 +1,155 @@
+"""Find the scripts and notebooks under the paths that the user gave."""
+
+import os
+from collections import deque
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from leakcheck.api.configuration import FILE_NAMES, Configurations
+from leakcheck.api.errors import UsageError
+from leakcheck.api.layout import Layout, Layouts
+from leakcheck.api.patterns import Patterns
+
+SKIPPED_FOLDERS = frozenset(
+    {
+        *(".git", ".hg", ".svn", ".ipynb_checkpoints", ".virtual_documents", "__MACOSX"),
+        *(".venv", "venv", ".direnv", ".eggs", ".nox", ".pixi", ".tox", "__pypackages__", "site-packages"),
+        *("__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache", "node_modules"),
+    }
+)
+_ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta")
+_SUFFIXES = (".py", ".ipynb")
+_GUESSED_SCOPE_FOLDERS = 200
+
+
+def locate(path: str | os.PathLike[str]) -> Path:
+    """The absolute path of an argument, which must exist."""
+    try:
+        os.stat(path)
+    except OSError as error:
+        raise UsageError(f"{os.fspath(path)}: {error.strerror}") from None
+    return Path(path).resolve() if os.path.isdir(path) else with_real_folder(path)
+
+
+def with_real_folder(file: str | os.PathLike[str]) -> Path:
+    """A linked file keeps its own name."""
+    folder, name = os.path.split(file)
+    return Path(os.path.realpath(folder), name)
+
+
+class Discovery:
+    def __init__(self, configurations: Configurations, layouts: Layouts) -> None:
+        self._configurations = configurations
+        self._layouts = layouts
+        self._ignore_files: dict[Path, tuple[Patterns, ...]] = {}
+        self._excluded_folders: dict[Path, bool] = {}
+        self._walked: dict[Path, list[Path]] = {}
+        self.unreadable_folders: dict[Path, str] = {}
+
+    def files(self, paths: Iterable[Path], *, force_exclude: bool) -> list[Path]:
+        found: dict[str, Path] = {}
+        for path in paths:
+            is_folder = path.is_dir()
+            if force_exclude and (self._is_excluded_folder(path) if is_folder else self.is_excluded(path)):
+                continue
+            for file in self._everything_under(path) if is_folder else [path]:
+                if os.path.islink(file):
+                    found.setdefault(os.path.realpath(file), file)
+                else:
+                    found[str(file)] = file
+        return sorted(found.values(), key=str)
+
+    def project_files(self, layout: Layout) -> list[Path]:
+        """Every program in the layout's scope; where that is a guess, only the nearest levels."""
+        if not layout.guessed:
+            return self._everything_under(layout.scope)
+        return list(self._walk(layout.scope, 1 if self._layouts.is_too_wide(layout.scope) else _GUESSED_SCOPE_FOLDERS))
+
+    def is_excluded(self, file: Path) -> bool:
+        """Whether a walk from the top of the project would pass over this file."""
+        return self._is_excluded_folder(file.parent) or self._is_named(file, is_folder=False)
+
+    def _is_excluded_folder(self, folder: Path) -> bool:
+        if folder not in self._excluded_folders:
+            self._excluded_folders[folder] = not self._is_top(folder) and (
+                self._is_excluded_folder(folder.parent)
+                or folder.name in SKIPPED_FOLDERS
+                or any(os.path.exists(folder / marker) for marker in _ENVIRONMENT_MARKERS)
+                or self._is_named(folder, is_folder=True)
+            )
+        return self._excluded_folders[folder]
+
+    def _is_top(self, folder: Path) -> bool:
+        return folder == folder.parent or self._layouts.is_too_wide(folder) or os.path.exists(folder / ".git")
+
+    def _is_named(self, path: Path, *, is_folder: bool) -> bool:
+        patterns = (*self._configurations.of(path).exclude, *self._ignore_files_of(path.parent))
+        return _excludes(patterns, str(path), is_folder)
+
+    def _ignore_files_of(self, folder: Path) -> tuple[Patterns, ...]:
+        """Those that hold in the folder, nearest first."""
+        if folder not in self._ignore_files:
+            if self._is_top(folder):
+                outer = _read_ignore_file(folder, os.path.join(".git", "info", "exclude"))
+            else:
+                outer = self._ignore_files_of(folder.parent)
+            self._ignore_files[folder] = _read_ignore_file(folder, ".gitignore") + outer
+        return self._ignore_files[folder]
+
+    def _everything_under(self, folder: Path) -> list[Path]:
+        if folder not in self._walked:
+            self._walked[folder] = list(self._walk(folder, None))
+        return self._walked[folder]
+
+    def _walk(self, top: Path, most_folders: int | None) -> Iterator[Path]:
+        """Breadth first. Links to folders are not followed, so there are no loops."""
+        # A folder that was asked for by name is searched even if a file above it ignores all that it holds.
+        ignored = _read_ignore_file(top, ".gitignore") if self._is_excluded_folder(top) else self._ignore_files_of(top)
+        start = str(top)
+        waiting = deque([(start, self._configurations.in_folder(start).exclude, ignored)])
+        visited = 0
+        while waiting and visited != most_folders:
+            folder, excluded, ignored = waiting.popleft()
+            visited += 1
+            try:
+                entries = {entry.name: entry for entry in os.scandir(folder)}
+            except OSError as error:
+                self.unreadable_folders[Path(folder)] = error.strerror or str(error)
+                continue
+            if folder != start:
+                if not entries.keys().isdisjoint(_ENVIRONMENT_MARKERS):
+                    continue
+                if not entries.keys().isdisjoint(FILE_NAMES):
+                    excluded = self._configurations.in_folder(folder).exclude
+                if ".git" in entries:
+                    ignored = self._ignore_files_of(Path(folder))
+                elif ".gitignore" in entries:
+                    ignored = _read_ignore_file(Path(folder), ".gitignore") + ignored
+            patterns = excluded + ignored
+            for name, entry in sorted(entries.items()):
+                if entry.is_dir(follow_symlinks=False):
+                    if name not in SKIPPED_FOLDERS and not _excludes(patterns, entry.path, True):
+                        waiting.append((entry.path, excluded, ignored))
+                elif _is_program(entry) and not _excludes(patterns, entry.path, False):
+                    yield Path(entry.path)
+
+
+def _is_program(entry: os.DirEntry[str]) -> bool:
+    # macOS leaves a binary `._name` beside each file that it copies to another kind of disk.
+    if not entry.name.lower().endswith(_SUFFIXES) or entry.name.startswith("._"):
+        return False
+    return os.path.isfile(entry) if entry.is_symlink() else entry.is_file()
+
+
+def _excludes(nearest_first: tuple[Patterns, ...], path: str, is_folder: bool) -> bool:
+    for patterns in nearest_first:
+        if (verdict := patterns.verdict(path, is_folder=is_folder)) is not None:
+            return verdict
+    return False
+
+
+def _read_ignore_file(folder: Path, name: str) -> tuple[Patterns, ...]:
+    file = folder / name
+    if not os.path.isfile(file) or not os.access(file, os.R_OK):
+        return ()
+    return (Patterns(folder, file.read_text(encoding="utf-8-sig", errors="surrogateescape").split("\n")),)

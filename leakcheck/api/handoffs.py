@@ -1,0 +1,121 @@
+"""Which programs of a project may save or load a data file of a given name."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from leakcheck.api.files import Files
+from leakcheck.api.imports import Importers, ImportGraph
+from leakcheck.api.mentions import Direction, computed_paths, file_mentions, index_key, quoted_words
+
+MOST_PARTNERS = 6
+"""A name that more programs share, such as `submission.csv`, says nothing about which of them belong together."""
+
+_Mention = tuple[Path, str, str]
+_ByFolder = dict[Path, set[Path]]
+
+
+class Handoffs:
+    def __init__(self, programs: Sequence[Path], files: Files, graph: ImportGraph) -> None:
+        self.programs = programs
+        self._files = files
+        self._graph = graph
+        self._groups: dict[tuple[str, Direction], tuple[_ByFolder, _ByFolder]] = {}
+
+    @cached_property
+    def importers(self) -> Importers:
+        return Importers(self._files, self.programs)
+
+    @cached_property
+    def mentions(self) -> dict[str, list[_Mention]]:
+        by_name = defaultdict(list)
+        for program in self.programs:
+            for name, direction, variable in self._files.fact(program, file_mentions):
+                by_name[name].append((program, direction, variable))
+        return by_name
+
+    def partners(self, entry: Path, file_name: str, direction: Direction) -> list[Path]:
+        """The likely ones and the evident ones, each from the widest folder around the entry that has few enough."""
+        chosen: set[Path] = set()
+        for by_folder in filter(None, self._grouped(index_key(file_name), direction)):
+            groups = (by_folder[folder] for folder in reversed(entry.parents) if folder in by_folder)
+            chosen.update(next((group for group in groups if len(group) - (entry in group) <= MOST_PARTNERS), ()))
+        return sorted(chosen - {entry})
+
+    def names_saved_by(self, writer: Path) -> set[str]:
+        own = self._files.fact(writer, file_mentions)
+        imported = (mention for module in self._helpers(writer) for mention in self._files.fact(module, file_mentions))
+        names = {
+            name
+            for name, stated, variable in (*own, *(mention for mention in imported if not mention[1]))
+            if self._judge(writer, stated, variable, "save") is not None
+        }
+        templates = [name for name in names if "*" in name]
+        return names.union(
+            known for template in templates for known in self.mentions if self._fills(template, known, writer)
+        )
+
+    def readers(self, name: str) -> set[Path]:
+        return {program for program, _ in self._candidates(name, "load")}
+
+    def _grouped(self, name: str, direction: Direction) -> tuple[_ByFolder, _ByFolder]:
+        """All candidates, and the evident ones, under every folder that holds them."""
+        if (name, direction) not in self._groups:
+            groups: tuple[_ByFolder, _ByFolder] = ({}, {})
+            for program, evident in set(self._candidates(name, direction)):
+                for by_folder in groups if evident else groups[:1]:
+                    for folder in program.parents:
+                        by_folder.setdefault(folder, set()).add(program)
+            self._groups[name, direction] = groups
+        return self._groups[name, direction]
+
+    def _candidates(self, name: str, direction: Direction) -> Iterator[tuple[Path, bool]]:
+        computed = (
+            mention
+            for template in self._templates
+            for mention in self.mentions[template]
+            if self._fills(template, name, mention[0])
+        )
+        for holder, stated, variable in (*self.mentions.get(name, ()), *computed):
+            for program in (holder,) if stated else (holder, *self._importers_of(holder)):
+                if (sure := self._judge(program, stated, variable, direction)) is not None:
+                    yield program, sure
+
+    def _judge(self, program: Path, stated: str, variable: str, direction: Direction) -> bool | None:
+        """True if the program evidently moves the file in that direction, False if it may, None if it does not."""
+        if stated:
+            return stated == direction or None
+        words = self._files.fact(program, computed_paths)
+        if variable in words[direction]:
+            return True
+        if variable in words["load" if direction == "save" else "save"]:
+            return None
+        modules = (program, *self._helpers(program))
+        return False if any(self._files.fact(module, computed_paths)[direction] for module in modules) else None
+
+    @cached_property
+    def _templates(self) -> list[str]:
+        return [name for name in self.mentions if "*" in name]
+
+    def _fills(self, template: str, name: str, program: Path) -> bool:
+        """Whether numbers, or words that the program has in quotes, turn the template into the name."""
+        parts = template.split("*")
+        if not (name.startswith(parts[0]) and name.endswith(parts[-1])) or len(parts) > 4:
+            return False
+        match = re.fullmatch("(.*)".join(map(re.escape, parts)), name)
+        return match is not None and all(
+            not hole or hole.isdigit() or hole in self._files.fact(program, quoted_words) for hole in match.groups()
+        )
+
+    def _helpers(self, program: Path) -> list[Path]:
+        """The modules that it imports, and those that a package passes on."""
+        direct = self._graph.imports(program)
+        packages = (module for module in direct if module.name == "__init__.py")
+        return [*direct, *(module for package in packages for module in self._graph.imports(package))]
+
+    def _importers_of(self, module: Path) -> set[Path]:
+        direct = {program for program in self.importers.of(module) if module in self._graph.imports(program)}
+        packages = (program for program in direct if program.name == "__init__.py")
+        return direct.union(*(self.importers.of(package) for package in packages))

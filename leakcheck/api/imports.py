@@ -1,0 +1,140 @@
+"""Which project files import which, judged from their text. It errs towards seeing too many imports."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+from leakcheck.api.files import Files
+from leakcheck.api.layout import Layouts
+
+_IMPORT = re.compile(r"import\b(?<!\wimport)[ \t]*(\([^()]*\)|(?:\\\r?\n|[^\n;#\\])*)")
+_FROM = re.compile(r"[ \t]*([\w.]+)(?:[ \t]|\\\r?\n)*\Z")
+_LONGEST_FROM = 300
+_ITEM = re.compile(r"(?:^|[,(])(?:[\s\\]|#.*\n)*+([\w.]+)")
+_IMPORT_BY_NAME = re.compile(r"""import(?:_module|__)\(\s*['"]([\w.]+)""")
+_RUN = re.compile(r"""(?:%run\s|['"]run['"],|run_path\(|exec\(open\()(.*)""")
+_RUN_ARGUMENT = re.compile(r"""[^\s'"(),]+""")
+_QUOTED = re.compile(r"""['"]([^'"]+)['"]""")
+_FILE_PREFIX = "/"
+
+
+def imported_names(code: str) -> list[str]:
+    """Dotted names with every parent, relative ones with their dots, and `/path` for a file that is run."""
+    names = set(_IMPORT_BY_NAME.findall(code))
+    for match in _IMPORT.finditer(code):
+        before = code[max(match.start() - _LONGEST_FROM, 0) : match.start()]
+        source = _FROM.match(before.rpartition("from ")[2]) if "from " in before else None
+        items = _ITEM.findall(match[1])
+        if source:
+            names.add(source[1])
+            names.update(source[1] + ("" if source[1].endswith(".") else ".") + item for item in items)
+        else:
+            names.update(items)
+    for name in list(names):
+        while (name := name.rpartition(".")[0]).strip("."):
+            names.add(name)
+    if "run" in code or "exec(" in code:
+        for arguments in _RUN.findall(code):
+            files = (*_RUN_ARGUMENT.findall(arguments), *_QUOTED.findall(arguments))
+            names.update(_FILE_PREFIX + file for file in files)
+    return sorted(names)
+
+
+class ImportGraph:
+    def __init__(self, files: Files, layouts: Layouts) -> None:
+        self._files = files
+        self._layouts = layouts
+        self._resolved: dict[tuple[str, str], list[Path]] = {}
+        self._imports: dict[tuple[Path, tuple[Path, ...]], list[Path]] = {}
+        self._script_roots: dict[Path, tuple[Path, ...]] = {}
+
+    def imports(self, file: Path, entry_roots: tuple[Path, ...] = ()) -> list[Path]:
+        if (file, entry_roots) not in self._imports:
+            folder = file.parent
+            roots = [str(root) for root in dict.fromkeys((*self._layouts.of(folder).import_roots, *entry_roots))]
+            found = (
+                module
+                for name in self._files.fact(file, imported_names)
+                for root in (roots[:1] if name.startswith(".") else roots)
+                for module in self._resolve(root, name)
+            )
+            self._imports[file, entry_roots] = list(dict.fromkeys(found))
+        return self._imports[file, entry_roots]
+
+    def script_roots(self, entry: Path) -> tuple[Path, ...]:
+        """Where the entry's modules may find others, beyond their own roots. All files of a package share these."""
+        folder = entry.parent
+        if folder not in self._script_roots:
+            roots = self._layouts.of(folder).import_roots
+            self._script_roots[folder] = tuple(
+                root for root in roots if "__init__" not in self._files.stems_in(str(root))
+            )
+        return self._script_roots[folder]
+
+    def _resolve(self, root: str, name: str) -> list[Path]:
+        if name[0] not in "./" and name.partition(".")[0] not in self._files.stems_in(root):
+            return []
+        if (root, name) not in self._resolved:
+            stem = _path_without_suffix(root, name)
+            candidates = (stem + ".py", os.path.join(stem, "__init__.py"), stem + ".ipynb")
+            self._resolved[root, name] = [Path(file) for file in candidates if self._files.exists(file)]
+        return self._resolved[root, name]
+
+
+class Reach:
+    """Whether a program holds a module that passes a test. Over all entries, each module is searched about once."""
+
+    def __init__(self, graph: ImportGraph, test: Callable[[Path], bool]) -> None:
+        self._graph = graph
+        self._test = test
+        self._known: defaultdict[tuple[Path, ...], dict[Path, bool]] = defaultdict(dict)
+
+    def from_entry(self, entry: Path) -> bool:
+        roots = self._graph.script_roots(entry)
+        known = self._known[roots]
+        reached_from: dict[Path, Path | None] = {entry: None}
+        waiting = [entry]
+        for file in waiting:
+            if known.get(file) is False:
+                continue
+            if file in known or self._test(file):
+                step: Path | None = file
+                while step:
+                    known[step], step = True, reached_from[step]
+                return True
+            for module in self._graph.imports(file, roots):
+                if module not in reached_from:
+                    reached_from[module] = file
+                    waiting.append(module)
+        known.update(dict.fromkeys(waiting, False))
+        return False
+
+
+class Importers:
+    """The graph backwards, by name alone, so that building it needs no look at the disk."""
+
+    def __init__(self, files: Files, programs: Iterable[Path]) -> None:
+        self._by_target: defaultdict[str, list[Path]] = defaultdict(list)
+        for program in programs:
+            folder = os.path.dirname(program)
+            for name in files.fact(program, imported_names):
+                if name.startswith(_FILE_PREFIX):
+                    name = os.path.basename(_path_without_suffix(folder, name))
+                self._by_target[_path_without_suffix(folder, name) if name[:1] == "." else name].append(program)
+
+    def of(self, file: Path) -> Iterator[Path]:
+        module = file.parent if file.name == "__init__.py" else file.with_suffix("")
+        yield from self._by_target.get(str(module), ())
+        for start in range(1, len(module.parts)):
+            yield from self._by_target.get(".".join(module.parts[start:]), ())
+
+
+def _path_without_suffix(root: str, name: str) -> str:
+    if name.startswith(_FILE_PREFIX):
+        relative = name.removeprefix(_FILE_PREFIX).removesuffix(".py").removesuffix(".ipynb")
+    else:
+        dotted = name.lstrip(".")
+        relative = "../" * (len(name) - len(dotted) - 1) + dotted.replace(".", "/")
+    return os.path.normpath(os.path.join(root, relative))

@@ -1,0 +1,80 @@
+"""Decide which project a file belongs to."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+_ROOT_MARKERS = (".git", "pyproject.toml", "leakcheck.toml", "setup.py", "setup.cfg")
+_INNER_FOLDERS = ("src", "scripts", "notebooks")
+
+
+class Layout(NamedTuple):
+    root: Path
+    import_roots: tuple[Path, ...]
+    scope: Path
+    """The folder whose programs may import the file, or share data files with it."""
+    guessed: bool
+    """Nothing marks `scope` as a project, so it may be far too large to search."""
+
+
+class Layouts:
+    def __init__(self, named_folders: Iterable[Path] = ()) -> None:
+        self._named_folders = frozenset(named_folders)
+        self._working_folder = Path.cwd()
+        self._home = Path(os.path.expanduser("~"))
+        self._by_folder: dict[Path, Layout] = {}
+        self._marked: dict[Path, Path | None] = {}
+
+    def of(self, folder: Path) -> Layout:
+        if folder not in self._by_folder:
+            self._by_folder[folder] = self._work_out(folder)
+        return self._by_folder[folder]
+
+    def repository(self, folder: Path) -> Path | None:
+        """The top of the Git work tree."""
+        return next((above for above in (folder, *folder.parents) if os.path.exists(above / ".git")), None)
+
+    def is_too_wide(self, folder: Path) -> bool:
+        """A home folder is no project, even with dotfiles under Git."""
+        return self._home.is_relative_to(folder)
+
+    def _work_out(self, folder: Path) -> Layout:
+        upwards = (folder, *folder.parents)
+        root = scope = self._marked_root(folder)
+        guessed = False
+        if root is None or scope is None:
+            named = [above for above in upwards if above in self._named_folders and not self.is_too_wide(above)]
+            root = self._outside_packages(named[-1] if named else folder)
+            if root.is_relative_to(self._working_folder) and not self.is_too_wide(self._working_folder):
+                scope, root = root if named else self._working_folder, self._working_folder
+            else:
+                scope = root
+            guessed = scope not in named
+        import_roots = upwards[: upwards.index(root) + 1]
+        sources = [above / "src" for above in import_roots if os.path.isdir(os.path.join(above, "src"))]
+        return Layout(root, tuple(dict.fromkeys((*import_roots, *sources))), scope, guessed)
+
+    def _marked_root(self, folder: Path) -> Path | None:
+        if folder not in self._marked:
+            if folder == folder.parent or self.is_too_wide(folder):
+                self._marked[folder] = None
+            elif any(os.path.exists(os.path.join(folder, name)) for name in _ROOT_MARKERS) and not _is_inner(folder):
+                self._marked[folder] = folder
+            else:
+                self._marked[folder] = self._marked_root(folder.parent)
+        return self._marked[folder]
+
+    def _outside_packages(self, folder: Path) -> Path:
+        while (folder.name in _INNER_FOLDERS or _is_package(folder)) and folder != folder.parent:
+            folder = folder.parent
+        return folder
+
+
+def _is_package(folder: Path) -> bool:
+    return os.path.isfile(os.path.join(folder, "__init__.py"))
+
+
+def _is_inner(folder: Path) -> bool:
+    """A package's own `setup.py` module or local configuration does not start a new project."""
+    return _is_package(folder) and not os.path.exists(folder / ".git") and not os.path.exists(folder / "pyproject.toml")

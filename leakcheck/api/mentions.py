@@ -1,0 +1,80 @@
+"""Find the names of data files in code, and guess from the text around them whether they are saved or loaded."""
+
+import re
+from typing import Literal
+
+Direction = Literal["save", "load"]
+
+_SUFFIX_AT_END_OF_STRING = re.compile(r"""\.[A-Za-z][A-Za-z0-9]{0,10}(?=['"])""")
+_BARE_NAME = re.compile(
+    r"""\((?=['"])(?:(?<=save\()|(?<=savez\()|(?<=load\()|(?<=open\()|(?<=parquet\()|(?<=pickle\()|(?<=csv\())"""
+    r"""['"](?:[^'"\n]{0,200}/)?[\w-]+(?=/?['"])"""
+)
+_BACKWARDS_NAME = re.compile(r"""(?:\}[^{}\n]*\{|[^/\\'"\n])*""")
+_HOLE = re.compile(r"\{[^{}]*\}|%\d*[sd]")
+_JOINED_ON = re.compile(r"""\+\s*[rf]?['"]$""")
+_CALL = re.compile(
+    r"(?<![A-Za-z0-9_])(?:"
+    r"(?P<save>(?:to_(?:csv|parquet|pickle|feather|hdf|excel|json|orc|stata|netcdf|file)|tofile|dump"
+    r"|(?:save|write|sink)(?:z|txt|mat)?(?:_\w+)?)\s*\(|write\.)"
+    r"|(?P<load>(?:(?:read|scan)_\w+|load(?:txt|mat|_model|_weights|_npz|_from_disk)?|genfromtxt|fromfile)\s*\(|read\.)"
+    r"|(?P<open>open\s*\())"
+)
+_WRITING_MODE = re.compile(r"""['"][wax][bt+]{0,2}['"]""")
+_VARIABLE = re.compile(r"""\s*(?:\w+\.)*['"]?(\w+)['"]?\s*[:=]""")
+_WORD = re.compile(r"\w+")
+_QUOTED_WORD = re.compile(r"""['"]([\w-]+)(?=['"])""")
+_CONTEXT = 300
+
+
+def index_key(file_name: str) -> str:
+    """NumPy adds its suffix when it is left out."""
+    return file_name.removesuffix(".npy").removesuffix(".npz")
+
+
+def file_mentions(code: str) -> list[tuple[str, str, str]]:
+    """Each as its base name (`*` for a computed part), `save`, `load` or nothing, and the variable that holds it."""
+    found = set()
+    for match in (*_SUFFIX_AT_END_OF_STRING.finditer(code), *_BARE_NAME.finditer(code)):
+        before, after = _statement_around(code, match.end())
+        backwards = _BACKWARDS_NAME.match(before[::-1])
+        name = backwards[0][::-1] if backwards else ""
+        before = before.removesuffix(name)
+        if before.lstrip().startswith("#"):
+            continue
+        name = ("*" if _JOINED_ON.search(before[-8:]) else "") + _HOLE.sub("*", name)
+        direction = _direction(before, after)
+        variable = None if direction else _VARIABLE.match(before.rpartition("\n")[2])
+        found.add((index_key(name), direction, variable[1] if variable else ""))
+    return sorted(found)
+
+
+def computed_paths(code: str) -> dict[str, list[str]]:
+    """For each direction, the words in calls whose file is not written out on the spot."""
+    words: dict[str, set[str]] = {"save": set(), "load": set()}
+    for call in _CALL.finditer(code):
+        line, _, rest = code[call.end() : call.end() + _CONTEXT].partition("\n")
+        arguments = line + rest.partition(")")[0] if line.rstrip().endswith(("(", ",")) or not line else line
+        if not _SUFFIX_AT_END_OF_STRING.search(arguments):
+            words[_direction(call[0], arguments)].update(_WORD.findall(arguments))
+    return {direction: sorted(found) for direction, found in words.items()}
+
+
+def quoted_words(code: str) -> list[str]:
+    return sorted(set(_QUOTED_WORD.findall(code)))
+
+
+def _statement_around(code: str, position: int) -> tuple[str, str]:
+    *earlier, before = code[max(position - _CONTEXT, 0) : position].split("\n")
+    while earlier and earlier[-1].rstrip().endswith(("(", ",", "\\")):
+        before = f"{earlier.pop()}\n{before}"
+    return before, code[position : position + _CONTEXT].partition("\n")[0]
+
+
+def _direction(before: str, after: str) -> str:
+    calls = list(_CALL.finditer(before))
+    if not calls or before.lstrip().startswith("def "):
+        return ""
+    if calls[-1]["open"]:
+        return "save" if _WRITING_MODE.search(after.partition("open")[0]) else "load"
+    return "save" if calls[-1]["save"] else "load"

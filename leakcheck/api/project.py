@@ -1,0 +1,78 @@
+"""Answer an analysis's questions about the disk, and keep the answers so that they can be checked again later."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from leakcheck.api.workspace import Workspace
+
+if TYPE_CHECKING:
+    from leakcheck.syntax import Module
+
+Question = tuple[str, ...]
+
+_KEPT_MODULES = 256
+_recent_modules: dict[tuple[Path, str], Module] = {}
+"""Helpers are parsed once for all the programs, and all the edits in an editor, that import them."""
+
+
+def answer(workspace: Workspace, question: Sequence[str]) -> Any:
+    kind, path, *name = question
+    if kind == "module":
+        return workspace.files.digest(path)
+    if kind == "folder":
+        return os.path.isdir(path)
+    entry = Path(path)
+    if kind == "roots":
+        found: Sequence[Path] = workspace.layouts.of(entry.parent).import_roots
+    else:
+        found = workspace.handoffs(entry).partners(entry, name[0], "save" if kind == "writers" else "load")
+    return [str(each) for each in found]
+
+
+class RecordingProject:
+    def __init__(self, workspace: Workspace, entry: Path) -> None:
+        self._workspace = workspace
+        self._entry = entry
+        self.answers: dict[Question, Any] = {}
+        self.modules: dict[Path, Module] = {}
+
+    def module(self, path: Path) -> Module | None:
+        path = Path(os.path.normpath(path))
+        question = ("module", str(path))
+        if question not in self.answers:
+            self.answers[question] = self._load(path) if self._workspace.files.exists(str(path)) else None
+        return self.modules.get(path)
+
+    def is_folder(self, path: Path) -> bool:
+        return bool(self._ask("folder", str(path)))
+
+    def import_roots(self, entry: Path) -> Sequence[Path]:
+        return [Path(root) for root in self._ask("roots", str(entry))]
+
+    def scripts_writing(self, entry: Path, file_name: str) -> Sequence[Path]:
+        return [Path(script) for script in self._ask("writers", str(entry), file_name)]
+
+    def scripts_reading(self, entry: Path, file_name: str) -> Sequence[Path]:
+        return [Path(script) for script in self._ask("readers", str(entry), file_name)]
+
+    def _ask(self, *question: str) -> Any:
+        if question not in self.answers:
+            self.answers[question] = answer(self._workspace, question)
+        return self.answers[question]
+
+    def _load(self, path: Path) -> str:
+        from leakcheck.syntax import parse
+
+        content = self._workspace.files.content(path)
+        key = (path, content.digest)
+        recent = _recent_modules.pop(key, None)
+        self.modules[path] = recent or parse(content.document)
+        if path != self._entry:
+            _recent_modules[key] = self.modules[path]
+            if len(_recent_modules) > _KEPT_MODULES:
+                _recent_modules.pop(next(iter(_recent_modules)), None)
+        return content.digest

@@ -1,0 +1,87 @@
+"""Tell, without parsing, which programs cannot have a finding."""
+
+import re
+from pathlib import Path
+
+from leakcheck.api.cache import digest
+from leakcheck.api.errors import UsageError
+from leakcheck.api.handoffs import Handoffs
+from leakcheck.api.imports import Reach
+from leakcheck.api.workspace import Workspace
+
+_COMMENT_OR_STRING = re.compile(
+    r"""\#[^\n]*|\"\"\"(?:[^"\\]++|\\.|"(?!""))*+\"\"\"|'''(?:[^'\\]++|\\.|'(?!''))*+'''"""
+    r"""|"(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'""",
+    re.DOTALL,
+)
+_SEPARATORS = bytes(byte if chr(byte).isalnum() or byte == ord("_") else ord(" ") for byte in range(128)).ljust(256)
+
+
+def uses_word(code: str, words: frozenset[bytes]) -> bool:
+    """Whether one of the words stands outside comments and prose."""
+    if not _has_word(code, words):
+        return False
+    string_left_open = code.count('"""') % 2 or code.count("'''") % 2
+    return bool(string_left_open) or _has_word(_COMMENT_OR_STRING.sub(_unless_prose, code), words)
+
+
+def _has_word(text: str, words: frozenset[bytes]) -> bool:
+    return not words.isdisjoint(text.encode(errors="replace").translate(_SEPARATORS).split())
+
+
+def _unless_prose(match: re.Match[str]) -> str:
+    """Keep what may be run: an f-string, a name for `getattr`, and a magic's body in an exported notebook."""
+    text, before = match[0], match.string[max(match.start() - 80, 0) : match.start()]
+    if text.startswith("#"):
+        return text if text.startswith("# MAGIC") else " "
+    if "_magic(" in before or ".magic(" in before:
+        return re.sub(r"\\[nt]", " ", text)
+    return text if "f" in before[-2:].lower() or text[1:-1].isidentifier() else " "
+
+
+class Relevance:
+    """For one set of library tables."""
+
+    def __init__(self, workspace: Workspace, tables: tuple[Path, ...]) -> None:
+        self._workspace = workspace
+        self.tables_digest = digest(b"\0".join(table.read_bytes() for table in tables))
+        self._words = frozenset(word.encode() for word in self._load_words(tables))
+        self._reach = Reach(workspace.graph, self.evaluates)
+        self._fruitless: set[tuple[Handoffs, str]] = set()
+
+    def evaluates(self, file: Path) -> bool:
+        return self._workspace.files.fact(file, self._uses_word, self.tables_digest)
+
+    def matters(self, entry: Path) -> bool:
+        """Whether the program may evaluate a model, or save data for one that does."""
+        around = self._workspace.handoffs(entry)
+        waiting, followed = [entry], set()
+        for program in waiting:
+            if self._reach.from_entry(program):
+                return True
+            for name in around.names_saved_by(program):
+                if (around, name) not in followed and (around, name) not in self._fruitless:
+                    followed.add((around, name))
+                    waiting += around.readers(name)
+        self._fruitless |= followed
+        return False
+
+    def _uses_word(self, code: str) -> bool:
+        # What a merge left unresolved is for the parser to report, whatever the file is about.
+        return "\n<<<<<<< " in f"\n{code}" or uses_word(code, self._words)
+
+    def _load_words(self, tables: tuple[Path, ...]) -> list[str]:
+        cache = self._workspace.cache
+        words: list[str] | None = cache.load("words", self.tables_digest) if cache else None
+        if words is None:
+            from leakcheck import knowledge
+
+            try:
+                if tables:
+                    knowledge.validate_tables(tables)
+                words = sorted(knowledge.evaluation_words(tables))
+            except knowledge.TableError as error:
+                raise UsageError(str(error)) from None
+            if cache:
+                cache.store(words, "words", self.tables_digest)
+        return words

@@ -1,0 +1,34 @@
+"""The `leakcheck` command."""
+
+import gc
+import sys
+from typing import NoReturn
+
+import click
+
+from leakcheck.api.errors import UsageError
+from leakcheck.cli.group import group
+
+_INTERRUPTED = 130
+
+
+def main() -> NoReturn:
+    """Exit with 0 when clean, 1 for findings, and 2 for a usage or internal error."""
+    try:
+        status = group.main(prog_name="leakcheck", standalone_mode=False)
+    except click.ClickException as error:
+        error.show()
+        status = 2
+    except (UsageError, OSError) as error:
+        from leakcheck.report.text import printable
+
+        click.echo(f"Error: {printable(str(error))}", err=True)
+        status = 2
+    except (click.Abort, KeyboardInterrupt):
+        status = _INTERRUPTED
+    except Exception:
+        sys.excepthook(*sys.exc_info())
+        click.echo("Error: this is a bug in leakcheck. Please report it with the lines above.", err=True)
+        status = 2
+    gc.freeze()  # Spares the interpreter a last pass over everything that the run built.
+    sys.exit(status)
