@@ -1,7 +1,6 @@
 """`leakcheck reproduce`: run the experiments. Numerical libraries load only once the request is known to be good."""
 
 import json
-import os
 import sys
 from collections.abc import Callable, Sequence
 from importlib.util import find_spec
@@ -10,6 +9,7 @@ from typing import Any
 
 import click
 
+from leakcheck.cli.output import wants_colour, write_output
 from leakcheck.harness.catalogue import EXPERIMENTS, LEAKS, STUDIES, Experiment
 from leakcheck.harness.options import MODELS, NUMBERS, ExperimentError, Options
 
@@ -82,7 +82,7 @@ def command(
     Each experiment takes some of the options below; --list says which.
     """
     if list_only:
-        click.echo(json.dumps(_listing_as_json(), indent=2) if output == "json" else _listing())
+        _print(json.dumps(_listing_as_json(), indent=2) if output == "json" else _listing())
         return
     if jobs == 0:
         raise click.UsageError("--jobs must be at least 1, or -1 for one per core")
@@ -129,10 +129,10 @@ def _run(
     single = len(results) == 1 and not swept
     if output == "json":
         documents = [result.as_json() for result in results]
-        click.echo(json.dumps(documents[0] if single else documents, indent=2))
+        _print(json.dumps(documents[0] if single else documents, indent=2))
     else:
         shown = text.sweep(swept, results) if swept else text.one(results[0]) if single else text.overview(results)
-        click.echo(shown, color=False if os.environ.get("NO_COLOR") else None)
+        _print(shown)
 
     if plot:
         from leakcheck.harness import plots
@@ -142,6 +142,10 @@ def _run(
             plots.save(figure, plot)
         except OSError as error:
             raise ExperimentError(f"cannot write {str(plot)!r}: {error.strerror}") from error
+
+
+def _print(text: str) -> None:
+    write_output(f"{text if wants_colour('auto', None) else click.unstyle(text)}\n")
 
 
 def _listing() -> str:

@@ -152,8 +152,8 @@ LEAKS = (
     Experiment(
         "time-series",
         "Windows of one series, shuffled into folds",
-        "{samples:,} windows of a slowly drifting series, forecast {horizon:,} steps ahead by 3 nearest neighbours, "
-        "{folds}-fold CV",
+        "{samples:,} overlapping windows of a slowly drifting series, forecast {horizon:,} steps ahead by "
+        "3 nearest neighbours, {folds}-fold CV",
         _repeated(50, samples=400, horizon=10, folds=5),
         (
             _rows_per_fold(5, "to leave rows to train on"),
@@ -172,8 +172,8 @@ LEAKS = (
         _repeated(50, samples=300, subjects=30, features=10, folds=5, model="knn"),
         (
             Requirement(
-                lambda o: o["subjects"] >= 3 * o["folds"],
-                "--subjects ({subjects}) must be at least 3 times --folds ({folds}), to train on both classes",
+                lambda o: o["subjects"] >= 2 * o["folds"] >= 6,
+                "--folds ({folds}) must be from 3 to half of --subjects ({subjects}), to train on both classes",
             ),
             Requirement(
                 lambda o: o["samples"] >= o["subjects"] * o["folds"],

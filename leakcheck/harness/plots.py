@@ -33,7 +33,7 @@ def sweep(option: str, results: Sequence[Result]) -> Picture:
     for panels in zip(*(result.report.panels for result in results), strict=True):
         lines = [_swept_line(panels, i) for i in range(len(panels[0].figures))]
         band = "95% interval" if _is_rate(panels[0]) else BAND_OF_REPEATS
-        curves.append(Curve(option, panels[0].title, panels[0].metric, f"--{option}", x, lines, band, log_x))
+        curves.append(Curve(option, panels[0].title, panels[0].metric, option, x, lines, band, log_x))
     if not curves:
         return one(results[-1])
     return _page(first, f"As --{option} varies. The first run: {first.setup}", curves)
@@ -41,11 +41,11 @@ def sweep(option: str, results: Sequence[Result]) -> Picture:
 
 def overview(results: Sequence[Result]) -> Picture:
     rows = (len(results) + 1) // 2
-    picture = Picture(figsize=(2 * _WIDTH, 2.6 * rows), layout="constrained")
+    picture = Picture(figsize=(2 * _WIDTH, 3.2 * rows), layout="constrained")
     for place, result in enumerate(results, start=1):
         axes = picture.add_subplot(rows, 2, place)
         _draw(axes, result.report.panels[0] if result.report.panels else result.report.curves[0])
-        axes.set_title(_title(result), loc="left", fontsize=11, fontweight="bold")
+        axes.set_title(f"{result.experiment.name}\n{result.experiment.summary}", loc="left", fontsize=11)
     return picture
 
 
@@ -60,7 +60,7 @@ def _title(result: Result) -> str:
 
 
 def _page(result: Result, setup: str, parts: Sequence[Panel | Curve], conclusion: str = "") -> Picture:
-    heights = [0.7 + 0.55 * len(part.figures) if isinstance(part, Panel) else 3.4 for part in parts]
+    heights = [0.7 + 0.55 * len(part.figures) if isinstance(part, Panel) else 3.8 for part in parts]
     top, bottom = textwrap.wrap(setup, 110), textwrap.wrap(conclusion, 110)
     heights = [0.4 + 0.18 * len(top), *heights, 0.1 + 0.18 * len(bottom)]
     picture = Picture(figsize=(_WIDTH, sum(heights)), layout="constrained")
@@ -70,7 +70,7 @@ def _page(result: Result, setup: str, parts: Sequence[Panel | Curve], conclusion
     head.text(0.015, 1 - 0.08 / heights[0], _title(result), va="top", fontsize=13, fontweight="bold")
     head.text(0.015, 1 - 0.36 / heights[0], "\n".join(top), va="top", fontsize=9, color="#444444")
     foot.text(0.015, 0.5, "\n".join(bottom), va="center", fontsize=9)
-    column = body.subplots(len(parts), height_ratios=heights[1:-1], squeeze=False)[:, 0]
+    column = body.subplots(len(parts), height_ratios=heights[1:-1], squeeze=False, gridspec_kw={"hspace": 0.08})[:, 0]
     for axes, part in zip(column, parts, strict=True):
         _draw(axes, part)
         if part.title.lower() != part.metric.name:
@@ -104,7 +104,7 @@ def _draw_panel(axes: Axes, panel: Panel) -> None:
         axes.plot([low, high], [row, row], "|-", color="black", linewidth=1.2)
         axes.plot(mean, row, "D", color="black", markersize=4)
         axes.text(mean, row - 0.22, panel.metric.show(mean), ha="center", va="bottom", fontsize=9, fontweight="bold")
-    axes.set_yticks(range(len(panel.figures)), [textwrap.fill(figure.label, 34) for figure in panel.figures])
+    axes.set_yticks(range(len(panel.figures)), [textwrap.fill(figure.label, 36) for figure in panel.figures])
     axes.set_ylim(len(panel.figures) - 0.6, -0.6)
     if _is_rate(panel):
         axes.set_xlim(-0.05, 1.05)
@@ -126,11 +126,14 @@ def _draw_curve(axes: Axes, curve: Curve) -> None:
         axes.axvline(x, color="black", linestyle=(":", "-.")[index % 2], linewidth=1, label=f"{label}: {x:g}")
     if curve.log_x:
         axes.set_xscale("log")
+        axes.set_xticks(curve.x, [f"{x:,g}" for x in curve.x])
+        axes.minorticks_off()
     elif curve.x.dtype.kind == "i":
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.set(xlabel=curve.x_label, ylabel=curve.metric.name)
     axes.grid(color="#E5E5E5")
-    axes.legend(title=f"shaded: {curve.band_label}", fontsize=8, title_fontsize=8)
+    title = f"shaded: {curve.band_label}"
+    axes.legend(title=title, fontsize=9, title_fontsize=9, ncols=2, loc="upper center", bbox_to_anchor=(0.5, -0.22))
     _format_axis(axes.yaxis, curve.metric)
 
 

@@ -55,6 +55,7 @@ class Metric(NamedTuple):
 
 
 ERROR = Metric("error", is_fraction=True)
+SHARE = Metric("share of data sets", is_fraction=True)
 SQUARED_ERROR = Metric("mean squared error")
 
 

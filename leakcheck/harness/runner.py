@@ -38,8 +38,6 @@ def run(
             on_repeat()
 
     trials = {key: np.array([repeat[key] for repeat in repeats]) for key in repeats[0]}
-    if not all(np.isfinite(values).all() for values in trials.values()):
-        raise ExperimentError(f"`{name}` could not fit a model in some folds; try more --samples")
     return Result(experiment, options, module_of(name).report(trials, options))
 
 
@@ -51,7 +49,18 @@ def _repeat(name: str, seed: np.random.SeedSequence, arguments: Options) -> Tria
     trial: Callable[..., Trial] = module_of(name).trial
     # One thread keeps sums in one order. The fits are so small that checking their input is much of their time.
     with _thread_pools().limit(limits=1), sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
-        return trial(np.random.default_rng(seed), **arguments)
+        try:
+            measured = trial(np.random.default_rng(seed), **arguments)
+        except ValueError as error:
+            raise _unfittable(name, str(error).strip().rpartition("\n")[2]) from error
+    # Cross-validation scores a fold that it could not fit as NaN.
+    if not all(np.isfinite(value).all() for value in measured.values()):
+        raise _unfittable(name, "some folds have no score")
+    return measured
+
+
+def _unfittable(name: str, cause: str) -> ExperimentError:
+    return ExperimentError(f"`{name}` could not fit its model with these options; try the defaults. The cause: {cause}")
 
 
 @cache

@@ -2,22 +2,13 @@
 
 import numpy as np
 from numpy.random import Generator
-from sklearn.model_selection import (
-    cross_val_score,
-)
+from sklearn.model_selection import cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 
 from leakcheck.harness.catalogue import FRESH_ROWS
 from leakcheck.harness.models import Model
 from leakcheck.harness.options import Options
-from leakcheck.harness.results import (
-    ERROR,
-    Array,
-    Panel,
-    Report,
-    Trial,
-    Trials,
-)
+from leakcheck.harness.results import ERROR, Array, Panel, Report, Trial, Trials
 from leakcheck.harness.synthetic import two_classes
 
 

@@ -4,21 +4,14 @@ from collections.abc import Callable
 
 import numpy as np
 from numpy.random import Generator
-from sklearn.model_selection import (
-    KFold,
-)
+from sklearn.model_selection import KFold
 
 from leakcheck.harness.least_squares import fold_errors, true_error
 from leakcheck.harness.options import Options
-from leakcheck.harness.results import (
-    Array,
-    Metric,
-    Panel,
-    Report,
-    Trial,
-    Trials,
-)
+from leakcheck.harness.results import SHARE, Array, Metric, Panel, Report, Trial, Trials
 from leakcheck.harness.synthetic import linear
+
+_DISTANCE = Metric("distance in mean squared error", digits=3)
 
 
 def naive_interval(errors: Array) -> tuple[float, float]:
@@ -41,13 +34,12 @@ def report(trials: Trials, options: Options) -> Report:
         values = {f"{prefix}_{key}": measure(target) for key, (_, target) in targets.items()}
         return Panel.of(title, metric, values, {f"{prefix}_{key}": label for key, (label, _) in targets.items()})
 
-    share = Metric("share of data sets", is_fraction=True)
-    covers = panel("covers", "The naive 95% interval covers", share, lambda target: (low <= target) & (target <= high))
-    distance = panel(
-        "distance", "Distance of CV from", Metric("mean squared error", digits=3), lambda target: abs(cv - target)
+    covers = panel(
+        "covers", "Covered by the naive 95% interval", SHARE, lambda target: (low <= target) & (target <= high)
     )
+    distance = panel("distance", "Distance of CV from", _DISTANCE, lambda target: abs(cv - target))
     correlation = float(np.corrcoef(cv, truth)[0, 1])
-    covered = share.show(covers.mean("covers_model"))
+    covered = SHARE.show(covers.mean("covers_model"))
     return Report(
         f"The naive 95% interval covers the fitted model's true error in {covered} of the data sets. The correlation "
         f"between the CV error and that error is {correlation:z.2f}: CV estimates the procedure's mean error over "

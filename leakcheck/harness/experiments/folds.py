@@ -2,24 +2,11 @@
 
 import numpy as np
 from numpy.random import Generator
-from sklearn.model_selection import (
-    KFold,
-    LeaveOneOut,
-    RepeatedKFold,
-    ShuffleSplit,
-)
+from sklearn.model_selection import KFold, LeaveOneOut, RepeatedKFold, ShuffleSplit
 
 from leakcheck.harness.least_squares import errors_by_size, fold_errors
 from leakcheck.harness.options import Options
-from leakcheck.harness.results import (
-    SQUARED_ERROR,
-    Curve,
-    Line,
-    Panel,
-    Report,
-    Trial,
-    Trials,
-)
+from leakcheck.harness.results import SQUARED_ERROR, Curve, Line, Metric, Panel, Report, Trial, Trials
 from leakcheck.harness.synthetic import linear
 
 _SCHEMES = {
@@ -50,8 +37,8 @@ def trial(rng: Generator, samples: int, features: int) -> Trial:
 def report(trials: Trials, options: Options) -> Report:
     show = SQUARED_ERROR.show
     schemes = {key: label for key, (label, _) in _SCHEMES.items()}
-    bias = Panel.of("Estimate minus true error", SQUARED_ERROR, trials, schemes)
-    misses = {"choice_cost": "extra error of its choice", "height_miss": "miss in its height"}
+    bias = Panel.of("Estimate minus true error", Metric("difference in mean squared error"), trials, schemes)
+    misses = {"choice_cost": "chosen model minus the best", "height_miss": "distance from its true error"}
     minimum = Panel.of("The 5-fold curve's lowest point", SQUARED_ERROR, trials, misses)
     lines = [
         Line.over_repeats("cv", "5-fold CV", trials["cv_curve"]),

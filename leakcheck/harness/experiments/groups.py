@@ -1,11 +1,7 @@
 """With one subject's rows on both sides, a model scores well by recognising the subject."""
 
 from numpy.random import Generator
-from sklearn.model_selection import (
-    GroupKFold,
-    StratifiedKFold,
-    cross_val_score,
-)
+from sklearn.model_selection import GroupKFold, StratifiedKFold, cross_val_score
 
 from leakcheck.harness.catalogue import FRESH_ROWS
 from leakcheck.harness.leak import leak_report

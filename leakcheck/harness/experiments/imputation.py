@@ -3,21 +3,14 @@
 import numpy as np
 from numpy.random import Generator
 from sklearn.impute import SimpleImputer
-from sklearn.model_selection import (
-    cross_val_score,
-)
+from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 
 from leakcheck.harness.catalogue import FRESH_ROWS
 from leakcheck.harness.leak import leak_report
 from leakcheck.harness.models import Model, classifier
 from leakcheck.harness.options import Options
-from leakcheck.harness.results import (
-    Array,
-    Report,
-    Trial,
-    Trials,
-)
+from leakcheck.harness.results import Array, Report, Trial, Trials
 from leakcheck.harness.synthetic import labels, two_classes
 
 

@@ -7,23 +7,11 @@ from pathlib import Path
 import numpy as np
 from numpy.random import Generator
 from sklearn.linear_model import LinearRegression
-from sklearn.model_selection import (
-    LeaveOneOut,
-    cross_val_score,
-)
+from sklearn.model_selection import LeaveOneOut, cross_val_score
 from sklearn.preprocessing import scale
 
 from leakcheck.harness.options import Options
-from leakcheck.harness.results import (
-    BAND_OF_FOLDS,
-    SQUARED_ERROR,
-    Array,
-    Curve,
-    Line,
-    Report,
-    Trial,
-    Trials,
-)
+from leakcheck.harness.results import BAND_OF_FOLDS, SQUARED_ERROR, Array, Curve, Line, Report, Trial, Trials
 
 _PENALTIES = np.logspace(-3, 3, 7)
 _PRECISE = SQUARED_ERROR._replace(digits=5)

@@ -2,9 +2,7 @@
 
 import numpy as np
 from numpy.random import Generator
-from sklearn.model_selection import (
-    KFold,
-)
+from sklearn.model_selection import KFold
 
 from leakcheck.harness.least_squares import errors_by_size
 from leakcheck.harness.options import Options

@@ -3,23 +3,14 @@
 import numpy as np
 from numpy.random import Generator
 from sklearn.metrics import balanced_accuracy_score
-from sklearn.model_selection import (
-    StratifiedKFold,
-    cross_val_score,
-)
+from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.utils import resample
 
 from leakcheck.harness.catalogue import FRESH_ROWS
 from leakcheck.harness.leak import leak_report
 from leakcheck.harness.models import Model, classifier
 from leakcheck.harness.options import Options
-from leakcheck.harness.results import (
-    Array,
-    Metric,
-    Report,
-    Trial,
-    Trials,
-)
+from leakcheck.harness.results import Array, Metric, Report, Trial, Trials
 from leakcheck.harness.synthetic import two_classes
 
 

@@ -1,9 +1,7 @@
 """A scaler fitted on all rows is a real leak, but it sees no label and barely moves the error."""
 
 from numpy.random import Generator
-from sklearn.model_selection import (
-    cross_val_score,
-)
+from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 

@@ -2,22 +2,13 @@
 
 import numpy as np
 from numpy.random import Generator
-from sklearn.model_selection import (
-    KFold,
-    LeaveOneGroupOut,
-    cross_val_score,
-)
+from sklearn.model_selection import KFold, LeaveOneGroupOut, cross_val_score
 
 from leakcheck.harness.catalogue import FRESH_ROWS
 from leakcheck.harness.leak import leak_report
 from leakcheck.harness.models import Model, classifier
 from leakcheck.harness.options import Options
-from leakcheck.harness.results import (
-    Array,
-    Report,
-    Trial,
-    Trials,
-)
+from leakcheck.harness.results import Array, Report, Trial, Trials
 from leakcheck.harness.splitters import buffered_leave_one_out
 
 _PATCH_WIDTH = 0.1

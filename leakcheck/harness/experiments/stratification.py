@@ -1,13 +1,10 @@
 """Plain K-fold can leave a fold with no rare row, where recall and AUC are undefined."""
 
 from numpy.random import Generator
-from sklearn.model_selection import (
-    KFold,
-    StratifiedKFold,
-)
+from sklearn.model_selection import KFold, StratifiedKFold
 
 from leakcheck.harness.options import Options
-from leakcheck.harness.results import Metric, Panel, Report, Trial, Trials
+from leakcheck.harness.results import SHARE, Panel, Report, Trial, Trials
 from leakcheck.harness.synthetic import labels
 
 
@@ -18,9 +15,8 @@ def trial(rng: Generator, samples: int, rare: float, folds: int) -> Trial:
 
 
 def report(trials: Trials, options: Options) -> Report:
-    share = Metric("share of data sets", is_fraction=True)
-    panel = Panel.of("Some fold has no rare row", share, trials, {"plain": "KFold", "stratified": "StratifiedKFold"})
-    plain, stratified = share.show(panel.mean("plain")), share.show(panel.mean("stratified"))
+    panel = Panel.of("Some fold has no rare row", SHARE, trials, {"plain": "KFold", "stratified": "StratifiedKFold"})
+    plain, stratified = SHARE.show(panel.mean("plain")), SHARE.show(panel.mean("stratified"))
     return Report(
         f"KFold leaves a fold with no rare row in {plain} of the data sets, and StratifiedKFold in {stratified}. "
         "Recall and AUC are undefined on such a fold.",

@@ -6,9 +6,7 @@ from contextlib import contextmanager
 
 import numpy as np
 from numpy.random import Generator
-from sklearn.model_selection import (
-    cross_val_score,
-)
+from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import TargetEncoder
 
@@ -16,12 +14,7 @@ from leakcheck.harness.catalogue import FRESH_ROWS
 from leakcheck.harness.leak import leak_report
 from leakcheck.harness.models import Model, classifier
 from leakcheck.harness.options import Options
-from leakcheck.harness.results import (
-    Array,
-    Report,
-    Trial,
-    Trials,
-)
+from leakcheck.harness.results import Array, Report, Trial, Trials
 from leakcheck.harness.synthetic import labels
 
 _GLOBAL_GENERATOR = threading.Lock()

@@ -2,21 +2,14 @@
 
 import numpy as np
 from numpy.random import Generator
-from sklearn.model_selection import (
-    train_test_split,
-)
+from sklearn.model_selection import train_test_split
 from sklearn.tree import DecisionTreeClassifier
 
 from leakcheck.harness.catalogue import FRESH_ROWS
 from leakcheck.harness.leak import leak_report
 from leakcheck.harness.models import Model
 from leakcheck.harness.options import Options
-from leakcheck.harness.results import (
-    Array,
-    Report,
-    Trial,
-    Trials,
-)
+from leakcheck.harness.results import Array, Report, Trial, Trials
 from leakcheck.harness.synthetic import two_classes
 
 

@@ -5,24 +5,14 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.random import Generator
 from scipy.signal import lfilter
 from sklearn.metrics import mean_squared_error
-from sklearn.model_selection import (
-    KFold,
-    TimeSeriesSplit,
-    cross_val_score,
-)
+from sklearn.model_selection import KFold, TimeSeriesSplit, cross_val_score
 from sklearn.neighbors import KNeighborsRegressor
 
 from leakcheck.harness.catalogue import FRESH_ROWS
 from leakcheck.harness.leak import leak_report
 from leakcheck.harness.models import Model
 from leakcheck.harness.options import Options
-from leakcheck.harness.results import (
-    SQUARED_ERROR,
-    Array,
-    Report,
-    Trial,
-    Trials,
-)
+from leakcheck.harness.results import SQUARED_ERROR, Array, Report, Trial, Trials
 from leakcheck.harness.splitters import buffered_blocks
 
 WINDOW = 20

@@ -3,23 +3,13 @@
 import numpy as np
 from numpy.random import Generator
 from sklearn.metrics import mean_squared_error
-from sklearn.model_selection import (
-    cross_val_score,
-)
+from sklearn.model_selection import cross_val_score
 from sklearn.tree import DecisionTreeRegressor
 
 from leakcheck.harness.catalogue import FRESH_ROWS
 from leakcheck.harness.leak import leak_report
 from leakcheck.harness.options import Options
-from leakcheck.harness.results import (
-    SQUARED_ERROR,
-    Array,
-    Curve,
-    Line,
-    Report,
-    Trial,
-    Trials,
-)
+from leakcheck.harness.results import SQUARED_ERROR, Array, Curve, Line, Report, Trial, Trials
 
 
 def leaky(X: Array, y: Array, depth: int) -> float:
@@ -57,7 +47,7 @@ def report(trials: Trials, options: Options) -> Report:
     return leak_report(
         {key: errors[:, -1] for key, errors in trials.items()},
         [leaky, honest],
-        leaky=f"on the training rows, depth {depths[-1]}",
+        leaky=f"on training rows, depth {depths[-1]}",
         honest=f"cross-validated, depth {depths[-1]}",
         truth=f"on fresh rows, depth {depths[-1]}",
         metric=SQUARED_ERROR,

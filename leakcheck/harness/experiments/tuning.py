@@ -1,10 +1,7 @@
 """The best of many cross-validated scores is partly the luckiest."""
 
 from numpy.random import Generator
-from sklearn.model_selection import (
-    RandomizedSearchCV,
-    cross_val_score,
-)
+from sklearn.model_selection import RandomizedSearchCV, cross_val_score
 from sklearn.tree import DecisionTreeClassifier
 
 from leakcheck.harness.catalogue import FRESH_ROWS
