@@ -14,6 +14,13 @@ from leakcheck.findings import Finding, Location
 Kind = Literal["script", "notebook", "marked", "databricks", "marimo"]
 """A `marked` script has `# %%` or `# In[n]:` lines. A `notebook` is the only kind whose cells are numbered."""
 
+Scope = Literal["file", "cell", "statements"]
+_WORDING: dict[Scope, tuple[str, str]] = {
+    "file": ("this file", "leaks in it go unreported: mend it, or exclude the file"),
+    "cell": ("this cell", "the other cells were analysed without it: mend it to have it checked too"),
+    "statements": ("part of this file", "the rest was analysed without it: mend it to have it checked too"),
+}
+
 CONFLICT = "it holds merge-conflict markers"
 CONFLICT_MARKER = r"(?m)^<{7}(?: |\r?$)"
 
@@ -109,14 +116,13 @@ class Problem(NamedTuple):
 
     cause: str
     location: Location
-    scope: Literal["file", "cell"] = "file"
+    scope: Scope = "file"
 
     def finding(self) -> Finding:
-        advice = "leaks in it go unreported: mend it, or exclude the file"
-        if self.scope == "cell":
-            advice = "the other cells were analysed without it: mend it to have it checked too"
-        message = f"this {self.scope} was not analysed: {self.cause}"
-        return Finding("LC001", RULES["LC001"].severity, message, advice, self.location)
+        subject, advice = _WORDING[self.scope]
+        return Finding(
+            "LC001", RULES["LC001"].severity, f"{subject} was not analysed: {self.cause}", advice, self.location
+        )
 
 
 class Document(NamedTuple):

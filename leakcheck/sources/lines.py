@@ -5,6 +5,7 @@ from typing import Literal
 
 from leakcheck.sources.excerpt import Excerpt
 from leakcheck.sources.magics import AUTOMAGIC, Magic, exported_magic, path_run_by, python_in, split_magic
+from leakcheck.sources.patterns import any_run_of
 from leakcheck.sources.tokens import CLOSERS, OPENERS, tokens
 
 MAX_MAGIC_NESTING = 20
@@ -38,17 +39,16 @@ _STRING = r"""(?<![fFtT])(?<![fFtT][rR])(?:'(?!'')[^'\\\n]*+'|"(?!"")[^"\\\n]*+"
 
 
 def _bracketed(depth: int) -> str:
-    inner = f"|{_bracketed(depth - 1)}" if depth else ""
-    return rf"""[(\[{{](?>(?:[^()\[\]{{}}'"#\\]++|{_STRING}{inner})*)[)\]}}]"""
+    inner = [_bracketed(depth - 1)] if depth else []
+    return r"[(\[{]" + any_run_of(r"""[^()\[\]{}'"#\\]++""", _STRING, *inner) + r"[)\]}]"
 
 
-# Passes over blank and comment lines and takes the indentation. Then it takes the code too, if that is plain: most is.
-_LINE = re.compile(
-    r"(?>(?:[ \t\f]*+(?:#[^\n]*+)?\n)*)(?:[ \t]*+\f)*([ \t]*+)"
-    rf"""(?:(?![,;/])((?>(?:[^()\[\]{{}}'"#\\\n%!?]++|{_STRING}|{_bracketed(2)})+))(?=[#\n]|\Z))?"""
-)
+_NO_CODE = any_run_of(r"[ \t\f]*+(?:#[^\n]*)?\n") + any_run_of(r"[ \t]*+\f")
+_PLAIN_CODE = any_run_of(r"""[^()\[\]{}'"#\\\n%!?]++""", _STRING, _bracketed(2))
+# Takes a line's indentation, and its code too if that is plain: most is.
+_LINE = re.compile(rf"{_NO_CODE}([ \t]*+)(?:(?=[^,;/#])({_PLAIN_CODE})(?=[#\n]|\Z))?")
 _ESCAPED = r"[%!?]|[,;/][^\W\d]"
-_REST_OF_MAGIC = r"(?:[^\n\\]+|\\\n?)*"
+_REST_OF_MAGIC = any_run_of(r"[^\n\\]+", r"\\\n?")
 _CELL_MAGIC = r"\s*%%(?!\w+\?)([^\n]*)"
 # Databricks switches a whole cell's language with one `%`.
 _OTHER_LANGUAGE = r"\s*%(?:md\b|(?:sql|scala|r|sh|fs)[ \t]*\n)"

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from leakcheck.sources.document import normalise
 from leakcheck.sources.excerpt import Excerpt
+from leakcheck.sources.patterns import any_run_of
 from leakcheck.sources.tokens import TEXT_ESCAPE, unescape
 
 
@@ -43,7 +44,7 @@ AUTOMAGIC = (
 )
 """The start of a line that IPython runs as a magic although it has no `%`."""
 
-_QUOTED = r"""u?('(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*")"""
+_QUOTED = "u?({})".format("|".join(quote + any_run_of(rf"[^{quote}\\\n]+", r"\\.") + quote for quote in "'\""))
 _EXPORTED = rf"get_ipython\(\)\.(?:run_line_magic|run_cell_magic|magic)\(\s*{_QUOTED}" + (
     rf"(?:\s*,\s*{_QUOTED})?" * 2 + r"\s*(?:,\s*)?\)"
 )

@@ -12,17 +12,17 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from leakcheck.sources.document import CONFLICT, CONFLICT_MARKER, Cell, UnreadableError, undecodable
+from leakcheck.sources.patterns import any_run_of
 
 _SPACE = re.compile(r"[ \t\r\n]*")
-_STRING = r'"[^"\\]*+(?:\\.[^"\\]*+|(?!))*+"'
+_STRING = r'"[^"\\]*+' + any_run_of(r'\\.[^"\\]*+') + '"'
 _DECODER = json.JSONDecoder(strict=False)
 _LARGE = 1_000_000
 
 
 def _container_pattern(depth: int) -> str:
-    # `(?!)` never matches. It makes a possessive repeat step back rightly before Python 3.11.5.
-    inner = f"{_container_pattern(depth - 1)}|" if depth else ""
-    return rf"[\[{{](?:[ \t\r\n,:0-9a-zA-Z.+-]++|{_STRING}|{inner}(?!))*+[\]}}]"
+    inner = [_container_pattern(depth - 1)] if depth else []
+    return r"[\[{]" + any_run_of(r"[ \t\r\n,:0-9a-zA-Z.+-]++", _STRING, *inner) + r"[\]}]"
 
 
 class _RawCell(NamedTuple):

@@ -7,19 +7,23 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from leakcheck.sources.patterns import any_run_of
+
 OPENERS = frozenset("([{")
 CLOSERS = frozenset(")]}")
 
-NAME_CHARACTER = r"[^\x00-/:-@\[-^`{-\x7f]"
+_NAME_CHARACTER = r"[^\x00-/:-@\[-^`{-\x7f]"
 _DIGITS = r"[0-9][0-9_]*"
 _NUMBER = rf"0[xX][0-9a-fA-F_]+|0[bBoO][0-9_]+|(?:{_DIGITS}\.?[0-9_]*|\.{_DIGITS})(?:[eE][-+]?{_DIGITS})?[jJ]?"
 _UNCLOSED_OR_STRING = "|".join(
-    rf"{q * 3}(?:[^{q}\\]+|\\.?|{q}(?!{q}{q}))*(?:{q * 3})?|{q}(?:[^{q}\\\n]+|\\.?)*{q}?" for q in "'\""
-)
+    q * 3 + any_run_of(rf"[^{q}\\]+", r"\\.?", f"{q}(?!{q}{q})") + f"(?:{q * 3})?|"
+    + q + any_run_of(rf"[^{q}\\\n]+", r"\\.?") + f"{q}?"
+    for q in "'\""
+)  # fmt: skip
 _TOKEN = re.compile(
-    r"(?:[ \t\f]+|\\\n)*(?:"
+    any_run_of(r"[ \t\f]+", r"\\\n") + "(?:"
     r"""((?:[fFtT][rR]?|[rR][fFtT])(?:'''|\"\"\"|'|"))"""
-    rf"|((?:[bB][rR]?|[rR][bB]?|[uU])?(?:{_UNCLOSED_OR_STRING})|{_NUMBER}|{NAME_CHARACTER}+"
+    rf"|((?:[bB][rR]?|[rR][bB]?|[uU])?(?:{_UNCLOSED_OR_STRING})|{_NUMBER}|{_NAME_CHARACTER}+"
     r"|#[^\n]*|\.\.\.|(?:\*\*|//|<<|>>)=?|[-+*/%&|^@<>=!:]=|->|\\.?|.)|\Z)",
     re.DOTALL,
 )

@@ -6,22 +6,30 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from leakcheck.sources.document import CONFLICT, CONFLICT_MARKER, Kind
+from leakcheck.sources.document import CONFLICT, CONFLICT_MARKER, Kind, Scope
 from leakcheck.sources.excerpt import Excerpt
 from leakcheck.sources.lines import Line, LineScanner
 from leakcheck.sources.magics import AUTOMAGIC
 from leakcheck.sources.sections import marked_cells, sections
 from leakcheck.syntax import tree
 from leakcheck.syntax.assigned import names_seemingly_assigned
-from leakcheck.syntax.concrete import Concrete, ParseError, parse_concrete
+from leakcheck.syntax.concrete import ParseError, parse_concrete
 from leakcheck.syntax.limits import RefusedError, check_limits
 from leakcheck.syntax.statements import Lowering
 
 # Few enough for LibCST's tree to be lowered and freed while it is still in the processor's cache.
 _LINES_AT_ONCE = 12
 _CONTINUES_STATEMENT = re.compile(r"(?:else|elif|except|finally)\b")
+# With more, a script is taken not to be Python at all.
+_MOST_FAULTS = 1_000
 _REMEMBERED_CELLS = 1024
 _LARGEST_REMEMBERED = 20_000
+
+
+class Fault(NamedTuple):
+    cause: str
+    scope: Scope
+    place: tree.Unreadable
 
 
 class Block(NamedTuple):
@@ -29,17 +37,22 @@ class Block(NamedTuple):
 
     lines: list[Line]
     statements: list[tree.Statement]
-    cause: str | None = None
-    """Why it could not be lowered. Its one statement is then `Unreadable`, and stands where the fault is."""
+    fault: Fault | None = None
 
 
 def lower_script(text: str, kind: Kind) -> list[Block]:
     parts = sections(text, kind)
-    if len(parts) > 1:
-        return [_lower_cell(part) for part in parts]
-    # A marker may stand inside a function, so a script is cut into cells only if it does not parse whole.
-    block = _lower(parts[0])
-    return [_lower_cell(cell) for cell in marked_cells(text)] if block.cause and kind == "marked" else [block]
+    if len(parts) == 1:
+        # A marker may stand inside a function, so a script is cut into cells only if it does not parse whole.
+        block = _lower(parts[0], "file")
+        if block.fault is None:
+            return [block]
+        if kind == "script":
+            return [block if block.fault.cause == CONFLICT else _salvage(parts[0], block, block.fault)]
+        if kind == "marimo":
+            return [block]
+        parts = marked_cells(text)
+    return [_lower_cell(part) for part in parts]
 
 
 def lower_notebook_cell(text: str, path: Path, copy: int) -> Block:
@@ -55,46 +68,75 @@ def _remembered(text: str, _path: Path, _copy: int) -> Block:
 
 
 def _lower_cell(source: Excerpt) -> Block:
-    block = _lower(source)
-    if block.cause and re.search(rf"(?m)^[ \t]*{AUTOMAGIC}", source.text):
-        return _lower(source, automagic=True)
+    block = _lower(source, "cell")
+    if block.fault and re.search(rf"(?m)^[ \t]*+{AUTOMAGIC}", source.text):
+        return _lower(source, "cell", automagic=True)
     return block
 
 
-def _lower(source: Excerpt, automagic: bool = False) -> Block:
+def _lower(source: Excerpt, scope: Scope, automagic: bool = False) -> Block:
     scanner = LineScanner(automagic)
-    statements = []
     try:
         scanner.add_cell(source)
-        for lines in _batches(scanner.lines):
-            statements += Lowering(lines).statements(_parse(lines).body)
+        batches = _batches(scanner.lines, _LINES_AT_ONCE)
+        return Block(scanner.lines, [statement for lines in batches for statement in _lower_lines(lines)])
     except RefusedError as error:
-        return _unreadable(source, error.cause, error.line.source, min(error.line.start + error.offset, error.line.end))
+        cause, faulty, at = error.cause, error.line.source, min(error.line.start + error.offset, error.line.end)
     except RecursionError:
-        return _unreadable(source, "it is nested too deeply", source, len(source.text) - len(source.text.lstrip()))
-    return Block(scanner.lines, statements)
+        cause, faulty, at = "it is nested too deeply", source, len(source.text) - len(source.text.lstrip())
+    if conflict := re.search(CONFLICT_MARKER, source.text):
+        cause, faulty, at = CONFLICT, source, conflict.start()
+    line = _rest_of_line(faulty, at)
+    statement = _unreadable(source.text, line)
+    return Block([line], [statement], Fault(cause, scope, statement))
 
 
-def _batches(lines: list[Line]) -> Iterator[list[Line]]:
-    """Cut between top-level statements."""
-    start, at = 0, _LINES_AT_ONCE
+def _salvage(source: Excerpt, refused: Block, fault: Fault) -> Block:
+    """Lower a script without the top-level statements that do not parse. Only the first fault is reported."""
+    scanner = LineScanner()
+    statements: list[tree.Statement] = []
+    faults = lost_lines = 0
+    try:
+        scanner.add_cell(source)
+        for lines in _batches(scanner.lines, 1):
+            try:
+                statements += _lower_lines(lines)
+            except RefusedError:
+                code = "\n".join(line.code for line in lines)
+                faults, lost_lines = faults + 1, lost_lines + code.count("\n") + 1
+                if faults > _MOST_FAULTS:
+                    return refused
+                statements.append(_unreadable(code, _rest_of_line(lines[0].source, lines[0].start)))
+    except RecursionError:
+        return refused
+    stand_ins = [statement.origin[0] for statement in statements if isinstance(statement, tree.Unreadable)]
+    if len(stand_ins) == len(statements):
+        return refused
+    cause = f"{fault.cause}; {lost_lines:,} line{'s' * (lost_lines > 1)} of code left out"
+    return Block(scanner.lines + stand_ins + refused.lines, statements, Fault(cause, "statements", fault.place))
+
+
+def _batches(lines: list[Line], size: int) -> Iterator[list[Line]]:
+    """Runs of whole top-level statements, each but the last of at least `size` lines."""
+    start, at = 0, size
     while at < len(lines):
         if lines[at].indent or lines[at - 1].code[0] == "@" or _CONTINUES_STATEMENT.match(lines[at].code):
             at += 1
         else:
             yield lines[start:at]
-            start, at = at, at + _LINES_AT_ONCE
+            start, at = at, at + size
     if lines:
         yield lines[start:]
 
 
-def _parse(lines: list[Line]) -> Concrete:
+def _lower_lines(lines: list[Line]) -> list[tree.Statement]:
     code = "\n".join([line.indent + line.code for line in lines]) + "\n"
     check_limits(lines, len(code))
     try:
-        return parse_concrete(code)
+        module = parse_concrete(code)
     except ParseError as error:
         raise _syntax_error(error, lines, code) from None
+    return Lowering(lines).statements(module.body)
 
 
 def _syntax_error(error: ParseError, lines: list[Line], code: str) -> RefusedError:
@@ -115,14 +157,16 @@ def _syntax_error(error: ParseError, lines: list[Line], code: str) -> RefusedErr
     return RefusedError(f"invalid syntax ({detail})", line, max(offset, 0))
 
 
-def _unreadable(cell: Excerpt, cause: str, source: Excerpt, at: int) -> Block:
-    """A block that stands for the rest of the physical line at offset `at` of `source`."""
-    if conflict := re.search(CONFLICT_MARKER, cell.text):
-        cause, source, at = CONFLICT, cell, conflict.start()
-    text = source.text + "\n"
-    if text[at] == "\n":
+def _rest_of_line(source: Excerpt, at: int) -> Line:
+    """A stand-in for the physical line from `at` on, or for all of it if nothing is left."""
+    text = source.text
+    if text[at : at + 1] in "\n":
         at = text.rfind("\n", 0, at) + 1
-    line = Line("", "pass", source, at, text.index("\n", at), "ignored")
-    statement = tree.Unreadable(names_seemingly_assigned(cell.text))
-    statement.origin = (line, 0)
-    return Block([line], [statement], cause)
+    end = text.find("\n", at)
+    return Line("", "pass", source, at, len(text) if end < 0 else end, "ignored")
+
+
+def _unreadable(code: str, place: Line) -> tree.Unreadable:
+    statement = tree.Unreadable(names_seemingly_assigned(code))
+    statement.origin = (place, 0)
+    return statement

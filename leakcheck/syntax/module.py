@@ -28,11 +28,8 @@ class Module:
         self.body = [statement for _, block in blocks for statement in block.statements]
         """The statements of all cells, in the order in which they run."""
         problems = list(document.problems)
-        for _, block in blocks:
-            if block.cause:
-                is_whole_file = document.kind != "notebook" and len(blocks) == 1
-                place = self.locate(block.statements[0])
-                problems.append(Problem(block.cause, place, "file" if is_whole_file else "cell"))
+        faults = [block.fault for _, block in blocks if block.fault]
+        problems += [Problem(fault.cause, self.locate(fault.place), fault.scope) for fault in faults]
         if document.kind == "marimo":
             from leakcheck.syntax.marimo import flatten, is_unparsable_cell
 

@@ -148,6 +148,8 @@ class _Layout:
         return start
 
     def characters(self, first: Concrete, last: Concrete) -> Span:
+        while first.kind == "Await":  # Lowered to what it awaits.
+            first = first.expression
         if last is None:
             start, end = self.spans[id(first)]
         else:

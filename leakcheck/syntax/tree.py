@@ -398,7 +398,7 @@ class Isolated(Statement):
 
 
 class Unreadable(Statement):
-    """A cell that could not be parsed. `names` are those that it seems to assign, now unknown."""
+    """Code that could not be parsed. `names` are those that it seems to assign, now unknown."""
 
     __slots__ = ("names",)
 
