@@ -2,9 +2,12 @@ import joblib
 import numpy as np
 import pytest
 from scipy import stats
+from sklearn.dummy import DummyClassifier
+from sklearn.neighbors import KNeighborsClassifier
 
 from leakcheck.catalogue import RULES
 from leakcheck.harness.catalogue import EXPERIMENTS
+from leakcheck.harness.experiments import selection
 from leakcheck.harness.options import MODELS, NUMBERS, ExperimentError
 from leakcheck.harness.results import Estimate
 from leakcheck.harness.runner import run
@@ -48,10 +51,12 @@ def test_every_model_is_fooled_by_selection(model):
 
 
 @pytest.mark.filterwarnings("ignore")
-def test_a_model_that_cannot_be_fitted_is_an_error_not_a_number():
-    # With every level unseen the encoded column is constant, which the centroid classifier refuses.
+@pytest.mark.parametrize("model", [KNeighborsClassifier(19), DummyClassifier(strategy="constant", constant=7)])
+def test_a_model_that_fails_is_an_error_not_a_number(monkeypatch, model):
+    # 19 neighbours can be found among all 20 rows, but not in a training fold; and no row has the label 7.
+    monkeypatch.setattr(selection, "classifier", lambda name: model)
     with pytest.raises(ExperimentError, match="could not fit"):
-        run("target-encoding", {"samples": 20, "levels": 100_000, "folds": 2, "model": "centroid"})
+        run("selection", {"samples": 20, "features": 30, "repeats": 2})
 
 
 def smallest(experiment):
