@@ -3,6 +3,7 @@
 import os
 from collections import deque
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from leakcheck.api.configuration import FILE_NAMES, Configurations
@@ -98,7 +99,7 @@ class Discovery:
 
     def _everything_under(self, folder: Path) -> list[Path]:
         if folder not in self._walked:
-            self._walked[folder] = list(self._walk(folder, None))
+            self._walked[folder] = sorted(self._walk(folder, None), key=str)
         return self._walked[folder]
 
     def _walk(self, top: Path, most_folders: int | None) -> Iterator[Path]:
@@ -120,18 +121,21 @@ class Discovery:
                 if not entries.keys().isdisjoint(_ENVIRONMENT_MARKERS):
                     continue
                 if not entries.keys().isdisjoint(FILE_NAMES):
-                    excluded = self._configurations.in_folder(folder).exclude
+                    with suppress(UsageError):  # It is raised again if a file that it governs is checked.
+                        excluded = self._configurations.in_folder(folder).exclude
                 if ".git" in entries:
                     ignored = self._ignore_files_of(Path(folder))
                 elif ".gitignore" in entries:
                     ignored = _read_ignore_file(Path(folder), ".gitignore") + ignored
             patterns = excluded + ignored
-            for name, entry in sorted(entries.items()):
+            inner = []
+            for name, entry in entries.items():
                 if entry.is_dir(follow_symlinks=False):
                     if name not in SKIPPED_FOLDERS and not _excludes(patterns, entry.path, True):
-                        waiting.append((entry.path, excluded, ignored))
+                        inner.append(entry.path)
                 elif _is_program(entry) and not _excludes(patterns, entry.path, False):
                     yield Path(entry.path)
+            waiting += [(path, excluded, ignored) for path in sorted(inner)]
 
 
 def _is_program(entry: os.DirEntry[str]) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -18,11 +18,15 @@ _ByFolder = dict[Path, set[Path]]
 
 
 class Handoffs:
-    def __init__(self, programs: Sequence[Path], files: Files, graph: ImportGraph) -> None:
-        self.programs = programs
+    def __init__(self, find_programs: Callable[[], Sequence[Path]], files: Files, graph: ImportGraph) -> None:
+        self._find_programs = find_programs
         self._files = files
         self._graph = graph
         self._groups: dict[tuple[str, Direction], tuple[_ByFolder, _ByFolder]] = {}
+
+    @cached_property
+    def programs(self) -> Sequence[Path]:
+        return self._find_programs()
 
     @cached_property
     def importers(self) -> Importers:

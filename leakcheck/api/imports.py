@@ -9,10 +9,10 @@ from pathlib import Path
 from leakcheck.api.files import Files
 from leakcheck.api.layout import Layouts
 
-_IMPORT = re.compile(r"import\b(?<!\wimport)[ \t]*(\([^()]*\)|(?:\\\r?\n|[^\n;#\\])*)")
+_IMPORT = re.compile(r"import\b(?<!\wimport)[ \t]*(\((?:[^()#]|#.*)*+\)|(?:\\\r?\n|[^\n;#\\])*)")
 _FROM = re.compile(r"[ \t]*([\w.]+)(?:[ \t]|\\\r?\n)*\Z")
 _LONGEST_FROM = 300
-_ITEM = re.compile(r"(?:^|[,(])(?:[\s\\]|#.*\n)*+([\w.]+)")
+_ITEM = re.compile(r"(?:^|[,(])[\s\\]*+([\w.]+)")
 _IMPORT_BY_NAME = re.compile(r"""import(?:_module|__)\(\s*['"]([\w.]+)""")
 _RUN = re.compile(r"""(?:%run\s|['"]run['"],|run_path\(|exec\(open\()(.*)""")
 _RUN_ARGUMENT = re.compile(r"""[^\s'"(),]+""")
@@ -26,7 +26,7 @@ def imported_names(code: str) -> list[str]:
     for match in _IMPORT.finditer(code):
         before = code[max(match.start() - _LONGEST_FROM, 0) : match.start()]
         source = _FROM.match(before.rpartition("from ")[2]) if "from " in before else None
-        items = _ITEM.findall(match[1])
+        items = _ITEM.findall(re.sub("#.*", "", match[1]) if "#" in match[1] else match[1])
         if source:
             names.add(source[1])
             names.update(source[1] + ("" if source[1].endswith(".") else ".") + item for item in items)

@@ -19,6 +19,8 @@ _SEPARATORS = bytes(byte if chr(byte).isalnum() or byte == ord("_") else ord(" "
 
 def uses_word(code: str, words: frozenset[bytes]) -> bool:
     """Whether one of the words stands outside comments and prose."""
+    if "magic(" in code:
+        code = code.replace("\\n", "  ").replace("\\t", "  ")  # Or the letter would join the next word.
     if not _has_word(code, words):
         return False
     string_left_open = code.count('"""') % 2 or code.count("'''") % 2
@@ -34,9 +36,7 @@ def _unless_prose(match: re.Match[str]) -> str:
     text, before = match[0], match.string[max(match.start() - 80, 0) : match.start()]
     if text.startswith("#"):
         return text if text.startswith("# MAGIC") else " "
-    if "_magic(" in before or ".magic(" in before:
-        return re.sub(r"\\[nt]", " ", text)
-    return text if "f" in before[-2:].lower() or text[1:-1].isidentifier() else " "
+    return text if "magic(" in before or "f" in before[-2:].lower() or text[1:-1].isidentifier() else " "
 
 
 class Relevance:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 from pathlib import Path
 
 from leakcheck.api.cache import open_cache
@@ -54,5 +55,5 @@ class Workspace:
     def _handoffs_in(self, layout: Layout) -> Handoffs:
         key = (layout.scope, layout.guessed)
         if key not in self._handoffs:
-            self._handoffs[key] = Handoffs(self.discovery.project_files(layout), self.files, self.graph)
+            self._handoffs[key] = Handoffs(partial(self.discovery.project_files, layout), self.files, self.graph)
         return self._handoffs[key]

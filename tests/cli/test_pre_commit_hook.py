@@ -1,0 +1,52 @@
+"""The shipped hook under the real pre-commit and Git.
+
+pre-commit would build an environment with scikit-learn in it, which takes a minute. So the manifest's language is
+switched to run the leakcheck under test; set LEAKCHECK_TEST_INSTALL=1 to install the committed repository instead.
+"""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+REPOSITORY = Path(__file__).parents[2]
+
+
+@pytest.fixture
+def hooked(user_project, tmp_path, monkeypatch):
+    monkeypatch.setenv("PRE_COMMIT_HOME", str(tmp_path / "pre-commit"))
+    if os.environ.get("LEAKCHECK_TEST_INSTALL"):
+        source = type(user_project)(REPOSITORY)
+    else:
+        monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+        manifest = (REPOSITORY / ".pre-commit-hooks.yaml").read_text()
+        source = type(user_project)(tmp_path / "hook")
+        source.commit({".pre-commit-hooks.yaml": manifest.replace("language: python", "language: system")})
+    revision = source.git("rev-parse", "HEAD").stdout.strip()
+    configuration = f"repos:\n- repo: {source.root}\n  rev: '{revision}'\n  hooks:\n  - id: leakcheck\n"
+    user_project.commit({".pre-commit-config.yaml": configuration, "leakcheck.toml": 'exclude = ["archive"]'})
+    return user_project
+
+
+def test_commits_are_refused_only_for_what_they_bring(hooked, programs):
+    old = "import helper\n" + programs.warning
+    hooked.commit({"old.py": old, "train.py": programs.caller, "helper.py": programs.clean_helper})
+    subprocess.run([sys.executable, "-m", "pre_commit", "install"], check=True, capture_output=True)
+
+    def refusal(files):
+        done = hooked.commit(files)
+        hooked.git("reset", "--hard")
+        assert bool(done.returncode) == ("Failed" in done.stderr), done.stderr
+        return done.stderr if done.returncode else ""
+
+    assert refusal({"clean.py": programs.clean}) == ""
+    both = refusal({"a b.py": programs.error, "n.ipynb": hooked.notebook(programs.error)})
+    assert "a b.py:8" in both
+    assert "n.ipynb" in both
+    assert refusal({"archive/a.py": programs.error}) == ""
+    assert refusal({"helper.py": programs.clean_helper + "LIMIT = 1\n"}) == ""
+    through_helper = refusal({"helper.py": programs.leaky_helper})
+    assert "helper.py:7" in through_helper
+    assert "old.py" not in through_helper
