@@ -45,7 +45,7 @@ AUTOMAGIC = (
 """The start of a line that IPython runs as a magic although it has no `%`."""
 
 _QUOTED = "u?({})".format("|".join(quote + any_run_of(rf"[^{quote}\\\n]+", r"\\.") + quote for quote in "'\""))
-_EXPORTED = rf"get_ipython\(\)\.(?:run_line_magic|run_cell_magic|magic)\(\s*{_QUOTED}" + (
+_EXPORTED = rf"get_ipython\(\)\.(run_line_magic|run_cell_magic|magic|system|getoutput)\(\s*{_QUOTED}" + (
     rf"(?:\s*,\s*{_QUOTED})?" * 2 + r"\s*(?:,\s*)?\)"
 )
 
@@ -61,9 +61,11 @@ def exported_magic(code: Excerpt) -> Magic | None:
     call = re.fullmatch(_EXPORTED, code.text)
     if not call:
         return None
+    if call[1] in ("system", "getoutput"):
+        return Magic("system", code.cut(*call.span(2)))
     name, *rest = (
         code.cut(call.start(group) + 1, call.end(group) - 1).replace(TEXT_ESCAPE, _unescape_source)
-        for group in (1, 2, 3)
+        for group in (2, 3, 4)
         if call[group]
     )
     return Magic(name.text, *rest) if rest else split_magic(name.replace(r"\A%"))

@@ -152,7 +152,8 @@ def _invalid_json(error: json.JSONDecodeError, reader: _Reader) -> UnreadableErr
     if "<<<<<<<" in text and (conflict := re.search(CONFLICT_MARKER, text)):
         return UnreadableError(CONFLICT, text.count("\n", 0, conflict.start()) + 1)
     line = error.lineno if error.doc is text else reader.line()
-    if error.msg.startswith("Unterminated") or re.compile(r"[\w.+-]*\s*\Z").match(error.doc, error.pos):
+    stops_in_last_word = error.pos and re.compile(r"[\w.+-]*\s*\Z").match(error.doc, error.pos)
+    if stops_in_last_word or error.msg.startswith("Unterminated"):
         return UnreadableError("its JSON is truncated", line)
     return UnreadableError(f"it is not valid notebook JSON ({error.msg.removesuffix(' at')})", line)
 

@@ -37,7 +37,7 @@ def _split(text: str, marker: str) -> list[Excerpt]:
 
 
 def _databricks_cell(cell: Excerpt) -> Excerpt:
-    magic = re.match(r"\s*(?:# DBTITLE[^\n]*\s*)?(?=(?:# MAGIC\s*)+%(%?\w+))", cell.text)
+    magic = re.match(r"\s*+(?:# DBTITLE[^\n]*+\s*+)?(?=(?:# MAGIC\s*+)+%(%?\w+))", cell.text)
     if not magic:
         return cell
     code = cell.cut(magic.end()).replace(r"(?m)^# MAGIC ?")
