@@ -27,7 +27,7 @@ _TOKEN = re.compile(
     r"|#[^\n]*|\.\.\.|(?:\*\*|//|<<|>>)=?|[-+*/%&|^@<>=!:]=|->|\\.?|.)|\Z)",
     re.DOTALL,
 )
-_IN_TEXT = re.compile(r"""\\[^{}]|[{}'"\n]""")
+_IN_TEXT = re.compile(r"""\\N\{[\w -]+\}|\\[^{}]|[{}'"\n]""")
 _ESCAPE = r"""\\(?:[\n\\'"abfnrtv]|[0-3][0-7]{2}|[0-7]{1,2}|x[0-9a-fA-F]{2}"""
 BYTES_ESCAPE = _ESCAPE + ")"
 TEXT_ESCAPE = _ESCAPE + r"|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|N\{[ -z]+\})"
@@ -74,8 +74,8 @@ def _leave_text(text: str, at: int, part: _Text, inside: list[_Text | str]) -> t
     """Pass over literal text. Gives the token that ends it, if any, and the offset after that."""
     while match := _IN_TEXT.search(text, at):
         found, at = match[0], match.end()
-        if found == "\\N" and not part.raw and text.startswith("{", at):
-            at += 1
+        if part.raw and found.startswith("\\N{"):
+            at = match.start() + 2
         elif found == "{":
             if part.is_specification or not text.startswith("{", at):
                 inside.append(found)

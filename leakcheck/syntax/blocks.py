@@ -153,7 +153,10 @@ def _syntax_error(error: ParseError, lines: list[Line], code: str) -> RefusedErr
         offset = len(line.code)
     if re.match(r"print[ \t]+[\w'\">]", line.code):
         return RefusedError("`print` without parentheses is Python 2 syntax", line)
-    detail = re.sub(r"^\w+ error: | at byte range .*$", "", error.message.partition("\n")[0])
+    # The parser's own positions count within the batch.
+    detail = re.sub(
+        r"^\w+ error: |^unsupported syntax on line \d+: | at byte range .*$", "", error.message.partition("\n")[0]
+    )
     return RefusedError(f"invalid syntax ({detail})", line, max(offset, 0))
 
 

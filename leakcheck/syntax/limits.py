@@ -80,7 +80,7 @@ class _Bracket:
         self.operators = self.inner = 0
         """Since the last comma: the number of operators, and the depth of the deepest brackets."""
         self.binders = 0
-        """Each `lambda` and `for`, which nest across commas."""
+        """Two for each `lambda` and `for`: they nest across commas, and take twice the parser's stack."""
         self.deepest = 0
 
     def depth(self) -> int:
@@ -105,7 +105,7 @@ def _check_depth(line: Line) -> None:
             current.deepest = max(current.deepest, current.operators + current.inner)
             current.operators = current.inner = 0
         elif token in ("lambda", "for"):
-            current.binders += 1
+            current.binders += 2
         elif is_operator(token) or is_string(token):
             current.operators += 1
         else:

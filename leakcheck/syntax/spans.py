@@ -185,7 +185,10 @@ def node_spans(line: Line) -> list[Span]:
     recording = _Recording(lines, lines[before.count("\n")])
     recording.statements(module.body)
     layout = _Layout(code)
-    layout.place(module)
+    try:
+        layout.place(module)
+    except ValueError:  # Syntax that the parser knows and `tokens` does not: a rough place is better than no finding.
+        return [whole]
     spans = [whole]
     for first, last in recording.marks:
         start, end = layout.characters(first, last)

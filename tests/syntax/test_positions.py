@@ -58,6 +58,11 @@ def test_a_call_is_located_in_the_text_that_the_user_wrote(source, column, writt
     assert list(place.lines) == source.split("\n")[place.line - 1 : place.end_line]
 
 
+def test_a_named_character_in_a_format_is_not_a_field():
+    module = script(r"f'{a:\N{BULLET} {b}}', rf'\N{c}', d")
+    assert [module.text(node) for node in walk(module.body) if isinstance(node, tree.Name)] == ["a", "c", "d"]
+
+
 def test_a_compound_statement_is_located_by_its_header():
     module = script("@d\ndef f(a,\n      b):  # c\n    for x in g(a): h(x)\n")
     function, loop = module.body[0], find(module, tree.For)
