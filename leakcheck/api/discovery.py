@@ -81,7 +81,7 @@ class Discovery:
         return self._excluded_folders[folder]
 
     def _is_top(self, folder: Path) -> bool:
-        return folder == folder.parent or self._layouts.is_too_wide(folder) or os.path.exists(folder / ".git")
+        return self._layouts.is_too_wide(folder) or os.path.exists(folder / ".git")
 
     def _is_named(self, path: Path, *, is_folder: bool) -> bool:
         patterns = (*self._configurations.of(path).exclude, *self._ignore_files_of(path.parent))

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -22,6 +22,7 @@ class Handoffs:
         self._find_programs = find_programs
         self._files = files
         self._graph = graph
+        self._computed: dict[tuple[Path, Direction], bool] = {}
         self._groups: dict[tuple[str, Direction], tuple[_ByFolder, _ByFolder]] = {}
 
     @cached_property
@@ -40,6 +41,15 @@ class Handoffs:
                 by_name[name].append((program, direction, variable))
         return by_name
 
+    @cached_property
+    def _possible_writers(self) -> set[Path]:
+        """Far more than the real ones, but found without resolving any import."""
+        mentions = [mention for each in self.mentions.values() for mention in each if mention[1] != "load"]
+        holders = {program for program, stated, _ in mentions if not stated}
+        importers = {importer for holder in holders for importer in self.importers.of(holder)}
+        packages = (importer for importer in importers if importer.name == "__init__.py")
+        return importers.union((mention[0] for mention in mentions), *map(self.importers.of, packages))
+
     def partners(self, entry: Path, file_name: str, direction: Direction) -> list[Path]:
         """The likely ones and the evident ones, each from the widest folder around the entry that has few enough."""
         chosen: set[Path] = set()
@@ -48,13 +58,27 @@ class Handoffs:
             chosen.update(next((group for group in groups if len(group) - (entry in group) <= MOST_PARTNERS), ()))
         return sorted(chosen - {entry})
 
-    def names_saved_by(self, writer: Path) -> set[str]:
+    def dependents(self, files: Iterable[Path]) -> set[Path]:
+        """The files, and every program that imports them or loads what they save, however indirectly."""
+        found: set[Path] = set()
+        followed: set[str] = set()
+        waiting = set(files)
+        while waiting:
+            added = self.importers.closure(waiting, known=found)
+            found |= added
+            names = {name for writer in added & self._possible_writers for name in self.names_saved_by(writer)}
+            waiting = {reader for name in names - followed for reader in self.readers(name)} - found
+            followed |= names
+        return found
+
+    def names_saved_by(self, writer: Path, *, evidently: bool = False) -> set[str]:
+        verdicts = (True,) if evidently else (True, False)
         own = self._files.fact(writer, file_mentions)
         imported = (mention for module in self._helpers(writer) for mention in self._files.fact(module, file_mentions))
         names = {
             name
             for name, stated, variable in (*own, *(mention for mention in imported if not mention[1]))
-            if self._judge(writer, stated, variable, "save") is not None
+            if self._judge(writer, stated, variable, "save") in verdicts
         }
         templates = [name for name in names if "*" in name]
         return names.union(
@@ -96,8 +120,15 @@ class Handoffs:
             return True
         if variable in words["load" if direction == "save" else "save"]:
             return None
-        modules = (program, *self._helpers(program))
-        return False if any(self._files.fact(module, computed_paths)[direction] for module in modules) else None
+        return False if self._has_computed_path(program, direction) else None
+
+    def _has_computed_path(self, program: Path, direction: Direction) -> bool:
+        if (program, direction) not in self._computed:
+            modules = (program, *self._helpers(program))
+            self._computed[program, direction] = any(
+                self._files.fact(each, computed_paths)[direction] for each in modules
+            )
+        return self._computed[program, direction]
 
     @cached_property
     def _templates(self) -> list[str]:

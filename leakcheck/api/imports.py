@@ -3,7 +3,7 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from pathlib import Path
 
 from leakcheck.api.files import Files
@@ -123,6 +123,16 @@ class Importers:
                 if name.startswith(_FILE_PREFIX):
                     name = os.path.basename(_path_without_suffix(folder, name))
                 self._by_target[_path_without_suffix(folder, name) if name[:1] == "." else name].append(program)
+
+    def closure(self, files: Iterable[Path], known: Container[Path] = ()) -> set[Path]:
+        """The files and all that import them, however indirectly, without going through any that are `known`."""
+        found = set(files)
+        waiting = list(found)
+        for file in waiting:
+            added = {importer for importer in set(self.of(file)) - found if importer not in known}
+            found |= added
+            waiting += added
+        return found
 
     def of(self, file: Path) -> Iterator[Path]:
         module = file.parent if file.name == "__init__.py" else file.with_suffix("")

@@ -22,8 +22,10 @@ class Layouts:
     def __init__(self, named_folders: Iterable[Path] = ()) -> None:
         self._named_folders = frozenset(named_folders)
         self._working_folder = Path.cwd()
-        self._home = Path(os.path.expanduser("~"))
+        home = Path(os.path.realpath(os.path.expanduser("~")))
+        self._too_wide = {home, *home.parents}
         self._by_folder: dict[Path, Layout] = {}
+        self._repositories: dict[Path, Path | None] = {}
         self._marked: dict[Path, Path | None] = {}
 
     def of(self, folder: Path) -> Layout:
@@ -33,11 +35,15 @@ class Layouts:
 
     def repository(self, folder: Path) -> Path | None:
         """The top of the Git work tree."""
-        return next((above for above in (folder, *folder.parents) if os.path.exists(above / ".git")), None)
+        if folder not in self._repositories:
+            if self.is_too_wide(folder):
+                return None
+            self._repositories[folder] = folder if os.path.exists(folder / ".git") else self.repository(folder.parent)
+        return self._repositories[folder]
 
     def is_too_wide(self, folder: Path) -> bool:
         """A home folder is no project, even with dotfiles under Git."""
-        return self._home.is_relative_to(folder)
+        return folder in self._too_wide or folder == folder.parent
 
     def _work_out(self, folder: Path) -> Layout:
         upwards = (folder, *folder.parents)
@@ -57,7 +63,7 @@ class Layouts:
 
     def _marked_root(self, folder: Path) -> Path | None:
         if folder not in self._marked:
-            if folder == folder.parent or self.is_too_wide(folder):
+            if self.is_too_wide(folder):
                 self._marked[folder] = None
             elif any(os.path.exists(os.path.join(folder, name)) for name in _ROOT_MARKERS) and not _is_inner(folder):
                 self._marked[folder] = folder

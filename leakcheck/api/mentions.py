@@ -25,6 +25,14 @@ _VARIABLE = re.compile(r"""\s*(?:\w+\.)*['"]?(\w+)['"]?\s*[:=]""")
 _WORD = re.compile(r"\w+")
 _QUOTED_WORD = re.compile(r"""['"]([\w-]+)(?=['"])""")
 _CONTEXT = 300
+_DATA_SUFFIXES = frozenset(
+    {
+        *("csv", "tsv", "txt", "dat", "data", "json", "jsonl", "xls", "xlsx", "dta", "libsvm"),
+        *("parquet", "pq", "feather", "ftr", "arrow", "orc", "npy", "npz", "mat", "nc", "fif", "h5", "hdf", "hdf5"),
+        *("pkl", "pickle", "pk", "p", "dill", "joblib", "jbl", "sav", "model", "bin", "keras", "pt", "pth", "ckpt"),
+        *("gz", "bz2", "xz", "zip", "zst", "z"),
+    }
+)
 
 
 def index_key(file_name: str) -> str:
@@ -44,6 +52,8 @@ def file_mentions(code: str) -> list[tuple[str, str, str]]:
             continue
         name = ("*" if _JOINED_ON.search(before[-8:]) else "") + _HOLE.sub("*", name)
         direction = _direction(before, after)
+        if not direction and not _looks_like_data(name):
+            continue
         variable = None if direction else _VARIABLE.match(before.rpartition("\n")[2])
         found.add((index_key(name), direction, variable[1] if variable else ""))
     return sorted(found)
@@ -62,6 +72,13 @@ def computed_paths(code: str) -> dict[str, list[str]]:
 
 def quoted_words(code: str) -> list[str]:
     return sorted(set(_QUOTED_WORD.findall(code)))
+
+
+def _looks_like_data(name: str) -> bool:
+    """Not a template, a host, a bare suffix, or a module's path such as `app.core.formats.json`."""
+    stem, _, suffix = name.rpartition(".")
+    parts = stem.split(".")
+    return suffix.lower() in _DATA_SUFFIXES and bool(parts[0]) and not (len(parts) > 2 and all(map(str.isalpha, parts)))
 
 
 def _statement_around(code: str, position: int) -> tuple[str, str]:

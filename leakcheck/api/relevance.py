@@ -55,14 +55,16 @@ class Relevance:
     def matters(self, entry: Path) -> bool:
         """Whether the program may evaluate a model, or save data for one that does."""
         around = self._workspace.handoffs(entry)
-        waiting, followed = [entry], set()
+        waiting, seen, followed = [entry], {entry}, set()
         for program in waiting:
             if self._reach.from_entry(program):
                 return True
-            for name in around.names_saved_by(program):
+            for name in around.names_saved_by(program, evidently=True):
                 if (around, name) not in followed and (around, name) not in self._fruitless:
                     followed.add((around, name))
-                    waiting += around.readers(name)
+                    readers = around.readers(name) - seen
+                    seen |= readers
+                    waiting += readers
         self._fruitless |= followed
         return False
 

@@ -63,10 +63,7 @@ class Run:
 
     def check_changed(self) -> Result:
         """Take the files as those of a commit: report what touches them or is caused by them, in any program."""
-        surroundings = {self._workspace.surroundings(file) for file in self.files}
-        programs = (program for around in surroundings for program in around.programs)
-        any_model = any(self._scheduler.relevance(file).evaluates(file) for file in (*self.files, *programs))
-        outcomes = self._scheduler.outcomes(self._workspace.dependents(self.files) if any_model else self.files)
+        outcomes = self._scheduler.outcomes([*self.files, *self._models_using(self.files)])
         findings = []
         in_doubt = defaultdict(list)
         for entry in sorted(outcomes):
@@ -99,6 +96,17 @@ class Run:
         from leakcheck.api.baseline import write_baseline
 
         write_baseline(baseline, result.findings, self.files)
+
+    def _models_using(self, files: list[Path]) -> list[Path]:
+        """The other programs that may evaluate a model and depend on one of the files."""
+        found: set[Path] = set()
+        for around, group in self._workspace.by_repository(files).items():
+            evaluating = [
+                file for file in (*group, *around.programs) if self._scheduler.relevance(file).evaluates(file)
+            ]
+            if evaluating:
+                found |= around.dependents(group) & around.importers.closure(evaluating)
+        return sorted(found.difference(files))
 
     def _caused_by_change(self, findings: Mapping[Path, list[Finding]]) -> list[Finding]:
         """A changed constant or flag can make a leak without being a step of it. Only history can tell."""
@@ -144,7 +152,7 @@ class Run:
         suppressions.note(finding for outcome in outcomes.values() for finding in outcome.findings)
         if not (doubtful := [file for file in watched if suppressions.stale(file)]):
             return []
-        others = self._scheduler.outcomes(file for file in self._workspace.dependents(doubtful) if file not in outcomes)
+        others = self._scheduler.outcomes(file for file in self._models_using(doubtful) if file not in outcomes)
         suppressions.note(finding for outcome in others.values() for finding in outcome.findings)
         unfinished = set()
         for entry, outcome in (outcomes | others).items():

@@ -1,7 +1,7 @@
 """One run's view of the disk: the files, their configuration, and how they depend on one another."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from functools import partial
 from pathlib import Path
 
@@ -29,28 +29,15 @@ class Workspace:
     def handoffs(self, entry: Path) -> Handoffs:
         return self._handoffs_in(self.layouts.of(entry.parent))
 
-    def surroundings(self, file: Path) -> Handoffs:
-        """Like `handoffs`, but over the whole repository: a program may import from a project inside its own."""
-        layout, top = self.layouts.of(file.parent), self.layouts.repository(file.parent)
-        if top and not self.layouts.is_too_wide(top):
-            layout = layout._replace(scope=top, guessed=False)
-        return self._handoffs_in(layout)
-
-    def dependents(self, files: Iterable[Path]) -> Iterator[Path]:
-        """The files, and every program that imports them or loads what they save, however indirectly."""
-        waiting = list(dict.fromkeys(files))
-        seen = set(waiting)
-        followed: set[tuple[Handoffs, str]] = set()
-        for file in waiting:
-            yield file
-            around = self.surroundings(file)
-            found = set(around.importers.of(file))
-            for name in around.names_saved_by(file):
-                if (around, name) not in followed:
-                    followed.add((around, name))
-                    found |= around.readers(name)
-            waiting += sorted(found - seen)
-            seen |= found
+    def by_repository(self, files: Iterable[Path]) -> dict[Handoffs, list[Path]]:
+        """Wider than `handoffs` where it can be: a program may import from a project inside its own."""
+        groups: dict[Handoffs, list[Path]] = {}
+        for file in files:
+            layout, top = self.layouts.of(file.parent), self.layouts.repository(file.parent)
+            if top:
+                layout = layout._replace(scope=top, guessed=False)
+            groups.setdefault(self._handoffs_in(layout), []).append(file)
+        return groups
 
     def _handoffs_in(self, layout: Layout) -> Handoffs:
         key = (layout.scope, layout.guessed)
