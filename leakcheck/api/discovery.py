@@ -75,7 +75,7 @@ class Discovery:
             self._excluded_folders[folder] = not self._is_top(folder) and (
                 self._is_excluded_folder(folder.parent)
                 or folder.name in SKIPPED_FOLDERS
-                or any(os.path.exists(folder / marker) for marker in _ENVIRONMENT_MARKERS)
+                or (folder != Path.cwd() and any(os.path.exists(folder / name) for name in _ENVIRONMENT_MARKERS))
                 or self._is_named(folder, is_folder=True)
             )
         return self._excluded_folders[folder]

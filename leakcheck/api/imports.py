@@ -14,7 +14,8 @@ _FROM = re.compile(r"[ \t]*([\w.]+)(?:[ \t]|\\\r?\n)*\Z")
 _LONGEST_FROM = 300
 _ITEM = re.compile(r"(?:^|[,(])[\s\\]*+([\w.]+)")
 _IMPORT_BY_NAME = re.compile(r"""import(?:_module|__)\(\s*['"]([\w.]+)""")
-_RUN = re.compile(r"""(?:%run\s|['"]run['"],|run_path\(|exec\(open\()(.*)""")
+# Separate patterns, because one that starts with plain text is found many times faster.
+_RUNS = [re.compile(f"{start}(.*)") for start in (r"%run\s", "run['\"],", r"run_path\(", r"exec\(open\(")]
 _RUN_ARGUMENT = re.compile(r"""[^\s'"(),]+""")
 _QUOTED = re.compile(r"""['"]([^'"]+)['"]""")
 _FILE_PREFIX = "/"
@@ -33,10 +34,10 @@ def imported_names(code: str) -> list[str]:
         else:
             names.update(items)
     for name in list(names):
-        while (name := name.rpartition(".")[0]).strip("."):
+        while (name := name.rpartition(".")[0]).strip(".") and name not in names:
             names.add(name)
-    if "run" in code or "exec(" in code:
-        for arguments in _RUN.findall(code):
+    for run in _RUNS:
+        for arguments in run.findall(code):
             files = (*_RUN_ARGUMENT.findall(arguments), *_QUOTED.findall(arguments))
             names.update(_FILE_PREFIX + file for file in files)
     return sorted(names)

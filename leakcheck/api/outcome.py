@@ -2,14 +2,17 @@
 
 import gc
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from leakcheck.api.project import RecordingProject
 from leakcheck.api.workspace import Workspace
 from leakcheck.findings import Finding
+from leakcheck.report.text import place
+
+T = TypeVar("T")
 
 _RECURSION_LIMIT = 10_000
 # An analysis allocates many objects that live until its end; looking for cycles among them as often as Python does
@@ -20,11 +23,13 @@ _GC_THRESHOLD = (200_000, 5, 10)
 class Outcome(NamedTuple):
     findings: list[Finding]
     evaluated: bool = False
-    answers: list[Any] | None = None
-    """Each question that the analysis asked, with its answer. None if it failed, which is never cached."""
+    modules: frozenset[Path] = frozenset()
+    """Those that the analysis loaded."""
+    failed: bool = False
 
-    def modules(self) -> set[Path]:
-        return {Path(question[1]) for question, answer in self.answers or () if question[0] == "module" and answer}
+
+Answers = list[Any]
+"""Each question that an analysis asked about the disk, with its answer."""
 
 
 def unreadable(path: Path, message: str, help_text: str) -> Finding:
@@ -33,9 +38,16 @@ def unreadable(path: Path, message: str, help_text: str) -> Finding:
     return unreadable_document(path, "").problems[0].finding()._replace(message=message, help=help_text)
 
 
-def failure(entry: Path, cause: str) -> Outcome:
-    help_text = "leaks in it go unreported; if it is ordinary code, please report this as a bug in leakcheck"
-    return Outcome([unreadable(entry, f"this file was not analysed: {cause}", help_text)])
+class Failure(NamedTuple):
+    cause: str
+
+    @property
+    def message(self) -> str:
+        return f"this file was not analysed: {self.cause}"
+
+    def outcome(self, entry: Path) -> Outcome:
+        help_text = "leaks in it go unreported; if it is ordinary code, please report this as a bug in leakcheck"
+        return Outcome([unreadable(entry, self.message, help_text)], failed=True)
 
 
 def load_engine() -> None:
@@ -45,31 +57,31 @@ def load_engine() -> None:
         import leakcheck.syntax  # noqa: F401
 
 
-def analyse_program(workspace: Workspace, entry: Path) -> Outcome:
+def analyse_program(workspace: Workspace, entry: Path) -> tuple[Outcome, Answers]:
     from leakcheck import analysis
 
     project = RecordingProject(workspace, entry)
-    try:
-        with _room_to_work():
-            if (module := project.module(entry)) is None:
-                return failure(entry, "the file has gone")
-            found = analysis.analyse(module, project, workspace.configurations.of(entry).settings)
-            problems = [problem for each in project.modules.values() for problem in each.problems]
-    except KeyboardInterrupt:
-        raise
-    except BaseException as error:  # A panic in the native parser is not an `Exception`.
-        return failure(entry, _cause(error))
-    return Outcome([*found.findings, *problems], found.evaluated, list(project.answers.items()))
+    found = analysis.analyse(project.entry_module(), project, workspace.configurations.of(entry).settings)
+    outcome = Outcome([*found.findings, *project.problems()], found.evaluated, frozenset(project.modules))
+    return outcome, list(project.answers.items())
 
 
 def describe_program(workspace: Workspace, entry: Path) -> str:
     from leakcheck import analysis
 
     project = RecordingProject(workspace, entry)
-    with _room_to_work():
-        module = project.module(entry)
-        settings = workspace.configurations.of(entry).settings
-        return analysis.describe_flow(module, project, settings) if module else ""
+    flow = analysis.describe_flow(project.entry_module(), project, workspace.configurations.of(entry).settings)
+    return "".join(f"{place(each.location, Path.cwd())}: {each.message}\n" for each in project.problems()) + flow
+
+
+def attempt(function: Callable[[Workspace, Path], T], workspace: Workspace, entry: Path) -> T | Failure:
+    try:
+        with _room_to_work():
+            return function(workspace, entry)
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:  # A panic in the native parser is not an `Exception`.
+        return Failure(_cause(error))
 
 
 def _cause(error: BaseException) -> str:

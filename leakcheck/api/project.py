@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from leakcheck.api.workspace import Workspace
+from leakcheck.findings import Finding
 
 if TYPE_CHECKING:
     from leakcheck.syntax import Module
@@ -39,6 +40,14 @@ class RecordingProject:
         self._entry = entry
         self.answers: dict[Question, Any] = {}
         self.modules: dict[Path, Module] = {}
+
+    def entry_module(self) -> Module:
+        """One that cannot be read is empty, and says why among its problems."""
+        self.answers["module", str(self._entry)] = self._load(self._entry)
+        return self.modules[self._entry]
+
+    def problems(self) -> list[Finding]:
+        return [problem for module in self.modules.values() for problem in module.problems]
 
     def module(self, path: Path) -> Module | None:
         path = Path(os.path.normpath(path))

@@ -70,7 +70,9 @@ class Relevance:
 
     def _uses_word(self, code: str) -> bool:
         # What a merge left unresolved is for the parser to report, whatever the file is about.
-        return "\n<<<<<<< " in f"\n{code}" or uses_word(code, self._words)
+        conflicted = "\n<<<<<<< " in f"\n{code}"
+        # Most programs that matter are settled by the cheap test for `.fit(`.
+        return conflicted or ".fit(" in code or uses_word(code, self._words)
 
     def _load_words(self, tables: tuple[Path, ...]) -> list[str]:
         cache = self._workspace.cache

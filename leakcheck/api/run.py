@@ -59,23 +59,21 @@ class Run:
 
     def check(self) -> Result:
         outcomes = self._scheduler.outcomes(self.files)
-        return self._result(outcomes, [finding for entry in self.files for finding in outcomes[entry].findings])
+        findings = [finding for entry in self.files for finding in self._outside_exclusions(entry, outcomes[entry])]
+        return self._result(outcomes, findings)
 
     def check_changed(self) -> Result:
         """Take the files as those of a commit: report what touches them or is caused by them, in any program."""
         outcomes = self._scheduler.outcomes([*self.files, *self._models_using(self.files)])
         findings = []
         in_doubt = defaultdict(list)
-        for entry in sorted(outcomes):
+        for entry in sorted(outcomes, key=str):
             outcome = outcomes[entry]
-            for finding in outcome.findings:
-                if any(
-                    place.path in self._checked for place in (finding.location, *(s.location for s in finding.trace))
-                ):
+            for finding in self._outside_exclusions(entry, outcome):
+                places = (finding.location, *(step.location for step in finding.trace))
+                if any(place.path in self._checked for place in places):
                     findings.append(finding)
-                elif (
-                    outcome.answers is None or entry in self._checked or not self._checked.isdisjoint(outcome.modules())
-                ):
+                elif outcome.failed or not self._checked.isdisjoint(outcome.modules):
                     in_doubt[entry].append(finding)
         return self._result(outcomes, findings + self._caused_by_change(in_doubt))
 
@@ -157,15 +155,22 @@ class Run:
         unfinished = set()
         for entry, outcome in (outcomes | others).items():
             if any(finding.code == "LC001" for finding in outcome.findings):
-                unfinished |= {entry, *outcome.modules()}
+                unfinished |= {entry, *outcome.modules}
         return [finding for file in doubtful if file not in unfinished for finding in suppressions.stale(file)]
 
+    def _outside_exclusions(self, entry: Path, outcome: Outcome) -> list[Finding]:
+        """A program that was asked for although it is excluded is reported whole."""
+        is_excluded = self._workspace.discovery.is_excluded
+        return [
+            finding
+            for finding in outcome.findings
+            if finding.location.path in self._checked or not is_excluded(finding.location.path) or is_excluded(entry)
+        ]
+
     def _is_wanted(self, finding: Finding) -> bool:
-        path, configuration = finding.location.path, self._workspace.configurations.of
-        return (
-            finding.code in configuration(path).rules
-            and not any(configuration(place.path).ignores(finding.code, place.path) for place in own_places(finding))
-            and (path in self._checked or not self._workspace.discovery.is_excluded(path))
+        configuration = self._workspace.configurations.of
+        return finding.code in configuration(finding.location.path).rules and not any(
+            configuration(place.path).ignores(finding.code, place.path) for place in own_places(finding)
         )
 
     def _with_severity(self, finding: Finding) -> Finding:

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from leakcheck.api.encoding import decode_finding, encode_finding
 from leakcheck.api.options import Progress
-from leakcheck.api.outcome import Outcome, analyse_program, describe_program, failure, load_engine
+from leakcheck.api.outcome import Answers, Failure, Outcome, analyse_program, attempt, describe_program, load_engine
 from leakcheck.api.project import answer
 from leakcheck.api.relevance import Relevance
 from leakcheck.api.workspace import Workspace
@@ -39,15 +39,18 @@ class Scheduler:
         waiting = []
         for entry in entries:
             if not self.relevance(entry).matters(entry):
-                outcomes[entry] = Outcome(self._workspace.files.problems(entry), answers=[])
+                outcomes[entry] = Outcome(self._workspace.files.problems(entry))
             elif cached := self._cached(entry):
                 outcomes[entry] = cached
             else:
                 waiting.append(entry)
-        with closing(self._run(analyse_program, waiting, failure)) as results:
-            for done, (entry, outcome) in enumerate(results, 1):
-                outcomes[entry] = outcome
-                self._remember(entry, outcome)
+        with closing(self._run(analyse_program, waiting)) as results:
+            for done, (entry, result) in enumerate(results, 1):
+                if isinstance(result, Failure):
+                    outcomes[entry] = result.outcome(entry)
+                else:
+                    outcomes[entry] = result[0]
+                    self._remember(entry, *result)
                 if self._progress:
                     self._progress(done, len(waiting))
         self._workspace.files.save()
@@ -56,30 +59,26 @@ class Scheduler:
     def descriptions(self, entries: list[Path]) -> dict[Path, str]:
         for entry in entries:
             self.relevance(entry)  # Refuses a bad library table.
-        return dict(self._run(describe_program, entries, lambda _, cause: f"could not be analysed: {cause}"))
+        results = self._run(describe_program, entries)
+        return {entry: result.message if isinstance(result, Failure) else result for entry, result in results}
 
     def _run(
-        self, function: Callable[[Workspace, Path], T], entries: list[Path], on_death: Callable[[Path, str], T]
-    ) -> Generator[tuple[Path, T]]:
+        self, function: Callable[[Workspace, Path], T], entries: list[Path]
+    ) -> Generator[tuple[Path, T | Failure]]:
         if not entries:
             return
         load_engine()
-        if count := self._worker_count(len(entries)):
-            from leakcheck.api.workers import Death, run_in_workers
+        task: Callable[[Path], T | Failure] = partial(attempt, function, self._workspace)
+        if not (count := self._worker_count(len(entries))):
+            yield from ((entry, task(entry)) for entry in entries)
+            return
+        from leakcheck.api.workers import run_in_workers
 
+        if self._workspace.cache or count > 1:
             for entry in entries:
-                self._workspace.handoffs(entry).mentions  # noqa: B018 - built once here, not once in each worker
-            # Large files first, so that no worker is left with one at the end.
-            entries = sorted(entries, key=self._workspace.files.size, reverse=True)
-            with closing(run_in_workers(partial(function, self._workspace), entries, count)) as results:
-                for entry, result in results:
-                    if isinstance(result, Death):
-                        yield entry, on_death(entry, f"the process analysing it died ({result.cause})")
-                    else:
-                        yield entry, result
-        else:
-            for entry in entries:
-                yield entry, function(self._workspace, entry)
+                self._workspace.handoffs(entry).mentions  # noqa: B018 - what a worker builds is neither shared nor kept
+        # Large files first, so that no worker is left with one at the end.
+        yield from run_in_workers(task, sorted(entries, key=self._workspace.files.size, reverse=True), count)
 
     def _worker_count(self, files: int) -> int:
         """A few files get no pool, only one child that can crash in this process's place."""
@@ -100,12 +99,13 @@ class Scheduler:
         cache = self._workspace.cache
         if not cache or not (stored := cache.load(*self._key(entry))):
             return None
-        findings, evaluated, answers = stored
+        findings, evaluated, modules, answers = stored
         if any(answer(self._workspace, question) != earlier for question, earlier in answers):
             return None
-        return Outcome([decode_finding(finding) for finding in findings], evaluated, answers)
+        return Outcome([decode_finding(finding) for finding in findings], evaluated, frozenset(map(Path, modules)))
 
-    def _remember(self, entry: Path, outcome: Outcome) -> None:
-        if self._workspace.cache and self._shelf and outcome.answers is not None:
+    def _remember(self, entry: Path, outcome: Outcome, answers: Answers) -> None:
+        if self._workspace.cache and self._shelf:
             findings = [encode_finding(finding) for finding in outcome.findings]
-            self._workspace.cache.store([findings, outcome.evaluated, outcome.answers], *self._key(entry))
+            modules = [str(module) for module in outcome.modules]
+            self._workspace.cache.store([findings, outcome.evaluated, modules, answers], *self._key(entry))

@@ -8,7 +8,9 @@ from collections.abc import Callable, Generator, Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, TypeVar
+
+from leakcheck.api.outcome import Failure
 
 T = TypeVar("T")
 
@@ -16,17 +18,13 @@ T = TypeVar("T")
 START_METHOD = "fork" if sys.platform == "linux" else "spawn"
 
 
-class Death(NamedTuple):
-    cause: str
-
-
 def can_start_workers() -> bool:
     return not multiprocessing.current_process().daemon
 
 
 def run_in_workers(
-    function: Callable[[Path], T], files: Sequence[Path], count: int
-) -> Generator[tuple[Path, T | Death]]:
+    function: Callable[[Path], T | Failure], files: Sequence[Path], count: int
+) -> Generator[tuple[Path, T | Failure]]:
     """Yield each file's result as it comes. No process outlives the generator."""
     waiting = list(reversed(files))
     busy: dict[Any, _Worker[T]] = {}
@@ -43,7 +41,7 @@ def run_in_workers(
             for connection in wait(list(busy)):
                 worker = busy[connection]
                 file, result = worker.file, worker.take()
-                finished = isinstance(result, Death) or not waiting
+                finished = isinstance(result, Failure) or not waiting
                 if finished:
                     busy.pop(connection).stop()
                 if waiting:
@@ -57,7 +55,7 @@ def run_in_workers(
 class _Worker(Generic[T]):
     file: Path
 
-    def __init__(self, function: Callable[[Path], T], siblings: list[Connection]) -> None:
+    def __init__(self, function: Callable[[Path], T | Failure], siblings: list[Connection]) -> None:
         context: Any = multiprocessing.get_context(START_METHOD)
         self.connection, own_end = context.Pipe()
         inherited = [self.connection, *siblings] if START_METHOD == "fork" else []
@@ -74,13 +72,14 @@ class _Worker(Generic[T]):
         with suppress(OSError):  # `take` reports the death.
             self.connection.send(file)
 
-    def take(self) -> T | Death:
+    def take(self) -> T | Failure:
         try:
-            result: T = self.connection.recv()
+            result: T | Failure = self.connection.recv()
         except (EOFError, OSError):
             self._process.join()
             status = self._process.exitcode
-            return Death(f"exit status {status}" if status >= 0 else signal.strsignal(-status) or f"signal {-status}")
+            cause = f"exit status {status}" if status >= 0 else signal.strsignal(-status)
+            return Failure(f"the process analysing it died ({cause})")
         return result
 
     def stop(self) -> None:

@@ -91,6 +91,7 @@ def test_per_file_ignores_cover_what_a_file_causes_in_a_helper(user_project, pro
 def test_nothing_is_reported_in_an_excluded_module(user_project, programs):
     user_project.write({"a.py": programs.caller, "helper.py": programs.leaky_helper})
     assert user_project.found(exclude=["helper.py"]) == []
+    assert user_project.found("a.py", exclude=["*.py"]) == ["helper.py:7 LC101"]
 
 
 def test_the_more_specific_severity_wins(user_project, programs):
