@@ -82,7 +82,10 @@ class Handoffs:
         }
         templates = [name for name in names if "*" in name]
         return names.union(
-            known for template in templates for known in self.mentions if self._fills(template, known, writer)
+            known
+            for template in templates
+            for known in self._names_like[template]
+            if self._fills(template, known, writer)
         )
 
     def readers(self, name: str) -> set[Path]:
@@ -102,7 +105,7 @@ class Handoffs:
     def _candidates(self, name: str, direction: Direction) -> Iterator[tuple[Path, bool]]:
         computed = (
             mention
-            for template in self._templates
+            for template in self._templates_like(name)
             for mention in self.mentions[template]
             if self._fills(template, name, mention[0])
         )
@@ -131,13 +134,31 @@ class Handoffs:
         return self._computed[program, direction]
 
     @cached_property
-    def _templates(self) -> list[str]:
-        return [name for name in self.mentions if "*" in name]
+    def _templates_by_ends(self) -> dict[str, dict[str, list[str]]]:
+        by_ends: dict[str, dict[str, list[str]]] = {}
+        for name in self.mentions:
+            if "*" in name:
+                by_ends.setdefault(name.rpartition("*")[2], {}).setdefault(name.partition("*")[0], []).append(name)
+        return by_ends
+
+    def _templates_like(self, name: str) -> Iterator[str]:
+        """Those that start and end as the name does."""
+        cuts = range(len(name) + 1)
+        for by_start in filter(None, (self._templates_by_ends.get(name[cut:]) for cut in cuts)):
+            yield from (template for cut in cuts for template in by_start.get(name[:cut], ()))
+
+    @cached_property
+    def _names_like(self) -> defaultdict[str, list[str]]:
+        by_template = defaultdict(list)
+        for name in self.mentions:
+            for template in self._templates_like(name):
+                by_template[template].append(name)
+        return by_template
 
     def _fills(self, template: str, name: str, program: Path) -> bool:
         """Whether numbers, or words that the program has in quotes, turn the template into the name."""
         parts = template.split("*")
-        if not (name.startswith(parts[0]) and name.endswith(parts[-1])) or len(parts) > 4:
+        if len(parts) > 4:  # Matching would take long and prove little.
             return False
         match = re.fullmatch("(.*)".join(map(re.escape, parts)), name)
         return match is not None and all(

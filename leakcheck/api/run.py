@@ -123,8 +123,7 @@ class Run:
 
     def _result(self, outcomes: dict[Path, Outcome], findings: list[Finding]) -> Result:
         suppressions = Suppressions(self._workspace.files)
-        findings += self._stale(suppressions, outcomes) + self._unlisted
-        wanted = [finding for finding in findings if self._is_wanted(finding)]
+        wanted = filter(self._is_wanted, (*findings, *self._stale(suppressions, outcomes), *self._unlisted))
         hidden: defaultdict[tuple[object, ...], list[Finding]] = defaultdict(list)
         shown: list[Finding] = []
         for finding in wanted:
@@ -200,7 +199,7 @@ def _position(finding: Finding) -> tuple[str, int, int, int, str]:
 
 
 def _is_part_of(finding: Finding, other: Finding) -> bool:
-    return set(own_places(finding)) < set(own_places(other))
+    return {step.location for step in finding.trace} < {step.location for step in other.trace}
 
 
 def _one_for_each_line(findings: Sequence[Finding]) -> list[Finding]:
