@@ -10,14 +10,15 @@ from leakcheck.sources.tokens import CLOSERS, OPENERS, tokens
 
 MAX_MAGIC_NESTING = 20
 
-Role = Literal["python", "ignored", "isolated", "run", "opaque"]
+Role = Literal["python", "ignored", "isolated", "run", "opaque", "unclosed"]
 
 
 class Line:
     """A logical line. It stands for `source.text[start:end]`, and `code` is that text unless it is a magic.
 
     A magic's `code` is `pass` (roles `ignored` and `run`), a `with` header over its body (`isolated`), or an
-    assignment whose value is a placeholder as long as the magic (`opaque`).
+    assignment whose value is a placeholder as long as the magic (`opaque`). An `unclosed` line leaves a bracket or
+    string open, and must not be parsed: it could take in lines from outside its own magic.
     """
 
     __slots__ = ("code", "end", "frame", "indent", "path", "role", "source", "start")
@@ -46,7 +47,7 @@ def _bracketed(depth: int) -> str:
 _NO_CODE = any_run_of(r"[ \t\f]*+(?:#[^\n]*)?\n") + any_run_of(r"[ \t]*+\f")
 _PLAIN_CODE = any_run_of(r"""[^()\[\]{}'"#\\\n%!?]++""", _STRING, _bracketed(2))
 # Takes a line's indentation, and its code too if that is plain: most is.
-_LINE = re.compile(rf"{_NO_CODE}([ \t]*+)(?:(?=[^,;/#])({_PLAIN_CODE})(?=[#\n]|\Z))?")
+_LINE = re.compile(rf"{_NO_CODE}([ \t]*+)(?:(?=[^,;/#])({_PLAIN_CODE})(?=[#\n]))?")
 _ESCAPED = r"[%!?]|[,;/][^\W\d]"
 _REST_OF_MAGIC = any_run_of(r"[^\n\\]+", r"\\\n?")
 _CELL_MAGIC = r"\s*%%(?!\w+\?)([^\n]*)"
@@ -79,12 +80,12 @@ class LineScanner:
         self._add_lines(source, indent)
 
     def _add_lines(self, source: Excerpt, outer_indent: str) -> None:
-        text, lines, at, margin = source.text, self.lines, 0, None
+        text, lines, at, margin = source.text + "\n", self.lines, 0, None
         hidden_magics = self._automagic or "get_ipython" in text
         while match := _LINE.match(text, at):
             indent, code = match.groups()
             start = match.end(1)
-            if code is None and (start == len(text) or text[start] == "#"):
+            if code is None and start == len(text):
                 break
             if margin is None:
                 margin = indent
@@ -92,17 +93,16 @@ class LineScanner:
                 indent = outer_indent + indent.removeprefix(margin)
             if code is None or (hidden_magics and (self._automagic or "get_ipython" in code)):
                 self.passed_over(source, at, start)
-                at = self._add_unusual_line(source, start, indent)
+                at = self._add_unusual_line(source, text, start, indent)
                 continue
             code = code.rstrip(" \t\f")
             lines.append(Line(indent, code, source, start, start + len(code)))
             self.passed_over(source, at, start)
             at = match.end()
-        self.passed_over(source, at, len(text))
+        self.passed_over(source, at, len(source.text))
 
-    def _add_unusual_line(self, source: Excerpt, start: int, indent: str) -> int:
-        """Add the logical line at `start`, token by token, and give the offset at which it ends."""
-        text = source.text
+    def _add_unusual_line(self, source: Excerpt, text: str, start: int, indent: str) -> int:
+        """Add the logical line at `start`, token by token, and give its end. `text` is the source and a line end."""
         if re.compile(_ESCAPED).match(text, start) or (self._automagic and re.compile(AUTOMAGIC).match(text, start)):
             return self._add_escaped_line(source, start, start, indent)
         depth, end, value, previous = 0, start, None, ""
@@ -120,9 +120,13 @@ class LineScanner:
             elif token in CLOSERS and depth:
                 depth -= 1
             previous, end = "" if depth else token, at + len(token)
+        else:
+            self.lines.append(Line(indent, source.text[start:], source, start, len(source.text), "unclosed"))
+            self.passed_over(source, start, len(source.text))
+            return len(text)
         if end == start:
             # Only backslashes stood here.
-            return _end_of_escaped_line(text, start)
+            return at
         line = Line(indent, text[start:end], source, start, end)
         value = start if value is None else value
         if previous == "?" and re.search(r"[\w*\]]\?\??\Z", line.code[-3:]):

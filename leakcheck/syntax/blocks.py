@@ -48,7 +48,7 @@ def lower_script(text: str, kind: Kind) -> list[Block]:
         if block.fault is None:
             return [block]
         if kind == "script":
-            return [block if block.fault.cause == CONFLICT else _salvage(parts[0], block, block.fault)]
+            return [block if block.fault.cause == CONFLICT else _salvage(parts[0]) or block]
         if kind == "marimo":
             return [block]
         parts = marked_cells(text)
@@ -81,7 +81,7 @@ def _lower(source: Excerpt, scope: Scope, automagic: bool = False) -> Block:
         batches = _batches(scanner.lines, _LINES_AT_ONCE)
         return Block(scanner.lines, [statement for lines in batches for statement in _lower_lines(lines)])
     except RefusedError as error:
-        cause, faulty, at = error.cause, error.line.source, min(error.line.start + error.offset, error.line.end)
+        cause, faulty, at = error.cause, error.source, error.at
     except RecursionError:
         cause, faulty, at = "it is nested too deeply", source, len(source.text) - len(source.text.lstrip())
     if conflict := re.search(CONFLICT_MARKER, source.text):
@@ -91,29 +91,31 @@ def _lower(source: Excerpt, scope: Scope, automagic: bool = False) -> Block:
     return Block([line], [statement], Fault(cause, scope, statement))
 
 
-def _salvage(source: Excerpt, refused: Block, fault: Fault) -> Block:
+def _salvage(source: Excerpt) -> Block | None:
     """Lower a script without the top-level statements that do not parse. Only the first fault is reported."""
     scanner = LineScanner()
     statements: list[tree.Statement] = []
-    faults = lost_lines = 0
+    lost: list[tuple[str, tree.Unreadable]] = []
+    lost_lines = 0
     try:
         scanner.add_cell(source)
         for lines in _batches(scanner.lines, 1):
             try:
                 statements += _lower_lines(lines)
-            except RefusedError:
-                code = "\n".join(line.code for line in lines)
-                faults, lost_lines = faults + 1, lost_lines + code.count("\n") + 1
-                if faults > _MOST_FAULTS:
-                    return refused
-                statements.append(_unreadable(code, _rest_of_line(lines[0].source, lines[0].start)))
+            except RefusedError as error:
+                if len(lost) == _MOST_FAULTS:
+                    return None
+                code = "\n".join(line.code for line in lines).rstrip()
+                lost_lines += code.count("\n") + 1
+                statements.append(stand_in := _unreadable(code, _rest_of_line(error.source, error.at)))
+                lost.append((error.cause, stand_in))
     except RecursionError:
-        return refused
-    stand_ins = [statement.origin[0] for statement in statements if isinstance(statement, tree.Unreadable)]
-    if len(stand_ins) == len(statements):
-        return refused
-    cause = f"{fault.cause}; {lost_lines:,} line{'s' * (lost_lines > 1)} of code left out"
-    return Block(scanner.lines + stand_ins + refused.lines, statements, Fault(cause, "statements", fault.place))
+        return None
+    if len(lost) in (0, len(statements)):
+        return None
+    cause, place = lost[0]
+    fault = Fault(f"{cause}; {lost_lines:,} line{'s' * (lost_lines > 1)} of code left out", "statements", place)
+    return Block(scanner.lines + [stand_in.origin[0] for _, stand_in in lost], statements, fault)
 
 
 def _batches(lines: list[Line], size: int) -> Iterator[list[Line]]:
@@ -130,6 +132,9 @@ def _batches(lines: list[Line], size: int) -> Iterator[list[Line]]:
 
 
 def _lower_lines(lines: list[Line]) -> list[tree.Statement]:
+    for line in lines:
+        if line.role == "unclosed":
+            raise RefusedError("invalid syntax (a bracket, string or backslash is left open)", line)
     code = "\n".join([line.indent + line.code for line in lines]) + "\n"
     check_limits(lines, len(code))
     try:

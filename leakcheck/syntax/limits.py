@@ -22,8 +22,8 @@ class RefusedError(Exception):
     def __init__(self, cause: str, line: Line, offset: int = 0) -> None:
         super().__init__(cause)
         self.cause = cause
-        self.line = line
-        self.offset = offset
+        self.source = line.source
+        self.at = min(line.start + offset, line.end)
 
 
 @contextmanager

@@ -13,7 +13,10 @@ from leakcheck.syntax.assigned import names_seemingly_assigned
     [
         ("b = 1\nprint 'b'", "Python 2", 2, "print 'b'"),
         ("b = 1\n\n# note\né = 'é' $ 2", "invalid syntax", 4, "$ 2"),
-        ("b = f(1,\n  2", "invalid syntax", 2, "  2"),
+        ("b = f(1,\n  2", "left open", 1, "b = f(1,"),
+        ("b = 1\n%time f(1,\n2)", "left open", 2, "f(1,"),
+        ("b = 1\n%time f'''\n%time '''", "left open", 2, "f'''"),
+        ("b = 1\ntimeit f(\n) % 2", "left open", 2, "f("),
         ("b = 1\nThis is prose, isn't it.", "invalid syntax", 2, "'t it."),
         ("%%time\nb = = 1", "invalid syntax", 2, "= 1"),
         ("b = 1\n\n(c): int = 2", "invalid syntax (unexpected parenthesized", 3, "(c): int = 2"),
@@ -35,7 +38,7 @@ def test_a_cell_that_does_not_parse_costs_only_itself(cell, cause, line, written
 def test_a_script_keeps_the_statements_that_parse_and_gets_one_finding():
     module = script("a = 1\nif a:\n    b = 2\n    print b\nc = 3\nprint c\n'''\nd = 4\n")
     assert outline(module.body) == "[Assign([a], 1), Unreadable([b]), Assign([c], 3), Unreadable([]), Unreadable([d])]"
-    assert [module.locate(statement).line for statement in module.body] == [1, 2, 5, 6, 7]
+    assert [module.locate(statement).line for statement in module.body] == [1, 4, 5, 6, 7]
     (problem,) = module.problems
     assert problem.message.startswith("part of this file was not analysed")
     assert problem.location.line == 4
