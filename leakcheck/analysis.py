@@ -2,7 +2,12 @@
 
 from typing import NamedTuple
 
+from leakcheck import knowledge
+from leakcheck.checks import Evaluations, find_leaks
 from leakcheck.findings import Finding
+from leakcheck.flow.description import describe
+from leakcheck.flow.program import interpret
+from leakcheck.flow.record import Record
 from leakcheck.settings import AnalysisSettings, Project
 from leakcheck.syntax import Module
 
@@ -14,9 +19,14 @@ class Analysis(NamedTuple):
     """Whether a model was seen to be scored or to predict."""
 
 
+def record_of(entry: Module, project: Project, settings: AnalysisSettings) -> Record:
+    return interpret(entry, project, settings, knowledge.load(settings.library_tables))
+
+
 def analyse(entry: Module, project: Project, settings: AnalysisSettings) -> Analysis:
-    raise NotImplementedError
+    evaluations = Evaluations(record_of(entry, project, settings))
+    return Analysis(find_leaks(evaluations), bool(evaluations.own))
 
 
 def describe_flow(entry: Module, project: Project, settings: AnalysisSettings) -> str:
-    raise NotImplementedError
+    return describe(record_of(entry, project, settings), entry.path)

@@ -1,0 +1,53 @@
+"""The rules: each reads the interpreter's record and yields findings."""
+
+from leakcheck.checks import (
+    early_stopping_on_held_out,
+    fold_scores_as_independent,
+    future_in_features,
+    groups_split_apart,
+    learned_outside_fold,
+    non_nested_cv,
+    resampling_before_split,
+    shuffled_time_series,
+    spatial_random_split,
+    target_in_features,
+    trained_on_held_out,
+    training_score_only,
+    tuned_on_held_out,
+    unfinished_analysis,
+    unstratified_rare_class,
+)
+from leakcheck.checks.evaluations import Evaluations
+from leakcheck.findings import Finding
+
+__all__ = ["Evaluations", "find_leaks"]
+
+_CHECKS = (
+    unfinished_analysis,
+    learned_outside_fold,
+    resampling_before_split,
+    trained_on_held_out,
+    training_score_only,
+    target_in_features,
+    non_nested_cv,
+    tuned_on_held_out,
+    early_stopping_on_held_out,
+    shuffled_time_series,
+    future_in_features,
+    groups_split_apart,
+    spatial_random_split,
+    fold_scores_as_independent,
+    unstratified_rare_class,
+)
+
+
+def find_leaks(evaluations: Evaluations) -> list[Finding]:
+    """One finding for each line and rule: the most severe, and of those the first."""
+    found: dict[object, Finding] = {}
+    for module in _CHECKS:
+        for finding in module.check(evaluations):
+            place = finding.location
+            key = place.path, place.cell, place.line, finding.code
+            if key not in found or (finding.severity == "error" and found[key].severity != "error"):
+                found[key] = finding
+    return list(found.values())

@@ -1,0 +1,114 @@
+"""Each fit, paired with the rows that its model was then run on."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cache, cached_property
+from typing import NamedTuple
+
+from leakcheck.flow.marks import Event, Marks, Origin, Others, raw
+from leakcheck.flow.moments import exclusive
+from leakcheck.flow.record import Choice, Fit, Prediction, Record, Score
+from leakcheck.flow.rows import Cut, Rows, contains, overlaps, separating_cut
+
+
+class Evaluation(NamedTuple):
+    fit: Fit
+    prediction: Prediction
+    score: Score | None
+    """None where the rows are predicted and never scored."""
+    rows: Rows
+    cut: Cut | None
+    """What set the rows apart; None for a separately loaded table."""
+    held_out: bool
+
+    def can_follow(self, event: Event) -> bool:
+        """Whether one run of the program can have both."""
+        ours = [self.fit.at.arms, self.prediction.at.arms, *(side.cut.arms for side in self.rows.sides())]
+        ours += [self.score.at.arms] if self.score else []
+        return not any(exclusive(event.at.arms, arms) for arms in ours)
+
+    def inputs(self) -> Marks:
+        return self.fit.inputs | self.prediction.inputs
+
+    def is_inner(self) -> bool:
+        """Whether the score served only to choose a setting."""
+        return bool(self.score and self.score.search and self.score.search.kind == "setting")
+
+
+class Evaluations:
+    def __init__(self, record: Record) -> None:
+        self.record = record
+        self.overlaps = cache(overlaps)
+        self._relation = cache(self._relate)
+        self.all = list(self._pair())
+
+    @cached_property
+    def own(self) -> list[Evaluation]:
+        """Those of this program, scored ones first, without those of scripts that only share a file with it."""
+        ours = (each for each in self.all if not (each.score or each.prediction).at.linked)
+        return sorted(
+            ours, key=lambda each: (each.score is None, each.is_inner(), bool(each.score and each.score.monitored))
+        )
+
+    @cached_property
+    def held_out(self) -> list[Evaluation]:
+        return [each for each in self.own if each.held_out]
+
+    @cached_property
+    def _tested(self) -> list[tuple[Score, Fit]]:
+        """Every score, even a doubtful one, that is not certain to be on training rows."""
+        pairs = ((score, fit) for score in self.record.scores for fit in score.prediction.fits[-1:])
+        return [(s, fit) for s, fit in pairs if not s.prediction.trains and not contains(fit.rows, s.rows)]
+
+    def untouched_scores(self, used: list[Rows]) -> Iterator[tuple[Score, Fit]]:
+        """Scores on rows that were neither trained on nor among those used."""
+        return ((s, fit) for s, fit in self._tested if not any(self.overlaps(rows, s.rows) for rows in used))
+
+    def is_confirmed(self, choice: Choice) -> bool:
+        """Whether the winner of a choice, or a model like it, was then scored on rows that had no part in it."""
+        candidates = [fit for score in choice.scores for fit in score.prediction.fits[-1:]]
+        used = [score.rows for score in choice.scores]
+        names = {fit.model.name for fit in candidates}
+        for score, fit in self.untouched_scores(used):
+            is_winner = choice in score.choices or choice in fit.choices or fit in candidates
+            if is_winner or (score.at.serial > choice.at.serial and fit.model.name in names):
+                return True
+        return False
+
+    def _pair(self) -> Iterator[Evaluation]:
+        for prediction in self.record.predictions:
+            scores: list[Score | None] = [score for score in prediction.scores if not score.tentative]
+            for fit in prediction.fits if not prediction.trains else ():
+                if exclusive(fit.at.arms, prediction.at.arms):
+                    continue
+                counts_unscored = bool(fit.target) and not prediction.feeds_model
+                for score in scores or ([None] if counts_unscored else []):
+                    rows = score.rows if score else prediction.rows
+                    yield Evaluation(fit, prediction, score, rows, *self._relation(fit.rows, rows, score is not None))
+
+    def _relate(self, training: Rows, rows: Rows, scored: bool) -> tuple[Cut | None, bool]:
+        if self.overlaps(training, rows):
+            return None, False
+        ours = {source.root() for source in training.sources()}
+        if any(source.root() in ours for source in rows.sources()):
+            cut = separating_cut(training, rows)
+            return cut, cut is not None
+        # Two tables that we only failed to connect must not pass for a training file and a test file.
+        is_own_file = training.is_kind("loaded", "argument") and rows.is_kind("loaded", "argument")
+        return None, any(source.is_held_out() for source in rows.sources()) or (is_own_file and scored)
+
+
+def target_columns(fit: Fit) -> list[Origin]:
+    return [origin for origin in raw(fit.target) if origin.source]
+
+
+def reads_target(origins: list[Origin], target: list[Origin]) -> bool:
+    """Whether these read every column that the target was made from, and the same rows of it."""
+    names = {(origin.column, origin.offset) for origin in target}
+    read = {(t.column, t.offset) for t in target for o in origins if o.offset == t.offset and o.covers(t)}
+    return bool(names) and names == read
+
+
+def is_named(origin: Origin) -> bool:
+    return not isinstance(origin.column, Others)

@@ -1,0 +1,36 @@
+"""Evidence that rows are not independent, where a split mixed them."""
+
+from collections.abc import Iterator
+
+from leakcheck.checks.evaluations import Evaluation, Evaluations
+from leakcheck.checks.reporting import Stop, finding, graded, outcome
+from leakcheck.findings import Finding
+from leakcheck.flow.marks import events, raw
+from leakcheck.flow.record import Clue, ClueKind
+from leakcheck.flow.rows import Cut
+
+
+def clues(evaluation: Evaluation, kind: ClueKind) -> list[Clue]:
+    marks = evaluation.fit.inputs | evaluation.fit.target
+    windows = {origin.window for origin in raw(marks) if origin.window}
+    of_sources = {clue for source in evaluation.rows.sources() for clue in source.clues}
+    return [c for c in events(windows | of_sources | marks, Clue) if c.kind == kind and evaluation.can_follow(c)]
+
+
+def mixed(evaluations: Evaluations) -> Iterator[tuple[Evaluation, Cut]]:
+    """Scored evaluations whose split puts neighbouring rows on both sides."""
+    for evaluation in evaluations.held_out:
+        cut = evaluation.cut
+        if evaluation.score and cut and cut.mixes and not cut.grouped and not cut.is_inner:
+            yield evaluation, cut
+
+
+def report(
+    evaluations: Evaluations, rule: str, evaluation: Evaluation, clue: Clue | None, message: str, advice: str
+) -> Finding:
+    assert evaluation.cut is not None
+    search = evaluation.score.search if evaluation.score and evaluation.is_inner() else None
+    severity, caveat = graded(evaluation, bool(search and evaluations.is_confirmed(search)))
+    others = [*([Stop(clue.at, "evidence", clue.description)] if clue else []), *outcome(evaluation)]
+    main = Stop(evaluation.cut.at, "split", "deals the rows out one by one")
+    return finding(rule, message + caveat, advice, main, others, severity)

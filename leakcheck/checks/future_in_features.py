@@ -1,0 +1,31 @@
+"""LC402: a feature of a time series is computed from later rows."""
+
+from collections.abc import Iterator
+
+from leakcheck.checks.evaluations import Evaluation, Evaluations
+from leakcheck.checks.exchangeability import clues
+from leakcheck.checks.reporting import Stop, finding, graded
+from leakcheck.findings import Finding
+from leakcheck.flow.marks import events, raw
+from leakcheck.flow.record import Clue
+
+_ADVICE = "use earlier rows only: a positive shift, a trailing window, a forward fill"
+
+
+def check(evaluations: Evaluations) -> Iterator[Finding]:
+    for evaluation in evaluations.own:
+        for clue in _looks_ahead(evaluation):
+            severity, caveat = graded(evaluation, False)
+            message = f"a feature of `{evaluation.fit.model.name}` is computed from later rows{caveat}"
+            end = Stop((evaluation.score or evaluation.prediction).at, "scored", "runs the model on it")
+            others = [Stop(evaluation.fit.at, "fitted", "is fitted on it"), end]
+            yield finding("LC402", message, _ADVICE, Stop(clue.at, "learned", "reads later rows"), others, severity)
+
+
+def _looks_ahead(evaluation: Evaluation) -> list[Clue]:
+    fit = evaluation.fit
+    ahead = {origin.window for origin in raw(fit.inputs) if origin.offset > 0 and origin.sure and origin.window}
+    found = [clue for clue in events(ahead, Clue) if not clue.slides and evaluation.can_follow(clue)]
+    is_series = clues(evaluation, "time") or (evaluation.cut and evaluation.cut.is_forward)
+    filled = [clue for clue in clues(evaluation, "backfill") if clue in fit.inputs] if is_series else []
+    return found + filled

@@ -1,0 +1,77 @@
+"""Learning steps that saw held-out rows and reached the model."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from leakcheck.checks.evaluations import Evaluation, Evaluations
+from leakcheck.flow.marks import Origin, learned
+from leakcheck.flow.moments import ONE_ROW
+from leakcheck.flow.record import Step
+from leakcheck.flow.rows import Rows, contains
+
+
+class Influence(NamedTuple):
+    step: Step
+    origins: list[Origin]
+    """How the step's result is present in the features."""
+    evaluation: Evaluation
+    saw_training_rows: bool
+
+
+def influences(evaluations: Evaluations) -> Iterator[Influence]:
+    seen = set()
+    for evaluation in evaluations.held_out:
+        fit = evaluation.fit
+        scaled_target = [
+            m for m in learned(fit.target) if type(m) is Origin and m.step and m.step.kind == "transformer"
+        ]
+        marks = learned(evaluation.inputs()).union(scaled_target)
+        situation = marks, fit.rows, evaluation.rows, fit.target, evaluation.score is None, evaluation.is_inner()
+        if situation in seen and not evaluation.prediction.at.arms:
+            continue
+        seen.add(situation)
+        by_step: dict[Step, list[Origin]] = defaultdict(list)
+        for mark in marks:
+            if type(mark) is Origin and mark.step:
+                by_step[mark.step].append(mark)
+        for step in sorted(by_step, key=lambda each: each.at.serial):
+            origins = by_step[step]
+            if _saw(evaluations, step, evaluation.rows) and _counts(step, origins, evaluation):
+                yield Influence(step, origins, evaluation, _saw(evaluations, step, fit.rows))
+
+
+def _saw(evaluations: Evaluations, step: Step, rows: Rows) -> bool:
+    if evaluations.overlaps(step.rows, rows, True):
+        return True
+    # Rows that are groups of other rows: a summary within each group is part of making one row.
+    parents = [source.parent for source in rows.sources() if source.parent]
+    return step.summary is None and any(contains(step.rows, parent) for parent in parents)
+
+
+def _counts(step: Step, origins: list[Origin], evaluation: Evaluation) -> bool:
+    if not evaluation.can_follow(step):
+        return False
+    cut = evaluation.cut
+    if step.within:
+        # It saw one row, window or file: that matters only if the same piece was then split.
+        is_inside = cut is not None and (step.within is ONE_ROW or step.within in cut.at.loops)
+        return (
+            is_inside and cut is not None and cut.at.serial > step.at.serial and cut.kind in ("split", "folds", "slice")
+        )
+    # Fitted on one fold's training rows and applied to the others: cross-fitting, not a leak into a later split.
+    folds = {side.cut for side in step.rows.common_sides() if side.cut.kind == "folds"}
+    is_cross_fitted = any(
+        fold.at.loops and fold.at.loops[-1] in step.at.loops and fold.at.loops[-1] not in evaluation.prediction.at.loops
+        for fold in folds
+    )
+    return not is_cross_fitted or any(origin.chooses for origin in origins)
+
+
+def spares_final_score(evaluations: Evaluations, influence: Influence) -> bool:
+    score = influence.evaluation.score
+    if score is None or score.search is None or not influence.evaluation.is_inner():
+        return False
+    return evaluations.is_confirmed(score.search) and any(evaluations.untouched_scores([influence.step.rows]))

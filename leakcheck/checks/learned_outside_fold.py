@@ -1,0 +1,98 @@
+"""LC101 to LC105: one query, since the five differ only in what the step learned and which rows it saw."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from leakcheck.checks.evaluations import Evaluations, is_named, reads_target, target_columns
+from leakcheck.checks.influence import Influence, influences, spares_final_score
+from leakcheck.checks.reporting import Stop, code, finding, graded, outcome
+from leakcheck.findings import Finding
+from leakcheck.flow.marks import Origin, raw
+
+_DEEDS = {
+    "LC101": "chose features using the labels of rows that are later held out",
+    "LC102": "computed features from the labels of rows that are later held out",
+    "LC103": "was fitted on rows that are later held out",
+    "LC104": "was computed over rows that are later held out",
+    "LC105": "learned from the held-out rows alone, so they are prepared unlike the training rows",
+}
+
+
+def check(evaluations: Evaluations) -> Iterator[Finding]:
+    reported = set()
+    for rule, influence in classified(evaluations):
+        severity, caveat = graded(influence.evaluation, spares_final_score(evaluations, influence))
+        key = influence.step.at.site.node, rule
+        if key in reported or (*key, severity) in reported:
+            continue
+        reported.add((*key, severity) if severity else key)
+        step = influence.step
+        subject = step.at.site.quote_subject(step.kind == "statistic")
+        seen = code(subject, "the rows")
+        label = (
+            f"learns from {seen} itself"
+            if rule == "LC105"
+            else f"learns from every row of {code(subject, 'its input')}"
+        )
+        actor = f"`{step.name}` of `{subject}`" if step.kind == "statistic" and subject else f"`{step.name}`"
+        message = f"{actor} {_DEEDS[rule]}{caveat if rule != 'LC105' else ''}"
+        yield finding(
+            rule,
+            message,
+            _advice(rule, influence),
+            Stop(step.at, "learned", label),
+            outcome(influence.evaluation),
+            severity,
+        )
+
+
+def classified(evaluations: Evaluations) -> Iterator[tuple[str, Influence]]:
+    for influence in influences(evaluations):
+        if influence.step.kind != "resampling" and (rule := _rule(influence)):
+            yield rule, influence
+
+
+def _rule(influence: Influence) -> str | None:
+    step, origins = influence.step, influence.origins
+    if _used_labels(influence):
+        return "LC101" if step.kind == "selector" or all(origin.chooses for origin in origins) else "LC102"
+    if not influence.saw_training_rows:
+        reaches = not influence.evaluation.prediction.inputs.isdisjoint(origins)
+        return "LC105" if reaches and step.kind != "model" else None
+    return "LC104" if step.kind == "statistic" else "LC103"
+
+
+def _used_labels(influence: Influence) -> bool:
+    step, target = influence.step, target_columns(influence.evaluation.fit)
+    if step.kind in ("selector", "encoder"):
+        return True
+    if step.kind != "statistic":
+        # A model of another column is an imputer; an unknown transformer may have been handed labels that it ignores.
+        is_applied = not step.is_guessed or all(origin.chooses for origin in influence.origins)
+        return is_applied and reads_target(raw(step.target), target)
+    classes = step.rows.common_sides() - influence.evaluation.rows.sides()
+    keys: list[Origin] = [*raw(step.keys or frozenset()), *(o for side in classes for o in raw(side.cut.class_of))]
+    if reads_target([key for key in keys if is_named(key) or key in target], target):
+        return True
+    chooses = any(origin.chooses for origin in influence.origins)
+    read = [o for o in influence.origins if not chooses or is_named(o) or any(o.column == t.column for t in target)]
+    return (chooses or step.keys is not None or bool(keys)) and reads_target(read, target)
+
+
+def _advice(rule: str, influence: Influence) -> str:
+    step, evaluation = influence.step, influence.evaluation
+    if rule == "LC105":
+        if step.kind == "statistic":
+            return "compute the statistic on the training rows, and use that value for the held-out rows too"
+        return f"fit `{step.name}` on the training rows only, and call its `transform` on the held-out rows"
+    in_folds = evaluation.cut is not None and evaluation.cut.kind == "folds"
+    if step.kind in ("statistic", "model") or not step.name[:1].isupper():
+        rows = "each fold's training rows" if in_folds else "the training rows"
+        return f"compute it from {rows} only, then apply it to the held-out rows"
+    if in_folds:
+        verb = "select" if rule == "LC101" else "fit it"
+        return (
+            f"{verb} inside the folds: cross-validate make_pipeline({step.name}(...), model) on the untransformed rows"
+        )
+    return f"split first, fit `{step.name}` on the training rows, and call its `transform` on the held-out rows"

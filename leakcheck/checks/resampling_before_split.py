@@ -1,0 +1,36 @@
+"""LC201: rows were copied or synthesised, and the twins then landed on both sides of a split."""
+
+from collections.abc import Iterator
+
+from leakcheck.checks.evaluations import Evaluations
+from leakcheck.checks.influence import Influence, influences, spares_final_score
+from leakcheck.checks.reporting import Stop, finding, graded, outcome
+from leakcheck.findings import Finding
+
+_ADVICE = "split first and resample the training rows only; in folds, put the sampler in an imbalanced-learn Pipeline"
+
+
+def check(evaluations: Evaluations) -> Iterator[Finding]:
+    for influence in copies_split_apart(evaluations):
+        step = influence.step
+        severity, caveat = graded(influence.evaluation, spares_final_score(evaluations, influence))
+        message = f"`{step.name}` added copies of rows before the split, so near twins land on both sides{caveat}"
+        main = Stop(step.at, "learned", "copies or synthesises rows")
+        yield finding("LC201", message, _ADVICE, main, outcome(influence.evaluation), severity)
+
+
+def copies_split_apart(evaluations: Evaluations) -> Iterator[Influence]:
+    for influence in influences(evaluations):
+        step, evaluation = influence.step, influence.evaluation
+        cut = evaluation.cut
+        if step.kind != "resampling" or not influence.saw_training_rows or cut is None or cut.grouped:
+            continue
+        is_on_both_sides = all(
+            not side.isdisjoint(influence.origins) for side in (evaluation.fit.inputs, evaluation.prediction.inputs)
+        )
+        if (
+            is_on_both_sides
+            and cut.at.serial > step.at.serial
+            and (cut.is_arbitrary() or cut.kind in ("split", "slice"))
+        ):
+            yield influence

@@ -1,0 +1,40 @@
+"""LC204: the target, or a value computed from the same row's target, is among the features."""
+
+from collections.abc import Iterator
+
+from leakcheck.checks.evaluations import Evaluations, is_named, target_columns
+from leakcheck.checks.reporting import Stop, finding
+from leakcheck.findings import Finding
+from leakcheck.flow.marks import Marks, Origin, learned, raw
+from leakcheck.flow.record import Fit
+
+
+def check(evaluations: Evaluations) -> Iterator[Finding]:
+    for fit, evaluation in {each.fit: each for each in reversed(evaluations.own)}.items():
+        target = _target(fit)
+        if not target or not _holds(fit.inputs, target):
+            continue
+        # Statistics of the target by group are LC102's, even those that take the row's own label out again.
+        if any(
+            type(m) is Origin and m.step and m.step.keys is not None and m.covers(target[0])
+            for m in learned(fit.inputs)
+        ):
+            continue
+        name = f"`{target[0].column}`" if isinstance(target[0].column, str) else "column"
+        end = Stop((evaluation.score or evaluation.prediction).at, "scored", "runs the model on those features")
+        for site in [site for site, marks in fit.built if _holds(marks, target)] or [fit.at.site]:
+            main = Stop(fit.at._replace(site=site, serial=0), "learned", "holds each row's own target")
+            message = f"the features of `{fit.model.name}` include the target {name}, or a value computed from it"
+            advice = "drop it from the features; for a window over the target, shift it by one row first"
+            yield finding("LC204", message, advice, main, [Stop(fit.at, "fitted", "is fitted on them"), end])
+
+
+def _target(fit: Fit) -> list[Origin]:
+    """The one source column that the target is, in the features' own rows."""
+    target = target_columns(fit)
+    is_plain = all(origin.sure and is_named(origin) and not origin.offset and not origin.window for origin in target)
+    return target if fit.aligned and is_plain and len({origin.column for origin in target}) == 1 else []
+
+
+def _holds(marks: Marks, target: list[Origin]) -> bool:
+    return any(o.sure and o.offset == 0 and o.covers(column) for o in raw(marks) for column in target)

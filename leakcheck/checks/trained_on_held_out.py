@@ -1,0 +1,52 @@
+"""LC202: a model was fitted on rows that were set apart, then scored on them."""
+
+from collections.abc import Iterator
+
+from leakcheck.checks.evaluations import Evaluation, Evaluations
+from leakcheck.checks.reporting import Stop, finding, graded
+from leakcheck.findings import Finding
+from leakcheck.flow.marks import raw
+from leakcheck.flow.moments import Moment
+from leakcheck.flow.rows import contains
+
+
+def check(evaluations: Evaluations) -> Iterator[Finding]:
+    for evaluation in evaluations.own:
+        fit, score = evaluation.fit, evaluation.score
+        if score is None or not (apart := set_apart_at(evaluations, evaluation)):
+            continue
+        is_confirmed = bool(evaluation.is_inner() and score.search and evaluations.is_confirmed(score.search))
+        severity, caveat = graded(evaluation, is_confirmed)
+        if fit is not evaluation.prediction.fits[-1]:
+            message = f"`{fit.model.name}` keeps what it learned here when it is later scored on some of these rows"
+            advice = "build a new model, with new layers, for each split or fold"
+        else:
+            message = f"`{fit.model.name}` is fitted on rows that were held out, and then scored on them"
+            advice = "fit on the training part of the same split that the scored rows come from"
+        others = [Stop(apart, "split", "sets those rows apart"), Stop(score.at, "scored", "scores them")]
+        yield finding(
+            "LC202", message + caveat, advice, Stop(fit.at, "fitted", "trains on held-out rows"), others, severity
+        )
+
+
+def set_apart_at(evaluations: Evaluations, evaluation: Evaluation) -> Moment | None:
+    """Where the code set the scored rows apart, if the model was trained on some of them all the same."""
+    fit, rows = evaluation.fit, evaluation.rows
+    if not fit.target or not evaluations.overlaps(fit.rows, rows):
+        return None
+    sides = sorted(rows.common_sides(), key=lambda side: side.cut.at.serial)
+    if contains(rows, fit.rows):
+        # The very rows that it was fitted on: held-out ones only if the last split said so.
+        splits = [side for side in sides if side.cut.kind in ("split", "folds")]
+        sides = splits[-1:] if contains(fit.rows, rows) else []
+    else:
+        sides = [side for side in sides if side not in fit.rows.common_sides()]
+    has_windows = any(origin.window for origin in raw(evaluation.prediction.inputs))
+    for side in reversed(sides):
+        # A test slice that starts early, to give its first window a past, holds no scored training row.
+        is_warm_up = has_windows and any(other.cut is side.cut for other in fit.rows.sides())
+        if side.is_set_apart() and not (is_warm_up and not side.cut.shuffled):
+            return side.cut.at
+    is_test_file = all(source.is_held_out() for source in rows.sources())
+    has_more = any(source.purpose == "train" for source in fit.rows.sources())
+    return rows.regions[0].source.at if is_test_file and has_more and contains(fit.rows, rows) else None

@@ -1,0 +1,212 @@
+"""Tables, arrays, statistics and unknown values: rows, and the marks of each column."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+from leakcheck.flow.marks import NO_MARKS, Marks, Origin, blurred, excluding, named, without_raw
+from leakcheck.flow.rows import Rows, Side, Source, SourceKind
+from leakcheck.flow.values import Value
+
+if TYPE_CHECKING:
+    from leakcheck.flow.amounts import Amount
+    from leakcheck.flow.moments import Loop, Site
+    from leakcheck.flow.objects import Estimator
+
+Form = Literal["frame", "array", "column", "index", "bundle", "unknown"]
+"""A frame is indexed by column and an array by row. A bundle holds features and target together."""
+
+
+class Column(NamedTuple):
+    marks: Marks
+    built: Site | None = None
+    era: int = 0
+    """The table's `era` when the column was written."""
+
+
+class Grouping(NamedTuple):
+    names: tuple[Hashable, ...]
+    marks: Marks
+
+
+class Window(NamedTuple):
+    offset: int
+    description: str
+
+
+class Data(Value):
+    """Without `rows` it is a statistic, a score or some other value that is not laid out by row."""
+
+    form: Form = "array"
+    library = ""
+    name: Hashable = None
+    dropped: frozenset[Hashable] = frozenset()
+    era = 0
+    """Counts unknown operations; each may have dropped any column written before it."""
+    built: Site | None = None
+    piece: tuple[Loop, ...] = ()
+    """While one of these loops runs, the value is just its current row, window or file."""
+    grouping: Grouping | None = None
+    window: Window | None = None
+    transposed = False
+    tells_gaps = False
+    """Says only where values are missing."""
+
+    # True of this very object, and of nothing derived from it.
+    owner: tuple[Data, Hashable] | None = None
+    condition: frozenset[Side] | None = None
+    span: tuple[Amount, Amount, Amount] | None = None
+    indexer: Literal["label", "position"] | None = None
+    amount: Amount | None = None
+    estimator: Estimator | None = None
+    members: dict[Hashable, Value] | None = None
+    optional = False
+    wrapped = False
+    """Really a tuple that holds this array."""
+    _flat: Marks | None = None
+    _owns_columns = False
+
+    def __init__(self, rows: Rows | None, rest: Marks | None, form: Form = "array") -> None:
+        self.rows = rows
+        self.rest = rest
+        """The marks of the columns that have no entry in `columns`; None if there are none."""
+        self.columns: dict[Hashable, Column] = {}
+        self.form = form
+
+    @staticmethod
+    def fresh(name: str, kind: SourceKind = "unknown", form: Form = "unknown", marks: Marks = NO_MARKS) -> Data:
+        source = Source(name, kind)
+        return Data(Rows.of(source), marks | {Origin(source)}, form)
+
+    @staticmethod
+    def scalar(marks: Marks = NO_MARKS) -> Data:
+        return Data(None, marks, "unknown")
+
+    def derive(self, **changes: Any) -> Data:
+        twin = Data.__new__(Data)
+        state = twin.__dict__ = self.__dict__.copy()
+        for field in _PARTICULAR.intersection(state):
+            del state[field]
+        state.update(changes)
+        self._owns_columns = False
+        return twin
+
+    def collapsed(self, marks: Marks, **changes: Any) -> Data:
+        """The same rows, with columns that can no longer be told apart."""
+        form = "array" if self.form in ("frame", "bundle") else self.form
+        return self.derive(**{"columns": {}, "rest": marks, "dropped": frozenset(), "era": 0, "form": form, **changes})
+
+    def become(self, other: Data) -> None:
+        owner, state = self.owner, other.derive().__dict__
+        self.__dict__ = state
+        self.owner = owner
+
+    def marks(self, depth: int = 0) -> Marks:
+        if not self.columns and not self.dropped and not self.era:
+            return self.rest or NO_MARKS
+        if self._flat is None:
+            self._flat = self.rest_marks().union(*[self.present(column) for column in self.columns.values()])
+        return self._flat
+
+    def present(self, column: Column) -> Marks:
+        return column.marks if column.era == self.era else blurred(column.marks)
+
+    def rest_marks(self) -> Marks:
+        marks = excluding(self.rest or NO_MARKS, self.dropped.union(self.columns))
+        return blurred(marks) if self.era else marks
+
+    def marks_of(self, name: Hashable) -> Marks:
+        if name in self.columns:
+            return self.columns[name].marks
+        return blurred(self.marks()) if self.rest is None else named(self.rest, name)
+
+    def column(self, name: Hashable) -> Data:
+        series = Data(self.rows, self.marks_of(name), "column")
+        series.library, series.name, series.piece = self.library, name, self.piece
+        series.grouping, series.window, series.owner = self.grouping, self.window, (self, name)
+        series.tells_gaps = self.tells_gaps
+        if name in self.columns:
+            series.built = self.columns[name].built
+        return series
+
+    def write(self, name: Hashable, marks: Marks, built: Site | None) -> None:
+        self._own_columns()
+        self.columns[name] = Column(marks, built, self.era)
+        if name in self.dropped:
+            self.dropped -= {name}
+
+    def remove(self, names: Iterable[Hashable]) -> None:
+        self._own_columns()
+        gone = frozenset(names)
+        for name in gone:
+            self.columns.pop(name, None)
+        self.dropped |= gone
+
+    def only(self, names: Iterable[Hashable]) -> Data:
+        columns = {
+            name: Column(self.marks_of(name), self.columns[name].built if name in self.columns else None)
+            for name in names
+        }
+        return self.derive(columns=columns, rest=None, dropped=frozenset(), era=0, name=None)
+
+    def mapped(self, change: Callable[[Marks], Marks], **changes: Any) -> Data:
+        columns = {name: Column(change(c.marks), c.built, c.era) for name, c in self.columns.items()}
+        return self.derive(columns=columns, rest=None if self.rest is None else change(self.rest), **changes)
+
+    def adding(self, marks: Marks, **changes: Any) -> Data:
+        return self.mapped(marks.union, **changes) if marks else self.derive(**changes)
+
+    def doubted(self, marks: Marks = NO_MARKS, **changes: Any) -> Data:
+        """After something unknown, which these marks also went into."""
+        return self.adding(blurred(marks), era=self.era + 1, **changes)
+
+    def influences(self) -> Marks:
+        return without_raw(self.marks())
+
+    def current_piece(self) -> Loop | None:
+        return next((loop for loop in reversed(self.piece) if loop.active), None)
+
+    def is_vague(self) -> bool:
+        """Whether it may as well be a number, a name or a setting as a table."""
+        return self.rows is None or (self.form == "unknown" and self.rows.is_kind("unknown", "argument"))
+
+    def features(self) -> list[tuple[Site, Marks]]:
+        built = [(column.built, self.present(column)) for column in self.columns.values() if column.built]
+        return [*built, (self.built, self.rest_marks())] if self.built else built
+
+    def _own_columns(self) -> None:
+        if not self._owns_columns:
+            self.columns, self._owns_columns = dict(self.columns), True
+        self._flat = None
+
+
+_PARTICULAR = frozenset(
+    {"owner", "condition", "span", "indexer", "amount", "estimator", "members", "optional", "wrapped"}
+    | {"_flat", "_owns_columns"}
+)
+
+
+def overlaid(tables: list[Data], **changes: Any) -> Data:
+    """Column by column, the marks of tables that have the same layout. The first gives everything else."""
+    first = tables[0]
+    if len(tables) == 1:
+        return first.derive(**changes)
+    era = max(table.era for table in tables)
+    dropped = first.dropped.union(*[table.dropped for table in tables])
+    columns = {}
+    for name in dict.fromkeys(name for table in tables for name in table.columns):
+        if name in dropped:
+            continue
+        known = [(table, table.columns[name]) for table in tables if name in table.columns]
+        if len(known) == len(tables) and all(column is known[0][1] for _, column in known):
+            column = known[0][1]
+            columns[name] = column._replace(era=era) if all(c.era == t.era for t, c in known) else column
+            continue
+        holders = [t for t in tables if name in t.columns or t.rest is not None]
+        sure = all(column.era == table.era for table, column in known) and (len(holders) == len(tables))
+        built = next((column.built for _, column in known if column.built), None)
+        columns[name] = Column(NO_MARKS.union(*[t.marks_of(name) for t in holders]), built, era if sure else -1)
+    rests = [table.rest for table in tables if table.rest is not None]
+    rest = NO_MARKS.union(*rests) if rests else None
+    return first.derive(columns=columns, rest=rest, dropped=dropped, era=era, **changes)

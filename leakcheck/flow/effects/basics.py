@@ -1,0 +1,320 @@
+"""Roles that pass values on or forget them: copies, shapes, row-wise arithmetic, output, Python's built-ins."""
+
+from __future__ import annotations
+
+import posixpath
+
+from leakcheck.flow.amounts import Amount
+from leakcheck.flow.data import Data
+from leakcheck.flow.effects import estimators, masks, scoring
+from leakcheck.flow.invocation import Invocation, effect
+from leakcheck.flow.joins import join
+from leakcheck.flow.language import attributes
+from leakcheck.flow.language.scalars import amount_of, concatenated, length_of, number_of
+from leakcheck.flow.marks import NO_MARKS, events, without_raw
+from leakcheck.flow.objects import Class, Closure, Estimator, Instance, Method, Partial, Super
+from leakcheck.flow.record import Choice
+from leakcheck.flow.tables import as_data, combined
+from leakcheck.flow.values import (
+    INERT,
+    NONE,
+    Arguments,
+    Const,
+    Handle,
+    Items,
+    Labels,
+    Library,
+    Mapping,
+    Number,
+    OneOf,
+    Value,
+    text_of,
+)
+
+
+@effect("ignored")
+def _ignored(call: Invocation) -> Value:
+    return INERT
+
+
+@effect("display")
+def _display(call: Invocation) -> Value:
+    call.run.show(call.arguments.values())
+    return NONE
+
+
+@effect("same")
+def _same(call: Invocation) -> Value:
+    return call.receiver or call.given("data") or next(iter(call.arguments.values()), INERT)
+
+
+@effect("namespace")
+def _namespace(call: Invocation) -> Value:
+    return Library(str(call.constant("name")))
+
+
+@effect("settings", "splitter", "stopper", "checkpoint", "scheduler", "generator", "study", "file", "feeder")
+@effect("parser", "scorer", "trainer")
+def _handle(call: Invocation) -> Value:
+    return Handle(call)
+
+
+@effect("copy")
+def _copy(call: Invocation) -> Value:
+    return copied(call.subject() if call.receiver is None else call.receiver)
+
+
+def copied(value: Value, depth: int = 0) -> Value:
+    if type(value) is Data:
+        return value.derive(
+            condition=value.condition, estimator=value.estimator and estimators.snapshot(value.estimator)
+        )
+    if type(value) is Estimator:
+        return estimators.snapshot(value)
+    if type(value) is Instance:
+        twin = value.copied()
+        twin.delegate = value.delegate and copied(value.delegate)
+        return twin
+    if depth > 2:
+        return value
+    if type(value) is Items:
+        items = Items([copied(item, depth + 1) for item in value.items], value.kind, value.exact)
+        items.own = value.own
+        return items
+    if type(value) is Mapping:
+        mapping = Mapping({key: copied(entry, depth + 1) for key, entry in value.entries.items()})
+        mapping.others, mapping.exact, mapping.own = list(value.others), value.exact, value.own
+        return mapping
+    return OneOf([copied(option, depth + 1) for option in value.options]) if type(value) is OneOf else value
+
+
+@effect("layout")
+def _layout(call: Invocation) -> Value:
+    """The same values in another container, type or shape. Other arguments do not flow in."""
+    subject = call.subject()
+    is_listed = type(subject) is Items and all(type(item) is Const and text_of(item) for item in subject.items)
+    if isinstance(subject, Labels | Number | Const) or (is_listed and type(subject) is Items and subject.items):
+        return subject
+    data = as_data(call.run, subject)
+    form = call.constant("form") if data.form not in ("index", "bundle", "column") else None
+    return data.derive(form=form or data.form, condition=data.condition, span=data.span, grouping=None)
+
+
+@effect("transpose")
+def _transpose(call: Invocation) -> Value:
+    data = call.data()
+    # Several columns put one under another, then turned, are columns again.
+    return data.derive(transposed=not data.transposed and type(call.subject()) is Data and data.form == "frame")
+
+
+@effect("rowwise")
+def _rowwise(call: Invocation) -> Value:
+    values = call.arguments.values()
+    if not any(isinstance(value, Data | Items | Mapping | OneOf | Instance) for value in values):
+        marks = call.arguments.marks()
+        number = Number(Amount.unknown(), marks)
+        number.is_root = bool(call.flag("root"))
+        return number
+    result = combined(call.run, values).derive(grouping=call.data().grouping)
+    if call.flag("compares") and len(values) > 1:
+        return scoring.after_operator(call.run, "-", values[0], values[1], result)
+    if call.flag("root") and result.rows is None and not result.marks():
+        root = Number(Amount.unknown())
+        root.is_root = True
+        return root
+    return result
+
+
+@effect("passthrough")
+def _passthrough(call: Invocation) -> Value:
+    """Keeps the rows and learns nothing; which columns remain is not known."""
+    values = call.arguments.values()
+    if not any(type(value) is Data and value.rows for value in values):
+        data = combined(call.run, values)
+        return data.doubted() if data.rows or data.marks() else Data.fresh(call.name)
+    return combined(call.run, values).doubted(grouping=None, window=None)
+
+
+@effect("shape")
+def _shape(call: Invocation) -> Value:
+    return Data.scalar()
+
+
+@effect("categories")
+def _categories(call: Invocation) -> Value:
+    """The distinct values of a column: no statistic, but splitting them splits the rows by group."""
+    subject = call.subject()
+    if isinstance(subject, Labels) or (type(subject) is Items and not as_data(call.run, subject).rows):
+        return subject
+    return masks.distinct(call.run, call.data())
+
+
+@effect("length")
+def _length(call: Invocation) -> Value:
+    subject = call.subject()
+    if type(subject) is Items and subject.exact:
+        # A shape is a tuple of more sizes than it may really have.
+        return Const(len(subject.items)) if subject.kind == "list" else Const(len(subject.items)).doubted()
+    data = as_data(call.run, subject) if isinstance(subject, Data | Items | Instance) else Data.scalar()
+    if data.rows is None:
+        return Number(call.run.remember(("length", subject), Amount.unknown))
+    if data.current_piece() and data.piece[-1].over == "rows":
+        # The length of one row's text or list is a feature of that row.
+        return data.collapsed(data.marks()).doubted(amount=length_of(call.run, data.rows), form="unknown")
+    return Number(length_of(call.run, data.rows))
+
+
+@effect("dimensions")
+def _dimensions(call: Invocation) -> Value:
+    data = call.data()
+    first = Number(length_of(call.run, data.rows) if data.rows and not data.transposed else Amount.unknown())
+    others = [Number(call.run.remember(("width", data, axis), Amount.unknown)) for axis in (1, 2, 3)]
+    shape = Items([first, *others], "tuple")
+    axis = call.constant("axis")
+    return shape.items[axis] if type(axis) is int and -4 <= axis < 4 else shape
+
+
+@effect("number")
+def _number(call: Invocation) -> Value:
+    """Rounding is ignored, so that `int(0.8 * n)` can be compared with `n`."""
+    subject = call.given("data") or NONE
+    if type(subject) is Const and (number := number_of(subject)) is not None and call.flag("whole"):
+        rounded = Const(int(number))
+        rounded.assumed, rounded.own = subject.assumed or number != int(number), subject.own
+        return rounded
+    if isinstance(subject, Number) or number_of(subject) is not None:
+        return subject
+    data = as_data(call.run, subject)
+    return data.derive(amount=amount_of(call.run, data))
+
+
+@effect("instant")
+def _instant(call: Invocation) -> Value:
+    """A date, as a number that orders dates; of a column, that column."""
+    subject = call.given("data")
+    if subject is not None and not isinstance(subject, Const | Number):
+        return as_data(call.run, subject).derive()
+    if text_of(subject) and subject:
+        return subject
+    parts = [number_of(value) for value in call.arguments.positional[:3]]
+    if len(parts) == 3 and None not in parts:
+        return Const("-".join(f"{part:.0f}" for part in parts))
+    return Number(Amount.unknown())
+
+
+@effect("blank")
+def _blank(call: Invocation) -> Value:
+    """An array that is filled in later. Its length, or the array that it imitates, may say which rows it is for."""
+    size = call.given("data")
+    size = size.items[0] if type(size) is Items and size.items else size
+    rows = size.rows if type(size) is Data and not size.is_vague() else None
+    if type(size) is Number:
+        rows = call.run.lengths.get(size.amount)
+    return Data(rows, NO_MARKS)
+
+
+@effect("text")
+def _text(call: Invocation) -> Value:
+    values = call.arguments.positional
+    if len(values) == 1 and type(values[0]) is Data and not values[0].is_vague():
+        return values[0].derive()
+    return concatenated(call.run, values or [Const(".")], str(call.constant("separator") or ""))
+
+
+@effect("folder")
+def _folder(call: Invocation) -> Value:
+    text = text_of(call.given("data"))
+    return Data.scalar() if text is None else Const(posixpath.normpath(text + "/.."))
+
+
+@effect("type_test")
+def _type_test(call: Invocation) -> Value:
+    subject, wanted = [*call.arguments.positional, NONE, NONE][:2]
+    if type(subject) is Instance and type(wanted) is Class:
+        return Const(wanted in subject.of.lineage)
+    if type(subject) is Const and type(wanted) is Library and not subject.assumed:
+        return Const(wanted.name == f"builtins.{type(subject.value).__name__}")
+    return Data.scalar()
+
+
+@effect("get_attribute")
+def _get_attribute(call: Invocation) -> Value:
+    owner, name, default = [*call.arguments.positional, NONE, NONE, NONE][:3]
+    if type(name) is OneOf:
+        return join([_attribute_or_method(call, owner, text_of(option) or "") for option in name.options])
+    text = text_of(name)
+    if text is None or (type(name) is Const and not name.is_exact()):
+        return Data.fresh("an attribute", marks=without_raw(owner.marks()))
+    if type(owner) is Instance and len(call.arguments.positional) > 2 and not attributes.find(call.run, owner, text):
+        return default.doubted() if type(default) is Const else default
+    return _attribute_or_method(call, owner, text)
+
+
+def _attribute_or_method(call: Invocation, owner: Value, name: str) -> Value:
+    kinds = (owner.role, "estimator") if type(owner) is Estimator else ()
+    is_method = call.run.knowledge.object_method("", kinds, name, False)
+    return Method(owner, name) if is_method else call.run.attribute(owner, name)
+
+
+@effect("set_attribute")
+def _set_attribute(call: Invocation) -> Value:
+    if len(call.arguments.positional) == 3 and (name := text_of(call.arguments.positional[1])):
+        attributes.write(call.run, call.arguments.positional[0], name, call.arguments.positional[2])
+    return NONE
+
+
+@effect("super")
+def _super(call: Invocation) -> Value:
+    frame = call.run.frames[-1] if call.run.frames else None
+    if frame is None or type(frame.first_argument) is not Instance:
+        return INERT
+    return Super(frame.first_argument, frame.closure.owner)
+
+
+@effect("partial")
+def _partial(call: Invocation) -> Value:
+    function, *given = call.arguments.positional or [INERT]
+    return Partial(function, call.arguments._replace(positional=given))
+
+
+@effect("record_type")
+def _record_type(call: Invocation) -> Value:
+    fields = call.given("fields") or NONE
+    names = [text_of(item) or "" for item in fields.items] if type(fields) is Items else []
+    return Class("a record", [], {}, names or (text_of(fields) or "").replace(",", " ").split())
+
+
+@effect("record")
+def _record(call: Invocation) -> Value:
+    return call.run.call(Class("a record", [], {}, list(call.arguments.keywords)), call.arguments)
+
+
+@effect("option")
+def _option(call: Invocation) -> Value:
+    """A command-line option. Its default tells which file is meant, but decides no branch."""
+    assert type(call.receiver) is Handle
+    flags = [text for value in call.arguments.positional if (text := text_of(value))]
+    name = text_of(call.given("name")) or max(flags, key=len, default="").lstrip("-").replace("-", "_")
+    default = call.given("default")
+    is_text = type(default) is Const and text_of(default) is not None
+    call.receiver.state[name] = default.doubted() if is_text and type(default) is Const else Data.fresh(name)
+    return NONE
+
+
+@effect("tuned_settings")
+def _tuned_settings(call: Invocation) -> Value:
+    assert call.receiver is not None
+    settings = Mapping()
+    settings.exact, settings.own = False, frozenset(events(call.receiver.own, Choice))
+    return settings
+
+
+def is_callable(value: Value | None) -> bool:
+    return isinstance(value, Closure | Partial | Method | Library | Class | Instance)
+
+
+def call_with(call: Invocation, function: Value, *values: Value) -> Value:
+    node = call.run.node
+    result = call.run.call(function, Arguments.of(*values))
+    call.run.node = node
+    return result

@@ -1,0 +1,354 @@
+"""Picking, dropping, renaming and adding columns."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import TYPE_CHECKING
+
+from leakcheck.flow.data import Column, Data
+from leakcheck.flow.effects import basics, indexing, purposes
+from leakcheck.flow.invocation import Invocation, effect
+from leakcheck.flow.marks import NO_MARKS, Marks, Origin, Others, blurred, choosing, learned, named, raw, without_raw
+from leakcheck.flow.tables import as_data, beside
+from leakcheck.flow.values import HOLE, Const, Items, Labels, Mapping, OneOf, Span, Value, flattened, identity, text_of
+
+if TYPE_CHECKING:
+    from leakcheck.flow.interpreter import Interpreter
+
+
+def known_names(key: Value) -> tuple[list[Hashable], bool]:
+    """The column names in a key, and whether they are all of it."""
+    if type(key) is Const:
+        return ([key.value], key.is_exact()) if _is_spelled_out(key) else ([], False)
+    if isinstance(key, Items | OneOf):
+        parts = [known_names(child) for child in key.children() if not isinstance(child, Items)]
+        is_whole = type(key) is Items and key.exact and len(parts) == len(key.items)
+        return [name for names, _ in parts for name in names], is_whole and all(exact for _, exact in parts)
+    if type(key) is Labels and not key.is_open:
+        return list(key.names), key.sure
+    return [], False
+
+
+def _is_spelled_out(key: Const) -> bool:
+    return HOLE not in key.value if isinstance(key.value, str) else True
+
+
+def _is_closed(key: Value) -> bool:
+    """Whether the key can name no column but those that `known_names` gives."""
+    if isinstance(key, Items | OneOf):
+        leaves = flattened(key)
+        return bool(leaves) and all(type(leaf) is Const and _is_spelled_out(leaf) for leaf in leaves)
+    return type(key) is Labels and not key.is_open
+
+
+def by_name(run: Interpreter, data: Data, name: Hashable) -> Value:
+    if any(run.settings):
+        purposes.note_configured_columns(run, data, [Const(name)])
+    if data.members and name in data.members and name not in data.columns:
+        return data.members[name]
+    may_hold_tables = data.form == "unknown" or (data.form == "column" and data.rows and data.rows.is_kind("unknown"))
+    if may_hold_tables and data.rows and name not in data.columns and not data.rows.sides():
+        if isinstance(name, str) and purposes.purpose_of(name) and not data.rows.regions[0].source.purpose:
+            return purposes.member(run, data, name)
+        if data.is_vague():
+            # A setting must be the same value each time that it is read.
+            data.members = data.members or {}
+            setting = data.members[name] = data.column(name)
+            setting.form = "unknown"
+            return setting
+    if data.form == "column":
+        return data.derive(name=name).doubted() if data.rows else data.derive()
+    return data.column(name)
+
+
+def at_position(data: Data, position: int) -> Data:
+    names = list(data.columns)
+    if data.form == "bundle" and data.rest is not None and position not in data.columns:
+        return data.collapsed(named(data.rest, position))
+    if data.rest is None and -len(names) <= position < len(names):
+        column = data.column(names[position])
+        return column.derive(form="array", name=None) if data.form == "bundle" else column
+    if data.form == "column":
+        return data.doubted()
+    return _some_column(data, ("position", position))
+
+
+def _some_column(data: Data, label: Hashable) -> Data:
+    """One column, and we cannot tell which: it may have any column's history, but is its own source column."""
+    marks = data.marks()
+    origins = {Origin(m.source, label, None, m.offset, m.window) for m in raw(marks) if type(m.column) is Others}
+    kept = origins or blurred(frozenset(raw(marks)))
+    return data.collapsed(blurred(without_raw(marks)).union(kept), form="column", name=label)
+
+
+def pick(run: Interpreter, data: Data, key: Value, by_position: bool = False) -> Value:
+    picked = _pick(run, data, key, by_position)
+    chosen = choosing(key.marks()) if type(key) is not Const or key.own else NO_MARKS
+    return picked.adding(chosen) if chosen and type(picked) is Data else picked
+
+
+def _pick(run: Interpreter, data: Data, key: Value, by_position: bool) -> Value:
+    if type(key) is Span:
+        return _span_of_columns(data, key)
+    if type(key) is Const and _is_spelled_out(key):
+        if key.value is None or key.value is ...:
+            return data.derive()
+        is_position = type(key.value) is int and (by_position or (data.piece and key.value not in data.columns))
+        return at_position(data, key.value) if is_position and type(key.value) is int else by_name(run, data, key.value)
+    if type(key) is Labels and key.is_open:
+        kept = data.derive()
+        kept.remove(key.excluded)
+        kept = kept.doubted()
+        for name in key.names if key.sure else ():
+            if name in kept.columns:
+                kept.write(name, kept.columns[name].marks, kept.columns[name].built)
+        return kept
+    names, exact = known_names(key)
+    if _is_closed(key) and not by_position and data.form != "column":
+        if any(run.settings):
+            purposes.note_configured_columns(run, data, flattened(key))
+        table = data.only(names).derive(form="frame")
+        if type(key) is OneOf:
+            return table.collapsed(blurred(table.marks()), form="column")
+        return table if exact else table.doubted()
+    is_one = not isinstance(key, Items | Labels) and not key.marks() - frozenset(raw(key.marks()))
+    if is_one and type(key) is Data and key.rows and key.is_vague() and not key.piece:
+        # A parameter can name one column or several: keep what is known of each.
+        return data.doubted(name=identity(key)).mapped(lambda marks: named(marks, identity(key)) | without_raw(marks))
+    return _some_column(data, identity(key)) if is_one and data.form != "column" else data.doubted()
+
+
+def _span_of_columns(data: Data, key: Span) -> Data:
+    if key.is_everything():
+        return data.derive()
+    if data.rest is None and not data.era and (known := key.known()):
+        return data.only(list(data.columns)[known])
+    return data.doubted()
+
+
+def without_columns(run: Interpreter, data: Data, key: Value) -> Data:
+    names, exact = known_names(key)
+    result = data.derive()
+    result.remove(names)
+    chosen = choosing(key.marks() | run.guard)
+    return result.adding(chosen) if exact else result.doubted(chosen)
+
+
+def assign(run: Interpreter, data: Data, key: Value, value: Value, partly: bool = False, why: Marks = NO_MARKS) -> None:
+    """Write columns in place. With `partly`, the other rows keep what they had."""
+    names, exact = known_names(key)
+    source = as_data(run, value) if not isinstance(value, Const) else Data.scalar(value.own)
+    site = run.site()
+    why |= choosing(learned(key.marks()))
+    if exact or _is_closed(key):
+        for position, name in enumerate(names):
+            marks = _share(source, name, position, len(names)) | why
+            is_kept = (partly or not exact) and (name in data.columns or name not in data.dropped)
+            data.write(name, marks | _old_marks(data, name) if is_kept else marks, site)
+        return
+    is_same_layout = source.form != "column" and source.rest is not None and bool(source.columns)
+    added = blurred(without_raw(source.rest or NO_MARKS) if is_same_layout else source.influences()) | why
+    added |= frozenset(origin for origin in raw(source.marks()) if origin.window or not raw(data.marks()))
+    columns = {
+        name: column._replace(marks=column.marks | without_raw(source.marks_of(name)) | why)
+        if is_same_layout
+        else column
+        if _is_new_name(key)
+        else column._replace(marks=column.marks | without_raw(added))
+        for name, column in data.columns.items()
+    }
+    if _is_new_name(key):
+        columns[identity(key)] = Column(_share(source, None, 0, 1) | why, site, data.era)
+    data.become(
+        data.derive(columns=columns, rest=(data.rest or NO_MARKS) | _unnamed(added, key), built=data.built or site)
+    )
+
+
+def _is_new_name(key: Value) -> bool:
+    """A name such as `f"{column}_lag"` is not that of a column that we know."""
+    return text_of(key) is not None
+
+
+def _unnamed(marks: Marks, key: Value) -> Marks:
+    """A column under a name that we cannot spell may later be asked for by its real name."""
+    if _is_new_name(key):
+        return without_raw(marks) | frozenset(Origin(None, window=m.window) for m in raw(marks) if m.window)
+    return marks
+
+
+def _old_marks(data: Data, name: Hashable) -> Marks:
+    return data.marks_of(name) if name in data.columns or data.rest is not None else NO_MARKS
+
+
+def _share(source: Data, name: Hashable, position: int, count: int) -> Marks:
+    if name in source.columns:
+        return source.columns[name].marks
+    if count > 1 and source.rest is None and len(source.columns) == count:
+        return list(source.columns.values())[position].marks
+    return source.marks() if count == 1 else blurred(source.marks())
+
+
+def relabelled(data: Data, labels: Value) -> Data:
+    names, exact = known_names(labels)
+    if data.rest is None and exact and len(names) == len(data.columns):
+        return data.derive(columns=dict(zip(names, data.columns.values(), strict=True)), form="frame", name=None)
+    if exact and len(names) == 1:
+        return data.derive(columns={names[0]: Column(data.marks(), data.built)}, rest=None, era=0, form="frame")
+    if exact and not all(name in names for name in data.columns):
+        return data.collapsed(blurred(data.marks()), form="frame", name=None)
+    return data.derive(form="frame", name=None) if exact or type(labels) is Labels else data.doubted(form="frame")
+
+
+@effect("frame")
+def _frame(call: Invocation) -> Value:
+    subject, labels, index = call.given("data"), call.given("columns"), call.table("index")
+    if subject is None:
+        data = Data(None if index is None or index.span else index.rows, None, "frame")
+    else:
+        data = as_data(call.run, subject)
+        if data.form == "bundle":
+            data = data.derive(columns={(data, key): column for key, column in data.columns.items()})
+        if data.rows is None and not data.marks() and subject is not None and type(subject) is not Data:
+            data = Data.fresh("a table", form="frame")
+    if call.flag("series"):
+        name = text_of(call.given("name")) or data.name
+        return data.collapsed(data.marks(), form=data.form if data.form == "index" else "column", name=name)
+    if labels is not None and subject is not None:
+        labels = Items([labels]) if type(labels) is Const else labels
+        names, exact = known_names(labels)
+        is_selection = data.form == "frame" and exact and (data.rest is not None or set(names) <= set(data.columns))
+        data = data.only(names) if is_selection else relabelled(data, labels)
+    elif data.form == "column":
+        data = beside([data])
+    return data.derive(form="frame", library=data.library or call.entry.library, grouping=None)
+
+
+@effect("labels")
+def _labels(call: Invocation) -> Value:
+    data = call.data()
+    # Which columns there are was learned only if a step chose them.
+    chosen: Marks = frozenset(m for m in learned(data.marks()) if type(m) is Origin and m.chooses)
+    if data.rows is None:
+        chosen = learned(data.marks())
+    return Labels(tuple(data.columns), data.dropped, data.rest is not None, not data.era, chosen)
+
+
+@effect("select")
+def _select(call: Invocation) -> Value:
+    """Columns by name or by expression."""
+    run, data = call.run, call.data()
+    parts = []
+    for value in call.arguments.positional[1:]:
+        for key in value.items if type(value) is Items and any(type(i) is Data for i in value.items) else [value]:
+            if type(key) is Data and key.rows and not key.is_vague():
+                parts.append(key)
+            else:
+                parts.append(data if text_of(key) == "*" else as_data(run, pick(run, data, key)))
+    parts += [
+        as_data(run, value).collapsed(value.marks(), form="column", name=name)
+        for name, value in call.arguments.keywords.items()
+    ]
+    return beside(parts).derive(form="frame", library=data.library) if parts else data.doubted()
+
+
+@effect("drop")
+def _drop(call: Invocation) -> Value:
+    run, data = call.run, call.data()
+    labels, columns, rows = call.given("labels"), call.given("columns"), call.given("rows")
+    if call.flag("spread"):
+        columns = Items([leaf for value in call.arguments.positional[1:] for leaf in _listed(value)])
+    elif labels is not None and call.constant("axis") in (1, -1, "columns"):
+        columns = Items([labels]) if type(labels) is Const and data.form != "frame" else labels
+        if call.flag("by_position"):
+            return data.doubted(choosing(labels.marks()))
+    elif labels is not None:
+        rows = labels
+    if data.rows is None:
+        return data.adding(learned(call.arguments.marks()))
+    if rows is not None:
+        data = indexing.without_rows(run, data, rows)
+    return without_columns(run, data, columns) if columns is not None else data.derive()
+
+
+def _listed(value: Value) -> list[Value]:
+    if type(value) is Data and isinstance(value.name, str):
+        return [Const(value.name)]
+    return value.items if type(value) is Items and value.exact else [value]
+
+
+@effect("pop")
+def _pop(call: Invocation) -> Value:
+    data, key = call.data(), call.given("columns")
+    if key is None:
+        return data.doubted()
+    column = pick(call.run, data, key)
+    with call.run.changing(data):
+        data.become(without_columns(call.run, data, key))
+    return column.derive() if type(column) is Data else column
+
+
+@effect("assign")
+def _assign(call: Invocation) -> Value:
+    """New or replaced columns, given as `name, value`, by keyword, or as named expressions."""
+    run, data = call.run, call.data().derive()
+    name, value = call.given("name"), call.given("value")
+    if name is not None and value is not None:
+        assign(run, data, name, value)
+        return data
+    given = [leaf for each in call.arguments.positional[1:] for leaf in _expressions(each)]
+    for key, each in [*given, *((Const(key), each) for key, each in call.arguments.keywords.items())]:
+        assign(run, data, key, basics.call_with(call, each, data) if basics.is_callable(each) else each)
+    return data if call.arguments.spread is None else data.adding(call.arguments.spread)
+
+
+def _expressions(value: Value) -> list[tuple[Value, Value]]:
+    if type(value) is Mapping:
+        return value.pairs()
+    tables = [leaf for leaf in flattened(value) if type(leaf) is Data]
+    return [(Const(table.name) if isinstance(table.name, str) else Data.scalar(), table) for table in tables]
+
+
+@effect("rename")
+def _rename(call: Invocation) -> Value:
+    data, new, old = call.data(), call.given("columns"), call.given("old")
+    if data.form == "column":
+        return data.derive(name=identity(new) if type(new) is Const else data.name)
+    pairs = new.pairs() if type(new) is Mapping else [(old, new)] if old and new else None
+    if pairs is None:
+        return data.doubted() if new else data.derive()
+    renamed = data.derive()
+    spelled = [(a.value, b.value) for a, b in pairs if type(a) is Const and type(b) is Const]
+    present = [(a, b) for a, b in spelled if a in data.columns or (data.rest is not None and a not in data.dropped)]
+    renamed.remove(before for before, _ in present)
+    for before, after in present:
+        column = data.column(before)
+        renamed.write(after, column.marks() if not data.era else blurred(column.marks()), column.built)
+    return renamed if len(spelled) == len(pairs) else renamed.doubted()
+
+
+@effect("reindex")
+def _reindex(call: Invocation) -> Value:
+    """Moving columns into the index or out of it."""
+    data, keys, name = call.data(), call.given("columns"), call.given("name")
+    if keys is not None:
+        return without_columns(call.run, data, keys) if type(keys) is not Data else data.derive()
+    if data.form == "column" and not call.flag("drop"):
+        return beside([data.derive(name=identity(name)) if name else data]).derive(form="frame")
+    return data.derive()
+
+
+@effect("encode")
+def _encode(call: Invocation) -> Value:
+    """Indicator columns, which learn only the set of categories."""
+    data = call.data()
+    return data.collapsed(data.marks(), form="frame", name=None).doubted() if data.form == "column" else data.derive()
+
+
+@effect("narrow")
+def _narrow(call: Invocation) -> Value:
+    """Some of the columns, picked by type or pattern."""
+    return call.data().doubted(choosing(learned(Items(call.others()).marks())))
+
+
+def as_frame(data: Data) -> Data:
+    return (beside([data]) if data.form == "column" else data).derive(form="frame")

@@ -1,0 +1,171 @@
+"""Finding a library call's table entry, and applying its role's effect."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from leakcheck.flow.data import Data
+from leakcheck.flow.effects import (  # noqa: F401  (importing a module registers its effects)
+    basics,
+    columns,
+    composites,
+    deferred,
+    estimators,
+    files,
+    grouping,
+    masks,
+    networks,
+    purposes,
+    sampling,
+    scoring,
+    sequences,
+    series,
+    splitting,
+    stacking,
+    statistics,
+    trainers,
+    tuning,
+    validation,
+)
+from leakcheck.flow.invocation import EFFECTS, Invocation
+from leakcheck.flow.marks import without_raw
+from leakcheck.flow.objects import Estimator
+from leakcheck.flow.tables import unknown_result
+from leakcheck.flow.values import INERT, NONE, Arguments, Const, Deferred, Handle, Library, Value, flattened
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from leakcheck.flow.interpreter import Interpreter
+    from leakcheck.knowledge import Entry
+
+_NO_ARGUMENTS = Arguments([], {})
+_BASE_ROLES = ("network", "layer", "model", "transformer", "selector", "encoder", "resampler", "pipeline", "splitter")
+
+
+def call_function(run: Interpreter, qualified: str, arguments: Arguments) -> Value:
+    name = qualified.rpartition(".")[2]
+    call = _match(run, run.knowledge.function(qualified), name, arguments)
+    if call is None:
+        return call_unknown(run, name, arguments)
+    if call.entry.role != "expression" and any(type(value) is Deferred for value in arguments.positional):
+        return deferred.later(
+            arguments.positional, lambda *given: call_function(run, qualified, arguments._replace(positional=[*given]))
+        )
+    return _apply(call)
+
+
+def call_data_method(run: Interpreter, data: Data, name: str, arguments: Arguments) -> Value:
+    if data.estimator or (name in run.knowledge.fitting_methods and data.form in ("unknown", "column")):
+        return call_object_method(run, estimators.unknown_estimator(run, data), name, arguments, data)
+    if data.members and name in data.members and type(data.members[name]) is not Data:
+        return run.call(data.members[name], arguments)
+    arguments = deferred.resolved_arguments(arguments, data).after(data)
+    call = _match(run, run.knowledge.data_method(data.library, name), name, arguments)
+    if call is None or (data.is_vague() and call.entry.role in ("load", "filter") and not call.flag("any_receiver")):
+        if data.is_vague() and data.rows:
+            return call_unknown(run, name, arguments)
+        call = _match(run, run.knowledge.data_method("", "*"), name, arguments)
+    assert call is not None
+    return _apply(call)
+
+
+def call_object_method(
+    run: Interpreter, receiver: Estimator | Handle, name: str, arguments: Arguments, standing_for: Value | None = None
+) -> Value:
+    call = _match(run, _entries_of(run, receiver, name, False), name, arguments, receiver)
+    if call:
+        result = _apply(call)
+        return standing_for if standing_for and result is receiver else result
+    if type(receiver) is Estimator:
+        return estimators.unknown_method(run, receiver, name, arguments)
+    return call_unknown(run, name, arguments)
+
+
+def call_unknown(run: Interpreter, name: str, arguments: Arguments) -> Value:
+    if run.record.fits:
+        scoring.pass_to_unknown(run, arguments)
+    return unknown_result(run, arguments, name)
+
+
+def construct_base(run: Interpreter, qualified: str, name: str, arguments: Arguments) -> Value | None:
+    call = _match(run, run.knowledge.function(qualified), name, arguments)
+    return _apply(call) if call and call.entry.role in _BASE_ROLES else None
+
+
+def library_attribute(run: Interpreter, library: Library, name: str) -> Value:
+    qualified = f"{library.name}.{name}"
+    if run.knowledge.is_ignored(qualified):
+        return INERT
+    entries = run.knowledge.function(qualified)
+    if entries and entries[0].attribute:
+        return _apply(Invocation(run, entries[0], name, _NO_ARGUMENTS))
+    return Library(qualified)
+
+
+def data_attribute(run: Interpreter, data: Data, name: str) -> Value:
+    if data.members and name in data.members and name not in data.columns:
+        return data.members[name]
+    if data.estimator:
+        return object_attribute(run, data.estimator, name)
+    entries = () if name in data.columns else run.knowledge.data_method(data.library, name, attribute=True)
+    if entries:
+        return _apply(Invocation(run, entries[0], name, Arguments([data], {})))
+    return columns.by_name(run, data, name)
+
+
+def object_attribute(run: Interpreter, receiver: Estimator | Handle, name: str) -> Value:
+    if entries := _entries_of(run, receiver, name, True):
+        return _apply(Invocation(run, entries[0], name, _NO_ARGUMENTS, receiver))
+    if isinstance(receiver, Estimator):
+        return estimators.unknown_attribute(run, receiver, name)
+    if name not in receiver.state:
+        receiver.state[name] = Data.scalar(without_raw(receiver.own))
+    return receiver.state[name]
+
+
+def set_attribute(run: Interpreter, estimator: Estimator, name: str, value: Value) -> None:
+    entries = _entries_of(run, estimator, name, True)
+    if entries and entries[0].role == "trainable":
+        _apply(Invocation(run, entries[0], name, Arguments.of(value), estimator))
+
+
+def _entries_of(run: Interpreter, receiver: Estimator | Handle, name: str, attribute: bool) -> tuple[Entry, ...]:
+    library = receiver.made.entry.library if receiver.made else ""
+    kinds = (receiver.role, "estimator") if type(receiver) is Estimator else (receiver.role,)
+    return run.knowledge.object_method(library, kinds, name, attribute)
+
+
+def _match(
+    run: Interpreter, entries: Iterable[Entry], name: str, arguments: Arguments, receiver: Value | None = None
+) -> Invocation | None:
+    for entry in entries:
+        call = Invocation(run, entry, name, arguments, receiver)
+        if not entry.when or all(_holds(call, slot, wanted) for slot, wanted in entry.when.items()):
+            return call
+    return None
+
+
+def _holds(call: Invocation, slot: str, wanted: list[object]) -> bool:
+    value = call.get(slot)
+    if type(value) is Const:
+        return value.value in wanted or type(value.value).__name__ in wanted or "given" in wanted
+    return value is not None and "given" in wanted
+
+
+def _apply(call: Invocation) -> Value:
+    run = call.run
+    node = run.node
+    result = EFFECTS[call.entry.role](call)
+    run.node = node
+    if any(run.settings):
+        given = [leaf for value in call.arguments.values() for leaf in flattened(value)]
+        for table in (*given[:1], result):
+            purposes.note_configured_columns(run, table, given)
+    if type(result) is Data and ("inplace" in call.arguments.keywords or "inplace" in call.entry.defaults):
+        subject = call.given("data")
+        if type(subject) is Data and subject is not result and call.flag("inplace") is not False:
+            with run.changing(subject):
+                subject.become(result)
+            return subject if "inplace" in call.entry.defaults else NONE
+    return result

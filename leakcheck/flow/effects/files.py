@@ -1,0 +1,215 @@
+"""Loading and saving. A file that is written and read back is the same value, also between scripts."""
+
+from __future__ import annotations
+
+import posixpath
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from leakcheck.flow.data import Data
+from leakcheck.flow.effects import basics, columns, purposes, sampling, scoring
+from leakcheck.flow.invocation import Invocation, effect
+from leakcheck.flow.language.scalars import spelled
+from leakcheck.flow.marks import NO_MARKS, Marks, Origin, without_raw
+from leakcheck.flow.moments import ONE_ROW
+from leakcheck.flow.objects import Estimator, Instance
+from leakcheck.flow.rows import Purpose, Rows, Source
+from leakcheck.flow.tables import as_data, some_rows
+from leakcheck.flow.values import HOLE, NONE, Const, Handle, Items, Mapping, OneOf, Value, flattened, identity
+
+if TYPE_CHECKING:
+    from leakcheck.flow.interpreter import Interpreter
+
+_MOST_LINKED_SCRIPTS = 4
+
+
+class SavedFile(NamedTuple):
+    path: str
+    script: Path
+    value: Value
+    serial: int
+
+
+def path_of(run: Interpreter, value: Value | None) -> str:
+    if type(value) is Handle and value.role == "file":
+        value = value.made.given("path")
+    if type(value) is OneOf:
+        value = value.options[0]
+    return posixpath.normpath(spelled(run, value or Value()).replace("\\", "/"))
+
+
+def save(run: Interpreter, path: str, value: Value) -> None:
+    file = SavedFile(path, run.script, basics.copied(value), run.now().serial)
+    run.files.setdefault(posixpath.basename(path), []).append(file)
+
+
+def saved(run: Interpreter, path: str, from_other_scripts: bool = True) -> Value | None:
+    name = posixpath.basename(path)
+    own = [file for file in run.files.get(name, ()) if file.script == run.script and _is_same(file, path, run.script)]
+    if own:
+        return basics.copied(own[-1].value)
+    if HOLE in name or not from_other_scripts:
+        return None
+    _run_linked(run, list(run.project.scripts_writing(run.script, name)))
+    found = [file for file in run.files.get(name, ()) if _is_same(file, path, run.script)]
+    return basics.copied(found[-1].value) if len({file.script for file in found}) == 1 else None
+
+
+def _is_same(file: SavedFile, path: str, reader: Path) -> bool:
+    """A relative path may be meant from the script's folder or from the project's."""
+    if file.script == reader and file.path == path:
+        return True
+    if HOLE in file.path or HOLE in path:
+        tails = [each.rpartition(HOLE)[2].strip("/").split("/")[::-1] for each in (file.path, path)]
+        return all(a == b or ".." in (a, b) for a, b in zip(*tails, strict=False))
+    written, read = (
+        posixpath.normpath(posixpath.join(s.parent.as_posix(), p))
+        for s, p in ((file.script, file.path), (reader, path))
+    )
+    if written == read:
+        return True
+    shorter, longer = sorted((each.lstrip("./") for each in (file.path, path)), key=len)
+    is_relative = not (file.path.startswith("/") and path.startswith("/"))
+    return (
+        is_relative
+        and "/" in shorter
+        and (longer == shorter or (longer.endswith("/" + shorter) and "/" in (file.path[0], path[0])))
+    )
+
+
+def _run_linked(run: Interpreter, scripts: list[Path]) -> None:
+    for script in scripts if len(scripts) <= _MOST_LINKED_SCRIPTS else ():
+        if script not in run.scripts_run and script not in run.modules and (module := run.project.module(script)):
+            outer = run.arms, run.loops, run.journal, run.frames, run.caller, run.seed
+            run.arms, run.loops, run.journal, run.frames, run.caller, run.seed = (), (), None, [], None, None
+            try:
+                run.run_script(run, module)
+            finally:
+                run.arms, run.loops, run.journal, run.frames, run.caller, run.seed = outer
+
+
+def follow_saved_models(run: Interpreter) -> None:
+    """Another script may load a model that this program saved, and score it on untouched rows."""
+    for name, versions in list(run.files.items()):
+        holds_model = any(isinstance(leaf, Estimator | Instance) for file in versions for leaf in flattened(file.value))
+        if holds_model and HOLE not in name and run.record.scores:
+            _run_linked(run, list(run.project.scripts_reading(run.entry.path, name)))
+
+
+@effect("save")
+def _save(call: Invocation) -> Value:
+    run, value = call.run, call.receiver or call.given("data")
+    if call.flag("archive"):
+        value = Mapping(dict(call.arguments.keywords.items()))
+    if value is None:
+        return NONE
+    run.show([value])
+    if call.given("path") is None:
+        scoring.hand_over(run, [value])
+        return NONE
+    path = path_of(run, call.given("path"))
+    suffix = str(call.constant("suffix") or "")
+    if type(value) is Data and call.flag("as_frame"):
+        value = columns.as_frame(value) if call.given("columns") is None else value.doubted(form="frame")
+    if HOLE in posixpath.basename(path):
+        scoring.hand_over(run, [value])
+    save(run, path if path.endswith(suffix) else path + suffix, value)
+    return NONE
+
+
+@effect("load")
+def _load(call: Invocation) -> Value:
+    run, given = call.run, call.given("path")
+    if type(given) is Handle and given.role == "file":
+        given = given.made.given("path")
+    if (
+        given is not None
+        and type(given) is not Const
+        and (listed := as_data(run, given)).rows
+        and not listed.is_vague()
+    ):
+        return _contents(call, listed)
+    path = path_of(run, given) if given is not None else call.name
+    value = saved(run, path) if given is not None else None
+    if value is not None:
+        if type(value) is Data and (call.given("columns") or call.given("index")):
+            return value.doubted()
+        return value
+    data = _new_table(call, path)
+    if call.flag("pairs"):
+        return Items([purposes.member(run, data, part) for part in ("train", "test")], "tuple")
+    return sampling.subset(call, data)
+
+
+def _contents(call: Invocation, names: Data) -> Data:
+    """Files that a table lists: one file for each of its rows."""
+    piece = names.current_piece()
+    if piece and not call.flag("image"):
+        piece.over = "recordings"
+    source = Source("a file", "loaded")
+    marks = without_raw(names.marks()) | {Origin(source)} | _place(call)
+    return names.collapsed(marks, form=call.constant("form") or "unknown", name=None, library=call.entry.library)
+
+
+def _place(call: Invocation) -> Marks:
+    if not call.flag("raster"):
+        return NO_MARKS
+    clue = call.run.clue("place", "the rows are pixels of a raster")
+    clue.loop = call.run.loops[-1] if call.run.loops else None
+    return frozenset({clue})
+
+
+def _new_table(call: Invocation, path: str) -> Data:
+    run = call.run
+    part = tuple(identity(call.get(slot)) for slot in ("part", "trains"))
+    if call.flag("generates"):
+        part = (*part, run.now().serial)
+
+    def make() -> Source:
+        source = Source("a file" if HOLE in path else posixpath.basename(path) or path, "loaded")
+        source.at, source.purpose = run.now(), _purpose(call, path)
+        return source
+
+    source = run.remember(("file", path, part), make)
+    rows = Rows.of(source)
+    if limits := [identity(value) for slot in ("limit", "skip") if (value := call.given(slot))]:
+        rows = some_rows(run, rows, tuple(limits)) if call.given("skip") and call.given("limit") else rows
+    data = Data(rows, _place(call) | {Origin(source)}, "unknown")
+    data = data.derive(form=call.constant("form") or "unknown", library=call.entry.library)
+    if HOLE in path and run.repeats():
+        loop = next(loop for loop in reversed(run.loops) if not loop.unrolled)
+        loop.over = "rows" if call.flag("image") else "recordings" if loop.over != "folds" else loop.over
+        data.piece = (loop,) if loop.over != "folds" else ()
+    elif call.flag("image"):
+        data.piece = (ONE_ROW,)
+    return data.doubted() if call.given("columns") or call.given("index") else data
+
+
+def _purpose(call: Invocation, path: str) -> Purpose | None:
+    trains = call.constant("trains")
+    if trains is not None:
+        return "train" if trains else "test"
+    return purposes.purpose_of(str(call.constant("part") or "")) or purposes.purpose_of_path(path)
+
+
+@effect("listing")
+def _listing(call: Invocation) -> Value:
+    """The names of a folder's files, each of which will be a row or a recording."""
+    given = call.given("path")
+    if type(given) is Data and given.current_piece() and not given.is_vague():
+        return given.derive(form="column")
+    path = path_of(call.run, given)
+
+    def make() -> Rows:
+        source = Source("a folder's files", "loaded")
+        source.purpose = purposes.purpose_of_path(path)
+        return Rows.of(source)
+
+    return Data(call.run.remember(("listing", path), make), NO_MARKS, "column")
+
+
+@effect("read")
+def _read(call: Invocation) -> Value:
+    """The contents of an open file."""
+    assert type(call.receiver) is Handle
+    return _load(Invocation(call.run, call.entry, call.name, call.arguments._replace(positional=[call.receiver])))

@@ -1,0 +1,167 @@
+"""Neural networks: weights that accumulate training, shared layers, and hand-written training loops."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from leakcheck.flow.data import Data
+from leakcheck.flow.effects import estimators, files, scoring
+from leakcheck.flow.invocation import Invocation, effect
+from leakcheck.flow.language.scalars import truth
+from leakcheck.flow.marks import NO_MARKS, Marks, Origin, events, without_raw
+from leakcheck.flow.objects import Estimator, Instance, Weights
+from leakcheck.flow.record import Choice, Fit, Prediction, Residual, Score
+from leakcheck.flow.tables import as_data, leading
+from leakcheck.flow.values import INERT, NONE, Arguments, Items, Value, flattened
+
+if TYPE_CHECKING:
+    from leakcheck.flow.interpreter import Interpreter
+
+
+def network_of(value: Value | None) -> Estimator | None:
+    inner = value.delegate if type(value) is Instance else value.estimator if type(value) is Data else value
+    return inner if type(inner) is Estimator else None
+
+
+def _weights_in(values: list[Value]) -> list[Weights]:
+    leaves = [leaf for value in values for leaf in flattened(value)]
+    held = [weights for leaf in leaves if (network := network_of(leaf)) for weights in network.weights]
+    return [*held, *events(NO_MARKS.union(*[leaf.marks() for leaf in leaves if type(leaf) is Data]), Weights)]
+
+
+@effect("network", "layer")
+def _network(call: Invocation) -> Value:
+    network = estimators.construct(call)
+    network.parts, network.model.is_network = [], True
+    own = [] if call.flag("weightless") else [Weights(network.at)]
+    for weights in own:
+        weights.frozen = truth(call.given("trainable") or Items([NONE])) is False
+    network.weights = list(dict.fromkeys([*own, *_weights_in(call.arguments.values())]))
+    return network
+
+
+def _network_called(call: Invocation) -> Estimator:
+    assert type(call.receiver) is Estimator
+    return call.receiver
+
+
+@effect("as_network")
+def _as_network(call: Invocation) -> Value:
+    """Something unknown whose parameters go to an optimiser."""
+    network = estimators.unknown_estimator(call.run, call.data())
+    network.role, network.model.is_network = "network", True
+    network.weights = network.weights or [Weights(network.at)]
+    return INERT
+
+
+@effect("add_layer")
+def _add_layer(call: Invocation) -> Value:
+    network = _network_called(call)
+    network.weights += _weights_in(call.arguments.values())
+    return NONE
+
+
+@effect("layers")
+def _layers(call: Invocation) -> Value:
+    return Items([_network_called(call)], exact=False)
+
+
+@effect("tensor")
+def _tensor(call: Invocation) -> Value:
+    return Data.scalar(frozenset(_network_called(call).weights))
+
+
+@effect("trainable")
+def _trainable(call: Invocation) -> Value:
+    given = call.given("data")
+    if given is not None:
+        for weights in _network_called(call).weights:
+            weights.frozen = truth(given) is not True
+    return Data.scalar()
+
+
+@effect("adapt")
+def _adapt(call: Invocation) -> Value:
+    """A preprocessing layer learns from rows, and applies that wherever it is used."""
+    layer, data = _network_called(call), call.data()
+    if data.rows:
+        step = call.run.learn("transformer", layer.name, data, data.rows)
+        for weights in layer.weights:
+            weights.learned, weights.frozen = frozenset({Origin(None, step=step)}), True
+    return NONE
+
+
+def learned_by_layers(network: Estimator) -> Marks:
+    return NO_MARKS.union(*[weights.learned for weights in network.weights])
+
+
+def accumulate(run: Interpreter, network: Estimator, fit: Fit) -> None:
+    for weights in network.weights:
+        weights.fits = (fit,) if weights.restored else (*weights.fits, fit)
+        weights.restored = False
+    oldest = min((weights.at.serial for weights in network.weights if not weights.frozen), default=run.serial)
+    if len(network.fits) > 1:
+        oldest = min(oldest, network.at.serial)
+    for loop in run.loops:
+        if oldest < loop.began and any(
+            (s.cut.is_arbitrary() and s.cut.at.serial > loop.began) or (loop.over == "folds" and s.cut.kind == "folds")
+            for s in fit.rows.sides()
+        ):
+            run.carrying.add(loop)
+
+
+def forward(run: Interpreter, network: Estimator, arguments: Arguments) -> Value:
+    tables = [as_data(run, value) for value in arguments.values()]
+    if not any(table.rows for table in tables):
+        return Data.scalar(without_raw(arguments.marks()) | frozenset(network.weights))
+    if len(tables) > 1 and not network.history() and (loss := scoring.measure(run, arguments.values(), strict=True)):
+        return loss  # a loss, written as a module
+    data = leading(tables)
+    if network.role == "layer" and learned_by_layers(network):
+        return data.doubted(learned_by_layers(network))
+    predicted = estimators.predict(run, network, data)
+    made = events(predicted.marks(), Prediction)[-1]
+    run.remember(made, lambda: (network, data))
+    # Networks in a chain are trained and judged together.
+    return predicted.adding(frozenset(events(data.marks(), Prediction)))
+
+
+@effect("backward")
+def _backward(call: Invocation) -> Value:
+    """A gradient step trains every network that the loss came from, on the rows that it was run on."""
+    run, marks = call.run, call.arguments.marks()
+    scores = [*events(marks, Score), *(residual.score for residual in events(marks, Residual))]
+    labels = {score.prediction: score.labels for score in scores}
+    for prediction in [*labels, *events(marks, Prediction)]:
+        made: tuple[Estimator, Data] | None = run.remember(prediction, lambda: None)
+        if made is None or prediction.trains:
+            continue
+        prediction.trains = True
+        network, data = made
+        rows = prediction.rows
+        batches = {side for side in rows.sides() if side.lower and side.upper and side.lower.counter()}
+        target = Data(None, labels.get(prediction, NO_MARKS))
+        estimators.fit(run, network, data.derive(rows=rows.without(batches), piece=(), form="array").doubted(), target)
+    return NONE
+
+
+@effect("state")
+def _state(call: Invocation) -> Value:
+    return estimators.snapshot(_network_called(call))
+
+
+@effect("restore")
+def _restore(call: Invocation) -> Value:
+    run, network, given = call.run, _network_called(call), call.given("data")
+    saved = network_of(given) or (given and network_of(files.saved(run, files.path_of(run, given))))
+    choices = events(given.marks() if given else NO_MARKS, Choice)
+    if saved:
+        choices += events(saved.own, Choice)
+    elif network.checkpoint:
+        choices.append(network.checkpoint)
+    network.own |= frozenset(choices)
+    latest = (saved.history() if saved else network.history())[-1:]
+    network.fits = latest
+    for weights in network.weights:
+        weights.fits, weights.restored = latest, True
+    return network

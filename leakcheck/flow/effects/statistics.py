@@ -1,0 +1,148 @@
+"""Steps written by hand: summaries of many rows, and functions that fit and transform at once."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from leakcheck.flow.data import Data
+from leakcheck.flow.effects import grouping, scoring, series, tuning
+from leakcheck.flow.invocation import Invocation, effect
+from leakcheck.flow.joins import join
+from leakcheck.flow.marks import NO_MARKS, Marks, Origin, blurred, events, learned, raw, through, without_raw
+from leakcheck.flow.record import Prediction, Residual, Score, StepKind
+from leakcheck.flow.tables import as_data, beside, combined, leading
+from leakcheck.flow.values import Const, Items, Mapping, Number, Value
+
+if TYPE_CHECKING:
+    from leakcheck.flow.interpreter import Interpreter
+
+
+def runs_along_rows(call: Invocation, data: Data) -> bool:
+    """Whether the call's axis crosses rows. An axis that is not known is taken not to."""
+    axis = call.get("axis")
+    if axis is None:
+        return True
+    axes = axis.items if type(axis) is Items else [axis]
+    crossing = (1, "columns") if data.transposed else (0, "index", "rows")
+    return any(type(each) is Const and each.value in crossing for each in axes)
+
+
+@effect("reduction")
+def _reduction(call: Invocation) -> Value:
+    run, subject = call.run, call.subject()
+    if call.flag("picks") and (best := tuning.pick_best(call)):
+        return best
+    if call.flag("variadic") and len(call.arguments.positional) > 1:
+        return _extreme_of(call)
+    data = as_data(run, subject)
+    if data.window:
+        return series.neighbours(run, data, *data.window)
+    if call.flag("only_grouped") and not data.grouping:
+        return Data.scalar()
+    is_across_tables = type(subject) is Items and subject.exact and len(subject.items) > 1 and bool(data.rows)
+    if is_across_tables and (call.constant("axis") == 0 or call.flag("variadic")):
+        return data.derive()
+    if data.rows is None:
+        return data.adding(scoring.summary_marks(call, data.marks()))
+    if not runs_along_rows(call, data) and not data.grouping:
+        across = data.collapsed(blurred(data.marks()), form="column", name=None, tells_gaps=False)
+        return Items([across, across], "tuple") if call.flag("with_positions") else across
+    if any(isinstance(mark, Residual | Score) for mark in data.marks()):
+        return scoring.summarise_residuals(run, data)
+    if events(data.marks(), Prediction) and not raw(data.marks()):
+        # Averaging the predictions of several models keeps the rows.
+        return data.derive() if call.given("axis") or type(subject) is Items else Data.scalar()
+    return summarise(run, data, call.name)
+
+
+def _extreme_of(call: Invocation) -> Value:
+    values = call.arguments.positional
+    if all(isinstance(value, Const | Number) for value in values):
+        # `min(start + size, n)` is the bound of a slice but for the last one.
+        moving = [value for value in values if type(value) is Number and value.amount.counter()]
+        return moving[0] if moving else join(values)
+    return combined(call.run, values)
+
+
+def summarise(run: Interpreter, data: Data, name: str, kind: StepKind = "statistic") -> Data:
+    """Each column's statistic, over the rows or over each group of them."""
+    assert data.rows is not None
+    if data.grouping:
+        return grouping.summarise_groups(run, data, name)
+    if data.tells_gaps:
+        return Data.scalar()
+    step = run.learn(kind, name, data, data.rows)
+    if step.within:
+        own = frozenset({Origin(None, step=step)})
+        return data.mapped(lambda marks: blurred(series.summarised(marks)) | own)
+    return data.mapped(lambda marks: through(step, marks), rows=None, piece=())
+
+
+@effect("association")
+def _association(call: Invocation) -> Value:
+    """A statistic of several columns together, such as a correlation or a test."""
+    run = call.run
+    if interval := scoring.test_of_fold_scores(call):
+        return interval
+    values = [value for value in call.arguments.values() if not isinstance(value, Const | Mapping)]
+    tables = [table for value in values if (table := as_data(run, value)).rows]
+    if not tables:
+        return Data.scalar(without_raw(call.arguments.marks()))
+    if len(tables) > 1 and (score := scoring.measure(run, values, strict=True)):
+        return score
+    if tables[0].window:
+        return series.neighbours(run, combined(run, [*tables]), *tables[0].window)
+    if len(tables) == 1:
+        return summarise(run, tables[0], call.name)
+    marks = NO_MARKS.union(*[table.marks() for table in tables])
+    lead = leading(tables)
+    return summarise(run, lead.collapsed(marks, form="column"), call.name)
+
+
+@effect("frequencies")
+def _frequencies(call: Invocation) -> Value:
+    data = call.data()
+    if data.rows is None or data.tells_gaps or data.current_piece():
+        return data.derive() if data.piece or data.rows is None else Data.scalar()
+    return summarise(call.run, data.collapsed(data.marks(), form="column"), call.name)
+
+
+@effect("rescale")
+def _rescale(call: Invocation) -> Value:
+    """Learns from the rows and applies what it learned to them: `scale`, `zscore`, `qcut`, `rank`."""
+    run, data = call.run, call.data()
+    if data.rows is None or not runs_along_rows(call, data):
+        return data.adding(tuning.ranking(run, data, None)) if data.rows is None else data.derive()
+    kind = _KINDS.get(str(call.constant("kind")), "statistic")
+    step = run.learn(kind, call.name, data, data.rows)
+    if data.grouping:
+        grouping.note_groups(run, step, data)
+    target = call.table("target")
+    step.target = target.marks() if target else NO_MARKS
+    own: Marks = frozenset({Origin(None, step=step, chooses=kind == "selector")})
+    result = data.adding(own | learned(Items(call.others()).marks()), grouping=None)
+    result = result.doubted() if kind == "selector" else result
+    if call.flag("with_state"):
+        return Items([result, Data.scalar(own)], "tuple")
+    return result
+
+
+_KINDS: dict[str, StepKind] = {"transformer": "transformer", "selector": "selector", "encoder": "encoder"}
+
+
+@effect("cross_table")
+def _cross_table(call: Invocation) -> Value:
+    """`crosstab` and `pivot_table`: statistics by group, with the groups spread over rows and columns."""
+    run, data = call.run, call.data()
+    keys = [key for slot in ("rows", "columns") if (key := call.given(slot))]
+    if data.form != "frame":
+        tables = [as_data(run, value) for value in call.arguments.positional]
+        data, keys = beside(tables) if tables else data, [*call.arguments.positional[:1]]
+    elif values := call.given("values"):
+        data = grouping.grouped(run, data, Items(keys))
+        picked = run.call_method(data, "get", call.arguments.of(values))
+        data, keys = as_data(run, picked), []
+    if data.rows is None:
+        return data.derive()
+    table = summarise(run, grouping.grouped(run, data, Items(keys)) if keys else data, call.name)
+    return table.collapsed(table.marks(), form="frame")

@@ -1,0 +1,103 @@
+"""Rows that a fit watches, and whether they steer it."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from leakcheck.flow.data import Data
+from leakcheck.flow.effects import estimators, files, scoring
+from leakcheck.flow.invocation import Invocation
+from leakcheck.flow.language.scalars import number_of, truth
+from leakcheck.flow.marks import events
+from leakcheck.flow.objects import Estimator
+from leakcheck.flow.record import Choice, Score
+from leakcheck.flow.rows import Cut, Side, contains
+from leakcheck.flow.tables import as_data, bundle
+from leakcheck.flow.values import Const, Handle, Items, Mapping, OneOf, Value, flattened, is_absent, text_of
+
+if TYPE_CHECKING:
+    from leakcheck.flow.interpreter import Interpreter
+
+
+def hold_back(call: Invocation, data: Data, target: Data | None) -> tuple[Data, Data | None, list[Data]]:
+    """`validation_split`: the last rows are watched and not trained on."""
+    share = call.given("validation_share")
+    if share is None or number_of(share) == 0 or data.rows is None or call.given("validation"):
+        return data, target, []
+    cut = Cut("split", call.run.now(), "`validation_split`")
+    cut.shuffled = data.rows.is_shuffled()
+    cut.is_inner = True
+    training, validation = (data.rows.restricted([Side(cut, part)]) for part in (0, 1))
+    return data.derive(rows=training), target and target.derive(rows=training), [data.derive(rows=validation)]
+
+
+def watched_sets(call: Invocation) -> list[Data]:
+    run = call.run
+    single, several = call.given("validation"), call.given("watched")
+    sets = [single] if single else []
+    if type(several) is OneOf:
+        several = next((option for option in several.options if not is_absent(option)), None)
+    if type(several) is Items and several.kind == "list":
+        sets += several.items
+    elif several:
+        sets.append(several)
+    tables = []
+    for each in sets:
+        parts = [as_data(run, item) for item in each.items if type(item) is not Const] if type(each) is Items else []
+        tables.append(bundle(parts) if len(parts) > 1 else parts[0] if parts else as_data(run, each))
+    return [table for table in tables if table.rows]
+
+
+def watch(call: Invocation, estimator: Estimator, watched: list[Data], settings: list[Value] | None = None) -> None:
+    run = call.run
+    if estimator.role == "pipeline":
+        return
+    scores: list[Score] = []
+    for data in [*watched, *watched_sets(call)]:
+        features, labels = estimators.features_and_target(run, data, None)
+        found = events(scoring.score(run, estimators.predict(run, estimator, features), labels).marks(), Score)
+        for score in found:
+            score.monitored = True
+        if not any(contains(fit.rows, score.rows) for score in found for fit in score.prediction.fits[-1:]):
+            scores = found or scores
+    if scores:
+        _steer(run, call, estimator, scores, settings or [])
+
+
+def _steer(run: Interpreter, call: Invocation, estimator: Estimator, scores: list[Score], more: list[Value]) -> None:
+    named = dict(estimator.settings) | call.arguments.keywords
+    leaves = [leaf for value in (*call.arguments.positional, *named.values(), *more) for leaf in flattened(value)]
+    handles = [leaf for leaf in leaves if type(leaf) is Handle]
+    for value in (*call.arguments.values(), *more):
+        if type(value) is Mapping:
+            named.update((key, entry) for key, entry in value.entries.items() if isinstance(key, str))
+    for handle in handles:
+        named.update(handle.made.arguments.keywords if handle.role == "settings" else {})
+    switches = [named[name] for name in call.entry.places("stops") if isinstance(name, str) and name in named]
+    watching = [handle for handle in handles if handle.role in ("stopper", "checkpoint") and _watches_held_out(handle)]
+    stops = any(truth(switch) is not False for switch in switches) if switches else call.flag("stops")
+    if stops or any(handle.role == "stopper" for handle in watching):
+        estimator.own |= {_epoch_choice(run, scores, "early stopping")}
+    for handle in watching:
+        if handle.role == "checkpoint" and handle.made.flag("best_only"):
+            best = estimators.snapshot(estimator)
+            estimator.checkpoint = _epoch_choice(run, scores, "the best checkpoint")
+            best.own |= {estimator.checkpoint}
+            files.save(run, files.path_of(run, handle.made.given("path")), best)
+
+
+def _watches_held_out(callback: Handle) -> bool:
+    monitor = callback.made.get("monitor")
+    name = text_of(monitor)
+    return (
+        callback.made.flag("watches") is not False
+        if monitor is None
+        else name is None or "val" in name or "test" in name
+    )
+
+
+def _epoch_choice(run: Interpreter, scores: list[Score], name: str) -> Choice:
+    choice = Choice(run.now(), "epoch", name, scores)
+    choice.by_library = True
+    run.record.choices.append(choice)
+    return choice

@@ -1,0 +1,81 @@
+"""Objects that run the training loop for a network: Hugging Face's and Lightning's `Trainer`."""
+
+from __future__ import annotations
+
+from leakcheck.flow.data import Data
+from leakcheck.flow.effects import estimators, networks, scoring, stopping
+from leakcheck.flow.invocation import Invocation, effect
+from leakcheck.flow.objects import Estimator, Instance, Weights
+from leakcheck.flow.tables import as_data
+from leakcheck.flow.values import Arguments, Handle, Value
+
+
+def _trainer_of(call: Invocation) -> Handle:
+    assert type(call.receiver) is Handle
+    return call.receiver
+
+
+def _network(call: Invocation) -> Estimator:
+    trainer = _trainer_of(call)
+    given = call.given("model") or trainer.state.get("model") or trainer.made.given("model")
+    network = networks.network_of(given)
+    if network is None:
+        network = Estimator("the model", "network", call.run.now())
+        network.weights, network.model.is_network = [Weights(network.at)], True
+    trainer.state["model"] = network
+    return network
+
+
+def _loader(call: Invocation, slot: str, hook: str) -> Data | None:
+    """A data set given to the call or to the trainer, or one that a data module's hook returns."""
+    run, trainer = call.run, _trainer_of(call)
+    given = call.given(slot) or (trainer.made.given(slot) if slot in trainer.made.entry.args else None)
+    modules = [given, call.given("data"), call.given("module"), trainer.state.get("module"), call.given("model")]
+    module = next((each for each in modules if type(each) is Instance and each.of.find(hook)), None)
+    if module is None or (given is not None and given is not module):
+        is_module = type(given) is Instance and not given.of.find("__getitem__")
+        return None if given is None or is_module else as_data(run, given)
+    node = run.node
+    if trainer.state.get("module") is not module:
+        trainer.state["module"] = module
+        for name in str(call.constant("prepare")).split():
+            if module.of.find(name):
+                run.call_method(module, name, Arguments([], {}, frozenset()))
+    data = as_data(run, run.call_method(module, hook, Arguments.of()))
+    run.node = node
+    return data
+
+
+@effect("trainer_fit")
+def _trainer_fit(call: Invocation) -> Value:
+    run, trainer, network = call.run, _trainer_of(call), _network(call)
+    data = _loader(call, "data", str(call.constant("data_hook")))
+    validation = _loader(call, "validation", str(call.constant("validation_hook")))
+    if data is None:
+        return Data.scalar()
+    outer = run.scope, run.node
+    if trainer.made.given("data") and trainer.site.module is run.scope.module:
+        run.node = trainer.site.node  # where the rows were handed over
+    estimators.fit(run, network, data.doubted(), None if data.form == "bundle" else Data.scalar())
+    watching = Invocation(run, call.entry, call.name, Arguments([], {}))
+    stopping.watch(
+        watching, network, [validation] if validation and validation.rows else [], trainer.made.arguments.values()
+    )
+    run.scope, run.node = outer
+    return Data.scalar()
+
+
+@effect("trainer_score")
+def _trainer_score(call: Invocation) -> Value:
+    run, network = call.run, _network(call)
+    data = _loader(call, "validation", str(call.constant("validation_hook")))
+    if data is None:
+        return Data.scalar()
+    if network.checkpoint and (call.given("checkpoint") or call.given("model") is None):
+        network.own |= {network.checkpoint}
+    predicted = estimators.predict(run, network, data.doubted())
+    if call.flag("predicts"):
+        return predicted.derive(form="unknown")
+    score = scoring.score(run, predicted, None)
+    run.show([score])
+    return score

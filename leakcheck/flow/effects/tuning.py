@@ -1,0 +1,211 @@
+"""Code that picks a setting, a model or an epoch by its score."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from leakcheck.flow.data import Data
+from leakcheck.flow.invocation import Invocation, effect
+from leakcheck.flow.joins import join
+from leakcheck.flow.language.iteration import iterate, marked
+from leakcheck.flow.marks import NO_MARKS, Marks, events, learned, without_raw
+from leakcheck.flow.objects import Estimator, Instance
+from leakcheck.flow.record import Choice, Clue, Score
+from leakcheck.flow.values import NONE, Arguments, Const, Handle, Items, Mapping, OneOf, Span, Value
+
+if TYPE_CHECKING:
+    from leakcheck.flow.interpreter import Interpreter
+    from leakcheck.flow.language.branches import Journal
+
+_DEEPEST = 3
+
+
+def _candidates(marks: Marks) -> list[Score]:
+    """The scores among these marks, if they stand for several settings and not just for several folds."""
+    scores = [score for score in events(marks, Score) if not score.prediction.trains and score.prediction.fits]
+    in_loop = any(loop.over == "other" for score in scores for loop in score.at.loops)
+    models = {score.prediction.fits[-1].model for score in scores}
+    return scores if in_loop or len(models) > 1 or any(score.is_curve for score in scores) else []
+
+
+def choose(run: Interpreter, scores: list[Score], name: str) -> Choice:
+    trains_on = any(
+        fit.model.is_network
+        and any(loop.began > fit.model.born and loop in fit.at.loops for loop in score.at.loops if loop.over == "other")
+        for score in scores
+        for fit in score.prediction.fits[-1:]
+    )
+    choice = Choice(run.now(), "epoch" if trains_on else "setting", name, scores)
+    for score in scores:
+        score.search = score.search or choice
+    run.record.choices.append(choice)
+    return choice
+
+
+def chosen(value: Value, choice: Choice, depth: int = 0) -> Value:
+    """The value, known from now on to be the winner of this choice."""
+    marks = frozenset({choice})
+    if type(value) is Instance and value.delegate:
+        chosen(value.delegate, choice)
+    elif type(value) is Data and value.estimator:
+        chosen(value.estimator, choice)
+    elif type(value) is OneOf and depth < _DEEPEST:
+        return OneOf([chosen(option, choice, depth + 1) for option in value.options])
+    elif isinstance(value, Estimator | Items | Mapping):
+        value.own |= marks
+    return value.doubted(marks) if type(value) is Const else marked(value, marks)
+
+
+def _keyed(run: Interpreter, collection: Value, key: Value | None) -> tuple[list[Value], Marks]:
+    """A collection's elements, and the marks of what they are compared by."""
+    if key is None:
+        return [], collection.marks()
+    node = run.node
+    with run.loop() as loop:
+        values = iterate(run, collection, loop)
+        marks = NO_MARKS.union(*[run.call(key, Arguments.of(value)).marks() for value in values])
+    run.node = node
+    return values, marks
+
+
+def pick_best(call: Invocation) -> Value | None:
+    """`max`, `argmin` and the like, where what they compare are scores or the entries of a statistic."""
+    run, key = call.run, call.given("key")
+    if not run.record.scores and key is None:
+        return None
+    several = call.flag("variadic") and len(call.arguments.positional) > 1
+    subject = Items(call.arguments.positional) if several else call.subject()
+    if type(subject) is Data and subject.form == "frame" and key is None and not call.flag("gives_position"):
+        return None
+    values, marks = _keyed(run, subject, key)
+    scores = _candidates(marks)
+    if not scores:
+        return marked(join(values), learned(marks)) if values else None
+    choice = choose(run, scores, f"`{call.name}`")
+    if values:
+        return chosen(join(values), choice)
+    choice.must_be_shown = not call.flag("gives_position")
+    if type(subject) is Items and type(winner := join(subject.items)) is Items:
+        choice.must_be_shown = False
+        return chosen(winner, choice)
+    return Data.scalar(frozenset({choice} if call.flag("gives_position") else {choice, *scores}))
+
+
+def position_of_best(position: Data) -> Data:
+    """`scores.index(max(scores))`."""
+    for choice in events(position.marks(), Choice):
+        choice.must_be_shown = False
+    return position
+
+
+def ranking(run: Interpreter, collection: Value, key: Value | None) -> Marks:
+    """Sorting by score is no choice until the first or the last is taken."""
+    if not run.record.scores and key is None:
+        return NO_MARKS
+    marks = _keyed(run, collection, key)[1]
+    if not (scores := _candidates(marks)):
+        return learned(marks) if key else NO_MARKS
+    clue = Clue(run.now(), "ranking", "sorting")
+    clue.scores = scores
+    return frozenset({clue})
+
+
+def _take_top(run: Interpreter, ranked: Marks, value: Value) -> Value:
+    for clue in events(ranked, Clue):
+        if clue.kind == "ranking":
+            choice = run.remember(clue, partial(choose, run, clue.scores, "sorting"))
+            choice.at = choice.at._replace(site=clue.at.site)
+            value = chosen(value, choice)
+    return value
+
+
+def after_top(call: Invocation, result: Data) -> Value:
+    return _take_top(call.run, result.marks(), result) if call.constant("count") == 1 else result
+
+
+def after_subscript(run: Interpreter, owner: Value, key: Value, value: Value) -> Value:
+    first = key.items[0] if type(key) is Items and key.kind == "tuple" and key.items else key
+    is_top = (type(first) is Const and first.value in (0, -1)) or (
+        type(first) is Span and first.lower is None and getattr(first.upper, "value", None) == 1
+    )
+    if is_top and isinstance(owner, Data | Items):
+        return _take_top(run, owner.marks() if type(owner) is Data else owner.own, value)
+    if type(key) is not Const and (choices := events(key.marks(), Choice)):
+        choices[-1].must_be_shown = False
+        return chosen(value, choices[-1]) if not isinstance(owner, Data) or owner.is_vague() else value
+    return value
+
+
+def watch_comparison(run: Interpreter, tested: Marks) -> Callable[[list[Journal]], None] | None:
+    """`if score > best:` is a choice if an arm keeps the score, or keeps one of the models compared."""
+    scores = _candidates(tested) if run.record.scores else []
+    if not scores:
+        return None
+    node = run.node
+
+    def review(journals: list[Journal]) -> None:
+        written = [(journal, place, value) for journal in journals for place, value in journal.bound.items()]
+        keeps_score = any(
+            journal.bindings[place].before is not None
+            and not value.marks().isdisjoint(scores)
+            and not isinstance(value, Items)
+            for journal, place, value in written
+        )
+        keeps_model = len(scores) > 1 and any(type(value) is Estimator and value.fits for _, _, value in written)
+        if keeps_score or keeps_model:
+            run.node = node
+            choice = choose(run, scores, "the comparison")
+            for journal, place, value in written:
+                journal.bound[place] = chosen(value, choice)
+            for versions in run.files.values():
+                versions[:] = [
+                    f._replace(value=chosen(f.value, choice)) if f.serial > journals[0].began else f for f in versions
+                ]
+
+    return review
+
+
+def picked_by_comparison(run: Interpreter, tested: Marks, result: Value) -> Value:
+    """`a if score_a > score_b else b`."""
+    scores = _candidates(tested) if run.record.scores else []
+    if len(scores) > 1 and type(result) is OneOf and any(type(option) is Estimator for option in result.options):
+        return chosen(result, choose(run, scores, "the comparison"))
+    return result
+
+
+@effect("optimise")
+def _optimise(call: Invocation) -> Value:
+    """Calls an objective again and again, and keeps the best of what it returns."""
+    run, objective = call.run, call.given("objective")
+    if type(call.receiver) is Handle:
+        objective = objective or call.receiver.made.given("objective")
+    if objective is None:
+        return Data.scalar()
+    extra = call.given("arguments")
+    given = [Data.scalar(), *(extra.items if type(extra) is Items else [])]
+    node = run.node
+    with run.loop():
+        by_name = call.flag("by_name")
+        result = run.call(objective, Arguments([], {}, NO_MARKS) if by_name else Arguments(given, {}))
+    site, run.node = run.last_return, node
+    scores = _candidates(result.marks())
+    if not scores:
+        return Data.scalar(without_raw(result.marks()))
+    choice = choose(run, scores, f"`{call.name}`")
+    choice.by_library = True
+    choice.at = choice.at._replace(site=site or choice.at.site)
+    if call.flag("prints_best"):
+        choice.reported = choice.at
+    if call.receiver:
+        call.receiver.own |= {choice}
+    return Data.scalar(frozenset({choice}))
+
+
+@effect("steer")
+def _steer(call: Invocation) -> Value:
+    """A scheduler that is told each epoch's score."""
+    if scores := _candidates(call.arguments.marks()):
+        choose(call.run, scores, "the learning-rate schedule")
+    return NONE

@@ -1,0 +1,1 @@
+"""What Python's own constructs do to abstract values."""

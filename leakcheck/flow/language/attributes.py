@@ -1,0 +1,152 @@
+"""`owner.name`, read and written."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from leakcheck.flow.data import Data
+from leakcheck.flow.effects import columns, deferred, dispatch, indexing, purposes
+from leakcheck.flow.joins import join
+from leakcheck.flow.language import containers
+from leakcheck.flow.language.scanning import assignments
+from leakcheck.flow.marks import events, without_raw
+from leakcheck.flow.objects import Class, Closure, Estimator, Instance, Method, Partial, Super
+from leakcheck.flow.record import Choice
+from leakcheck.flow.tables import as_data
+from leakcheck.flow.values import (
+    INERT,
+    Arguments,
+    Const,
+    Deferred,
+    Handle,
+    Items,
+    Labels,
+    Lazy,
+    Library,
+    Mapping,
+    Namespace,
+    OneOf,
+    Value,
+    is_absent,
+)
+from leakcheck.syntax import tree
+
+if TYPE_CHECKING:
+    from leakcheck.flow.interpreter import Interpreter
+
+
+def read(run: Interpreter, owner: Value, name: str) -> Value:
+    if type(owner) is Library:
+        return dispatch.library_attribute(run, owner, name)
+    if type(owner) is Data:
+        return dispatch.data_attribute(run, owner, name)
+    if type(owner) is Instance:
+        return find(run, owner, name) or _missing(run, owner, name)
+    if isinstance(owner, Estimator | Handle):
+        return dispatch.object_attribute(run, owner, name)
+    if type(owner) is Namespace:
+        return member(run, owner, name) or Data.fresh(name)
+    if type(owner) is Super:
+        return find(run, owner.instance, name, owner.after) or Method(owner, name)
+    if type(owner) is Class:
+        found = owner.find(name)
+        if type(found) is Closure and found.binds == "class":
+            return Partial(found, Arguments.of(owner))
+        return found or Data.scalar()
+    if type(owner) is OneOf:
+        return join([read(run, option, name) for option in owner.options if not is_absent(option)])
+    if type(owner) is Mapping:
+        return owner.entries.get(name) or Method(owner, name)
+    if type(owner) is Deferred:
+        return deferred.later([owner], lambda value: read(run, value, name))
+    if type(owner) is Labels:
+        return owner
+    if type(owner) is Const:
+        return containers.text_attribute(owner, name) or Method(owner, name)
+    if type(owner) is Items:
+        return read(run, as_data(run, owner), name) if name != "append" else Method(owner, name)
+    return INERT if owner is INERT else Data.scalar(without_raw(owner.marks()))
+
+
+def member(run: Interpreter, namespace: Namespace, name: str) -> Value | None:
+    if run.knowledge.describes(namespace.name, name):
+        return Library(f"{namespace.name}.{name}")
+    scope = namespace.scope()
+    value = scope.names.get(name) if scope else None
+    if type(value) is Lazy and scope:
+        del scope.names[name]  # so that a module which imports the name back does not go round for ever
+        value = scope.names[name] = value.force()
+    if value is None:
+        value = namespace.submodule(name)
+    return value or (starred(run, scope.starred, name) if scope else None)
+
+
+def starred(run: Interpreter, modules: list[Value], name: str) -> Value | None:
+    """A name that one of these star imports brought in."""
+    remaining = list(modules)
+    modules.clear()  # star imports can form a cycle
+    try:
+        for module in reversed(remaining):
+            if type(module) is Library and run.knowledge.exports(module.name, name):
+                return dispatch.library_attribute(run, module, name)
+            if type(module) is Namespace and (value := member(run, module, name)):
+                return value
+        return None
+    finally:
+        modules[:] = remaining
+
+
+def find(run: Interpreter, instance: Instance, name: str, after: Class | None = None) -> Value | None:
+    value = None if after else instance.attributes.get(name)
+    if value is not None:
+        if type(value) is Const and run.repeats(instance.born) and name in _changing(instance.of):
+            return value.doubted()
+        return value
+    value = instance.of.find(name, after)
+    if type(value) is not Closure or value.binds == "static":
+        return value
+    if value.binds == "property":
+        return run.call(value, Arguments.of(instance))
+    return Partial(value, Arguments.of(instance.of if value.binds == "class" else instance))
+
+
+def _missing(run: Interpreter, instance: Instance, name: str) -> Value:
+    if name == "__dict__":
+        return Mapping(dict(instance.attributes.items()))
+    if instance.delegate:
+        return read(run, instance.delegate, name)
+    unknown = instance.attributes[name] = Data.fresh(name, "argument")
+    purposes.name_source(run, unknown, name)
+    return unknown
+
+
+def _changing(of: Class) -> frozenset[str]:
+    if of.changing is None:
+        methods = [m for c in of.lineage for name, m in c.names.items() if type(m) is Closure and name != "__init__"]
+        assigned = (target for method in methods for target, _ in assignments(method.function.body))
+        of.changing = frozenset(target.name for target in assigned if type(target) is tree.Attribute)
+    return of.changing
+
+
+def write(run: Interpreter, owner: Value, name: str, value: Value) -> None:
+    if type(owner) is Instance:
+        run.bind(owner.attributes, name, value)
+    elif type(owner) is Class:
+        run.bind(owner.names, name, value)
+    elif type(owner) is Mapping:
+        run.bind(owner.entries, name, value)
+    elif type(owner) is Namespace and (scope := owner.scope()):
+        run.bind(scope.names, name, value)
+    elif type(owner) is OneOf:
+        for option in owner.options:
+            write(run, option, name, value)
+    elif type(owner) is Estimator:
+        owner.settings[name] = value
+        owner.own |= frozenset(events(value.marks(), Choice))
+        dispatch.set_attribute(run, owner, name, value)
+    elif type(owner) is Data:
+        if name == "columns":
+            with run.changing(owner):
+                owner.become(columns.relabelled(owner, value))
+        elif name != "index":
+            indexing.store(run, owner, Const(name), value)

@@ -1,0 +1,195 @@
+"""Calls: the user's own functions are followed with their real arguments."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from leakcheck.flow.data import Data
+from leakcheck.flow.effects import deferred, dispatch, home_made, networks, purposes
+from leakcheck.flow.joins import join
+from leakcheck.flow.language import attributes, containers, definitions
+from leakcheck.flow.language.branches import either
+from leakcheck.flow.marks import NO_MARKS, without_raw
+from leakcheck.flow.moments import Site
+from leakcheck.flow.objects import Class, Closure, Estimator, Instance, Method, Partial, Scope, Super
+from leakcheck.flow.tables import as_data
+from leakcheck.flow.values import (
+    INERT,
+    NONE,
+    Arguments,
+    Const,
+    Deferred,
+    Handle,
+    Items,
+    Labels,
+    Library,
+    Mapping,
+    Number,
+    OneOf,
+    Value,
+    is_absent,
+)
+
+if TYPE_CHECKING:
+    from leakcheck.flow.interpreter import Interpreter
+
+DEEPEST_CALL = 200
+_MOST_IDLE_CALLS = 60
+"""A function that has been followed this often without learning, fitting or scoring is taken as unknown."""
+
+
+class Frame:
+    def __init__(self, closure: Closure, first_argument: Value | None, born: int) -> None:
+        self.closure = closure
+        self.first_argument = first_argument
+        self.returns: list[tuple[Value, Site]] = []
+        self.yields = Items([])
+        self.yields.born = born
+
+
+def call(run: Interpreter, function: Value, arguments: Arguments) -> Value:
+    if type(function) is Library:
+        return dispatch.call_function(run, function.name, arguments)
+    if type(function) is Closure:
+        return _follow(run, function, arguments)
+    if type(function) is Partial:
+        given = function.arguments
+        merged = Arguments(
+            given.positional + arguments.positional, given.keywords | arguments.keywords, arguments.spread
+        )
+        return call(run, function.function, merged)
+    if type(function) is Class:
+        return definitions.instantiate(run, function, arguments)
+    if type(function) is Method:
+        return call_method(run, function.receiver, function.name, arguments)
+    if type(function) is OneOf:
+        return either(run, [partial(call, run, option, arguments) for option in _present(function)])
+    if type(function) is Instance:
+        if function.of.find("__call__"):
+            return call_method(run, function, "__call__", arguments)
+        function = function.delegate or function
+    if type(function) is Data:
+        function = function.estimator or function
+    if type(function) is Estimator and function.role in ("network", "layer"):
+        return networks.forward(run, function, arguments)
+    if type(function) is Handle:
+        return dispatch.call_object_method(run, function, "__call__", arguments)
+    if function is INERT:
+        return INERT
+    return dispatch.call_unknown(run, "a call", arguments)
+
+
+def call_method(run: Interpreter, receiver: Value, name: str, arguments: Arguments) -> Value:
+    if receiver is INERT:
+        return INERT
+    if type(receiver) is Data:
+        return dispatch.call_data_method(run, receiver, name, arguments)
+    if isinstance(receiver, Estimator | Handle):
+        return dispatch.call_object_method(run, receiver, name, arguments)
+    if type(receiver) is Items:
+        return containers.call_on_items(run, receiver, name, arguments)
+    if type(receiver) is Mapping and name not in receiver.entries:
+        return containers.call_on_mapping(run, receiver, name, arguments)
+    if type(receiver) is Mapping and not isinstance(receiver.entries[name], Closure | Partial):
+        return containers.call_on_mapping(run, receiver, name, arguments)
+    if type(receiver) is Const:
+        return containers.call_on_text(run, receiver, name, arguments)
+    if type(receiver) is Labels:
+        return containers.call_on_labels(run, receiver, name, arguments)
+    if type(receiver) is Number:
+        return receiver
+    if type(receiver) is Instance:
+        return _call_on_instance(run, receiver, name, arguments, None)
+    if type(receiver) is Super:
+        return _call_on_instance(run, receiver.instance, name, arguments, receiver.after)
+    if type(receiver) is OneOf:
+        return either(run, [partial(call_method, run, option, name, arguments) for option in _present(receiver)])
+    if type(receiver) is Deferred:
+        return deferred.method(run, receiver, name, arguments)
+    return call(run, run.attribute(receiver, name), arguments)
+
+
+def _present(choice: OneOf) -> list[Value]:
+    return [option for option in choice.options if not is_absent(option)] or [INERT]
+
+
+def _call_on_instance(
+    run: Interpreter, instance: Instance, name: str, arguments: Arguments, after: Class | None
+) -> Value:
+    if method := attributes.find(run, instance, name, after):
+        return home_made.call_own_method(run, instance, name, arguments, partial(call, run, method, arguments))
+    if name == "__init__":
+        if arguments.values():
+            definitions.inherit(run, instance, arguments)
+        return NONE
+    if result := home_made.call_inherited_method(run, instance, name, arguments):
+        return result
+    if instance.delegate:
+        result = call_method(run, instance.delegate, name, arguments)
+        return instance if result is instance.delegate else result
+    if instance.of.find("__getitem__") and instance.of.foreign_bases:
+        return call_method(run, as_data(run, instance), name, arguments)
+    return dispatch.call_unknown(run, name, arguments)
+
+
+def _follow(run: Interpreter, closure: Closure, arguments: Arguments) -> Value:
+    function = closure.function
+    idle = run.idle_calls.setdefault(function, 0)
+    recurs = sum(frame.closure is closure for frame in run.frames[-20:]) > 1
+    if recurs or (idle > _MOST_IDLE_CALLS and not _carries_table(arguments)):
+        return dispatch.call_unknown(run, function.name, arguments)
+    if len(run.frames) >= DEEPEST_CALL:
+        run.record.gave_up.append((run.site(), f"calls are nested more than {DEEPEST_CALL} deep"))
+        return dispatch.call_unknown(run, function.name, arguments)
+    run.spend()
+    scope = Scope(closure.scope.module, closure.scope)
+    _bind_parameters(run, closure, arguments, scope.names)
+    frame = Frame(closure, arguments.positional[0] if arguments.positional else None, run.serial)
+    outer = run.scope, run.node, run.caller, run.arms
+    recorded = run.record.size()
+    run.caller, run.scope = run.site(), scope
+    run.frames.append(frame)
+    try:
+        leaves = run.execute(function.body)
+    finally:
+        run.frames.pop()
+        run.scope, run.node, run.caller, run.arms = outer
+    run.idle_calls[function] = idle + 1 if run.record.size() == recorded else 0
+    if function.is_generator:
+        return frame.yields
+    if leaves == "raise" and not frame.returns:
+        return Data.fresh(function.name)
+    run.last_return = (
+        next((site for value, site in reversed(frame.returns) if value.marks()), None) if run.record.scores else None
+    )
+    return join([value for value, _ in frame.returns] + ([] if leaves else [NONE]))
+
+
+def _carries_table(arguments: Arguments) -> bool:
+    return any(type(value) is Data and not value.is_vague() and not value.piece for value in arguments.values())
+
+
+def _bind_parameters(run: Interpreter, closure: Closure, arguments: Arguments, names: dict[str, Value]) -> None:
+    positional, keywords = list(arguments.positional), dict(arguments.keywords)
+    unknown = arguments.spread is not None
+    for parameter in closure.function.parameters:
+        name, kind = parameter.name, parameter.kind
+        if kind == "*":
+            names[name], positional = Items(positional, "tuple", exact=not unknown), []
+        elif kind == "**":
+            rest = names[name] = Mapping(dict(keywords.items()))
+            rest.exact, rest.own = not unknown, arguments.spread or NO_MARKS
+        elif kind == "positional" and positional:
+            names[name] = positional.pop(0)
+        elif name in keywords:
+            names[name] = keywords.pop(name)
+        elif name in closure.defaults:
+            default = closure.defaults[name]
+            doubtful = unknown and type(default) is Const
+            names[name] = (
+                default.doubted(arguments.spread or NO_MARKS) if doubtful and type(default) is Const else default
+            )
+        else:
+            missing = names[name] = Data.fresh(name, "argument", marks=without_raw(arguments.spread or NO_MARKS))
+            purposes.name_source(run, missing, name)

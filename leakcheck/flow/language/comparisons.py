@@ -1,0 +1,75 @@
+"""Comparisons: a verdict where the operands are known, else a mask or an unknown truth."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from leakcheck.flow.data import Data
+from leakcheck.flow.effects import deferred, masks, scoring
+from leakcheck.flow.language.scalars import number_of
+from leakcheck.flow.values import Const, Deferred, Inert, Items, Labels, Mapping, OneOf, Value, is_absent
+
+if TYPE_CHECKING:
+    from leakcheck.flow.interpreter import Interpreter
+
+_NEGATIONS = {"!=": "==", "is not": "is", "not in": "in"}
+_ORDERINGS: dict[str, Callable[[Any, Any], bool]] = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+
+
+def compare(run: Interpreter, sign: str, left: Value, right: Value) -> Value:
+    if type(left) is Deferred or type(right) is Deferred:
+        return deferred.later([left, right], lambda a, b: compare(run, sign, a, b))
+    verdict = _verdict(_NEGATIONS.get(sign, sign), left, right)
+    if verdict is not None:
+        return Const(verdict != (sign in _NEGATIONS))
+    if sign in ("is", "is not"):
+        return run.remember((sign, left), Data.scalar) if is_absent(right) else Data.scalar()
+    if sign in ("in", "not in") or not (type(left) is Data or type(right) is Data):
+        return Data.scalar(left.marks() | right.marks())
+    if type(left) is Data and left.is_vague() and type(right) is Const:
+        # A setting that is tested twice gives the same answer twice.
+        return run.remember((sign, left, right.value), lambda: masks.compared(run, sign, left, right))
+    return scoring.after_operator(run, sign, left, right, masks.compared(run, sign, left, right))
+
+
+def _verdict(sign: str, left: Value, right: Value) -> bool | None:
+    if type(left) is OneOf:
+        verdicts = {_verdict(sign, option, right) for option in left.options}
+        return verdicts.pop() if len(verdicts) == 1 else None
+    if sign in ("is", "==") and type(right) is Const and right.value is None and type(left) is not Const:
+        may_be_none = type(left) is Inert or (type(left) is Data and (left.optional or left.is_vague()))
+        is_computed = type(left) is Data and not left.optional and left.rows is None and bool(left.rest)
+        return None if may_be_none and not is_computed else False
+    if type(left) is not Const or not left.is_exact():
+        return None
+    if sign == "in":
+        return _holds(right, left.value)
+    if type(right) is not Const or not right.is_exact():
+        return None
+    if sign in ("is", "=="):
+        return left.value == right.value
+    if number_of(left) is not None and number_of(right) is not None:
+        return _ORDERINGS[sign](left.value, right.value) if sign in _ORDERINGS else None
+    return None
+
+
+def _holds(container: Value, wanted: object) -> bool | None:
+    if type(container) is Const and isinstance(container.value, str) and isinstance(wanted, str):
+        return True if wanted in container.value and not container.assumed else False if container.is_exact() else None
+    if type(container) is Mapping:
+        return (wanted in container.entries) if container.exact else None
+    if type(container) is Items:
+        known = [item.value for item in container.items if type(item) is Const and item.is_exact()]
+        if wanted in known:
+            return True if container.exact else None
+        return False if container.exact and len(known) == len(container.items) else None
+    if type(container) is Labels:
+        return False if wanted in container.excluded else True if container.sure and wanted in container.names else None
+    return False if type(container) is Data and wanted in container.dropped else None

@@ -1,0 +1,231 @@
+"""The methods of lists, sets, dicts and strings."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from typing import TYPE_CHECKING
+
+from leakcheck.flow.data import Data
+from leakcheck.flow.effects import stacking, tuning
+from leakcheck.flow.joins import join
+from leakcheck.flow.language import operators
+from leakcheck.flow.language.iteration import elements, marked
+from leakcheck.flow.language.scalars import concatenated
+from leakcheck.flow.marks import learned, without_raw
+from leakcheck.flow.tables import as_data, combined, some_rows
+from leakcheck.flow.values import (
+    NONE,
+    Arguments,
+    Const,
+    Items,
+    Labels,
+    Mapping,
+    OneOf,
+    Value,
+    identity,
+    text_of,
+)
+
+if TYPE_CHECKING:
+    from leakcheck.flow.interpreter import Interpreter
+
+_MOST_ITEMS = 400
+_MOST_OTHERS = 16
+_FORMAT_FIELD = re.compile(r"\{[^{}]*\}")
+_SET_OPERATORS = {"difference": "-", "drop": "-", "union": "|", "intersection": "&"}
+_CASES = ("lower", "upper", "strip", "lstrip", "rstrip", "title")
+
+
+def put(run: Interpreter, mapping: Mapping, key: Value, value: Value, fresh: bool = False) -> None:
+    if type(key) is Const and key.is_exact():
+        if fresh:
+            mapping.entries[key.value] = value
+        else:
+            run.bind(mapping.entries, key.value, value)
+            mapping.exact = mapping.exact and not run.arms and not run.repeats()
+    else:
+        kept = [pair for pair in mapping.others if identity(pair[0]) != identity(key)]
+        mapping.others = [*kept[-_MOST_OTHERS:], (key, value)]
+        mapping.exact = False
+    mapping.own |= run.guard if not fresh else frozenset()
+
+
+def update(run: Interpreter, mapping: Mapping, source: Value) -> None:
+    if type(source) is Mapping:
+        for key, value in source.pairs():
+            put(run, mapping, key, value)
+        mapping.own |= source.own
+        mapping.exact = mapping.exact and source.exact
+        return
+    pairs = elements(run, source)
+    for pair in pairs.items:
+        key, value = pair.items if type(pair) is Items and len(pair.items) == 2 else (Data.scalar(), pair)
+        put(run, mapping, key, value)
+    mapping.exact = mapping.exact and pairs.exact
+
+
+def look_up(run: Interpreter, mapping: Mapping, key: Value) -> Value | None:
+    is_known = type(key) is Const and key.is_exact()
+    if is_known and type(key) is Const and key.value in mapping.entries:
+        return marked(mapping.entries[key.value], mapping.own | without_raw(key.own))
+    same = [value for other, value in mapping.others if identity(other) == identity(key)]
+    if same:
+        return same[-1]
+    if type(key) is OneOf:
+        found = [value for option in key.options if (value := look_up(run, mapping, option))]
+        return _one_of(run, found, key) if found else None
+    candidates = [value for _, value in (mapping.others if is_known else mapping.pairs())]
+    if not candidates:
+        return None
+    if type(key) is Data and not key.is_vague() and not any(isinstance(v, Items | Mapping) for v in candidates):
+        return combined(run, [key, Data.scalar(without_raw(mapping.marks()))])
+    return marked(_one_of(run, candidates, key), mapping.own | without_raw(key.marks()))
+
+
+def _one_of(run: Interpreter, candidates: list[Value], key: Value) -> Value:
+    value = join(candidates)
+    if type(value) is Data and value.rows and (value.piece or len(candidates) > 1):
+        return value.derive(rows=some_rows(run, value.rows, ("entry", identity(key))))
+    return value.doubted() if type(value) is Const else value
+
+
+def call_on_items(run: Interpreter, items: Items, name: str, arguments: Arguments) -> Value:
+    given = arguments.positional[-1] if arguments.positional else NONE
+    if name in ("append", "add", "insert", "extend", "update"):
+        added = elements(run, given) if name in ("extend", "update") else Items([given])
+        items.exact = items.exact and added.exact and not run.repeats(items.born) and not _is_conditional(run, items)
+        items.own |= run.guard | added.own
+        if not items.exact and name == "append":
+            added.items = [stacking.note_copy(run, items, given)]
+        position = arguments.positional[0] if name == "insert" and arguments.positional else None
+        start = position.value if type(position) is Const and type(position.value) is int else len(items.items)
+        items.items[start:start] = added.items
+        if len(items.items) > _MOST_ITEMS:
+            items.items, items.exact = items.items[:_MOST_ITEMS], False
+        return NONE
+    if name in ("remove", "discard", "pop"):
+        return _take_out(run, items, name, given)
+    if name in _SET_OPERATORS:
+        return operators.binary(run, _SET_OPERATORS[name], items, given)
+    if name == "copy":
+        return elements(run, items)
+    if name == "clear":
+        items.items = []
+    elif name == "reverse":
+        items.items.reverse()
+    elif name == "sort":
+        items.own |= tuning.ranking(run, items, arguments.keywords.get("key"))
+    elif name in ("index", "count"):
+        return tuning.position_of_best(Data.scalar(without_raw(arguments.marks())))
+    else:
+        return run.call_method(as_data(run, items), name, arguments)
+    return NONE
+
+
+def _is_conditional(run: Interpreter, items: Items) -> bool:
+    return bool(run.journal and run.journal.began > items.born)
+
+
+def _take_out(run: Interpreter, items: Items, name: str, given: Value) -> Value:
+    items.own |= run.guard | learned(given.marks())
+    if type(given) is Const and given.is_exact() and name != "pop":
+        items.items = [item for item in items.items if type(item) is not Const or item.value != given.value]
+        return NONE
+    index = -1 if given is NONE else given.value if type(given) is Const else None
+    if name == "pop" and items.exact and type(index) is int and -len(items.items) <= index < len(items.items):
+        return items.items.pop(index)
+    items.exact = False
+    return join(items.items)
+
+
+def call_on_mapping(run: Interpreter, mapping: Mapping, name: str, arguments: Arguments) -> Value:
+    first, second = [*arguments.positional, NONE, NONE][:2]
+    if name in ("keys", "values", "items"):
+        pairs = mapping.pairs()
+        views: dict[str, list[Value]] = {
+            "keys": [key for key, _ in pairs],
+            "values": [value for _, value in pairs],
+            "items": [Items([key, value], "tuple") for key, value in pairs],
+        }
+        view = Items(views[name], exact=mapping.exact)
+        view.own = mapping.own
+        return view
+    if name in ("get", "pop", "setdefault"):
+        found = look_up(run, mapping, first)
+        if name == "pop" and type(first) is Const:
+            mapping.entries.pop(first.value, None)
+        if name == "setdefault" and found is None:
+            put(run, mapping, first, second)
+        if found is None and not mapping.exact and name != "setdefault":
+            return second.doubted(mapping.own) if type(second) is Const else second
+        return found or second
+    if name == "update":
+        for source in (*arguments.positional, Mapping(dict(arguments.keywords.items()))):
+            update(run, mapping, source)
+        return NONE
+    result = Mapping(dict(mapping.entries))
+    result.others, result.exact, result.own = list(mapping.others), mapping.exact, mapping.own
+    if name != "copy":
+        # A dict of data sets passes a method on to each of them.
+        for key, value in mapping.entries.items():
+            result.entries[key] = run.call_method(value, name, arguments) if type(value) is Data else value
+    return result
+
+
+def call_on_labels(run: Interpreter, labels: Labels, name: str, arguments: Arguments) -> Value:
+    given = next(iter(arguments.values()), NONE)
+    listed = Items([given]) if type(given) is Const else given
+    if name in _SET_OPERATORS:
+        return operators.binary(run, _SET_OPERATORS[name], labels, listed)
+    if name in ("remove", "append", "extend", "insert", "pop"):
+        changed = operators.binary(run, "-" if name in ("remove", "pop") else "+", labels, listed)
+        vars(labels).update(vars(changed))
+        labels.own |= run.guard
+        return Data.scalar() if name == "pop" else NONE
+    if name in ("tolist", "to_list", "copy", "to_numpy"):
+        return labels.without([], sure=True)
+    return labels.without([], sure=False, marks=learned(arguments.marks()))
+
+
+def call_on_text(run: Interpreter, receiver: Const, name: str, arguments: Arguments) -> Value:
+    """A path is a string too."""
+    text = text_of(receiver)
+    given = [text_of(value) for value in arguments.positional]
+    if text is None:
+        return Data.scalar(receiver.own)
+    if name == "format":
+        return operators.filled_in(run, _FORMAT_FIELD.split(text), arguments.values())
+    if name == "join" and arguments.positional:
+        parts = arguments.positional[0]
+        if type(parts) is Items and parts.exact:
+            return concatenated(run, parts.items, text)
+        data = as_data(run, parts)
+        return data.doubted() if data.rows else concatenated(run, [data])
+    if name == "joinpath":
+        return concatenated(run, [receiver, *arguments.positional], "/")
+    if name in ("resolve", "absolute", "expanduser", "as_posix"):
+        return receiver
+    if name == "open":
+        return run.call_library("builtins.open", arguments.after(receiver))
+    if name in ("glob", "rglob", "iterdir"):
+        return run.call_library("glob.glob", Arguments.of(receiver))
+    if receiver.is_exact() and None not in given:
+        if name in _CASES and not given:
+            return Const(getattr(text, name)())
+        if (name in ("startswith", "endswith") and len(given) == 1) or (name == "replace" and len(given) == 2):
+            answer = Const(getattr(text, name)(*given))
+            return concatenated(run, [answer]) if name == "replace" else answer
+        if name == "split" and len(given) <= 1 and "" not in given:
+            return Items([Const(word) for word in text.split(given[0] if given else None)])
+    return Data.scalar(receiver.own | without_raw(arguments.marks()))
+
+
+def text_attribute(receiver: Const, name: str) -> Value | None:
+    text = text_of(receiver)
+    if name == "value":
+        return receiver
+    if text is None or name not in ("parent", "parents"):
+        return None
+    folders = [posixpath.normpath(text + "/.." * height) for height in range(1, 7)]
+    return Const(folders[0]) if name == "parent" else Items([Const(folder) for folder in folders])

@@ -1,0 +1,95 @@
+"""Defining functions and classes, and making instances."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from leakcheck.flow.data import Data
+from leakcheck.flow.effects import dispatch
+from leakcheck.flow.language import targets
+from leakcheck.flow.language.branches import Exit
+from leakcheck.flow.objects import Class, Closure, Instance, Partial, Scope
+from leakcheck.flow.values import Arguments, Library, Value
+from leakcheck.syntax import tree
+
+if TYPE_CHECKING:
+    from leakcheck.flow.interpreter import Interpreter
+
+_BINDINGS = {"staticmethod": "static", "classmethod": "class", "property": "property", "cached_property": "property"}
+
+
+class _ClassBody(Scope):
+    """Methods do not see the names of the class body."""
+
+
+def close_over(run: Interpreter, function: tree.Function) -> Closure:
+    defaults = {each.name: run.evaluate(each.default) for each in function.parameters if each.default}
+    scope = run.scope.parent if isinstance(run.scope, _ClassBody) and run.scope.parent else run.scope
+    return Closure(function, scope, defaults)
+
+
+def define_function(run: Interpreter, node: tree.FunctionDef) -> Exit:
+    closure = close_over(run, node.function)
+    _note_definition(run, closure)
+    value: Value = closure
+    for decorator in reversed(node.decorators):
+        if type(decorator) is tree.Attribute and decorator.name in ("setter", "deleter"):
+            return None
+        wrapper = run.evaluate(decorator)
+        if type(wrapper) is Library:
+            closure.binds = _BINDINGS.get(wrapper.name.rpartition(".")[2], closure.binds)
+        elif isinstance(wrapper, Closure | Partial):
+            wrapped = run.call(wrapper, Arguments.of(value))
+            # A library's decorator, or one that we lose track of, is taken to keep the function's meaning.
+            value = wrapped if isinstance(wrapped, Closure | Partial) else value
+    targets.bind_name(run, node.function.name, value)
+    return None
+
+
+def define_class(run: Interpreter, node: tree.ClassDef) -> Exit:
+    bases = [run.evaluate(base) for base in node.bases]
+    outer = run.scope
+    run.scope = body = _ClassBody(outer.module, outer)
+    try:
+        run.execute(node.body)
+    finally:
+        run.scope = outer
+    made = Class(node.name, bases, body.names, node.fields)
+    for member in body.names.values():
+        if type(member) is Closure and member.owner is None:
+            member.owner = made
+    _note_definition(run, made)
+    targets.bind_name(run, node.name, made)
+    return None
+
+
+def _note_definition(run: Interpreter, value: Value) -> None:
+    if run.scope.parent is None and run.scope.module.path == run.script:
+        run.defined.append(value)
+
+
+def instantiate(run: Interpreter, of: Class, arguments: Arguments) -> Instance:
+    for ancestor in of.lineage:
+        ancestor.instantiated = True
+    instance = Instance(of, run.serial)
+    has_constructor = of.find("__init__") is not None
+    inherit(run, instance, Arguments.of() if has_constructor else arguments)
+    if has_constructor:
+        run.call_method(instance, "__init__", arguments)
+        return instance
+    instance.attributes.update(zip(of.fields, arguments.positional, strict=False))
+    instance.attributes.update(arguments.keywords)
+    for field in of.fields:
+        if field not in instance.attributes:
+            instance.attributes[field] = (of.find(field) if arguments.spread is None else None) or Data.fresh(field)
+    if of.find("__post_init__"):
+        run.call_method(instance, "__post_init__", Arguments.of())
+    return instance
+
+
+def inherit(run: Interpreter, instance: Instance, arguments: Arguments) -> None:
+    """Give an instance the behaviour of the library class that it extends, if we know that class."""
+    for base in instance.of.foreign_bases:
+        if type(base) is Library and (delegate := dispatch.construct_base(run, base.name, instance.of.name, arguments)):
+            instance.delegate = delegate
+            return

@@ -1,0 +1,147 @@
+"""What a loop gets out of a value."""
+
+from __future__ import annotations
+
+import itertools
+from typing import TYPE_CHECKING
+
+from leakcheck.flow.amounts import Amount
+from leakcheck.flow.data import Data
+from leakcheck.flow.joins import join
+from leakcheck.flow.marks import NO_MARKS, Marks, without_raw
+from leakcheck.flow.moments import Loop
+from leakcheck.flow.objects import Instance
+from leakcheck.flow.rows import Side
+from leakcheck.flow.tables import as_data, fold_indices
+from leakcheck.flow.values import Arguments, Const, Folds, Items, Mapping, Number, OneOf, Value, Zipped
+
+if TYPE_CHECKING:
+    from leakcheck.flow.interpreter import Interpreter
+
+_MOST_NAMES = 200
+_MOST_UNROLLED = 24
+_MOST_NUMBERS = 3
+_MOST_SAMPLES = 6
+_DEEPEST_UNROLLING = 3
+
+
+def iterate(run: Interpreter, value: Value, loop: Loop) -> list[Value]:
+    """The values that the body must be run with. `loop.unrolled` is set if they are exactly the real ones."""
+    loop.unrolled = False
+    if type(value) is Mapping:
+        value = Items([key for key, _ in value.pairs()], exact=value.exact)
+    elif type(value) is Instance:
+        has_iterator = value.of.find("__iter__") and not value.of.find("__next__")
+        value = run.call_method(value, "__iter__", Arguments.of()) if has_iterator else as_data(run, value)
+    if type(value) is Items:
+        return _items(run, value, loop)
+    if type(value) is Zipped:
+        return _zipped(run, value, loop)
+    if type(value) is Folds:
+        loop.over = "folds"
+        return [fold_indices(value)]
+    if type(value) is OneOf:
+        found = [element for option in value.options for element in iterate(run, option, loop)]
+        loop.unrolled = False
+        return [join(found)]
+    if type(value) is Data and value.rows:
+        return [_piece(run, value, loop)]
+    return [Data.scalar(without_raw(value.marks()))]
+
+
+def elements(run: Interpreter, value: Value) -> Items:
+    """`list(value)`."""
+    if type(value) is Items:
+        copy = Items(list(value.items), exact=value.exact)
+        copy.own = value.own
+        return copy
+    with run.loop() as loop:
+        return Items(iterate(run, value, loop), exact=loop.unrolled)
+
+
+def marked(value: Value, marks: Marks) -> Value:
+    if not marks:
+        return value
+    if type(value) is Const:
+        copy = value.doubted(marks)
+        copy.assumed = value.assumed
+        return copy
+    if type(value) is Number:
+        return Number(value.amount, value.own | marks)
+    return value.adding(marks) if type(value) is Data else value
+
+
+def _items(run: Interpreter, items: Items, loop: Loop) -> list[Value]:
+    values = [marked(item, items.own) for item in items.items]
+    if items.exact and len(values) <= _unrolling_limit(run, values):
+        loop.unrolled = True
+        return values
+    if not values:
+        return [Data.scalar(items.own)]
+    if len(values) > _MOST_SAMPLES or all(type(value) is Const for value in values):
+        joined = join(values)
+        return [Number(Amount.unknown(loop), joined.own) if type(joined) is Number else _doubted(joined)]
+    return [_revisited(value, loop) for value in values]
+
+
+def _doubted(value: Value) -> Value:
+    return value.doubted() if type(value) is Const else value
+
+
+def _unrolling_limit(run: Interpreter, values: list[Value]) -> int:
+    if sum(outer.unrolled for outer in run.loops) >= _DEEPEST_UNROLLING:
+        return 1
+    if all(type(value) is Const for value in values):
+        # Column names each need their own pass; a grid of numbers needs only one.
+        is_grid = all(type(value) is Const and isinstance(value.value, int | float) for value in values)
+        return _MOST_NUMBERS if is_grid else _MOST_NAMES
+    return _MOST_UNROLLED
+
+
+def _revisited(value: Value, loop: Loop, depth: int = 0) -> Value:
+    """What an earlier loop collected one at a time comes out one at a time."""
+    if type(value) is Items and value.exact and value.kind == "tuple" and depth < _DEEPEST_UNROLLING:
+        return Items([_revisited(item, loop, depth + 1) for item in value.items], "tuple")
+    if type(value) is Data and value.piece:
+        loop.over = value.piece[0].over
+        return value.derive(piece=(*value.piece, loop))
+    return value
+
+
+def _zipped(run: Interpreter, zipped: Zipped, loop: Loop) -> list[Value]:
+    columns, known = [], []
+    for part in zipped.parts:
+        columns.append(iterate(run, part, loop))
+        known.append(loop.unrolled)
+    loop.unrolled = all(known)
+    if zipped.crossed:
+        rows = list(itertools.islice(itertools.product(*columns), _MOST_UNROLLED + 1))
+        if len(rows) > _MOST_UNROLLED:
+            rows, loop.unrolled = [tuple(join(column) for column in columns)], False
+    elif loop.unrolled:
+        rows = list(zip(*columns, strict=False))
+    else:
+        longest = max(map(len, columns))
+        rows = list(zip(*(c if len(c) == longest else [join(c)] * longest for c in columns), strict=True))
+    if zipped.counts:
+        counter = Number(Amount.unknown(loop))
+        rows = [(Const(index) if loop.unrolled else counter, *row) for index, row in enumerate(rows)]
+    return [Items(list(row), "tuple") for row in rows]
+
+
+def _piece(run: Interpreter, data: Data, loop: Loop) -> Value:
+    assert data.rows is not None
+    if data.span:
+        loop.stride = data.span[2]
+        return Number(Amount.unknown(loop), without_raw(data.marks()))
+    if data.grouping:
+        loop.over = "recordings"
+        key = Data.scalar()
+        rows = data.rows.restricted([Side(run.cut("mask", (loop, data.grouping.names)))])
+        group = data.derive(grouping=None, rows=rows, piece=(*data.piece, loop))
+        return Items([key, group], "tuple")
+    if data.form == "frame" and not data.piece:
+        return Data.scalar(NO_MARKS)
+    if not data.is_vague():
+        loop.over = "rows"
+    return data.derive(piece=(*data.piece, loop))

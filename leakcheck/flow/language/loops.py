@@ -1,0 +1,141 @@
+"""Loops and comprehensions. A loop over known items is unrolled; any other body runs once, for every iteration."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from leakcheck.flow.amounts import Amount
+from leakcheck.flow.data import Data
+from leakcheck.flow.language import containers, targets
+from leakcheck.flow.language.branches import Exit
+from leakcheck.flow.language.conditions import decide
+from leakcheck.flow.language.iteration import iterate
+from leakcheck.flow.language.scalars import number_of
+from leakcheck.flow.language.scanning import assignments
+from leakcheck.flow.marks import NO_MARKS, Marks, learned
+from leakcheck.flow.moments import Loop
+from leakcheck.flow.objects import Scope
+from leakcheck.flow.values import Const, Items, Labels, Mapping, Number, Value
+from leakcheck.syntax import tree
+
+if TYPE_CHECKING:
+    from leakcheck.flow.interpreter import Interpreter
+
+
+def run_for(run: Interpreter, node: tree.For) -> Exit:
+    iterable = run.evaluate(node.iterable)
+    with run.loop() as loop:
+        leaves = _pass_over(run, node, iterable, loop)
+        if loop in run.carrying and not loop.unrolled and not run.second_pass and not leaves:
+            # Weights that outlive a fold meet the next fold's rows.
+            run.second_pass = True
+            try:
+                _pass_over(run, node, iterable, loop)
+            finally:
+                run.second_pass = False
+    if leaves == "break":
+        return None
+    return leaves or run.execute(node.otherwise)
+
+
+def run_while(run: Interpreter, node: tree.While) -> Exit:
+    outer_arms = run.arms
+    with run.loop():
+        _forget_constants(run, node.body)
+        if decide(run, node.test).verdict is not False:
+            run.execute(node.body)
+    run.arms = outer_arms
+    return run.execute(node.otherwise)
+
+
+def _pass_over(run: Interpreter, node: tree.For, iterable: Value, loop: Loop) -> Exit:
+    run.node = node.iterable
+    values = iterate(run, iterable, loop)
+    if not loop.unrolled:
+        _forget_constants(run, node.body)
+    outer_arms = run.arms
+    for value in values:
+        run.node = node.iterable
+        targets.assign(run, node.target, value)
+        leaves = run.execute(node.body)
+        run.arms = outer_arms
+        if leaves not in (None, "continue") and (loop.unrolled or leaves == "break"):
+            return leaves
+    return None
+
+
+def _forget_constants(run: Interpreter, body: list[tree.Statement]) -> None:
+    """A variable that the body assigns holds its first value in the first iteration only."""
+    for target, accumulates in assignments(body):
+        if type(target) is tree.Name and (value := run.scope.names.get(target.name)):
+            if accumulates and (type(value) is Number or number_of(value) is not None):
+                run.bind(run.scope.names, target.name, Number(Amount.unknown(), value.own))
+            elif type(value) is Const:
+                run.bind(run.scope.names, target.name, value.doubted())
+
+
+def comprehend(run: Interpreter, node: tree.Comprehension) -> Value:
+    first = node.clauses[0]
+    iterable = run.evaluate(first.iterable)
+    outer = run.scope
+    run.scope = Scope(outer.module, outer)
+    try:
+        keeps_names = type(node.element) is tree.Name and not node.key and len(node.clauses) == 1
+        if type(iterable) is Data and iterable.form == "frame" and keeps_names and not iterable.piece:
+            iterable = run.attribute(iterable, "columns")
+        if type(iterable) is Labels and keeps_names and type(first.target) is tree.Name:
+            return _filtered_labels(run, iterable, first)
+        result = Mapping() if node.key else Items([])
+        _collect(run, node, 0, iterable, result, True)
+        return result
+    finally:
+        run.scope = outer
+
+
+def _collect(
+    run: Interpreter, node: tree.Comprehension, depth: int, iterable: Value, result: Items | Mapping, exact: bool
+) -> None:
+    clause = node.clauses[depth]
+    with run.loop() as loop:
+        for value in iterate(run, iterable, loop):
+            run.spend()
+            targets.assign(run, clause.target, value)
+            verdict, marks = _passes(run, clause)
+            result.own |= marks
+            certain = exact and loop.unrolled and verdict is True
+            result.exact = result.exact and (certain or (verdict is False and loop.unrolled))
+            if verdict is False:
+                continue
+            if depth + 1 < len(node.clauses):
+                _collect(run, node, depth + 1, run.evaluate(node.clauses[depth + 1].iterable), result, certain)
+            elif isinstance(result, Items):
+                result.items.append(run.evaluate(node.element))
+            elif node.key:
+                containers.put(run, result, run.evaluate(node.key), run.evaluate(node.element))
+
+
+def _passes(run: Interpreter, clause: tree.Clause) -> tuple[bool | None, Marks]:
+    verdict: bool | None = True
+    marks = NO_MARKS
+    for test in clause.conditions:
+        condition = decide(run, test)
+        if condition.verdict is False:
+            return False, marks
+        verdict, marks = verdict and condition.verdict, marks | learned(condition.marks)
+    return verdict, marks
+
+
+def _filtered_labels(run: Interpreter, labels: Labels, clause: tree.Clause) -> Labels:
+    """`[c for c in table.columns if ...]`: try the test on each name that we know, and on an unknown one."""
+    rejected, sure, marks = [], True, NO_MARKS
+    for name in labels.names:
+        run.spend()
+        targets.assign(run, clause.target, Const(name))
+        verdict, tested = _passes(run, clause)
+        sure, marks = sure and verdict is not None, marks | tested
+        if verdict is False:
+            rejected.append(name)
+    if labels.is_open:
+        targets.assign(run, clause.target, Data.scalar())
+        marks |= _passes(run, clause)[1]
+    return labels.without(rejected, sure, marks)

@@ -1,0 +1,86 @@
+"""Numbers, strings and truth."""
+
+from __future__ import annotations
+
+import math
+import re
+from typing import TYPE_CHECKING
+
+from leakcheck.flow.amounts import ZERO, Amount
+from leakcheck.flow.data import Data
+from leakcheck.flow.marks import NO_MARKS, without_raw
+from leakcheck.flow.rows import Region, Rows
+from leakcheck.flow.values import HOLE, Const, Inert, Items, Labels, Mapping, Number, OneOf, Value, Zipped, identity
+
+if TYPE_CHECKING:
+    from leakcheck.flow.interpreter import Interpreter
+
+_LONGEST_TEXT = 2000
+_DATE = re.compile(r"(\d{4})(?:-(\d\d?)(?:-(\d\d?))?)?(?:[ T]\d.*)?")
+
+
+def truth(value: Value) -> bool | None:
+    if type(value) is Const:
+        return bool(value.value) if not value.assumed else None
+    if type(value) is Items:
+        return bool(value.items) if value.exact else None
+    if type(value) is Mapping:
+        return bool(value.entries) if value.exact else None
+    if type(value) is OneOf:
+        verdicts = {truth(option) for option in value.options}
+        return verdicts.pop() if len(verdicts) == 1 else None
+    return None if isinstance(value, Data | Number | Labels | Zipped | Inert) else True
+
+
+def number_of(value: Value | None) -> float | None:
+    if type(value) is Const and isinstance(value.value, int | float) and abs(value.value) < 1e15:
+        return value.value if math.isfinite(value.value) else None
+    return None
+
+
+def amount_of(run: Interpreter, value: Value) -> Amount:
+    if type(value) is Number:
+        return value.amount
+    if (number := number_of(value)) is not None:
+        return Amount.of(number)
+    if type(value) is Const and isinstance(value.value, str) and (date := _DATE.fullmatch(value.value)):
+        year, month, day = (int(part or 1) for part in date.groups())
+        return Amount.of(year * 372 + month * 31 + day)
+    if type(value) is Data:
+        value.amount = value.amount or Amount.unknown()
+        return value.amount
+    return run.remember(("amount", identity(value)), Amount.unknown)
+
+
+def length_of(run: Interpreter, rows: Rows) -> Amount:
+    """Lengths add up, so that a concatenation can be cut where it was joined."""
+    total = ZERO
+    for region in rows.regions:
+        own = run.remember(("length", Region(region.source.root(), region.sides)), Amount.unknown)
+        run.lengths.setdefault(own, Rows((region,)))
+        total = total.plus(own)
+    run.lengths[total] = rows
+    return total
+
+
+def spelled(run: Interpreter, value: Value) -> str:
+    """A value as part of a string. What is unknown becomes a hole that equals only itself."""
+    if type(value) is Const and isinstance(value.value, str | float | bool | None):
+        return str(value.value)
+    if (number := number_of(value)) is not None:
+        return str(number)
+    run.serial += 1
+    return run.remember(("hole", identity(value)), lambda: f"{HOLE}{run.serial}{HOLE}")
+
+
+def concatenated(run: Interpreter, parts: list[Value], separator: str = "") -> Value:
+    for part in parts:
+        if type(part) is Data and part.current_piece() and not part.is_vague():
+            # Text made from one row, such as its image's path, still is that row.
+            return part.doubted(NO_MARKS.union(*[without_raw(other.marks()) for other in parts]))
+    text = separator.join(spelled(run, part) for part in parts)
+    result = Const(text if len(text) <= _LONGEST_TEXT else spelled(run, Value()))
+    result.assumed = any(type(part) is Const and part.assumed for part in parts)
+    if marks := NO_MARKS.union(*[part.marks() for part in parts]):
+        result.own = without_raw(marks)
+    return result

@@ -1,0 +1,154 @@
+"""Statements, other than loops and imports."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from leakcheck.flow.data import Data
+from leakcheck.flow.effects import tuning
+from leakcheck.flow.language import definitions, imports, loops, operators, targets
+from leakcheck.flow.language.branches import Exit, explore
+from leakcheck.flow.language.conditions import decide
+from leakcheck.flow.marks import learned
+from leakcheck.flow.objects import Instance, Scope
+from leakcheck.flow.values import NONE, Arguments, Items
+from leakcheck.syntax import tree
+
+if TYPE_CHECKING:
+    from leakcheck.flow.interpreter import Interpreter
+
+__all__ = ["EXECUTORS", "Exit"]
+
+
+def _evaluate(run: Interpreter, node: tree.Evaluate) -> Exit:
+    value = run.evaluate(node.value)
+    if not run.frames:
+        # A notebook displays it, and so did the notebook that a script was exported from.
+        run.show([value])
+    return None
+
+
+def _assign(run: Interpreter, node: tree.Assign) -> Exit:
+    value = run.evaluate(node.value)
+    run.node = node
+    for target in node.targets:
+        targets.assign(run, target, value, may_name=type(node.value) is not tree.Name)
+    return None
+
+
+def _augmented_assign(run: Interpreter, node: tree.AugmentedAssign) -> Exit:
+    current, operand = run.evaluate(node.target), run.evaluate(node.value)
+    run.node = node
+    if type(current) is Items and current.kind == "list" and node.operator == "+":
+        run.call_method(current, "extend", Arguments.of(operand))
+        return None
+    result = operators.binary(run, node.operator, current, operand)
+    is_table = type(current) is Data and not current.is_vague() and current.form != "column" and not current.piece
+    if is_table and type(current) is Data and type(result) is Data and type(node.target) is tree.Name:
+        with run.changing(current):
+            current.become(result)
+    else:
+        targets.assign(run, node.target, result)
+    return None
+
+
+def _delete(run: Interpreter, node: tree.Delete) -> Exit:
+    for target in node.targets:
+        targets.delete(run, target)
+    return None
+
+
+def _if(run: Interpreter, node: tree.If) -> Exit:
+    condition = decide(run, node.test)
+    if condition.verdict is not None:
+        return run.execute(node.body if condition.verdict else node.otherwise)
+    run.node = node.test
+    review = tuning.watch_comparison(run, condition.marks)
+    outer_guard = run.guard
+    run.guard = outer_guard | learned(condition.marks)
+    bodies = (node.otherwise, node.body) if condition.negated else (node.body, node.otherwise)
+    try:
+        return explore(run, [partial(run.execute, body) for body in bodies], condition.branch, review)
+    finally:
+        run.guard = outer_guard
+
+
+def _with(run: Interpreter, node: tree.With) -> Exit:
+    for manager, target in node.items:
+        value = run.evaluate(manager)
+        if type(value) is Instance and value.of.find("__enter__"):
+            value = run.call_method(value, "__enter__", Arguments.of())
+        if target:
+            targets.assign(run, target, value)
+    return run.execute(node.body)
+
+
+def _try(run: Interpreter, node: tree.Try) -> Exit:
+    arms = [partial(run.execute, body) for body in (node.body, *node.handlers)]
+    outer_arms = run.arms
+    leaves = explore(run, arms) if node.handlers else arms[0]()
+    run.arms = outer_arms
+    return run.execute(node.final) or leaves
+
+
+def _return(run: Interpreter, node: tree.Return) -> Exit:
+    value = run.evaluate(node.value) if node.value else NONE
+    if run.frames:
+        run.node = node
+        run.frames[-1].returns.append((value, run.site()))
+    return "return"
+
+
+def _jump(run: Interpreter, node: tree.Jump) -> Exit:
+    return node.kind
+
+
+def _declare(run: Interpreter, node: tree.Declare) -> Exit:
+    for name in node.names:
+        home: Scope | None = run.scope.top if node.kind == "global" else run.scope.parent
+        while home and home.parent and name not in home.names:
+            home = home.parent
+        if home:
+            run.scope.declared[name] = home
+    return None
+
+
+def _isolated(run: Interpreter, node: tree.Isolated) -> Exit:
+    outer = run.scope
+    run.scope = Scope(outer.module, outer)
+    try:
+        run.execute(node.body)
+    finally:
+        run.scope = outer
+    return None
+
+
+def _unreadable(run: Interpreter, node: tree.Unreadable) -> Exit:
+    for name in node.names:
+        targets.bind_name(run, name, Data.fresh(name))
+    return None
+
+
+EXECUTORS: dict[type[tree.Statement], Callable[[Interpreter, Any], Exit]] = {
+    tree.Evaluate: _evaluate,
+    tree.Assign: _assign,
+    tree.AugmentedAssign: _augmented_assign,
+    tree.Delete: _delete,
+    tree.If: _if,
+    tree.For: loops.run_for,
+    tree.While: loops.run_while,
+    tree.With: _with,
+    tree.Try: _try,
+    tree.Return: _return,
+    tree.Jump: _jump,
+    tree.Declare: _declare,
+    tree.Isolated: _isolated,
+    tree.Unreadable: _unreadable,
+    tree.FunctionDef: definitions.define_function,
+    tree.ClassDef: definitions.define_class,
+    tree.Import: imports.import_module,
+    tree.ImportFrom: imports.import_names,
+    tree.Run: imports.run_file,
+}

@@ -1,0 +1,114 @@
+"""`owner[key]`, read and written."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import TYPE_CHECKING
+
+from leakcheck.flow.data import Data
+from leakcheck.flow.effects import composites, deferred, indexing, tuning
+from leakcheck.flow.joins import join
+from leakcheck.flow.language import containers
+from leakcheck.flow.language.iteration import marked
+from leakcheck.flow.marks import learned, without_raw
+from leakcheck.flow.objects import Estimator, Instance
+from leakcheck.flow.tables import as_data, fold_indices, some_rows
+from leakcheck.flow.values import (
+    INERT,
+    Arguments,
+    Const,
+    Deferred,
+    Folds,
+    Items,
+    Labels,
+    Library,
+    Mapping,
+    OneOf,
+    Span,
+    Value,
+    flattened,
+    identity,
+    text_of,
+)
+
+if TYPE_CHECKING:
+    from leakcheck.flow.interpreter import Interpreter
+
+
+def read(run: Interpreter, owner: Value, key: Value) -> Value:
+    if owner is INERT:
+        return INERT
+    value = _read(run, owner, key)
+    return tuning.after_subscript(run, owner, key, value) if run.record.scores else value
+
+
+def _read(run: Interpreter, owner: Value, key: Value) -> Value:
+    if type(owner) is Data:
+        return indexing.select(run, owner, deferred.resolved(key, owner))
+    if type(owner) is Mapping:
+        return containers.look_up(run, owner, key) or Data.fresh("a value", marks=owner.own)
+    if type(owner) is Items:
+        return _read_items(run, owner, key)
+    if type(owner) is OneOf:
+        return join([_read(run, option, key) for option in owner.options if type(option) is not Const] or [INERT])
+    if type(owner) is Labels:
+        narrowed = owner.without([], sure=False, marks=without_raw(key.marks()))
+        return narrowed if isinstance(key, Span | Data | Items) else Data.scalar(narrowed.own)
+    if type(owner) is Instance and owner.of.find("__getitem__"):
+        if not isinstance(key, Span | Data | Items) or (type(key) is Data and key.is_vague()):
+            return run.call_method(owner, "__getitem__", Arguments.of(key))
+        return indexing.select(run, as_data(run, owner), key)
+    if type(owner) is Instance and owner.of.fields:
+        return _read_items(run, Items([run.attribute(owner, field) for field in owner.of.fields]), key)
+    if type(owner) is Folds:
+        return owner if type(key) is Span else fold_indices(owner)
+    if type(owner) is Estimator:
+        return composites.part(run, owner, key)
+    if type(owner) is Library:
+        return run.call_library(owner.name, Arguments.of(key)) if run.knowledge.knows(owner.name) else owner
+    if type(owner) is Deferred:
+        return deferred.later([owner], lambda value: _read(run, value, key))
+    return Data.scalar(without_raw(owner.marks() | key.marks()))
+
+
+def _read_items(run: Interpreter, items: Items, key: Value) -> Value:
+    if items.exact and type(key) is Const and type(key.value) is int and not key.assumed:
+        in_range = -len(items.items) <= key.value < len(items.items)
+        return marked(items.items[key.value], items.own) if in_range else Data.fresh("a value")
+    holds_rows = any(type(item) is Data and item.piece and item.rows for item in flattened(items))
+    if holds_rows and not items.exact and text_of(key) is None:
+        return indexing.select(run, as_data(run, items), key)
+    if type(key) is not Span:
+        return marked(read_sample(run, items, identity(key)), items.own | without_raw(key.marks()))
+    known = key.known() if items.exact else None
+    part = Items(items.items[known] if known else list(items.items), items.kind, known is not None)
+    part.own = items.own | learned(key.marks())
+    return part
+
+
+def read_sample(run: Interpreter, items: Items, which: Hashable) -> Value:
+    """Some element. Different elements of a list of tables are not the same rows."""
+    value = join(items.items)
+    is_several = len(items.items) > 1 or (type(value) is Data and bool(value.piece))
+    if type(value) is Data and value.rows and is_several:
+        return value.derive(rows=some_rows(run, value.rows, (items, which)))
+    return value.doubted() if type(value) is Const else value
+
+
+def write(run: Interpreter, owner: Value, key: Value, value: Value) -> None:
+    if type(owner) is Data:
+        indexing.store(run, owner, key, value)
+    elif type(owner) is Mapping:
+        containers.put(run, owner, key, value)
+    elif type(owner) is Items:
+        index = key.value if type(key) is Const and type(key.value) is int else len(owner.items)
+        if owner.exact and -len(owner.items) <= index < len(owner.items):
+            owner.items[index] = value
+        else:
+            owner.exact = False
+            run.call_method(owner, "append", Arguments.of(value))
+    elif type(owner) is OneOf:
+        for option in owner.options:
+            write(run, option, key, value)
+    elif type(owner) is Instance and owner.of.find("__setitem__"):
+        run.call_method(owner, "__setitem__", Arguments.of(key, value))

@@ -1,0 +1,102 @@
+"""Binding a value to the left side of an assignment."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from leakcheck.flow.data import Data
+from leakcheck.flow.effects import columns, purposes
+from leakcheck.flow.joins import join
+from leakcheck.flow.language import attributes, subscripts
+from leakcheck.flow.language.iteration import elements
+from leakcheck.flow.marks import without_raw
+from leakcheck.flow.objects import Instance
+from leakcheck.flow.rows import Side
+from leakcheck.flow.values import Arguments, Items, Mapping, Number, OneOf, Value, Zipped, is_absent
+from leakcheck.syntax import tree
+
+if TYPE_CHECKING:
+    from leakcheck.flow.interpreter import Interpreter
+
+
+def bind_name(run: Interpreter, name: str, value: Value) -> None:
+    run.bind(run.scope.declared.get(name, run.scope).names, name, value)
+
+
+def assign(run: Interpreter, target: tree.Expression, value: Value, may_name: bool = False) -> None:
+    """With `may_name`, the target's name may say what a newly loaded table is for."""
+    if type(target) is tree.Name:
+        if type(value) is Data:
+            if may_name:
+                purposes.name_source(run, value, target.name)
+            if value.built is None and value.rows:
+                value.built = run.site()
+        bind_name(run, target.name, value)
+    elif type(target) is tree.Display:
+        star = next((index for index, item in enumerate(target.items) if type(item) is tree.Starred), None)
+        for item, part in zip(target.items, unpack(run, value, len(target.items), star), strict=True):
+            assign(run, item.value if type(item) is tree.Starred else item, part, may_name)
+    elif type(target) is tree.Attribute:
+        statement = run.node
+        owner = run.evaluate(target.owner)
+        run.node = statement
+        if may_name and type(value) is Data and type(owner) is Instance:
+            purposes.name_source(run, value, target.name)
+        attributes.write(run, owner, target.name, value)
+    elif type(target) is tree.Subscript:
+        statement = run.node
+        owner, key = run.evaluate(target.owner), run.evaluate(target.index)
+        run.node = statement
+        subscripts.write(run, owner, key, value)
+
+
+def delete(run: Interpreter, target: tree.Expression) -> None:
+    if type(target) is tree.Display:
+        for item in target.items:
+            delete(run, item)
+    elif type(target) is tree.Subscript:
+        owner, key = run.evaluate(target.owner), run.evaluate(target.index)
+        if type(owner) is Data:
+            with run.changing(owner):
+                owner.become(columns.without_columns(run, owner, key))
+        elif isinstance(owner, Items | Mapping):
+            run.call_method(owner, "pop", Arguments.of(key))
+
+
+def unpack(run: Interpreter, value: Value, count: int, star: int | None = None) -> list[Value]:
+    if type(value) is Instance and value.of.fields:
+        value = Items([run.attribute(value, field) for field in value.of.fields], "tuple")
+    if type(value) is Zipped:
+        value = elements(run, value)
+    if type(value) is OneOf:
+        fitting: list[Value] = [
+            option for option in value.options if type(option) is Items and len(option.items) == count
+        ]
+        usable = fitting or [option for option in value.options if not is_absent(option)] or value.options
+        parts = zip(*(unpack(run, option, count, star) for option in usable), strict=True)
+        return [join(list(part)) for part in parts]
+    if type(value) is Items:
+        items = value.items
+        if star is None and len(items) == count and (value.exact or count > 1):
+            return list(items)
+        if star is not None and value.exact and len(items) >= count - 1:
+            end = len(items) - (count - star - 1)
+            return [*items[:star], Items(items[star:end]), *items[end:]]
+        if value.exact and len(items) > count and all(type(item) is Number for item in items):
+            return items[:count]  # a shape, which has more sizes here than it really has
+        if not value.exact and items:
+            return [subscripts.read_sample(run, value, position) for position in range(count)]
+    if type(value) is Data:
+        return _unpack_data(run, value, count)
+    return [Data.fresh("a value", marks=without_raw(value.marks())) for _ in range(count)]
+
+
+def _unpack_data(run: Interpreter, data: Data, count: int) -> list[Value]:
+    if data.rows is None or data.wrapped:
+        return [data.derive() if data.condition is None else data for _ in range(count)]
+    if data.form == "bundle" or data.current_piece() or data.form != "unknown":
+        return [columns.at_position(data, position) for position in range(count)]
+    if not data.rows.sides():
+        return [purposes.member(run, data, position) for position in range(count)]
+    cut = run.cut("parts", data)
+    return [data.derive(rows=data.rows.restricted([Side(cut, position)])) for position in range(count)]
