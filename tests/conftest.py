@@ -34,6 +34,8 @@ def _private_cache(tmp_path_factory):
 def programs():
     """Small programs and their parts. In the whole ones, the step under test is on line 8, or a helper's line 7."""
     start = _IMPORTS + _LOAD
+    save = 'import numpy as np\nnp.save("data/X.npy", X)\nnp.save("data/y.npy", y)\n'
+    load = 'import numpy as np\nX = np.load("data/X.npy")\ny = np.load("data/y.npy")\n'
     return SimpleNamespace(
         start=start,
         select=_SELECT,
@@ -45,8 +47,8 @@ def programs():
         caller=start + "from helper import prepare\nX = prepare(X, y)\n" + _SCORE,
         clean_helper=_IMPORTS + "def prepare(X, y):\n    return X\n",
         leaky_helper=_IMPORTS + f"def prepare(X, y):\n    {_SELECT}    return X\n",
-        writer=start + _SELECT + 'import numpy as np\nnp.save("selected.npy", X)\nnp.save("labels.npy", y)\n',
-        reader=_IMPORTS + 'import numpy as np\nX = np.load("selected.npy")\ny = np.load("labels.npy")\n' + _SCORE,
+        writer=start + _SELECT + save,
+        reader=_IMPORTS + load + _SCORE,
     )
 
 

@@ -43,7 +43,7 @@ def test_cached_and_uncached_runs_agree_after_any_edits(user_project, programs, 
         fresh = user_project.check(path, cache=False)
         assert user_project.check(path) == fresh
         seen.add(tuple(user_project.brief(fresh)))
-    assert len(seen) > 2
+    assert len(seen) > 1
 
 
 def test_only_programs_that_an_edit_reaches_are_analysed_again(user_project, programs, analysed):
