@@ -9,7 +9,7 @@ from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 from pygls.workspace import TextDocument
 
-from leakcheck import Options, UsageError, __version__, check_source
+from leakcheck import Options, __version__, check_source
 from leakcheck.lsp.buffers import open_buffers, protocol_lines
 from leakcheck.lsp.diagnostics import Translator, failure
 
@@ -87,7 +87,7 @@ class _Server(LanguageServer):
                 )
                 for each in findings
             ]
-        except (UsageError, OSError) as error:
+        except Exception as error:  # Or the event loop would log it where nobody looks.
             self._problems[uri] = [_Problem(top, failure(error))]
         self._publish(always=top)
 

@@ -1,0 +1,70 @@
+import json
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+import yaml
+
+REPOSITORY = Path(__file__).parents[2]
+ACTION = yaml.safe_load((REPOSITORY / "action.yml").read_bytes())
+
+
+@pytest.fixture
+def run_action(tmp_path, executable):
+    """Run the step that checks, as the runner does: expressions filled in, then bash."""
+    step = ACTION["runs"]["steps"][-1]
+
+    def run_action(inputs):
+        values = {f"inputs.{name}": inputs.get(name, spec["default"]) for name, spec in ACTION["inputs"].items()}
+        values["steps.install.outputs.command"] = executable
+        variables = {name: values[expression.strip("${} ")] for name, expression in step["env"].items()}
+        command = ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", step["run"]]
+        return subprocess.run(command, cwd=tmp_path, env=os.environ | variables, capture_output=True, text=True)
+
+    return run_action
+
+
+def test_by_default_a_leak_is_annotated_and_fails_the_job(run_action, tmp_path, script):
+    (tmp_path / "train.py").write_text(script)
+    done = run_action({})
+    assert done.returncode == 1
+    assert done.stdout.startswith("::error file=train.py,line=6,")
+
+
+def test_inputs_are_passed_as_text(run_action, tmp_path, script):
+    names = ["-$(touch ran) *.py", "my train.py"]
+    for name in [*names, "other.py"]:
+        (tmp_path / name).write_text(script)
+    inputs = {"paths": "\n".join(names) + "\n", "format": "json", "output-file": "my report", "fail-on": "never"}
+    assert run_action(inputs).returncode == 0
+    assert [each["path"] for each in json.loads((tmp_path / "my report").read_bytes())["findings"]] == names
+    assert not (tmp_path / "ran").exists()
+
+
+def test_a_baseline_hides_known_findings(run_action, tmp_path, script, executable):
+    (tmp_path / "train.py").write_text(script)
+    subprocess.run([executable, "check", "--write-baseline", "known.json"], cwd=tmp_path, check=True)
+    done = run_action({"baseline": "known.json"})
+    assert (done.returncode, done.stdout) == (0, "")
+
+
+@pytest.mark.skipif(not shutil.which("actionlint"), reason="needs actionlint")
+def test_actionlint_accepts_the_action_and_the_documented_workflows(tmp_path):
+    workflows = tmp_path / ".github" / "workflows"
+    workflows.mkdir(parents=True)
+    (tmp_path / ".git").mkdir()
+    shutil.copy(REPOSITORY / "action.yml", tmp_path)
+    page = (REPOSITORY / "docs" / "ci.md").read_text(encoding="utf-8")
+    documented = re.findall(r"```yaml\n(on: .*?)```", page, re.DOTALL)
+    assert documented
+    for number, workflow in enumerate(documented):
+        (workflows / f"{number}.yml").write_text(workflow.replace("OWNER/leakcheck@REVISION", "./"))
+    # actionlint reads an action's metadata but not its steps, so they are also given to it as a workflow.
+    inputs = {name: {"type": "string"} for name in ACTION["inputs"]}
+    job = {"runs-on": "ubuntu-latest", "steps": ACTION["runs"]["steps"]}
+    (workflows / "steps.yml").write_text(yaml.dump({"on": {"workflow_call": {"inputs": inputs}}, "jobs": {"run": job}}))
+    done = subprocess.run(["actionlint"], cwd=tmp_path, capture_output=True, text=True)
+    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
