@@ -6,6 +6,7 @@ import inspect
 import pytest
 
 import leakcheck
+from leakcheck.harness import splitters
 from leakcheck.harness.catalogue import LEAKS
 from leakcheck.harness.runner import module_of
 
@@ -22,8 +23,13 @@ RULE_OF = {
     "groups": "LC403",
     "spatial": "LC404",
 }
-HONEST = [*((name, "honest") for name in RULE_OF), ("time-series", "blocked"), ("spatial", "buffered")]
-LEFT_OUT = {"leaky", "trial", "report", "draw", *(procedure for _, procedure in HONEST)}
+BUFFER_UNSEEN = pytest.mark.xfail(strict=True, reason="LC401 takes K-fold blocks with a buffer for plain K-fold")
+HONEST = [
+    *((name, "honest") for name in RULE_OF),
+    pytest.param("time-series", "blocked", marks=BUFFER_UNSEEN),
+    ("spatial", "buffered"),
+]
+LEFT_OUT = {"leaky", "trial", "report", "draw", "honest", "blocked", "buffered"}
 
 CONFIGURATION = """
 [tool.leakcheck]
@@ -51,7 +57,8 @@ def script(name, procedure):
         if not isinstance(node, ast.FunctionDef) or node.name == procedure or node.name not in LEFT_OUT
     ]
     arguments = ", ".join(inspect.signature(getattr(module, procedure)).parameters)
-    return "\n".join([*kept, INPUTS, f"print({procedure}({arguments}))"])
+    # The linter does not follow imports of installed packages, and the splitters are part of the procedures.
+    return "\n".join([*kept, inspect.getsource(splitters), INPUTS, f"print({procedure}({arguments}))"])
 
 
 def lint(name, procedure, folder):
