@@ -6,7 +6,7 @@ from pathlib import Path
 from leakcheck.api.cache import digest
 from leakcheck.api.errors import UsageError
 from leakcheck.api.handoffs import Handoffs
-from leakcheck.api.imports import Reach
+from leakcheck.api.imports import Reach, imported_names
 from leakcheck.api.workspace import Workspace
 
 _COMMENT_OR_STRING = re.compile(
@@ -18,17 +18,20 @@ _SEPARATORS = bytes(byte if chr(byte).isalnum() or byte == ord("_") else ord(" "
 
 
 def uses_word(code: str, words: frozenset[bytes]) -> bool:
-    """Whether one of the words stands outside comments and prose."""
+    """Whether one of the words may name a function or method: not in a comment, in prose, or as a mere variable."""
     if "magic(" in code:
         code = code.replace("\\n", "  ").replace("\\t", "  ")  # Or the letter would join the next word.
-    if not _has_word(code, words):
+    found = words.intersection(code.encode(errors="replace").translate(_SEPARATORS).split())
+    if not found:
         return False
-    string_left_open = code.count('"""') % 2 or code.count("'''") % 2
-    return bool(string_left_open) or _has_word(_COMMENT_OR_STRING.sub(_unless_prose, code), words)
-
-
-def _has_word(text: str, words: frozenset[bytes]) -> bool:
-    return not words.isdisjoint(text.encode(errors="replace").translate(_SEPARATORS).split())
+    if code.count('"""') % 2 or code.count("'''") % 2:  # A string left open turns code into prose.
+        return True
+    code = _COMMENT_OR_STRING.sub(_unless_prose, code)
+    names = sorted(word.decode() for word in found)
+    word = f"(?:{'|'.join(names)})"
+    imported_whole = re.search(r"import\s*\*", code)
+    pattern = rf"\b{word}\b" if imported_whole else rf"""(?:\.\s*|['"]){word}\b|\b{word}\s*\("""
+    return bool(re.search(pattern, code)) or any(name.rpartition(".")[2] in names for name in imported_names(code))
 
 
 def _unless_prose(match: re.Match[str]) -> str:
