@@ -172,6 +172,8 @@ class Handoffs:
         return [*direct, *(module for package in packages for module in self._graph.imports(package))]
 
     def _importers_of(self, module: Path) -> set[Path]:
+        if module.suffix == ".py" and not module.stem.isidentifier():  # Spares reading every file's imports.
+            return set()
         direct = {program for program in self.importers.of(module) if module in self._graph.imports(program)}
         packages = (program for program in direct if program.name == "__init__.py")
         return direct.union(*(self.importers.of(package) for package in packages))

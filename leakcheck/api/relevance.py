@@ -30,7 +30,7 @@ def uses_word(code: str, words: frozenset[bytes]) -> bool:
     names = sorted(word.decode() for word in found)
     word = f"(?:{'|'.join(names)})"
     imported_whole = re.search(r"import\s*\*", code)
-    pattern = rf"\b{word}\b" if imported_whole else rf"""(?:\.\s*|['"]){word}\b|\b{word}\s*\("""
+    pattern = rf"\b{word}\b" if imported_whole else rf"""(?:\.[\s\\]*|['"]){word}\b|\b{word}\s*\("""
     return bool(re.search(pattern, code)) or any(name.rpartition(".")[2] in names for name in imported_names(code))
 
 
