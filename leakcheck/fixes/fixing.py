@@ -1,0 +1,127 @@
+"""Try rewrites, and keep those after which the finding is gone and there is no new one."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from leakcheck.findings import Finding
+from leakcheck.fixes.edits import Edit, Revision, UnsafeError
+from leakcheck.fixes.leaks import Key, Leak, Linted
+from leakcheck.fixes.rewrites import proposals
+from leakcheck.settings import AnalysisSettings, Project
+from leakcheck.sources import Document
+from leakcheck.syntax import parse
+
+# A step ahead of a split whose training part is then cross-validated takes one rewrite for each.
+_LONGEST_CHAIN = 3
+
+
+class Fixed(NamedTuple):
+    document: Document
+    """With the same cells, under the same numbers, as the original."""
+    findings: list[Finding]
+    """Those that are gone, at their places in the original."""
+    revisions: tuple[Revision, ...] = ()
+
+    def new_line(self, cell: int | None, line: int) -> int | None:
+        """Where a line of the original now is, in the same cell. None if it was removed."""
+        return _moved(self.revisions, cell, line)
+
+
+def fix_document(
+    document: Document, project: Project, settings: AnalysisSettings, only: Collection[Finding] | None = None
+) -> Fixed:
+    """Fix what can be fixed of the findings that stand in this document, or of `only` those."""
+    return fix_linted(Linted(parse(document), project, settings), project, settings, only)
+
+
+def fix_linted(linted: Linted, project: Project, settings: AnalysisSettings, only: Collection[Finding] | None) -> Fixed:
+    wanted = [key for key in linted.findings if only is None or key in set(map(Key.of, only))]
+    draft = _Fixer(project, settings).fix(_Draft(linted, ()), wanted)
+    gone = [finding for key, finding in linted.findings.items() if draft.moved(key) not in draft.linted.findings]
+    return Fixed(draft.linted.module.document, gone, draft.revisions)
+
+
+def _moved(revisions: tuple[Revision, ...], cell: int | None, line: int | None) -> int | None:
+    for revision in revisions:
+        line = line and revision.new_line(cell, line)
+    return line
+
+
+class _Draft(NamedTuple):
+    linted: Linted
+    revisions: tuple[Revision, ...]
+
+    def moved(self, key: Key, since: int = 0) -> Key:
+        if key.path != self.linted.module.path:
+            return key
+        return key._replace(line=_moved(self.revisions[since:], key.cell, key.line) or 0)
+
+    def unwelcome(self, before: _Draft, targets: Collection[Key]) -> list[Key]:
+        """The findings that should have gone since an earlier draft, and those that are new or graver."""
+        since = len(before.revisions)
+        known = {self.moved(key, since): old for key, old in before.linted.findings.items() if key not in targets}
+        return [
+            key
+            for key, finding in self.linted.findings.items()
+            if key not in known or (known[key].severity, finding.severity) == ("warning", "error")
+        ]
+
+
+class _Fixer:
+    def __init__(self, project: Project, settings: AnalysisSettings) -> None:
+        self._project = project
+        self._settings = settings
+
+    def fix(self, draft: _Draft, wanted: list[Key]) -> _Draft:
+        """Goes on until nothing changes, since one fix can make way for another."""
+        # Later steps go first: each joins the front of the pipeline that the one after it began.
+        order = sorted(wanted, key=lambda key: (key.cell or 0, key.line), reverse=True)
+        failed_at: dict[Key, _Draft] = {}
+        while True:
+            start = draft = self._all_refits(draft, order) or draft
+            for key in order:
+                leak = draft.linted.leaks.get(draft.moved(key))
+                if leak and failed_at.get(key) is not draft:
+                    failed_at[key] = draft
+                    draft = self._one(draft, draft, leak, leak.key) or draft
+            if draft is start:
+                return draft
+
+    def _all_refits(self, draft: _Draft, keys: list[Key]) -> _Draft | None:
+        """These come by the dozen and leave one another alone, so one analysis can vouch for them all."""
+        leaks = [leak for key in keys if key.code == "LC105" and (leak := draft.linted.leaks.get(draft.moved(key)))]
+        plans = {leak.key: edits for leak in leaks if (edits := next(proposals(draft.linted, leak), None))}
+        if len(plans) < 2:
+            return None
+        after = self._revised(draft, [edit for edits in plans.values() for edit in edits])
+        return after if after and not after.unwelcome(draft, plans) else None
+
+    def _one(self, base: _Draft, draft: _Draft, leak: Leak, target: Key) -> _Draft | None:
+        for after in self._attempts(draft, leak):
+            left = after.unwelcome(base, [target])
+            if not left:
+                return after
+            rest = after.linted.leaks.get(left[0]) if len(left) == 1 and left[0].code == target.code else None
+            may_go_on = len(after.revisions) - len(base.revisions) < _LONGEST_CHAIN
+            if rest and may_go_on and (done := self._one(base, after, rest, target)):
+                return done
+        return None
+
+    def _attempts(self, draft: _Draft, leak: Leak) -> Iterator[_Draft]:
+        return (after for edits in proposals(draft.linted, leak) if (after := self._revised(draft, edits)))
+
+    def _revised(self, draft: _Draft, edits: list[Edit]) -> _Draft | None:
+        with suppress(UnsafeError):
+            revision = Revision(draft.linted.module.document, edits)
+            linted = Linted(parse(revision.document), self._project, self._settings)
+            # A leak that vanished with the evaluation itself was hidden, not fixed.
+            if _held_out_places(linted) >= _held_out_places(draft.linted):
+                return _Draft(linted, (*draft.revisions, revision))
+        return None
+
+
+def _held_out_places(linted: Linted) -> int:
+    return len({(each.score or each.prediction).at.site.node for each in linted.evaluations.held_out})

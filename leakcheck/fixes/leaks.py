@@ -1,0 +1,95 @@
+"""A program's findings, each with the events of the record that caused it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from leakcheck.analysis import record_of
+from leakcheck.checks import Evaluations, find_leaks
+from leakcheck.checks.evaluations import Evaluation
+from leakcheck.checks.exchangeability import mixed
+from leakcheck.checks.learned_outside_fold import classified
+from leakcheck.checks.resampling_before_split import copies_split_apart
+from leakcheck.findings import Finding, Location
+from leakcheck.flow.moments import Site
+from leakcheck.flow.record import Step
+from leakcheck.settings import AnalysisSettings, Project
+from leakcheck.syntax import Module, tree
+
+
+class Key(NamedTuple):
+    """Tells a finding from every other."""
+
+    path: Path
+    cell: int | None
+    line: int
+    code: str
+
+    @staticmethod
+    def at(location: Location, code: str) -> Key:
+        return Key(location.path, location.cell, location.line, code)
+
+    @staticmethod
+    def of(finding: Finding) -> Key:
+        return Key.at(finding.location, finding.code)
+
+
+class Leak(NamedTuple):
+    key: Key
+    nodes: list[tree.Node]
+    """The learning steps, or the splits, on the finding's line."""
+    steps: list[Step]
+    evaluations: list[Evaluation]
+
+
+class Linted:
+    def __init__(self, module: Module, project: Project, settings: AnalysisSettings) -> None:
+        self.module = module
+        self.evaluations = Evaluations(record_of(module, _WithEntry(project, module), settings))
+        self.findings = {Key.of(each): each for each in (*find_leaks(self.evaluations), *module.problems)}
+
+    @cached_property
+    def leaks(self) -> dict[Key, Leak]:
+        """Those that stand in the program's own file."""
+        causes: list[tuple[str, Site, Step | None, Evaluation]] = []
+        resampled = [("LC201", each) for each in copies_split_apart(self.evaluations)]
+        for code, each in (*classified(self.evaluations), *resampled):
+            causes.append((code, each.step.at.site, each.step, each.evaluation))
+        for evaluation, cut in mixed(self.evaluations):
+            causes += [(code, cut.at.site, None, evaluation) for code in ("LC401", "LC403")]
+        found: dict[Key, Leak] = {}
+        for code, site, step, evaluation in causes:
+            if site.module is self.module and (key := Key.at(site.location(), code)) in self.findings:
+                leak = found.setdefault(key, Leak(key, [], [], []))
+                if site.node not in leak.nodes:
+                    leak.nodes.append(site.node)
+                if step and step not in leak.steps:
+                    leak.steps.append(step)
+                leak.evaluations.append(evaluation)
+        return found
+
+
+class _WithEntry:
+    """The project, with one file in a version that is not on the disk."""
+
+    def __init__(self, project: Project, entry: Module) -> None:
+        self._project = project
+        self._entry = entry
+
+    def module(self, path: Path) -> Module | None:
+        return self._entry if path == self._entry.path else self._project.module(path)
+
+    def is_folder(self, path: Path) -> bool:
+        return self._project.is_folder(path)
+
+    def import_roots(self, entry: Path) -> Sequence[Path]:
+        return self._project.import_roots(entry)
+
+    def scripts_writing(self, entry: Path, file_name: str) -> Sequence[Path]:
+        return self._project.scripts_writing(entry, file_name)
+
+    def scripts_reading(self, entry: Path, file_name: str) -> Sequence[Path]:
+        return self._project.scripts_reading(entry, file_name)
