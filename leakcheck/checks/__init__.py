@@ -42,12 +42,13 @@ _CHECKS = (
 
 
 def find_leaks(evaluations: Evaluations) -> list[Finding]:
-    """One finding for each line and rule: the most severe, and of those the first."""
+    """The most severe finding for each line, rule and chain of calls, since a suppression can stand on any call."""
     found: dict[object, Finding] = {}
     for module in _CHECKS:
         for finding in module.check(evaluations):
             place = finding.location
-            key = place.path, place.cell, place.line, finding.code
+            calls = tuple(step.location for step in finding.trace if step.role == "call")
+            key = place.path, place.cell, place.line, finding.code, calls
             if key not in found or (finding.severity == "error" and found[key].severity != "error"):
                 found[key] = finding
     return list(found.values())

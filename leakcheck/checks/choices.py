@@ -12,24 +12,25 @@ def unconfirmed(evaluations: Evaluations, kind: str) -> Iterator[tuple[Choice, E
         used = next((held_out[score] for score in choice.scores if score in held_out), None)
         if choice.kind != kind or used is None or evaluations.is_confirmed(choice):
             continue
-        # Rows that a caller handed in may be just the part that it keeps for tuning.
-        if not used.rows.is_kind("argument"):
+        # Rows that a caller handed in, or a training file whose winner is saved, may be one stage of a longer job.
+        is_prepared = any(side.cut.at.linked for side in used.rows.sides())
+        is_training_part = is_prepared or all(
+            s.purpose == "train" and not s.has_known_path for s in used.rows.sources()
+        )
+        is_one_stage = choice.escapes and choice.by_library and choice.kind == "setting" and is_training_part
+        if not used.rows.is_kind("argument") and not is_one_stage:
             yield choice, used
 
 
 def is_cross_validated(choice: Choice, used: Evaluation) -> bool:
-    """Whether the scores compared were each over all folds."""
-    cut = used.cut
-    if cut is None or not cut.at.loops or cut.at.loops[-1].over != "folds" or cut.at.loops[-1] in choice.at.loops:
+    """Whether each of the scores compared was over all folds, of a model that was fitted for it."""
+    loops = used.split_at().loops if used.cut else ()
+    if used.score is None or not loops or loops[-1].over != "folds" or loops[-1] in choice.at.loops:
         return False
     # A threshold that is tuned on finished out-of-fold predictions is tuned on held-out rows.
-    refits = any(loop.over == "other" for loop in used.fit.at.loops)
-    return (
-        refits
-        or used.score is None
-        or not (used.score.is_curve or used.score.at.loops)
-        or (choice.by_library and not used.score.at.loops)
-    )
+    varies = [loop for loop in used.score.at.loops if loop.over == "other"]
+    is_refitted = not varies or any(loop in used.fit.at.loops for loop in varies)
+    return used.score.at.site.node is used.split_at().site.node or (is_refitted and not used.score.is_curve)
 
 
 def rescorings(evaluations: Evaluations, choice: Choice) -> list[Evaluation]:
@@ -40,6 +41,12 @@ def rescorings(evaluations: Evaluations, choice: Choice) -> list[Evaluation]:
         if each.score
         and each.score not in choice.scores
         and not each.score.monitored
-        and (choice in each.score.choices or choice in each.fit.choices)
+        and (choice in each.score.choices or choice in each.fit.choices or _is_same_network(choice, each))
         and any(evaluations.overlaps(score.rows, each.rows) for score in choice.scores)
     ]
+
+
+def _is_same_network(choice: Choice, later: Evaluation) -> bool:
+    is_later = later.prediction.at.serial > choice.at.serial and later.can_follow(choice)
+    is_by_hand = choice.kind == "epoch" and not choice.by_library
+    return is_by_hand and is_later and any(later.fit in score.prediction.fits for score in choice.scores)

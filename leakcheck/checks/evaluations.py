@@ -7,9 +7,9 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 from leakcheck.flow.marks import Event, Marks, Origin, Others, raw
-from leakcheck.flow.moments import exclusive
+from leakcheck.flow.moments import Moment, exclusive
 from leakcheck.flow.record import Choice, Fit, Prediction, Record, Score
-from leakcheck.flow.rows import Cut, Rows, contains, overlaps, separating_cut
+from leakcheck.flow.rows import Cut, Rows, contains, overlaps, separating_cut, without_warm_up
 
 
 class Evaluation(NamedTuple):
@@ -27,6 +27,10 @@ class Evaluation(NamedTuple):
         ours = [self.fit.at.arms, self.prediction.at.arms, *(side.cut.arms for side in self.rows.sides())]
         ours += [self.score.at.arms] if self.score else []
         return not any(exclusive(event.at.arms, arms) for arms in ours)
+
+    def split_at(self) -> Moment:
+        assert self.cut is not None
+        return self.cut.made_before(self.fit.at.serial)
 
     def inputs(self) -> Marks:
         return self.fit.inputs | self.prediction.inputs
@@ -85,6 +89,8 @@ class Evaluations:
                 counts_unscored = bool(fit.target) and not prediction.feeds_model
                 for score in scores or ([None] if counts_unscored else []):
                     rows = score.rows if score else prediction.rows
+                    if any(origin.window for origin in raw(prediction.inputs)):
+                        rows = without_warm_up(fit.rows, rows)
                     yield Evaluation(fit, prediction, score, rows, *self._relation(fit.rows, rows, score is not None))
 
     def _relate(self, training: Rows, rows: Rows, scored: bool) -> tuple[Cut | None, bool]:

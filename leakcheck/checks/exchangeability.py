@@ -12,7 +12,9 @@ from leakcheck.flow.rows import Cut
 
 def clues(evaluation: Evaluation, kind: ClueKind) -> list[Clue]:
     marks = evaluation.fit.inputs | evaluation.fit.target
-    windows = {origin.window for origin in raw(marks) if origin.window}
+    # Lags that are taken after a shuffled split are no time series any more.
+    deadline = evaluation.split_at().serial if evaluation.cut and evaluation.cut.mixes else evaluation.fit.at.serial
+    windows = {origin.window for origin in raw(marks) if origin.window and origin.window.at.serial < deadline}
     of_sources = {clue for source in evaluation.rows.sources() for clue in source.clues}
     return [c for c in events(windows | of_sources | marks, Clue) if c.kind == kind and evaluation.can_follow(c)]
 
@@ -21,16 +23,28 @@ def mixed(evaluations: Evaluations) -> Iterator[tuple[Evaluation, Cut]]:
     """Scored evaluations whose split puts neighbouring rows on both sides."""
     for evaluation in evaluations.held_out:
         cut = evaluation.cut
-        if evaluation.score and cut and cut.mixes and not cut.grouped and not cut.is_inner:
+        if (
+            evaluation.score
+            and cut
+            and cut.mixes
+            and not cut.grouped
+            and not cut.is_inner
+            and not _is_purged(evaluation)
+        ):
             yield evaluation, cut
 
 
 def report(
     evaluations: Evaluations, rule: str, evaluation: Evaluation, clue: Clue | None, message: str, advice: str
 ) -> Finding:
-    assert evaluation.cut is not None
     search = evaluation.score.search if evaluation.score and evaluation.is_inner() else None
     severity, caveat = graded(evaluation, bool(search and evaluations.is_confirmed(search)))
     others = [*([Stop(clue.at, "evidence", clue.description)] if clue else []), *outcome(evaluation)]
-    main = Stop(evaluation.cut.at, "split", "deals the rows out one by one")
+    main = Stop(evaluation.split_at(), "split", "deals the rows out one by one")
     return finding(rule, message + caveat, advice, main, others, severity)
+
+
+def _is_purged(evaluation: Evaluation) -> bool:
+    """Whether the training positions of a fold were filtered by hand, as for a buffer around the test block."""
+    own = evaluation.fit.rows.sides() - evaluation.rows.sides()
+    return any(side.cut.kind in ("mask", "threshold") and side.cut.of_positions for side in own)

@@ -25,11 +25,16 @@ def group_clue(evaluation: Evaluation) -> Clue | None:
     cut = evaluation.cut
     for clue in clues(evaluation, "group"):
         # A split inside the loop over recordings is a split of one recording.
-        if not (cut and clue.slides and any(loop.over == "recordings" for loop in cut.at.loops)):
+        if not (cut and clue.slides and any(loop.over == "recordings" for loop in evaluation.split_at().loops)):
             return clue
     steps = {mark.step for mark in learned(evaluation.fit.inputs) if type(mark) is Origin and mark.step}
     for step in sorted(steps, key=lambda each: each.at.serial):
         is_same_table = set(step.rows.sources()) & set(evaluation.rows.sources())
         if step.subject and is_same_table and evaluation.can_follow(step):
             return Clue(step.at, "group", f"summarises several rows for each `{step.subject}`")
+    # Loops over subjects and over something else give a row for each pair.
+    looped = [s.cut for s in evaluation.rows.sides() if s.cut.loop and s.cut.loop not in evaluation.fit.at.loops]
+    subject = next((each for each in looped if each.subject), None)
+    if subject and len({each.loop for each in looped}) > 1:
+        return Clue(subject.at, "group", f"each `{subject.subject}` gives several rows")
     return None

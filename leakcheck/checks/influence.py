@@ -9,7 +9,7 @@ from typing import NamedTuple
 from leakcheck.checks.evaluations import Evaluation, Evaluations
 from leakcheck.flow.marks import Origin, learned
 from leakcheck.flow.moments import ONE_ROW
-from leakcheck.flow.record import Step
+from leakcheck.flow.record import Fit, Step
 from leakcheck.flow.rows import Rows, contains
 
 
@@ -25,9 +25,9 @@ def influences(evaluations: Evaluations) -> Iterator[Influence]:
     seen = set()
     for evaluation in evaluations.held_out:
         fit = evaluation.fit
-        scaled_target = [
-            m for m in learned(fit.target) if type(m) is Origin and m.step and m.step.kind == "transformer"
-        ]
+        if evaluation.cut and evaluation.cut.is_inner and (not fit.target or _is_tested(evaluations, fit)):
+            continue  # a fit's own monitoring is a result only where there is no other
+        scaled_target = [m for m in learned(fit.target) if type(m) is Origin and m.step and m.step.rescales]
         marks = learned(evaluation.inputs()).union(scaled_target)
         situation = marks, fit.rows, evaluation.rows, fit.target, evaluation.score is None, evaluation.is_inner()
         if situation in seen and not evaluation.prediction.at.arms:
@@ -54,19 +54,17 @@ def _saw(evaluations: Evaluations, step: Step, rows: Rows) -> bool:
 def _counts(step: Step, origins: list[Origin], evaluation: Evaluation) -> bool:
     if not evaluation.can_follow(step):
         return False
-    cut = evaluation.cut
+    split = evaluation.split_at() if evaluation.cut else None
     if step.within:
         # It saw one row, window or file: that matters only if the same piece was then split.
-        is_inside = cut is not None and (step.within is ONE_ROW or step.within in cut.at.loops)
-        return (
-            is_inside and cut is not None and cut.at.serial > step.at.serial and cut.kind in ("split", "folds", "slice")
-        )
+        is_inside = split is not None and (step.within is ONE_ROW or step.within in split.loops)
+        return is_inside and split is not None and split.serial > step.at.serial
+    ours, theirs = step.rows.common_sides(), evaluation.rows.sides()
+    if any(side.cut.loop and side.cut.loop not in evaluation.fit.at.loops for side in ours & theirs):
+        return False  # it summarised one group at a time, and each summary became a row
     # Fitted on one fold's training rows and applied to the others: cross-fitting, not a leak into a later split.
-    folds = {side.cut for side in step.rows.common_sides() if side.cut.kind == "folds"}
-    is_cross_fitted = any(
-        fold.at.loops and fold.at.loops[-1] in step.at.loops and fold.at.loops[-1] not in evaluation.prediction.at.loops
-        for fold in folds
-    )
+    fold_loops = {loop for loop in step.at.loops if loop.over == "folds"}.difference(evaluation.prediction.at.loops)
+    is_cross_fitted = bool(fold_loops) and any(side.cut.kind == "folds" or side.cut.loop for side in ours - theirs)
     return not is_cross_fitted or any(origin.chooses for origin in origins)
 
 
@@ -75,3 +73,7 @@ def spares_final_score(evaluations: Evaluations, influence: Influence) -> bool:
     if score is None or score.search is None or not influence.evaluation.is_inner():
         return False
     return evaluations.is_confirmed(score.search) and any(evaluations.untouched_scores([influence.step.rows]))
+
+
+def _is_tested(evaluations: Evaluations, fit: Fit) -> bool:
+    return any(e.fit is fit and e.held_out and e.score and not e.score.monitored for e in evaluations.all)

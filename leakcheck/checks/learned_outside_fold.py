@@ -23,7 +23,7 @@ def check(evaluations: Evaluations) -> Iterator[Finding]:
     reported = set()
     for rule, influence in classified(evaluations):
         severity, caveat = graded(influence.evaluation, spares_final_score(evaluations, influence))
-        key = influence.step.at.site.node, rule
+        key = influence.step.at.site, rule
         if key in reported or (*key, severity) in reported:
             continue
         reported.add((*key, severity) if severity else key)

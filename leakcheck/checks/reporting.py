@@ -36,12 +36,12 @@ def outcome(evaluation: Evaluation) -> list[Stop]:
     score, cut = evaluation.score, evaluation.cut
     if score is None:
         last = Stop(evaluation.prediction.at, "predicted", "predicts for the held-out rows")
-    elif cut and cut.at.site.node is score.at.site.node:
+    elif cut and evaluation.split_at().site.node is score.at.site.node:
         return [Stop(score.at, "scored", "holds those rows out and scores them")]
     else:
         last = Stop(score.at, "scored", "scores the held-out rows")
     if cut:
-        return [Stop(cut.at, "split", "holds some of those rows out"), last]
+        return [Stop(evaluation.split_at(), "split", "holds some of those rows out"), last]
     loaded = next((source.at for source in evaluation.rows.sources() if source.at), None)
     return [Stop(loaded, "split", "loads the held-out rows"), last] if loaded else [last]
 

@@ -30,7 +30,7 @@ def copies_split_apart(evaluations: Evaluations) -> Iterator[Influence]:
         )
         if (
             is_on_both_sides
-            and cut.at.serial > step.at.serial
+            and evaluation.split_at().serial > step.at.serial
             and (cut.is_arbitrary() or cut.kind in ("split", "slice"))
         ):
             yield influence

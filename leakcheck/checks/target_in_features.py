@@ -31,7 +31,8 @@ def check(evaluations: Evaluations) -> Iterator[Finding]:
 
 def _target(fit: Fit) -> list[Origin]:
     """The one source column that the target is, in the features' own rows."""
-    target = target_columns(fit)
+    sources = {source.root() for source in fit.rows.sources()}
+    target = [origin for origin in target_columns(fit) if origin.source and origin.source.root() in sources]
     is_plain = all(origin.sure and is_named(origin) and not origin.offset and not origin.window for origin in target)
     return target if fit.aligned and is_plain and len({origin.column for origin in target}) == 1 else []
 

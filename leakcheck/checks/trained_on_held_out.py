@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from leakcheck.checks.evaluations import Evaluation, Evaluations
 from leakcheck.checks.reporting import Stop, finding, graded
 from leakcheck.findings import Finding
-from leakcheck.flow.marks import raw
 from leakcheck.flow.moments import Moment
 from leakcheck.flow.rows import contains
 
@@ -17,7 +16,7 @@ def check(evaluations: Evaluations) -> Iterator[Finding]:
             continue
         is_confirmed = bool(evaluation.is_inner() and score.search and evaluations.is_confirmed(score.search))
         severity, caveat = graded(evaluation, is_confirmed)
-        if fit is not evaluation.prediction.fits[-1]:
+        if fit.model.is_network and fit is not evaluation.prediction.fits[-1]:
             message = f"`{fit.model.name}` keeps what it learned here when it is later scored on some of these rows"
             advice = "build a new model, with new layers, for each split or fold"
         else:
@@ -41,12 +40,9 @@ def set_apart_at(evaluations: Evaluations, evaluation: Evaluation) -> Moment | N
         sides = splits[-1:] if contains(fit.rows, rows) else []
     else:
         sides = [side for side in sides if side not in fit.rows.common_sides()]
-    has_windows = any(origin.window for origin in raw(evaluation.prediction.inputs))
     for side in reversed(sides):
-        # A test slice that starts early, to give its first window a past, holds no scored training row.
-        is_warm_up = has_windows and any(other.cut is side.cut for other in fit.rows.sides())
-        if side.is_set_apart() and not (is_warm_up and not side.cut.shuffled):
-            return side.cut.at
+        if side.is_set_apart():
+            return side.cut.made_before(evaluation.prediction.at.serial)
     is_test_file = all(source.is_held_out() for source in rows.sources())
     has_more = any(source.purpose == "train" for source in fit.rows.sources())
     return rows.regions[0].source.at if is_test_file and has_more and contains(fit.rows, rows) else None

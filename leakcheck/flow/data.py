@@ -42,6 +42,8 @@ class Data(Value):
     library = ""
     name: Hashable = None
     dropped: frozenset[Hashable] = frozenset()
+    annexed: Marks = NO_MARKS
+    """What only columns that were joined on from other tables have learned."""
     era = 0
     """Counts unknown operations; each may have dropped any column written before it."""
     built: Site | None = None
@@ -50,6 +52,8 @@ class Data(Value):
     grouping: Grouping | None = None
     window: Window | None = None
     transposed = False
+    is_list = False
+    """A Python list, which `+` concatenates."""
     tells_gaps = False
     """Says only where values are missing."""
 
@@ -61,6 +65,7 @@ class Data(Value):
     amount: Amount | None = None
     estimator: Estimator | None = None
     members: dict[Hashable, Value] | None = None
+    opposite: Data | None = None
     optional = False
     wrapped = False
     """Really a tuple that holds this array."""
@@ -183,7 +188,7 @@ class Data(Value):
 
 _PARTICULAR = frozenset(
     {"owner", "condition", "span", "indexer", "amount", "estimator", "members", "optional", "wrapped"}
-    | {"_flat", "_owns_columns"}
+    | {"opposite", "_flat", "_owns_columns"}
 )
 
 

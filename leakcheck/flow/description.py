@@ -38,7 +38,7 @@ def describe(record: Record, entry: Path) -> str:
 
     used = [fit.rows for fit in record.fits] + [prediction.rows for prediction in record.predictions]
     cuts: set[Cut] = {s.cut for each in used for s in each.sides()}
-    lines = [(c.at, "split", c.name or "a condition") for c in cuts if c.kind not in ("opaque", "parts")]
+    lines = [(at, "split", c.name) for c in cuts if c.divides() for at in c.uses[1:] or c.uses]
     lines += [
         (s.at, "learn", f"{s.name} from {rows(s.rows)}") for s in record.steps if s.kind != "model" and not s.within
     ]

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar
 from leakcheck.flow.amounts import Amount
 from leakcheck.flow.data import Data
 from leakcheck.flow.effects import dispatch
-from leakcheck.flow.language import attributes, calls, expressions, statements
+from leakcheck.flow.language import attributes, by_row, calls, expressions, statements
 from leakcheck.flow.language.branches import Journal
 from leakcheck.flow.marks import NO_MARKS, Event, Marks
 from leakcheck.flow.moments import Arms, Loop, Moment, Site
@@ -63,17 +63,23 @@ class Interpreter:
         self.loops: tuple[Loop, ...] = ()
         self.guard: Marks = NO_MARKS
         """The learned values that the enclosing conditions tested."""
+        self.tests: tuple[by_row.Test, ...] = ()
         self.journal: Journal | None = None
         self.tested: list[Value] | None = None
         """Collects the conditions that a callback branches on."""
         self.carrying: set[Loop] = set()
         """Loops that train the same weights on a new split each time round."""
         self.second_pass = False
+        self.has_optimiser = False
+        """Without one, a gradient trains nothing."""
         self.last_return: Site | None = None
 
         self.script: Path = entry.path
         self.modules: dict[Path, Scope] = {}
-        self.scripts_run: set[Path] = {entry.path}
+        self.scripts_run: dict[Path, Record | None] = {entry.path: None}
+        """With what each recorded, until it is known to belong to this program."""
+        self.readers: set[tuple[Path, Path]] = set()
+        """Pairs of scripts of which the first loaded what the second saved."""
         self.files: dict[str, list[SavedFile]] = {}
         self.defined: list[Value] = []
         """The entry module's functions and classes: those that nothing calls are entry points."""

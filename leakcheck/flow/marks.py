@@ -18,6 +18,9 @@ class Event:
     shown: Moment | None = None
     """When a value with this mark was last printed, displayed or returned to an unknown caller."""
 
+    escapes = False
+    """A value with this mark left the program."""
+
     def __init__(self, at: Moment) -> None:
         self.at = at
 

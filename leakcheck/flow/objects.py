@@ -127,6 +127,7 @@ class Estimator(Value):
         self.role = role
         self.at = at
         self.made = made
+        self.library = made.entry.library if made else ""
         self.model = Model(name, at.serial)
         self.settings: dict[str, Value] = {}
         self.parts: list[tuple[Value, Value | None]] = []

@@ -41,7 +41,6 @@ def interpret(entry: Module, project: Project, settings: AnalysisSettings, knowl
 def run_script(run: Interpreter, module: Module) -> None:
     outer = run.script, run.defined, run.scope, run.node
     run.script, run.defined = module.path, []
-    run.scripts_run.add(module.path)
     try:
         run.scope = imports.run_module(run, module, "__main__")
         _run_entry_points(run, module)

@@ -18,6 +18,8 @@ class Step(Event):
     keys: Marks | None = None
     """What the rows were grouped by."""
     target: Marks = NO_MARKS
+    rescales = False
+    """Keeps each column, on another scale."""
     is_guessed = False
     """The fit of an object that no table describes."""
     within: Loop | None = None
@@ -69,7 +71,6 @@ class Prediction(Event):
     trains = False
     """Made in order to take a gradient step."""
     feeds_model = False
-    escapes = False
 
     def __init__(self, at: Moment, fits: tuple[Fit, ...], rows: Rows, inputs: Marks) -> None:
         super().__init__(at)
@@ -151,3 +152,7 @@ class Record:
 
     def size(self) -> int:
         return len(self.steps) + len(self.fits) + len(self.predictions) + len(self.scores) + len(self.clues)
+
+    def absorb(self, other: Record) -> None:
+        for name, events in vars(other).items():
+            getattr(self, name).extend(events)

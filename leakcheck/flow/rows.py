@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from leakcheck.flow.moments import Moment, exclusive
+from leakcheck.flow.moments import Loop, Moment, exclusive
 
 if TYPE_CHECKING:
     from leakcheck.flow.amounts import Amount
@@ -23,6 +23,7 @@ class Source:
 
     purpose: Purpose | None = None
     is_named = False
+    has_known_path = False
     twin: Source | None = None
     parent: Rows | None = None
     """The rows that were aggregated, where each row here is a group of them."""
@@ -56,6 +57,10 @@ class Cut:
     grouped = False
     stratified = False
     ignores_groups = False
+    loop: Loop | None = None
+    """The loop that goes through its parts."""
+    subject: str | None = None
+    of_positions = False
     is_forward = False
     is_inner = False
     """Made by a fit for its own monitoring."""
@@ -71,6 +76,15 @@ class Cut:
         self.arms = at.arms
         self.name = name
         self.taken: set[Side] = set()
+        self.uses = [at]
+        """A seeded split can be made again."""
+
+    def divides(self) -> bool:
+        """Whether the code used more than one of its parts: a split, and not just a filter."""
+        return len(self.taken) > 1 and self.kind not in ("opaque", "parts")
+
+    def made_before(self, serial: int) -> Moment:
+        return next((use for use in reversed(self.uses) if use.serial < serial), self.at)
 
     def is_arbitrary(self) -> bool:
         """Whether its parts have nothing to do with those of any other cut."""
@@ -97,11 +111,8 @@ class Side(NamedTuple):
             return self.inside and (bool(self.part) or self.lower is not None)
         if self.cut.kind == "sample":
             return self.complement() in self.cut.taken and bool(self.part) == self.inside
-        return (
-            self.lower is not None
-            and self.inside
-            and any(other.lower is None and other.upper for other in self.cut.taken)
-        )
+        has_front = self.cut.shuffled or any(other.lower is None and other.upper for other in self.cut.taken)
+        return self.lower is not None and self.inside and has_front and not self.lower.counter()
 
     def counter_is_spent(self) -> bool:
         counter = self.lower and self.lower.counter()
@@ -173,6 +184,8 @@ def _restricted(regions: tuple[Region, ...], side: Side) -> tuple[Region, ...]:
 
 def union(parts: list[Rows], at: Moment) -> Rows:
     regions = tuple(dict.fromkeys(region for part in parts for region in part.regions))
+    if len(regions) > 1:
+        regions = _rejoined(regions)
     if len(regions) > _MOST_REGIONS:
         shared: dict[Source, frozenset[Side]] = {}
         for region in regions:
@@ -289,3 +302,29 @@ def _regions_overlap(a: Region, b: Region, filters_meet: bool) -> bool:
 
 def fold_sides(cut: Cut) -> tuple[Side, Side]:
     return Side(cut, 1, inside=False), Side(cut, 1)
+
+
+def _rejoined(regions: tuple[Region, ...]) -> tuple[Region, ...]:
+    """The rows where a condition holds and those where it does not are, together, as if it had not been tested."""
+    for region in regions[:_MOST_REGIONS]:
+        for side in region.sides:
+            other = region._replace(sides=region.sides - {side} | {side.complement()})
+            if side.cut.kind == "mask" and not side.cut.class_of and other in regions:
+                whole = region._replace(sides=region.sides - {side})
+                return _rejoined(tuple(dict.fromkeys(whole if each in (region, other) else each for each in regions)))
+    return regions
+
+
+def without_warm_up(training: Rows, rows: Rows) -> Rows:
+    """A test slice that starts early, to give its first window a past, predicts only for the rows after that."""
+    for side in rows.common_sides():
+        for earlier in training.common_sides():
+            starts_early = side.lower and earlier.upper and not side.cut.shuffled and _intervals_meet(earlier, side)
+            if starts_early and not _within(side, earlier):
+                return rows.without({side}).restricted([side._replace(lower=earlier.upper)])
+    return rows
+
+
+def without_counters(rows: Rows) -> Rows:
+    """All the rows that a loop goes through, given its current row or batch."""
+    return rows.without({side for side in rows.sides() if side.lower and side.upper and side.lower.counter()})

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from leakcheck.flow.amounts import Amount
 from leakcheck.flow.data import Column, Data, overlaid
 from leakcheck.flow.joins import join
-from leakcheck.flow.marks import NO_MARKS, Marks, Origin, blurred, raw, without_raw
+from leakcheck.flow.marks import NO_MARKS, Marks, Origin, blurred, learned, raw, without_raw
 from leakcheck.flow.objects import Instance
 from leakcheck.flow.rows import Cut, Rows, Side, Source, fold_sides, union
 from leakcheck.flow.values import Arguments, Const, Folds, Items, Mapping, Number, OneOf, Value, Zipped, flattened
@@ -92,7 +92,10 @@ def beside(tables: list[Data]) -> Data:
     form = "frame" if columns or any(table.form == "frame" for table in tables) else "array"
     rest = NO_MARKS.union(*rests) if rests else None
     dropped = frozenset[Hashable]().union(*[table.dropped for table in tables]).difference(columns)
-    return lead.derive(columns=columns, rest=rest, dropped=dropped, era=0, form=form, name=None, grouping=None)
+    annexed = lead.annexed | (learned(rest or NO_MARKS) - lead.marks())
+    return lead.derive(
+        columns=columns, rest=rest, annexed=annexed, dropped=dropped, era=0, form=form, name=None, grouping=None
+    )
 
 
 def stacked(run: Interpreter, tables: list[Data]) -> Data:

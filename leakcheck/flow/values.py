@@ -126,6 +126,9 @@ class Mapping(Value):
 class Labels(Value):
     """Column names of a table that may have more columns than we know."""
 
+    taken_at = 0
+    """When the names were read; 0 if others have been added to them since."""
+
     def __init__(
         self, names: tuple[Hashable, ...], excluded: frozenset[Hashable], is_open: bool, sure: bool, marks: Marks
     ) -> None:
@@ -138,7 +141,9 @@ class Labels(Value):
     def without(self, names: list[Hashable], sure: bool, marks: Marks = NO_MARKS) -> Labels:
         excluded = self.excluded.union(names)
         kept = tuple(name for name in self.names if name not in excluded)
-        return Labels(kept, excluded, self.is_open, self.sure and sure, self.own | marks)
+        labels = Labels(kept, excluded, self.is_open, self.sure and sure, self.own | marks)
+        labels.taken_at = self.taken_at
+        return labels
 
 
 class Zipped(Value):

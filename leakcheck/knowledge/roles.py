@@ -24,7 +24,7 @@ class Role(NamedTuple):
 
 
 _MADE = (
-    "class_weight accumulates inference unsupervised keeps_columns keeps_frame columns holds_data formula data target "
+    "class_weight accumulates inference unsupervised keeps_columns keeps_frame columns holds_data formula function data target "
     "fits_copy adds_columns input_columns output_columns label_column"
 )
 _FIT = "data:0:X:x target:1:y"
@@ -62,7 +62,7 @@ ROLES = {
     "parts": Role("The estimators inside.", "", "by_name", ESTIMATORS),
     "importance": Role("Ranks features by running a model.", "model:0:estimator data:1:X target:2:y"),
     # Networks
-    "as_network": Role("Shows that an unknown object is a network."),
+    "as_network": Role("Shows that an unknown object is a network.", "data:0", "library"),
     "add_layer": Role("Adds a layer.", "", "", _NETWORK),
     "layers": Role("A network's layers.", "", "", _NETWORK),
     "tensor": Role("A network's symbolic input or output.", "", "", _NETWORK),
@@ -70,6 +70,7 @@ ROLES = {
     "adapt": Role("Fits a preprocessing layer.", "data:0:data", "", _NETWORK),
     "state": Role("A copy of the weights.", "", "", _NETWORK),
     "restore": Role("Loads weights.", "data:0:filepath", "", _NETWORK),
+    "optimiser": Role("Makes an optimiser, or hands it the parameters."),
     "backward": Role("Takes a gradient step on a loss."),
     "stopper": Role("Makes a callback that steers training.", "monitor", "watches"),
     "checkpoint": Role("Makes a callback that saves weights.", "monitor", "path best_only"),
@@ -97,7 +98,7 @@ ROLES = {
     "metric": Role("Scores predictions.", "", "curve shows takes_model"),
     "scorer": Role("Makes a callable metric or loss."),
     "best_model": Role("A search's winner.", "", "", ESTIMATORS),
-    "best_score": Role("The score that chose a search's winner.", "", "", (*ESTIMATORS, "study")),
+    "best_score": Role("The score that chose a search's winner.", "", "", (*ESTIMATORS, "study", "data")),
     "all_scores": Role("Every candidate's score.", "", "", ESTIMATORS),
     "tuned_settings": Role("The winning settings.", "", "", (*ESTIMATORS, "study")),
     "settings_grid": Role("Combinations of settings."),
@@ -164,9 +165,9 @@ ROLES = {
     "over": Role("Evaluates a column expression within groups."),
     "window_frame": Role("Orders a window specification.", "", "", ("settings",)),
     # Values
-    "same": Role("Gives back its argument or receiver."),
+    "same": Role("Gives back its argument or receiver.", "data:0", "spread"),
     "copy": Role("A copy."),
-    "layout": Role("The same values in another container, type or shape.", "data:0", "form"),
+    "layout": Role("The same values in another container, type or shape.", "data:0", "form gives_list"),
     "transpose": Role("Swaps rows and columns."),
     "rowwise": Role("Computes each row from that row of its arguments.", "data:0", "compares root"),
     "passthrough": Role("Keeps the rows, learns nothing, and may drop columns."),

@@ -45,6 +45,8 @@ def _display(call: Invocation) -> Value:
 
 @effect("same")
 def _same(call: Invocation) -> Value:
+    if call.flag("spread") and (given := call.arguments.positional[1:]):
+        return given[0] if len(given) == 1 else Items(given, "tuple")
     return call.receiver or call.given("data") or next(iter(call.arguments.values()), INERT)
 
 
@@ -97,7 +99,13 @@ def _layout(call: Invocation) -> Value:
         return subject
     data = as_data(call.run, subject)
     form = call.constant("form") if data.form not in ("index", "bundle", "column") else None
-    return data.derive(form=form or data.form, condition=data.condition, span=data.span, grouping=None)
+    return data.derive(
+        form=form or data.form,
+        condition=data.condition,
+        span=data.span,
+        grouping=None,
+        is_list=bool(call.flag("gives_list")),
+    )
 
 
 @effect("transpose")

@@ -96,7 +96,7 @@ def _pick(run: Interpreter, data: Data, key: Value, by_position: bool) -> Value:
         is_position = type(key.value) is int and (by_position or (data.piece and key.value not in data.columns))
         return at_position(data, key.value) if is_position and type(key.value) is int else by_name(run, data, key.value)
     if type(key) is Labels and key.is_open:
-        kept = data.derive()
+        kept = _as_of(data, key) if key.taken_at else data.derive()
         kept.remove(key.excluded)
         kept = kept.doubted()
         for name in key.names if key.sure else ():
@@ -128,7 +128,7 @@ def _span_of_columns(data: Data, key: Span) -> Data:
 
 def without_columns(run: Interpreter, data: Data, key: Value) -> Data:
     names, exact = known_names(key)
-    result = data.derive()
+    result = data.derive(built=run.site())
     result.remove(names)
     chosen = choosing(key.marks() | run.guard)
     return result.adding(chosen) if exact else result.doubted(chosen)
@@ -230,7 +230,9 @@ def _labels(call: Invocation) -> Value:
     chosen: Marks = frozenset(m for m in learned(data.marks()) if type(m) is Origin and m.chooses)
     if data.rows is None:
         chosen = learned(data.marks())
-    return Labels(tuple(data.columns), data.dropped, data.rest is not None, not data.era, chosen)
+    labels = Labels(tuple(data.columns), data.dropped, data.rest is not None, not data.era, chosen)
+    labels.taken_at = call.run.now().serial
+    return labels
 
 
 @effect("select")
@@ -352,3 +354,22 @@ def _narrow(call: Invocation) -> Value:
 
 def as_frame(data: Data) -> Data:
     return (beside([data]) if data.form == "column" else data).derive(form="frame")
+
+
+def _as_of(data: Data, labels: Labels) -> Data:
+    """Without what columns that were added after the names were read have learned."""
+
+    def later(marks: Marks) -> Marks:
+        return frozenset(m for m in marks if type(m) is Origin and m.step and m.step.at.serial > labels.taken_at)
+
+    kept = data.derive(rest=data.rest and data.rest - later(data.annexed))
+    kept.remove(
+        name
+        for name, column in data.columns.items()
+        if name not in labels.names
+        and later(column.marks)
+        and all(o.column != name for o in raw(column.marks))
+        and isinstance(name, str)
+        and HOLE not in name
+    )
+    return kept

@@ -44,7 +44,9 @@ _BASE_ROLES = ("network", "layer", "model", "transformer", "selector", "encoder"
 
 
 def call_function(run: Interpreter, qualified: str, arguments: Arguments) -> Value:
-    name = qualified.rpartition(".")[2]
+    path, _, name = qualified.rpartition(".")
+    if name.startswith("from_") and (owner := path.rpartition(".")[2])[:1].isupper():
+        name = owner  # an alternative constructor
     call = _match(run, run.knowledge.function(qualified), name, arguments)
     if call is None:
         return call_unknown(run, name, arguments)
@@ -79,7 +81,7 @@ def call_object_method(
         return standing_for if standing_for and result is receiver else result
     if type(receiver) is Estimator:
         return estimators.unknown_method(run, receiver, name, arguments)
-    return call_unknown(run, name, arguments)
+    return receiver if name.startswith("set") else call_unknown(run, name, arguments)
 
 
 def call_unknown(run: Interpreter, name: str, arguments: Arguments) -> Value:
@@ -131,7 +133,7 @@ def set_attribute(run: Interpreter, estimator: Estimator, name: str, value: Valu
 
 
 def _entries_of(run: Interpreter, receiver: Estimator | Handle, name: str, attribute: bool) -> tuple[Entry, ...]:
-    library = receiver.made.entry.library if receiver.made else ""
+    library = receiver.library if isinstance(receiver, Estimator) else receiver.made.entry.library
     kinds = (receiver.role, "estimator") if type(receiver) is Estimator else (receiver.role,)
     return run.knowledge.object_method(library, kinds, name, attribute)
 

@@ -7,9 +7,10 @@ import re
 from typing import TYPE_CHECKING
 
 from leakcheck.flow.data import Data
-from leakcheck.flow.effects import columns, composites, networks, scoring, stopping, validation
-from leakcheck.flow.invocation import Invocation, effect
+from leakcheck.flow.effects import basics, columns, composites, networks, scoring, stopping, validation
+from leakcheck.flow.invocation import EFFECTS, Invocation, effect
 from leakcheck.flow.marks import NO_MARKS, Marks, Origin, blurred, choosing, events, learned, raw, without_raw
+from leakcheck.flow.moments import exclusive
 from leakcheck.flow.objects import Estimator, Instance, Method, Weights
 from leakcheck.flow.record import Choice, Fit, Prediction, StepKind
 from leakcheck.flow.rows import align
@@ -116,9 +117,12 @@ def _fit_one(run: Interpreter, estimator: Estimator, data: Data, target: Data | 
     step = estimator.step = run.learn(kind, estimator.name, data, rows)
     step.target = target.marks() if target else NO_MARKS
     step.is_guessed = estimator.role == "unknown"
-    estimator.learned = (estimator.learned if adds else NO_MARKS) | {
-        Origin(None, step=step, chooses=kind == "selector")
-    }
+    step.rescales = estimator.option("keeps_columns")
+    # A fit replaces the state, but not what another arm of a branch put there.
+    kept = [
+        m for m in estimator.learned if adds or (type(m) is Origin and m.step and exclusive(m.step.at.arms, run.arms))
+    ]
+    estimator.learned = frozenset([*kept, Origin(None, step=step, chooses=kind == "selector")])
     estimator.trained_on = data
     if estimator.role not in _PREDICTORS:
         return
@@ -133,9 +137,9 @@ def _fit_one(run: Interpreter, estimator: Estimator, data: Data, target: Data | 
     for prediction in events(inputs, Prediction) if estimator.role != "network" else ():
         prediction.feeds_model = True
     run.record.fits.append(fitted)
-    estimator.fits = (*estimator.fits, fitted) if adds else (fitted,)
+    estimator.fits = (*(old for old in estimator.fits if adds or exclusive(old.at.arms, run.arms)), fitted)
     estimator.own = frozenset(choice for choice in events(estimator.own, Choice) if choice.kind != "epoch")
-    networks.accumulate(run, estimator, fitted)
+    networks.accumulate(run, estimator, fitted, adds)
 
 
 def transform(run: Interpreter, estimator: Estimator, data: Data) -> Data:
@@ -143,6 +147,8 @@ def transform(run: Interpreter, estimator: Estimator, data: Data) -> Data:
         return composites.transform(run, estimator, data)
     if estimator.best:
         return as_data(run, run.call_method(estimator.best, "transform", Arguments.of(data)))
+    if estimator.made and (function := estimator.made.given("function")):
+        return as_data(run, basics.call_with(estimator.made, function, data.derive()))
     marks = estimator.learned
     if not marks and estimator.role == "selector":
         marks = choosing(NO_MARKS.union(*[part.learned for part, _ in estimator.parts if type(part) is Estimator]))
@@ -314,8 +320,7 @@ def state_of(estimator: Estimator) -> Marks:
 def unknown_attribute(run: Interpreter, estimator: Estimator, name: str) -> Value:
     if name in estimator.settings:
         return estimator.settings[name]
-    library = estimator.made.entry.library if estimator.made else ""
-    if run.knowledge.object_method(library, (estimator.role, "estimator"), name, False):
+    if run.knowledge.object_method(estimator.library, (estimator.role, "estimator"), name, False):
         return Method(estimator, name)
     return Data(None, state_of(estimator) | estimator.own, "column")
 
@@ -324,6 +329,13 @@ def unknown_method(run: Interpreter, estimator: Estimator, name: str, arguments:
     """Whatever a fitted estimator gives depends on what it learned."""
     if estimator.role == "unknown" and not estimator.step:
         return unknown_result(run, arguments, name)
+    if estimator.made and estimator.option("fits_copy") and name.startswith("set") and arguments.positional:
+        # Spark's setters stand for the constructor's keywords.
+        made = estimator.made
+        keywords = made.arguments.keywords | {name[3:4].lower() + name[4:]: arguments.positional[0]}
+        given = made.arguments._replace(keywords=keywords)
+        vars(estimator).update(vars(EFFECTS[made.entry.role](Invocation(run, made.entry, made.name, given))))
+        return estimator
     has_rows = any(type(value) is Data and not value.is_vague() for value in arguments.values())
     if has_rows:
         estimator.model.escapes = True

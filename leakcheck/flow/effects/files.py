@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import posixpath
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -10,9 +11,10 @@ from leakcheck.flow.data import Data
 from leakcheck.flow.effects import basics, columns, purposes, sampling, scoring
 from leakcheck.flow.invocation import Invocation, effect
 from leakcheck.flow.language.scalars import spelled
-from leakcheck.flow.marks import NO_MARKS, Marks, Origin, without_raw
+from leakcheck.flow.marks import NO_MARKS, Marks, Origin, events, without_raw
 from leakcheck.flow.moments import ONE_ROW
 from leakcheck.flow.objects import Estimator, Instance
+from leakcheck.flow.record import Choice, Record
 from leakcheck.flow.rows import Purpose, Rows, Source
 from leakcheck.flow.tables import as_data, some_rows
 from leakcheck.flow.values import HOLE, NONE, Const, Handle, Items, Mapping, OneOf, Value, flattened, identity
@@ -50,9 +52,19 @@ def saved(run: Interpreter, path: str, from_other_scripts: bool = True) -> Value
         return basics.copied(own[-1].value)
     if HOLE in name or not from_other_scripts:
         return None
-    _run_linked(run, list(run.project.scripts_writing(run.script, name)))
-    found = [file for file in run.files.get(name, ()) if _is_same(file, path, run.script)]
-    return basics.copied(found[-1].value) if len({file.script for file in found}) == 1 else None
+    reader = run.script
+
+    def versions() -> list[SavedFile]:
+        return [file for file in run.files.get(name, ()) if _is_same(file, path, reader)]
+
+    _run_linked(
+        run, run.project.scripts_writing(reader, name), lambda script: any(f.script == script for f in versions())
+    )
+    found = versions()
+    if len({file.script for file in found}) != 1:
+        return None
+    run.readers.add((reader, found[-1].script))
+    return basics.copied(found[-1].value)
 
 
 def _is_same(file: SavedFile, path: str, reader: Path) -> bool:
@@ -77,23 +89,33 @@ def _is_same(file: SavedFile, path: str, reader: Path) -> bool:
     )
 
 
-def _run_linked(run: Interpreter, scripts: list[Path]) -> None:
+def _run_linked(run: Interpreter, scripts: Sequence[Path], is_linked: Callable[[Path], bool]) -> None:
     for script in scripts if len(scripts) <= _MOST_LINKED_SCRIPTS else ():
         if script not in run.scripts_run and script not in run.modules and (module := run.project.module(script)):
-            outer = run.arms, run.loops, run.journal, run.frames, run.caller, run.seed
+            outer = run.arms, run.loops, run.journal, run.frames, run.caller, run.seed, run.record
             run.arms, run.loops, run.journal, run.frames, run.caller, run.seed = (), (), None, [], None, None
+            run.record = run.scripts_run[script] = Record()
             try:
                 run.run_script(run, module)
             finally:
-                run.arms, run.loops, run.journal, run.frames, run.caller, run.seed = outer
+                run.arms, run.loops, run.journal, run.frames, run.caller, run.seed, run.record = outer
+        # A script that only seemed to share a file has no bearing on this program.
+        if (record := run.scripts_run.get(script)) and is_linked(script):
+            run.record.absorb(record)
+            run.scripts_run[script] = None
 
 
 def follow_saved_models(run: Interpreter) -> None:
     """Another script may load a model that this program saved, and score it on untouched rows."""
     for name, versions in list(run.files.items()):
-        holds_model = any(isinstance(leaf, Estimator | Instance) for file in versions for leaf in flattened(file.value))
+        saved_here = [leaf for file in versions if file.script == run.entry.path for leaf in flattened(file.value)]
+        holds_model = any(isinstance(leaf, Estimator | Instance) for leaf in saved_here)
         if holds_model and HOLE not in name and run.record.scores:
-            _run_linked(run, list(run.project.scripts_reading(run.entry.path, name)))
+            _run_linked(
+                run,
+                run.project.scripts_reading(run.entry.path, name),
+                lambda script: (script, run.entry.path) in run.readers,
+            )
 
 
 @effect("save")
@@ -104,6 +126,8 @@ def _save(call: Invocation) -> Value:
     if value is None:
         return NONE
     run.show([value])
+    for choice in events(value.marks(), Choice):
+        choice.escapes = True
     if call.given("path") is None:
         scoring.hand_over(run, [value])
         return NONE
@@ -143,10 +167,13 @@ def _load(call: Invocation) -> Value:
 
 def _contents(call: Invocation, names: Data) -> Data:
     """Files that a table lists: one file for each of its rows."""
+    assert names.rows is not None
     piece = names.current_piece()
     if piece and not call.flag("image"):
         piece.over = "recordings"
-    source = Source("a file", "loaded")
+    source = call.run.remember(
+        ("contents", tuple(names.rows.sources()), names.name), lambda: Source("a file", "loaded")
+    )
     marks = without_raw(names.marks()) | {Origin(source)} | _place(call)
     return names.collapsed(marks, form=call.constant("form") or "unknown", name=None, library=call.entry.library)
 
@@ -168,6 +195,7 @@ def _new_table(call: Invocation, path: str) -> Data:
     def make() -> Source:
         source = Source("a file" if HOLE in path else posixpath.basename(path) or path, "loaded")
         source.at, source.purpose = run.now(), _purpose(call, path)
+        source.has_known_path = HOLE not in posixpath.basename(path)
         return source
 
     source = run.remember(("file", path, part), make)

@@ -33,7 +33,7 @@ def grouped(run: Interpreter, data: Data, keys: Value) -> Data:
 def note_groups(run: Interpreter, step: Step, data: Data) -> None:
     assert data.rows is not None and data.grouping is not None
     parent, names = data.rows, data.grouping.names
-    subject = next((name for name in names if isinstance(name, str) and _names_subject(run, name)), None)
+    subject = next((name for name in names if isinstance(name, str) and purposes.names_subject(run, name)), None)
 
     def make() -> Rows:
         source = Source("groups of rows", "groups")
@@ -47,12 +47,6 @@ def note_groups(run: Interpreter, step: Step, data: Data) -> None:
     step.keys = data.grouping.marks
     step.summary = run.remember(("groups", parent.regions, names), make)
     step.subject = subject
-
-
-def _names_subject(run: Interpreter, name: str) -> bool:
-    meaningful = [word for word in purposes.words(name) if word not in run.knowledge.words("identifier")]
-    joined = "".join(meaningful)
-    return any(joined in (word, word + "id") for word in run.knowledge.words("subject"))
 
 
 def summarise_groups(run: Interpreter, data: Data, name: str) -> Data:

@@ -11,7 +11,7 @@ from leakcheck.flow.invocation import Invocation, effect
 from leakcheck.flow.language.scalars import amount_of, length_of
 from leakcheck.flow.marks import NO_MARKS, Marks, Origin, Tag, blurred, learned, raw, shifted, without_raw
 from leakcheck.flow.moments import ONE_ROW
-from leakcheck.flow.rows import Cut, Ordering, Rows, Side, Source, union
+from leakcheck.flow.rows import Cut, Ordering, Rows, Side, Source, union, without_counters
 from leakcheck.flow.tables import as_data, combined, gathered, some_rows
 from leakcheck.flow.values import Arguments, Const, Items, Labels, Number, OneOf, Span, Value, identity, text_of
 
@@ -124,8 +124,9 @@ def pick_rows(run: Interpreter, data: Data, key: Value) -> Data:
         return between(run, data, index.span[0] if index.span[0] != ZERO else None, index.span[1])
     if index.rows is None or (index.is_vague() and not index.condition and not index.rows.sides()):
         return data.derive(rows=some_rows(run, data.rows, ("rows", identity(key))))
-    if index.condition or not (
-        index.form == "index" or index.current_piece() or index.rows.sides() - data.rows.sides()
+    if index.condition or (
+        not (index.is_list and index.form != "column" and not raw(index.marks()))
+        and not (index.form == "index" or index.current_piece() or index.rows.sides() - data.rows.sides())
     ):
         return data.derive(rows=data.rows.restricted(masks.condition_of(run, index)))
     copies = frozenset(
@@ -264,6 +265,8 @@ def store(run: Interpreter, data: Data, key: Value, value: Value) -> None:
             _adopt_rows(target, source, row_key is not None)
         if type(value) is Const and row_key is None and target.rows and text_of(column_key) is not None:
             value = Data.scalar(value.own | {Tag(value.value, target.rows)})
+        if type(value) is Const and type(column_key) is not Const and row_key is None:
+            target.become(target.doubted())  # columns that we cannot name were wiped
         why = _mask_marks(row_key, value)
         if column_key is not None and not (_by_position(data) and target.form != "frame"):
             by_label = Data.scalar() if _by_position(data) else column_key
@@ -279,11 +282,10 @@ def _is_object(value: Value) -> bool:
 
 def _adopt_rows(blank: Data, source: Data, partly: bool) -> None:
     assert source.rows is not None
-    counted = {side for side in source.rows.sides() if side.lower and side.upper and side.lower.counter()}
-    if partly and source.rows.sides() - counted and not source.current_piece():
-        return
-    blank.rows = gathered(source).rows if not partly else source.rows.without(counted)
-    blank.piece = source.piece[:-1] if partly else source.piece
+    if not partly:
+        blank.rows, blank.piece = gathered(source).rows, source.piece
+    elif source.current_piece() or not source.rows.sides():
+        blank.rows, blank.piece = without_counters(source.rows), source.piece[:-1]
 
 
 def _mask_marks(row_key: Value | None, value: Value) -> Marks:

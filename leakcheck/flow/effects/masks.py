@@ -7,7 +7,7 @@ from collections.abc import Hashable
 from typing import TYPE_CHECKING
 
 from leakcheck.flow.data import Data
-from leakcheck.flow.effects import indexing
+from leakcheck.flow.effects import indexing, purposes
 from leakcheck.flow.invocation import Invocation, effect
 from leakcheck.flow.language import comparisons
 from leakcheck.flow.language.scalars import amount_of
@@ -33,7 +33,7 @@ def condition_of(run: Interpreter, mask: Data) -> frozenset[Side]:
 
 def _cut(run: Interpreter, kind: str, key: Hashable, column: Data) -> Cut:
     cut = run.cut("threshold" if kind == "threshold" else "mask", key, "a condition")
-    cut.column = column_key(column)
+    cut.column, cut.of_positions = column_key(column), column.form == "index" and column.name != INDEX
     if any(origin.source and origin.source.kind == "noise" for origin in raw(column.marks())):
         cut.shuffled = cut.mixes = True
     return cut
@@ -74,17 +74,20 @@ def _equality(run: Interpreter, column: Data, key: Hashable, wanted: Value) -> S
     cut = _cut(run, "mask", ("equal", key), column)
     cut.class_of = frozenset(raw(column.marks()))
     counter = wanted.amount.counter() if type(wanted) is Number else None
+    cut.loop = (counter.loop if counter else wanted.current_piece() if type(wanted) is Data else None) or cut.loop
     if counter and counter.loop and counter.loop.over == "other":
         counter.loop.over = "folds"
+    if isinstance(column.name, str) and purposes.names_subject(run, column.name):
+        cut.subject = column.name
     return Side(cut, identity(wanted))
 
 
 def joined(run: Interpreter, sign: str, left: Data, right: Data) -> Data:
     mask = combined(run, [left, right])
-    if left.form == "index" or right.form == "index":
+    if "index" in (left.form, right.form) and not (left.condition and right.condition):
         return mask.derive(rows=mask.rows and some_rows(run, mask.rows))
     first, second = condition_of(run, left), condition_of(run, right)
-    either = frozenset({Side(run.cut("mask", ("or", first, second), "a condition"))})
+    either = frozenset({Side(_cut(run, "mask", ("or", first, second), left))})
     mask.condition = _intersection(first | second) if sign == "&" else either
     mask.tells_gaps = left.tells_gaps and right.tells_gaps
     return mask

@@ -11,6 +11,7 @@ from leakcheck.flow.language.scalars import truth
 from leakcheck.flow.marks import NO_MARKS, Marks, Origin, events, without_raw
 from leakcheck.flow.objects import Estimator, Instance, Weights
 from leakcheck.flow.record import Choice, Fit, Prediction, Residual, Score
+from leakcheck.flow.rows import without_counters
 from leakcheck.flow.tables import as_data, leading
 from leakcheck.flow.values import INERT, NONE, Arguments, Items, Value, flattened
 
@@ -47,9 +48,11 @@ def _network_called(call: Invocation) -> Estimator:
 
 @effect("as_network")
 def _as_network(call: Invocation) -> Value:
-    """Something unknown whose parameters go to an optimiser."""
+    """Something unknown that is compiled, or whose parameters go to an optimiser."""
     network = estimators.unknown_estimator(call.run, call.data())
     network.role, network.model.is_network = "network", True
+    call.run.has_optimiser = True
+    network.library = str(call.constant("library"))
     network.weights = network.weights or [Weights(network.at)]
     return INERT
 
@@ -95,13 +98,12 @@ def learned_by_layers(network: Estimator) -> Marks:
     return NO_MARKS.union(*[weights.learned for weights in network.weights])
 
 
-def accumulate(run: Interpreter, network: Estimator, fit: Fit) -> None:
+def accumulate(run: Interpreter, network: Estimator, fit: Fit, adds: bool) -> None:
     for weights in network.weights:
         weights.fits = (fit,) if weights.restored else (*weights.fits, fit)
         weights.restored = False
     oldest = min((weights.at.serial for weights in network.weights if not weights.frozen), default=run.serial)
-    if len(network.fits) > 1:
-        oldest = min(oldest, network.at.serial)
+    oldest = min(oldest, network.at.serial) if adds else oldest
     for loop in run.loops:
         if oldest < loop.began and any(
             (s.cut.is_arbitrary() and s.cut.at.serial > loop.began) or (loop.over == "folds" and s.cut.kind == "folds")
@@ -128,21 +130,28 @@ def forward(run: Interpreter, network: Estimator, arguments: Arguments) -> Value
 
 @effect("backward")
 def _backward(call: Invocation) -> Value:
-    """A gradient step trains every network that the loss came from, on the rows that it was run on."""
+    """A gradient step trains every network that the loss came from, on the rows that the loss covers."""
     run, marks = call.run, call.arguments.marks()
     scores = [*events(marks, Score), *(residual.score for residual in events(marks, Residual))]
-    labels = {score.prediction: score.labels for score in scores}
-    for prediction in [*labels, *events(marks, Prediction)]:
+    losses = {score.prediction: score for score in scores}
+    for prediction in [*losses, *events(marks, Prediction)]:
         made: tuple[Estimator, Data] | None = run.remember(prediction, lambda: None)
         if made is None or prediction.trains:
             continue
         prediction.trains = True
-        network, data = made
-        rows = prediction.rows
-        batches = {side for side in rows.sides() if side.lower and side.upper and side.lower.counter()}
-        target = Data(None, labels.get(prediction, NO_MARKS))
-        estimators.fit(run, network, data.derive(rows=rows.without(batches), piece=(), form="array").doubted(), target)
+        if run.has_optimiser or call.receiver:
+            network, data = made
+            loss = losses.get(prediction)
+            rows = without_counters(loss.rows if loss else prediction.rows)
+            target = Data(None, loss.labels if loss else NO_MARKS)
+            estimators.fit(run, network, data.derive(rows=rows, piece=(), form="array").doubted(), target)
     return NONE
+
+
+@effect("optimiser")
+def _optimiser(call: Invocation) -> Value:
+    call.run.has_optimiser = True
+    return INERT
 
 
 @effect("state")
@@ -153,7 +162,7 @@ def _state(call: Invocation) -> Value:
 @effect("restore")
 def _restore(call: Invocation) -> Value:
     run, network, given = call.run, _network_called(call), call.given("data")
-    saved = network_of(given) or (given and network_of(files.saved(run, files.path_of(run, given))))
+    saved = network_of(given) or network_of(files.saved(run, files.path_of(run, given)))
     choices = events(given.marks() if given else NO_MARKS, Choice)
     if saved:
         choices += events(saved.own, Choice)

@@ -78,3 +78,9 @@ def note_configured_columns(run: Interpreter, table: Value, mentioned: list[Valu
             for source in table.rows.sources() if name in configured else ():
                 if source.kind != "groups" and not any(clue.kind == kind for clue in source.clues):
                     source.clues += (run.clue(kind, f"`{name}` is configured as a {word} column"),)
+
+
+def names_subject(run: Interpreter, name: str) -> bool:
+    meaningful = [word for word in words(name) if word not in run.knowledge.words("identifier")]
+    joined = "".join(meaningful)
+    return any(joined in (word, word + "id") for word in run.knowledge.words("subject"))

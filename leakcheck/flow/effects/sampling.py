@@ -52,13 +52,16 @@ def sampled(run: Interpreter, rows: Rows, seed: Hashable, size: Hashable, is_min
     return shuffled(run, rows.restricted([Side(cut, int(is_minor))]), seed)
 
 
-def subset(call: Invocation, data: Data) -> Data:
+def subset(call: Invocation, data: Data) -> Value:
     """The training or validation part that a loader cuts off by itself."""
-    purpose = purposes.purpose_of(text_of(call.given("subset")) or "")
-    if purpose is None or data.rows is None:
+    wanted, seed = text_of(call.given("subset")) or "", call.given("seed")
+    purpose = purposes.purpose_of(wanted)
+    if (purpose is None and wanted != "both") or data.rows is None:
         return data
-    cut = call.run.cut("split", (data.rows.regions, identity(call.given("seed"))), f"`{call.name}`")
-    return data.derive(rows=data.rows.restricted([Side(cut, int(purpose != "train"))]))
+    cut = call.run.cut("split", (data.rows.regions, identity(seed)), f"`{call.name}`")
+    cut.shuffled = type(seed) is Const
+    parts: list[Value] = [data.derive(rows=data.rows.restricted([Side(cut, part)])) for part in (0, 1)]
+    return Items(parts, "tuple") if purpose is None else parts[purpose != "train"]
 
 
 def _population(call: Invocation, value: Value) -> Data:

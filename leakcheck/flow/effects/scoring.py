@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from leakcheck.flow.data import Data
 from leakcheck.flow.invocation import Invocation, effect
-from leakcheck.flow.marks import NO_MARKS, Marks, events, raw, without_raw
+from leakcheck.flow.marks import NO_MARKS, Event, Marks, events, raw, without_raw
 from leakcheck.flow.objects import Estimator, Instance
 from leakcheck.flow.record import Choice, Clue, Prediction, Residual, Score
 from leakcheck.flow.rows import contains
@@ -143,8 +143,9 @@ def hand_over(run: Interpreter, values: list[Value]) -> None:
     """These leave the program, to a caller or a store that we cannot see."""
     _escape(values, 0)
     run.show(values)
-    for prediction in events(Items(values).marks(), Prediction):
-        prediction.escapes = True
+    for mark in Items(values).marks():
+        if isinstance(mark, Event):
+            mark.escapes = True
 
 
 def _escape(values: list[Value], depth: int) -> None:

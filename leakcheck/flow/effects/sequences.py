@@ -26,7 +26,7 @@ def _sequence(call: Invocation) -> Value:
         if subject.form == "frame" and not subject.piece and subject.rows:
             return call.run.attribute(subject, "columns")
         form = "array" if subject.form == "unknown" and not subject.is_vague() else subject.form
-        return subject.derive(span=subject.span, condition=subject.condition, form=form)
+        return subject.derive(span=subject.span, condition=subject.condition, form=form, is_list=True)
     if type(subject) is Labels:
         return subject.without([], sure=True)
     if type(subject) is Folds:

@@ -9,6 +9,7 @@ from leakcheck.flow.data import Data, Window
 from leakcheck.flow.invocation import Invocation, effect
 from leakcheck.flow.language.scalars import amount_of
 from leakcheck.flow.marks import NO_MARKS, Marks, Origin, raw, shifted
+from leakcheck.flow.moments import Loop
 from leakcheck.flow.record import Clue
 from leakcheck.flow.tables import bundle
 from leakcheck.flow.values import Span, Value
@@ -69,15 +70,18 @@ def note_patch(run: Interpreter, data: Data, row_key: Value, column_key: Value) 
     return data
 
 
-def summarised(marks: Marks) -> Marks:
-    """A summary of all of one recording's windows is one row again."""
+def summarised(marks: Marks, piece: Loop) -> Marks:
+    """A summary of one recording is one row again, whatever lags and windows were taken within it."""
     return frozenset(
-        mark._replace(window=None) if type(mark) is Origin and _is_finished(mark.window) else mark for mark in marks
+        mark._replace(window=None, offset=0) if type(mark) is Origin and _is_within(mark.window, piece) else mark
+        for mark in marks
     )
 
 
-def _is_finished(clue: Clue | None) -> bool:
-    return bool(clue and clue.slides and clue.loop and not clue.loop.active)
+def _is_within(clue: Clue | None, piece: Loop) -> bool:
+    if clue is None or clue.loop is None:
+        return False
+    return not clue.loop.active if clue.slides else clue.loop is piece
 
 
 @effect("shift")

@@ -59,6 +59,7 @@ def _split(call: Invocation) -> Value:
     # One seed gives one permutation, of which the test rows are one end; stratifying changes it with the size.
     seed = sampling.seed_of(call) if shuffles is not False else None
     cut = run.cut("split", (_layout_key(rows), seed, stratified and (share,)), f"`{call.name}`")
+    cut.uses.append(run.now())
     cut.shuffled = cut.mixes = bool(shuffles) or rows.is_shuffled()
     cut.stratified, cut.grouped = (
         stratified or call.arguments.spread is not None,
@@ -129,13 +130,12 @@ def folds_of(run: Interpreter, splitter: Handle, rows: Rows, has_groups: bool) -
 
     def cut() -> Cut:
         def make() -> Cut:
-            new = fold_cut(run, rows, splitter, has_groups, f"`{made.name}`")
-            new.at = new.at._replace(site=at)
-            return new
+            return fold_cut(run, rows, splitter, has_groups, f"`{made.name}`")
 
         # Later folds of a forward split never train on what earlier ones will hold out.
         found = run.remember(("folds", key, run.second_pass and not made.flag("forward")), make)
         found.arms = tuple(arm for arm in found.arms if arm in run.arms)
+        found.uses.append(run.now()._replace(site=at))
         return found
 
     return Folds(rows, cut)

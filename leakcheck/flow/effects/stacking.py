@@ -5,11 +5,11 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from leakcheck.flow.data import Column, Data
-from leakcheck.flow.effects import columns, sampling
+from leakcheck.flow.effects import columns, indexing, sampling
 from leakcheck.flow.invocation import Invocation, effect
 from leakcheck.flow.marks import NO_MARKS, Origin, learned, raw
 from leakcheck.flow.moments import exclusive
-from leakcheck.flow.rows import contains
+from leakcheck.flow.rows import contains, without_counters
 from leakcheck.flow.tables import as_data, beside, bundle, gathered, some_rows, stacked
 from leakcheck.flow.values import Const, Items, Labels, Mapping, Value, flattened
 
@@ -45,9 +45,13 @@ def _concatenate(call: Invocation) -> Value:
         is_sideways = False
     if is_sideways or (same_rows and len(parts) > 1 and not _same_columns(parts)):
         return beside(parts)
+    return concatenated(run, parts, call.name)
+
+
+def concatenated(run: Interpreter, parts: list[Data], name: str) -> Data:
     table = stacked(run, parts)
     twice = next((b for i, a in enumerate(parts) for b in parts[i + 1 : i + 9] if _repeats(a, b)), None)
-    return sampling.with_copies(run, table, twice, call.name) if twice else table
+    return sampling.with_copies(run, table, twice, name) if twice else table
 
 
 def _grow(call: Invocation, unknown: Data) -> Value:
@@ -77,8 +81,7 @@ def note_copy(run: Interpreter, items: Items, added: Value) -> Value:
     earlier, arms, node = run.remember(("first", items, added.current_piece()), lambda: (added, run.arms, run.node))
     is_twin = earlier is not added and node is not run.node and not exclusive(arms, run.arms)
     if is_twin and earlier.rows == added.rows and _same_columns([earlier, added]) and not added.is_vague():
-        counted = {side for side in added.rows.sides() if side.lower and side.upper and side.lower.counter()}
-        return sampling.with_copies(run, added, added.derive(rows=added.rows.without(counted), piece=()), "append")
+        return sampling.with_copies(run, added, added.derive(rows=without_counters(added.rows), piece=()), "append")
     return added
 
 
@@ -91,7 +94,9 @@ def _merge(call: Invocation) -> Value:
     tables = [left, *others]
     if call.constant("how") == "right":
         tables.reverse()
-    if call.constant("how") in ("semi", "anti", "left_semi", "left_anti", "leftanti"):
+    if call.constant("how") in ("anti", "left_anti", "leftanti") and left.rows and others and others[0].rows:
+        return indexing.without_rows(run, left, others[0].derive(form="index"))
+    if call.constant("how") in ("semi", "left_semi"):
         return left.derive(rows=left.rows and some_rows(run, left.rows))
     keys = columns.known_names(call.given("keys") or Items([]))[0]
     merged = beside([tables[0], *(_joining(table, keys) for table in tables[1:])])

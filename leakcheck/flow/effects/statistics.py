@@ -72,9 +72,9 @@ def summarise(run: Interpreter, data: Data, name: str, kind: StepKind = "statist
     if data.tells_gaps:
         return Data.scalar()
     step = run.learn(kind, name, data, data.rows)
-    if step.within:
+    if piece := step.within:
         own = frozenset({Origin(None, step=step)})
-        return data.mapped(lambda marks: blurred(series.summarised(marks)) | own)
+        return data.mapped(lambda marks: blurred(series.summarised(marks, piece)) | own)
     return data.mapped(lambda marks: through(step, marks), rows=None, piece=())
 
 

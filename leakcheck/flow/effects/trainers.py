@@ -19,9 +19,13 @@ def _network(call: Invocation) -> Estimator:
     trainer = _trainer_of(call)
     given = call.given("model") or trainer.state.get("model") or trainer.made.given("model")
     network = networks.network_of(given)
+    if network is None and (network := networks.network_of(trainer.state.get("model"))):
+        network.own |= frozenset(filter(None, [network.checkpoint]))  # loaded from what the trainer saved
     if network is None:
         network = Estimator("the model", "network", call.run.now())
         network.weights, network.model.is_network = [Weights(network.at)], True
+        if type(given) is Data:
+            given.estimator = network
     trainer.state["model"] = network
     return network
 

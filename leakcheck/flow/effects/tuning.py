@@ -30,18 +30,23 @@ def _candidates(marks: Marks) -> list[Score]:
     return scores if in_loop or len(models) > 1 or any(score.is_curve for score in scores) else []
 
 
-def choose(run: Interpreter, scores: list[Score], name: str) -> Choice:
-    trains_on = any(
-        fit.model.is_network
-        and any(loop.began > fit.model.born and loop in fit.at.loops for loop in score.at.loops if loop.over == "other")
-        for score in scores
-        for fit in score.prediction.fits[-1:]
-    )
-    choice = Choice(run.now(), "epoch" if trains_on else "setting", name, scores)
+def choose(run: Interpreter, scores: list[Score], name: str, of_settings: bool = False) -> Choice:
+    picks_epoch = not of_settings and any(_spans_epochs(run, score) for score in scores)
+    choice = Choice(run.now(), "epoch" if picks_epoch else "setting", name, scores)
     for score in scores:
-        score.search = score.search or choice
+        if score.search is None or score.search.kind == "epoch":
+            score.search = choice
     run.record.choices.append(choice)
     return choice
+
+
+def _spans_epochs(run: Interpreter, score: Score) -> bool:
+    """Whether the candidates are one network at different stages of its training."""
+    fit = score.prediction.fits[-1]
+    shared = [loop for loop in score.at.loops if loop.over == "other" and loop in fit.at.loops]
+    epochs = [loop for loop in shared if loop.began > fit.model.born]
+    compares_runs = any(loop.active for loop in shared if loop not in epochs) and not any(e.active for e in epochs)
+    return fit.model.is_network and bool(epochs) and not compares_runs
 
 
 def chosen(value: Value, choice: Choice, depth: int = 0) -> Value:
@@ -186,6 +191,7 @@ def _optimise(call: Invocation) -> Value:
     extra = call.given("arguments")
     given = [Data.scalar(), *(extra.items if type(extra) is Items else [])]
     node = run.node
+    run.last_return = None
     with run.loop():
         by_name = call.flag("by_name")
         result = run.call(objective, Arguments([], {}, NO_MARKS) if by_name else Arguments(given, {}))
@@ -193,7 +199,7 @@ def _optimise(call: Invocation) -> Value:
     scores = _candidates(result.marks())
     if not scores:
         return Data.scalar(without_raw(result.marks()))
-    choice = choose(run, scores, f"`{call.name}`")
+    choice = choose(run, scores, f"`{call.name}`", of_settings=True)
     choice.by_library = True
     choice.at = choice.at._replace(site=site or choice.at.site)
     if call.flag("prints_best"):
@@ -205,7 +211,11 @@ def _optimise(call: Invocation) -> Value:
 
 @effect("steer")
 def _steer(call: Invocation) -> Value:
-    """A scheduler that is told each epoch's score."""
+    """A scheduler or a study that is told each round's score."""
     if scores := _candidates(call.arguments.marks()):
-        choose(call.run, scores, "the learning-rate schedule")
+        is_study = type(call.receiver) is Handle and call.receiver.role == "study"
+        choice = choose(call.run, scores, "the study" if is_study else "the learning-rate schedule", is_study)
+        choice.by_library = is_study
+        if call.receiver:
+            call.receiver.own |= {choice}
     return NONE

@@ -99,8 +99,7 @@ def _best_model(call: Invocation) -> Value:
 
 @effect("best_score")
 def _best_score(call: Invocation) -> Value:
-    assert call.receiver is not None
-    choices = events(call.receiver.own, Choice)[-1:]
+    choices = events(call.receiver.own if call.receiver else call.arguments.marks(), Choice)[-1:]
     for choice in choices:
         choice.reported = choice.reported or call.run.now()
     return Data.scalar(frozenset([*choices, *(score for choice in choices for score in choice.scores)]))

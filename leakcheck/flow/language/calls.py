@@ -160,9 +160,8 @@ def _follow(run: Interpreter, closure: Closure, arguments: Arguments) -> Value:
         return frame.yields
     if leaves == "raise" and not frame.returns:
         return Data.fresh(function.name)
-    run.last_return = (
-        next((site for value, site in reversed(frame.returns) if value.marks()), None) if run.record.scores else None
-    )
+    if run.record.scores and (function.name != "<lambda>" or run.last_return is None):
+        run.last_return = next((site for value, site in reversed(frame.returns) if value.marks()), None)
     return join([value for value, _ in frame.returns] + ([] if leaves else [NONE]))
 
 

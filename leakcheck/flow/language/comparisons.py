@@ -30,12 +30,11 @@ def compare(run: Interpreter, sign: str, left: Value, right: Value) -> Value:
     if verdict is not None:
         return Const(verdict != (sign in _NEGATIONS))
     if sign in ("is", "is not"):
-        return run.remember((sign, left), Data.scalar) if is_absent(right) else Data.scalar()
+        return _recalled(run, sign, left, None, lambda _: Data.scalar()) if is_absent(right) else Data.scalar()
     if sign in ("in", "not in") or not (type(left) is Data or type(right) is Data):
         return Data.scalar(left.marks() | right.marks())
     if type(left) is Data and left.is_vague() and type(right) is Const:
-        # A setting that is tested twice gives the same answer twice.
-        return run.remember((sign, left, right.value), lambda: masks.compared(run, sign, left, right))
+        return _recalled(run, sign, left, right.value, lambda each: masks.compared(run, each, left, right))
     return scoring.after_operator(run, sign, left, right, masks.compared(run, sign, left, right))
 
 
@@ -73,3 +72,11 @@ def _holds(container: Value, wanted: object) -> bool | None:
     if type(container) is Labels:
         return False if wanted in container.excluded else True if container.sure and wanted in container.names else None
     return False if type(container) is Data and wanted in container.dropped else None
+
+
+def _recalled(run: Interpreter, sign: str, setting: Value, constant: object, make: Callable[[str], Data]) -> Data:
+    """A setting that is tested twice gives the same answer twice."""
+    answer = run.remember((sign, setting, constant), lambda: make(sign))
+    if sign in _NEGATIONS:
+        answer.opposite = _recalled(run, _NEGATIONS[sign], setting, constant, make)
+    return answer

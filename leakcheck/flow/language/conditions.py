@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable
 from typing import TYPE_CHECKING, NamedTuple
 
+from leakcheck.flow.data import Data
 from leakcheck.flow.language.scalars import truth
 from leakcheck.flow.marks import NO_MARKS, Marks
 from leakcheck.flow.values import Items, Mapping
@@ -27,6 +28,8 @@ def decide(run: Interpreter, test: tree.Expression) -> Condition:
     while type(test) is tree.Unary and test.operator == "not":
         test, negated = test.operand, not negated
     value = run.evaluate(test)
+    if type(value) is Data and value.opposite:
+        value, negated = value.opposite, not negated
     verdict = truth(value)
     # A container can be filled between two tests of it.
     branch = None if isinstance(value, Items | Mapping) else value

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from leakcheck.flow.data import Data
 from leakcheck.flow.effects import stacking, tuning
 from leakcheck.flow.joins import join
-from leakcheck.flow.language import operators
+from leakcheck.flow.language import by_row, operators
 from leakcheck.flow.language.iteration import elements, marked
 from leakcheck.flow.language.scalars import concatenated
 from leakcheck.flow.marks import learned, without_raw
@@ -97,7 +97,7 @@ def call_on_items(run: Interpreter, items: Items, name: str, arguments: Argument
         items.exact = items.exact and added.exact and not run.repeats(items.born) and not _is_conditional(run, items)
         items.own |= run.guard | added.own
         if not items.exact and name == "append":
-            added.items = [stacking.note_copy(run, items, given)]
+            added.items = [stacking.note_copy(run, items, by_row.collected(run, given))]
         position = arguments.positional[0] if name == "insert" and arguments.positional else None
         start = position.value if type(position) is Const and type(position.value) is int else len(items.items)
         items.items[start:start] = added.items

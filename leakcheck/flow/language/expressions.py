@@ -9,12 +9,22 @@ from typing import TYPE_CHECKING, Any
 from leakcheck.flow.data import Data
 from leakcheck.flow.effects import tuning
 from leakcheck.flow.joins import join
-from leakcheck.flow.language import comparisons, containers, definitions, imports, loops, operators, subscripts, targets
+from leakcheck.flow.language import (
+    by_row,
+    comparisons,
+    containers,
+    definitions,
+    imports,
+    loops,
+    operators,
+    subscripts,
+    targets,
+)
 from leakcheck.flow.language.branches import either
 from leakcheck.flow.language.conditions import decide
 from leakcheck.flow.language.iteration import elements
 from leakcheck.flow.language.scalars import concatenated, truth
-from leakcheck.flow.marks import NO_MARKS, Marks, without_raw
+from leakcheck.flow.marks import NO_MARKS, Marks, blurred, without_raw
 from leakcheck.flow.objects import Scope
 from leakcheck.flow.values import NONE, Arguments, Const, Items, Lazy, Mapping, Span, Value
 from leakcheck.syntax import tree
@@ -89,6 +99,7 @@ def _arguments(run: Interpreter, node: tree.Call) -> Arguments:
             keywords[name] = value
         elif type(value) is Mapping:
             keywords.update((key, entry) for key, entry in value.entries.items() if isinstance(key, str))
+            positional += [entry for _, entry in value.others if by_row.tested_row(entry)]
             if value.own or not value.exact:
                 spread = (spread or NO_MARKS) | without_raw(value.marks())
         else:
@@ -159,6 +170,12 @@ def _conditional(run: Interpreter, node: tree.Conditional) -> Value:
     arms = (node.otherwise, node.then) if condition.negated else (node.then, node.otherwise)
     result = either(run, [partial(run.evaluate, arm) for arm in arms], condition.branch)
     run.node = node
+    if row := by_row.tested_row(condition.branch):
+        return (
+            result.adding(blurred(condition.marks))
+            if type(result) is Data and result.rows
+            else row.collapsed(row.marks() | result.marks(), name=None)
+        )
     return tuning.picked_by_comparison(run, condition.marks, result)
 
 

@@ -13,7 +13,7 @@ from leakcheck.flow.moments import Loop
 from leakcheck.flow.objects import Instance
 from leakcheck.flow.rows import Side
 from leakcheck.flow.tables import as_data, fold_indices
-from leakcheck.flow.values import Arguments, Const, Folds, Items, Mapping, Number, OneOf, Value, Zipped
+from leakcheck.flow.values import INERT, Arguments, Const, Folds, Items, Mapping, Number, OneOf, Value, Zipped
 
 if TYPE_CHECKING:
     from leakcheck.flow.interpreter import Interpreter
@@ -46,7 +46,7 @@ def iterate(run: Interpreter, value: Value, loop: Loop) -> list[Value]:
         return [join(found)]
     if type(value) is Data and value.rows:
         return [_piece(run, value, loop)]
-    return [Data.scalar(without_raw(value.marks()))]
+    return [INERT if value is INERT else Data.scalar(without_raw(value.marks()))]
 
 
 def elements(run: Interpreter, value: Value) -> Items:

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from leakcheck.flow.amounts import Amount
+from leakcheck.flow.amounts import ONE, Amount
 from leakcheck.flow.data import Data
 from leakcheck.flow.language import containers, targets
 from leakcheck.flow.language.branches import Exit
 from leakcheck.flow.language.conditions import decide
 from leakcheck.flow.language.iteration import iterate
-from leakcheck.flow.language.scalars import number_of
+from leakcheck.flow.language.scalars import amount_of, number_of
 from leakcheck.flow.language.scanning import assignments
 from leakcheck.flow.marks import NO_MARKS, Marks, learned
 from leakcheck.flow.moments import Loop
@@ -40,8 +40,8 @@ def run_for(run: Interpreter, node: tree.For) -> Exit:
 
 def run_while(run: Interpreter, node: tree.While) -> Exit:
     outer_arms = run.arms
-    with run.loop():
-        _forget_constants(run, node.body)
+    with run.loop() as loop:
+        _forget_constants(run, node.body, loop)
         if decide(run, node.test).verdict is not False:
             run.execute(node.body)
     run.arms = outer_arms
@@ -52,7 +52,7 @@ def _pass_over(run: Interpreter, node: tree.For, iterable: Value, loop: Loop) ->
     run.node = node.iterable
     values = iterate(run, iterable, loop)
     if not loop.unrolled:
-        _forget_constants(run, node.body)
+        _forget_constants(run, node.body, loop)
     outer_arms = run.arms
     for value in values:
         run.node = node.iterable
@@ -64,14 +64,24 @@ def _pass_over(run: Interpreter, node: tree.For, iterable: Value, loop: Loop) ->
     return None
 
 
-def _forget_constants(run: Interpreter, body: list[tree.Statement]) -> None:
+def _forget_constants(run: Interpreter, body: list[tree.Statement], loop: Loop) -> None:
     """A variable that the body assigns holds its first value in the first iteration only."""
-    for target, accumulates in assignments(body):
+    for target, increment in assignments(body):
         if type(target) is tree.Name and (value := run.scope.names.get(target.name)):
-            if accumulates and (type(value) is Number or number_of(value) is not None):
-                run.bind(run.scope.names, target.name, Number(Amount.unknown(), value.own))
+            if increment and (type(value) is Number or number_of(value) is not None):
+                run.bind(run.scope.names, target.name, Number(_running_total(run, increment, loop), value.own))
             elif type(value) is Const:
                 run.bind(run.scope.names, target.name, value.doubted())
+
+
+def _running_total(run: Interpreter, increment: tree.Expression, loop: Loop) -> Amount:
+    """A variable that grows by a fixed step counts the iterations."""
+    step: Value | None = Const(increment.value) if type(increment) is tree.Constant else None
+    if type(increment) is tree.Name:
+        step = run.scope.names.get(increment.name) or run.scope.top.names.get(increment.name)
+    if step is None or loop.stride != ONE:
+        return Amount.unknown()
+    return Amount.unknown(loop).times(amount_of(run, step))
 
 
 def comprehend(run: Interpreter, node: tree.Comprehension) -> Value:

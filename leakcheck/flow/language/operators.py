@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 
 from leakcheck.flow.amounts import Amount
 from leakcheck.flow.data import Data
-from leakcheck.flow.effects import deferred, masks, scoring
+from leakcheck.flow.effects import deferred, masks, scoring, stacking
 from leakcheck.flow.joins import join
 from leakcheck.flow.language.iteration import elements
 from leakcheck.flow.language.scalars import amount_of, concatenated, number_of, truth
 from leakcheck.flow.marks import learned, without_raw
-from leakcheck.flow.tables import combined
+from leakcheck.flow.tables import as_data, combined
 from leakcheck.flow.values import INERT, Const, Deferred, Items, Labels, Mapping, Number, OneOf, Value, text_of
 
 if TYPE_CHECKING:
@@ -47,6 +47,8 @@ def binary(run: Interpreter, sign: str, left: Value, right: Value) -> Value:
         return result
     if type(left) is Data and type(right) is Data and sign in "&|" and left.rows and right.rows:
         return masks.joined(run, sign, left, right)
+    if sign == "+" and _joins_lists(left, right):
+        return stacking.concatenated(run, [as_data(run, left), as_data(run, right)], "+")
     table = combined(run, [left, right])
     return scoring.after_operator(run, sign, left, right, table)
 
@@ -149,3 +151,8 @@ def _labels(sign: str, labels: Labels, other: Value) -> Labels:
     if type(other) is Labels and sign != "&":
         return Labels(labels.names + other.names, labels.excluded & other.excluded, True, False, labels.own | marks)
     return Labels((*labels.names, *names), labels.excluded.difference(names), True, False, labels.own | marks)
+
+
+def _joins_lists(left: Value, right: Value) -> bool:
+    is_list = [type(side) is Items or (type(side) is Data and side.is_list) for side in (left, right)]
+    return all(is_list) and not any(type(side) is Data and side.current_piece() for side in (left, right))

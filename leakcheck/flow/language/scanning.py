@@ -7,18 +7,22 @@ from collections.abc import Iterator
 from leakcheck.syntax import tree
 
 
-def assignments(body: list[tree.Statement]) -> Iterator[tuple[tree.Expression, bool]]:
-    """Each target, and whether it is updated from its own value."""
+def assignments(body: list[tree.Statement]) -> Iterator[tuple[tree.Expression, tree.Expression | None]]:
+    """Each target, with the other operand if the target is updated from its own value."""
     for statement in body:
         if type(statement) is tree.Assign:
-            value = statement.value
-            read = value.left.name if type(value) is tree.Binary and type(value.left) is tree.Name else None
             for target in statement.targets:
                 for part in target.items if type(target) is tree.Display else [target]:
-                    yield part, type(part) is tree.Name and part.name == read
+                    yield part, _operand(part, statement.value)
         elif type(statement) is tree.AugmentedAssign:
-            yield statement.target, True
+            yield statement.target, statement.value
         elif isinstance(statement, tree.If | tree.For | tree.While):
             yield from assignments(statement.body + statement.otherwise)
         elif isinstance(statement, tree.With | tree.Try):
             yield from assignments(statement.body)
+
+
+def _operand(target: tree.Expression, value: tree.Expression) -> tree.Expression | None:
+    if type(target) is tree.Name and type(value) is tree.Binary and type(value.left) is tree.Name:
+        return value.right if value.left.name == target.name else None
+    return None

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from leakcheck.flow.data import Data
 from leakcheck.flow.effects import tuning
-from leakcheck.flow.language import definitions, imports, loops, operators, targets
+from leakcheck.flow.language import by_row, definitions, imports, loops, operators, targets
 from leakcheck.flow.language.branches import Exit, explore
 from leakcheck.flow.language.conditions import decide
 from leakcheck.flow.marks import learned
@@ -65,14 +65,17 @@ def _if(run: Interpreter, node: tree.If) -> Exit:
     if condition.verdict is not None:
         return run.execute(node.body if condition.verdict else node.otherwise)
     run.node = node.test
-    review = tuning.watch_comparison(run, condition.marks)
-    outer_guard = run.guard
-    run.guard = outer_guard | learned(condition.marks)
+    row = by_row.tested_row(condition.branch)
+    review = tuning.watch_comparison(run, condition.marks) or (partial(by_row.review, run, row) if row else None)
+    outer = run.guard, run.tests
+    run.guard |= learned(condition.marks)
+    if type(condition.branch) is Data:
+        run.tests += (by_row.Test(condition.branch, run.serial + 1),)
     bodies = (node.otherwise, node.body) if condition.negated else (node.body, node.otherwise)
     try:
         return explore(run, [partial(run.execute, body) for body in bodies], condition.branch, review)
     finally:
-        run.guard = outer_guard
+        run.guard, run.tests = outer
 
 
 def _with(run: Interpreter, node: tree.With) -> Exit:

@@ -5,14 +5,14 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from leakcheck.flow.data import Data
-from leakcheck.flow.effects import columns, purposes
+from leakcheck.flow.effects import columns, indexing, purposes
 from leakcheck.flow.joins import join
 from leakcheck.flow.language import attributes, subscripts
 from leakcheck.flow.language.iteration import elements
 from leakcheck.flow.marks import without_raw
 from leakcheck.flow.objects import Instance
 from leakcheck.flow.rows import Side
-from leakcheck.flow.values import Arguments, Items, Mapping, Number, OneOf, Value, Zipped, is_absent
+from leakcheck.flow.values import INERT, Arguments, Const, Items, Mapping, Number, OneOf, Value, Zipped, is_absent
 from leakcheck.syntax import tree
 
 if TYPE_CHECKING:
@@ -64,6 +64,8 @@ def delete(run: Interpreter, target: tree.Expression) -> None:
 
 
 def unpack(run: Interpreter, value: Value, count: int, star: int | None = None) -> list[Value]:
+    if value is INERT:
+        return [INERT] * count
     if type(value) is Instance and value.of.fields:
         value = Items([run.attribute(value, field) for field in value.of.fields], "tuple")
     if type(value) is Zipped:
@@ -94,6 +96,8 @@ def unpack(run: Interpreter, value: Value, count: int, star: int | None = None) 
 def _unpack_data(run: Interpreter, data: Data, count: int) -> list[Value]:
     if data.rows is None or data.wrapped:
         return [data.derive() if data.condition is None else data for _ in range(count)]
+    if data.form == "index":
+        return [indexing.pick_rows(run, data, Const(position)) for position in range(count)]
     if data.form == "bundle" or data.current_piece() or data.form != "unknown":
         return [columns.at_position(data, position) for position in range(count)]
     if not data.rows.sides():

@@ -1,0 +1,62 @@
+"""Branches that a loop takes row by row: what they write depends on the row, and what they collect is a subset."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from leakcheck.flow.data import Data
+from leakcheck.flow.effects import scoring
+from leakcheck.flow.marks import events, raw
+from leakcheck.flow.record import Residual
+from leakcheck.flow.rows import Side
+from leakcheck.flow.values import Const, Items, Number, Value
+
+if TYPE_CHECKING:
+    from leakcheck.flow.interpreter import Interpreter
+    from leakcheck.flow.language.branches import Journal
+
+
+class Test(NamedTuple):
+    """An undecided condition that encloses the current code."""
+
+    value: Data
+    began: int
+
+
+def tested_row(value: object) -> Data | None:
+    return value if type(value) is Data and value.current_piece() and not value.is_vague() else None
+
+
+def decided_by(row: Data, value: Value) -> Value:
+    """A constant that was picked by a test of a row is a value of that row."""
+    return row.collapsed(row.marks() | value.own, name=None) if not isinstance(value, Data) else value
+
+
+def review(run: Interpreter, row: Data, journals: list[Journal]) -> None:
+    for journal in journals:
+        for place, value in journal.bound.items():
+            if type(value) is Number and events(row.marks(), Residual):
+                journal.bound[place] = scoring.summarise_residuals(run, row)  # counting the right answers
+            elif type(value) is Const and value.value is not None and len(journal.bound) == 1:
+                journal.bound[place] = decided_by(row, value)
+
+
+def collected(run: Interpreter, value: Value, depth: int = 0) -> Value:
+    """What a list gets when this is appended under the enclosing conditions."""
+    if type(value) is Const:
+        row = next((row for test in reversed(run.tests) if (row := tested_row(test.value))), None)
+        return decided_by(row, value) if row else value
+    if type(value) is Items and value.exact and not depth:
+        return Items([item if type(item) is Const else collected(run, item, 1) for item in value.items], value.kind)
+    loop = value.current_piece() if type(value) is Data else None
+    if type(value) is not Data or loop is None or value.rows is None:
+        return value
+    arms = dict(run.arms)
+    tests = [test.value for test in run.tests if test.began > loop.began and test.value in arms]
+    sides = []
+    for test in tests:
+        cut = run.cut("mask", test, "a condition")
+        is_random = any(origin.source and origin.source.kind == "noise" for origin in raw(test.marks()))
+        cut.shuffled = cut.mixes = is_random
+        sides.append(Side(cut, inside=arms[test] == 0))
+    return value.derive(rows=value.rows.restricted(sides)) if sides else value
