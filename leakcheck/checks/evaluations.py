@@ -78,7 +78,12 @@ class Evaluations:
             is_winner = choice in score.choices or choice in fit.choices or fit in candidates
             if is_winner or (score.at.serial > choice.at.serial and fit.model.name in names):
                 return True
-        return False
+        return self.has_lost_score([*used, *(fit.rows for fit in candidates)], choice.at.serial)
+
+    def has_lost_score(self, used: list[Rows], after: int) -> bool:
+        """Whether a model that we could not identify was later scored on other rows."""
+        lost = [*self.record.unattributed, *((s.at, s.rows) for s in self.record.scores if not s.prediction.fits)]
+        return any(at.serial > after and not any(self.overlaps(each, rows) for each in used) for at, rows in lost)
 
     def _pair(self) -> Iterator[Evaluation]:
         for prediction in self.record.predictions:

@@ -56,7 +56,9 @@ def _counts(step: Step, origins: list[Origin], evaluation: Evaluation) -> bool:
         return False
     split = evaluation.split_at() if evaluation.cut else None
     if step.within:
-        # It saw one row, window or file: that matters only if the same piece was then split.
+        # It saw one row, window or file: that matters only if that piece was modelled or split by itself.
+        if step.within.over == "recordings" and step.within in evaluation.fit.at.loops:
+            return True
         is_inside = split is not None and (step.within is ONE_ROW or step.within in split.loops)
         return is_inside and split is not None and split.serial > step.at.serial
     ours, theirs = step.rows.common_sides(), evaluation.rows.sides()

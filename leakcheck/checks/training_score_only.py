@@ -24,6 +24,8 @@ def check(evaluations: Evaluations) -> Iterator[Finding]:
         model = fit.model
         if score is None or score.shown is None or score.monitored or model.name in tested or model in reported:
             continue
+        if evaluations.has_lost_score([fit.rows], fit.at.serial):
+            continue
         if fit.target and not model.for_inference and not model.escapes and _is_on_training_rows(evaluation):
             reported.add(model)
             message = f"the only score of `{model.name}` is on the rows that it was fitted on"

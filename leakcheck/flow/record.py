@@ -147,6 +147,8 @@ class Record:
         self.scores: list[Score] = []
         self.choices: list[Choice] = []
         self.clues: list[Clue] = []
+        self.unattributed: list[tuple[Moment, Rows]] = []
+        """Rows that were scored, by a model that we lost track of."""
         self.gave_up: list[tuple[Site, str]] = []
         """Where the analysis stopped early, and why."""
 

@@ -18,7 +18,7 @@ _ENTRY_KEYS = {
     "defaults": dict,
     "when": dict,
 }
-_TABLE_KEYS: dict[str, type] = {"entry": list, "aliases": dict, "implicit": dict, "words": dict}
+_TABLE_KEYS: dict[str, type] = {"entry": list, "aliases": dict, "implicit": dict, "data_of": dict, "words": dict}
 
 
 class TableError(Exception):
@@ -51,6 +51,7 @@ class Table(NamedTuple):
     entries: list[Entry]
     aliases: dict[str, str]
     implicit: dict[str, str]
+    data_of: dict[str, str]
     words: dict[str, str]
 
 
@@ -61,7 +62,7 @@ def read_table(path: Path) -> Table:
         entries = [_entry(fields, path.stem) for fields in document.get("entry", [])]
     except (OSError, ValueError) as error:
         raise TableError(f"{path}: {error}") from error
-    return Table(entries, *(document.get(key, {}) for key in ("aliases", "implicit", "words")))
+    return Table(entries, *(document.get(key, {}) for key in ("aliases", "implicit", "data_of", "words")))
 
 
 def _check_keys(fields: object, allowed: dict[str, type]) -> None:

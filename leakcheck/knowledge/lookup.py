@@ -50,7 +50,7 @@ class Knowledge:
         self._own = _Index(entry for table in tables for entry in table.entries)
         common = _shipped_table(_COMMON)
         self._aliases = common.aliases | {old: new for table in tables for old, new in table.aliases.items()}
-        self._implicit = common.implicit
+        self._implicit, self._data_of = common.implicit, common.data_of
         self._words = {kind: frozenset(words.split()) for kind, words in common.words.items()}
         self._found: dict[object, tuple[Entry, ...]] = {}
         self.fitting_methods = self._words["fitting"]
@@ -105,7 +105,9 @@ class Knowledge:
         return self._found[qualified]
 
     def data_method(self, library: str, name: str, attribute: bool = False) -> tuple[Entry, ...]:
-        return self._methods((library, *_DATA_LIBRARIES), ("data",), name, attribute)
+        return self._methods(
+            (library, self._data_of.get(library, library), *_DATA_LIBRARIES), ("data",), name, attribute
+        )
 
     def object_method(self, library: str, kinds: tuple[str, ...], name: str, attribute: bool) -> tuple[Entry, ...]:
         return self._methods((library, *_ESTIMATOR_LIBRARIES), kinds, name, attribute)

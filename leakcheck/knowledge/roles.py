@@ -24,13 +24,13 @@ class Role(NamedTuple):
 
 
 _MADE = (
-    "class_weight accumulates inference unsupervised keeps_columns keeps_frame columns holds_data formula function data target "
-    "fits_copy adds_columns input_columns output_columns label_column"
+    "class_weight accumulates inference unsupervised keeps_columns keeps_frame columns holds_data formula function "
+    "data target fits_copy adds_columns input_columns output_columns label_column"
 )
 _FIT = "data:0:X:x target:1:y"
 _STEERED = "validation watched stops validation_share class_weight"
 _SPLITTER = "shuffle grouped stratified forward predefined"
-_LOAD = "form columns index limit skip part trains subset seed image raster pairs generates any_receiver"
+_LOAD = "form columns index limit skip part trains subset seed image raster pairs generates reshuffles"
 _HOOKS = "model module validation data_hook validation_hook prepare stops predicts checkpoint"
 _NETWORK = ("network", "layer", "estimator")
 
@@ -118,6 +118,8 @@ ROLES = {
     "one_group": Role("The rows of one group.", "data:0 key:1"),
     "aggregate": Role("Applies named summaries.", "data:0 function:func axis", "keeps_rows gives_frame"),
     "apply": Role("Applies the user's function.", "data:0 function:1:func:arg axis arguments:args", "elementwise"),
+    "map_rows": Role("Applies the user's function to each row of a data set.", "data:0 function:1:function:map_func"),
+    "within_row": Role("Makes the following methods work within each row."),
     "pipe": Role("Calls a function with the table."),
     # Series
     "shift": Role("Reads an earlier row.", "data:0 periods:1:periods axis", "keeps_own leads"),
@@ -128,9 +130,9 @@ ROLES = {
     # Rows
     "indexer": Role("Indexes by row, then column.", "data:0", "by_position"),
     "index": Role("The rows' labels."),
-    "take": Role("The rows at given positions.", "data:0 rows:1:indices axis:2:axis"),
+    "take": Role("The rows at given positions.", "data:0 rows:1:indices axis:2:axis", "batches"),
     "head": Role("A run of rows.", "data:0 count:1:n", "last start"),
-    "filter": Role("The rows where a condition holds.", "data:0 test:1:expr", "any_receiver"),
+    "filter": Role("The rows where a condition holds.", "data:0 test:1:expr"),
     "missing": Role("Where values are missing.", "data:0", "negated"),
     "member": Role("Where values are among others.", "data:0 values:1:values"),
     "comparison": Role("A comparison, as a method.", "data:0 other:1", "sign upper"),

@@ -40,7 +40,18 @@ if TYPE_CHECKING:
     from leakcheck.knowledge import Entry
 
 _NO_ARGUMENTS = Arguments([], {})
-_BASE_ROLES = ("network", "layer", "model", "transformer", "selector", "encoder", "resampler", "pipeline", "splitter")
+_BASE_ROLES = (
+    "trainer",
+    "network",
+    "layer",
+    "model",
+    "transformer",
+    "selector",
+    "encoder",
+    "resampler",
+    "pipeline",
+    "splitter",
+)
 
 
 def call_function(run: Interpreter, qualified: str, arguments: Arguments) -> Value:
@@ -60,11 +71,13 @@ def call_function(run: Interpreter, qualified: str, arguments: Arguments) -> Val
 def call_data_method(run: Interpreter, data: Data, name: str, arguments: Arguments) -> Value:
     if data.estimator or (name in run.knowledge.fitting_methods and data.form in ("unknown", "column")):
         return call_object_method(run, estimators.unknown_estimator(run, data), name, arguments, data)
+    if name in run.knowledge.words("scoring") and data.form in ("unknown", "column"):
+        return scoring.unattributed(run, arguments.values())
     if data.members and name in data.members and type(data.members[name]) is not Data:
         return run.call(data.members[name], arguments)
     arguments = deferred.resolved_arguments(arguments, data).after(data)
     call = _match(run, run.knowledge.data_method(data.library, name), name, arguments)
-    if call is None or (data.is_vague() and call.entry.role in ("load", "filter") and not call.flag("any_receiver")):
+    if call is None or (data.is_vague() and call.entry.role in ("load", "filter")):
         if data.is_vague() and data.rows:
             return call_unknown(run, name, arguments)
         call = _match(run, run.knowledge.data_method("", "*"), name, arguments)

@@ -166,7 +166,8 @@ def transform(run: Interpreter, estimator: Estimator, data: Data) -> Data:
         return data.adding(marks, form=form if data.form != "column" else "column")
     if estimator.role == "selector" or estimator.option("keeps_frame"):
         return data.doubted(marks, form=form)
-    return data.collapsed(blurred(data.marks()) | marks, form="array", name=None)
+    looks_ahead = [origin for origin in raw(data.marks()) if origin.offset > 0]
+    return data.collapsed(blurred(data.marks()).union(marks, looks_ahead), form="array", name=None)
 
 
 def predict(run: Interpreter, estimator: Estimator, data: Data) -> Data:

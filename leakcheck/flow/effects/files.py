@@ -15,9 +15,9 @@ from leakcheck.flow.marks import NO_MARKS, Marks, Origin, events, without_raw
 from leakcheck.flow.moments import ONE_ROW
 from leakcheck.flow.objects import Estimator, Instance
 from leakcheck.flow.record import Choice, Record
-from leakcheck.flow.rows import Purpose, Rows, Source
+from leakcheck.flow.rows import Ordering, Purpose, Rows, Source
 from leakcheck.flow.tables import as_data, some_rows
-from leakcheck.flow.values import HOLE, NONE, Const, Handle, Items, Mapping, OneOf, Value, flattened, identity
+from leakcheck.flow.values import HOLE, NONE, Const, Handle, Items, Mapping, OneOf, Value, flattened, identity, text_of
 
 if TYPE_CHECKING:
     from leakcheck.flow.interpreter import Interpreter
@@ -146,6 +146,10 @@ def _load(call: Invocation) -> Value:
     run, given = call.run, call.given("path")
     if type(given) is Handle and given.role == "file":
         given = given.made.given("path")
+    if type(parts := call.given("part")) is Items and all(map(text_of, parts.items)):
+        keyword = str(call.entry.places("part")[-1])
+        each = [call.arguments._replace(keywords=call.arguments.keywords | {keyword: part}) for part in parts.items]
+        return Items([_load(Invocation(run, call.entry, call.name, arguments)) for arguments in each])
     if (
         given is not None
         and type(given) is not Const
@@ -162,6 +166,8 @@ def _load(call: Invocation) -> Value:
     data = _new_table(call, path)
     if call.flag("pairs"):
         return Items([purposes.member(run, data, part) for part in ("train", "test")], "tuple")
+    if call.flag("reshuffles") and data.rows:
+        data = data.derive(rows=data.rows.reordered(Ordering(shuffled=True, stable=False)))
     return sampling.subset(call, data)
 
 

@@ -9,6 +9,8 @@ from leakcheck.flow.data import Column, Data, Grouping
 from leakcheck.flow.effects import basics, columns, purposes
 from leakcheck.flow.invocation import Invocation, effect
 from leakcheck.flow.marks import EVERY_COLUMN, NO_MARKS, Marks, Origin, blurred, raw, through, without_raw
+from leakcheck.flow.moments import ONE_ROW
+from leakcheck.flow.objects import Closure
 from leakcheck.flow.record import Step
 from leakcheck.flow.rows import Rows, Side, Source
 from leakcheck.flow.tables import as_data, beside, column_key, combined
@@ -200,3 +202,24 @@ def _is_read_from(origin: Origin, data: Data) -> bool:
 def _pipe(call: Invocation) -> Value:
     data, function, *others = [*call.arguments.positional, Const(None)][: max(2, len(call.arguments.positional))]
     return call.run.call(function, call.arguments._replace(positional=[data, *others]))
+
+
+@effect("map_rows")
+def _map_rows(call: Invocation) -> Value:
+    """A data set's `map`: the function gets one row, or that row's features and target."""
+    run, data, function = call.run, call.data(), call.given("function")
+    if type(function) is not Closure:
+        return data.doubted(without_raw(function.marks()) if function else NO_MARKS)
+    with run.loop("rows") as loop:
+        row = data.derive(piece=(*data.piece, loop))
+        takes_pair = data.form == "bundle" and len(function.function.parameters) > 1
+        given = [columns.at_position(row, position) for position in (0, 1)] if takes_pair else [row]
+        result = basics.call_with(call, function, *given)
+    return data.doubted(without_raw(result.marks()))
+
+
+@effect("within_row")
+def _within_row(call: Invocation) -> Value:
+    """A column of lists, whose methods work within each row."""
+    data = call.data()
+    return data.derive(piece=(*data.piece, ONE_ROW), grouping=None)

@@ -320,8 +320,12 @@ def _index(call: Invocation) -> Value:
 @effect("take")
 def _take(call: Invocation) -> Value:
     data, key = call.data(), call.given("rows")
-    if key is None or data.rows is None:
+    if data.rows is None:
         return data.adding(without_raw(key.marks()) if key else NO_MARKS)
+    if call.flag("batches") and data.form == "frame":
+        data = data.derive(form="array")
+    if key is None or (call.flag("batches") and as_data(call.run, key).rows is None):
+        return data.derive()
     if call.constant("axis") in (1, -1, "columns"):
         return columns.pick(call.run, data, key, by_position=True)
     return pick_rows(call.run, data, key)

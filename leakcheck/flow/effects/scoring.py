@@ -10,7 +10,7 @@ from leakcheck.flow.marks import NO_MARKS, Event, Marks, events, raw, without_ra
 from leakcheck.flow.objects import Estimator, Instance
 from leakcheck.flow.record import Choice, Clue, Prediction, Residual, Score
 from leakcheck.flow.rows import contains
-from leakcheck.flow.tables import as_data
+from leakcheck.flow.tables import as_data, leading
 from leakcheck.flow.values import Arguments, Const, Handle, Items, Number, Value, flattened
 
 if TYPE_CHECKING:
@@ -62,7 +62,7 @@ def _metric(call: Invocation) -> Value:
         tables = [value for value in values if isinstance(value, Data | Items)]
         result = as_data(run, run.call_method(model, "score", Arguments.of(*tables[:2])))
     else:
-        result = measure(run, values) or Data.scalar()
+        result = measure(run, values) or unattributed(run, values)
     if call.flag("curve"):
         for each in events(result.marks(), Score):
             each.is_curve = True
@@ -157,3 +157,10 @@ def _escape(values: list[Value], depth: int) -> None:
             _escape([*value.attributes.values(), *filter(None, [value.delegate])], depth + 1)
         elif type(value) is Data and value.estimator:
             value.estimator.model.escapes = True
+
+
+def unattributed(run: Interpreter, values: list[Value]) -> Data:
+    tables = [table for value in values if isinstance(value, Data | Items) and (table := as_data(run, value)).rows]
+    if tables and (rows := leading(tables).rows):
+        run.record.unattributed.append((run.now(), rows))
+    return Data.scalar()

@@ -8,7 +8,7 @@ from leakcheck.flow.amounts import ONE, Amount, Symbol
 from leakcheck.flow.data import Data, Window
 from leakcheck.flow.invocation import Invocation, effect
 from leakcheck.flow.language.scalars import amount_of
-from leakcheck.flow.marks import NO_MARKS, Marks, Origin, raw, shifted
+from leakcheck.flow.marks import Marks, Origin, raw, shifted
 from leakcheck.flow.moments import Loop
 from leakcheck.flow.record import Clue
 from leakcheck.flow.tables import bundle
@@ -139,9 +139,8 @@ def _evidence(call: Invocation) -> Value:
     data = call.data()
     if call.constant("kind") == "time":
         clue = call.run.clue("time", f"`{call.name}` treats the rows as a time series")
-        for source in data.rows.sources() if data.rows else ():
-            source.clues += (clue,)
-        return data.derive()
-    clue = call.run.clue("place", f"`{call.name}` takes points from a map")
-    others = NO_MARKS.union(*[value.marks() for value in call.others()])
-    return data.doubted(others | {clue}) if data.rows else Data.fresh(call.name, "loaded", marks=others | {clue})
+    else:
+        clue = call.run.clue("place", f"`{call.name}` makes the rows points on a map")
+    for source in data.rows.sources() if data.rows else ():
+        source.clues += (clue,)
+    return data.derive()

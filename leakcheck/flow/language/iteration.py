@@ -68,7 +68,7 @@ def marked(value: Value, marks: Marks) -> Value:
         return copy
     if type(value) is Number:
         return Number(value.amount, value.own | marks)
-    return value.adding(marks) if type(value) is Data else value
+    return value.adding(marks) if type(value) is Data and not value.estimator else value
 
 
 def _items(run: Interpreter, items: Items, loop: Loop) -> list[Value]:
