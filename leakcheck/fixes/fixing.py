@@ -9,13 +9,14 @@ from typing import NamedTuple
 from leakcheck.findings import Finding
 from leakcheck.fixes.edits import Edit, Revision, UnsafeError
 from leakcheck.fixes.leaks import Key, Leak, Linted
-from leakcheck.fixes.rewrites import proposals
+from leakcheck.fixes.rewrites import REWRITES, proposals
 from leakcheck.settings import AnalysisSettings, Project
 from leakcheck.sources import Document
 from leakcheck.syntax import parse
 
 # A step ahead of a split whose training part is then cross-validated takes one rewrite for each.
 _LONGEST_CHAIN = 3
+_IN_ORDER = ("LC104", "LC105")
 
 
 class Fixed(NamedTuple):
@@ -38,7 +39,10 @@ def fix_document(
 
 
 def fix_linted(linted: Linted, project: Project, settings: AnalysisSettings, only: Collection[Finding] | None) -> Fixed:
-    wanted = [key for key in linted.findings if only is None or key in set(map(Key.of, only))]
+    asked = set(linted.findings if only is None else map(Key.of, only))
+    # A marimo cell lists the names that it takes and gives, which no rewrite keeps up.
+    is_editable = linted.module.document.kind != "marimo"
+    wanted = [key for key in linted.findings if key in asked and key.code in REWRITES and is_editable]
     draft = _Fixer(project, settings).fix(_Draft(linted, ()), wanted)
     gone = [finding for key, finding in linted.findings.items() if draft.moved(key) not in draft.linted.findings]
     return Fixed(draft.linted.module.document, gone, draft.revisions)
@@ -78,7 +82,10 @@ class _Fixer:
     def fix(self, draft: _Draft, wanted: list[Key]) -> _Draft:
         """Goes on until nothing changes, since one fix can make way for another."""
         # Later steps go first: each joins the front of the pipeline that the one after it began.
-        order = sorted(wanted, key=lambda key: (key.cell or 0, key.line), reverse=True)
+        # Statistics go in the order of the text, so that one training part can serve those after it.
+        in_text = sorted(wanted, key=lambda key: (key.cell or 0, key.line))
+        order = [key for key in reversed(in_text) if key.code not in _IN_ORDER]
+        order = [key for key in in_text if key.code in _IN_ORDER] + order
         failed_at: dict[Key, _Draft] = {}
         while True:
             start = draft = self._all_refits(draft, order) or draft
@@ -93,7 +100,7 @@ class _Fixer:
     def _all_refits(self, draft: _Draft, keys: list[Key]) -> _Draft | None:
         """These come by the dozen and leave one another alone, so one analysis can vouch for them all."""
         leaks = [leak for key in keys if key.code == "LC105" and (leak := draft.linted.leaks.get(draft.moved(key)))]
-        plans = {leak.key: edits for leak in leaks if (edits := next(proposals(draft.linted, leak), None))}
+        plans = {leak.key: edits for leak in leaks if (edits := next(proposals(draft.linted.code, leak), None))}
         if len(plans) < 2:
             return None
         after = self._revised(draft, [edit for edits in plans.values() for edit in edits])
@@ -111,7 +118,7 @@ class _Fixer:
         return None
 
     def _attempts(self, draft: _Draft, leak: Leak) -> Iterator[_Draft]:
-        return (after for edits in proposals(draft.linted, leak) if (after := self._revised(draft, edits)))
+        return (after for edits in proposals(draft.linted.code, leak) if (after := self._revised(draft, edits)))
 
     def _revised(self, draft: _Draft, edits: list[Edit]) -> _Draft | None:
         with suppress(UnsafeError):

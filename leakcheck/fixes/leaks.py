@@ -14,6 +14,7 @@ from leakcheck.checks.exchangeability import mixed
 from leakcheck.checks.learned_outside_fold import classified
 from leakcheck.checks.resampling_before_split import copies_split_apart
 from leakcheck.findings import Finding, Location
+from leakcheck.fixes.code import Code
 from leakcheck.flow.moments import Site
 from leakcheck.flow.record import Step
 from leakcheck.settings import AnalysisSettings, Project
@@ -50,6 +51,10 @@ class Linted:
         self.module = module
         self.evaluations = Evaluations(record_of(module, _WithEntry(project, module), settings))
         self.findings = {Key.of(each): each for each in (*find_leaks(self.evaluations), *module.problems)}
+
+    @cached_property
+    def code(self) -> Code:
+        return Code(self.module)
 
     @cached_property
     def leaks(self) -> dict[Key, Leak]:

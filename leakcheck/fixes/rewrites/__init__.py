@@ -1,10 +1,37 @@
 """One module for each kind of rewrite. Each gives its edits, or raises `UnsafeError`."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 
-from leakcheck.fixes.edits import Edit
-from leakcheck.fixes.leaks import Leak, Linted
+from leakcheck.fixes.code import Code
+from leakcheck.fixes.edits import Edit, UnsafeError
+from leakcheck.fixes.leaks import Leak
+from leakcheck.fixes.rewrites import (
+    after_split,
+    fold_loop,
+    pipeline,
+    reuse_fitted,
+    splitter,
+    training_part,
+    training_statistic,
+)
+
+_LEARNED = (after_split.rewrite, training_part.of_learner, fold_loop.rewrite, pipeline.rewrite)
+_STATISTIC = (training_statistic.rewrite, training_part.of_statistic)
+REWRITES: dict[str, tuple[Callable[[Code, Leak], list[Edit]], ...]] = {
+    "LC101": (*_LEARNED, training_part.of_statistic),
+    "LC102": _LEARNED,
+    "LC103": _LEARNED,
+    "LC104": _STATISTIC,
+    "LC105": (reuse_fitted.rewrite, training_statistic.rewrite),
+    "LC201": (after_split.rewrite, pipeline.rewrite),
+    "LC401": (splitter.ordered,),
+    "LC403": (splitter.grouped,),
+}
+"""The plainest first."""
 
 
-def proposals(linted: Linted, leak: Leak) -> Iterator[list[Edit]]:
-    yield from ()
+def proposals(code: Code, leak: Leak) -> Iterator[list[Edit]]:
+    for rewrite in REWRITES[leak.key.code]:
+        with suppress(UnsafeError):
+            yield rewrite(code, leak)

@@ -1,0 +1,208 @@
+"""Which assignments reach which uses of a name."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from leakcheck.fixes.edits import require
+from leakcheck.syntax import Module, tree
+
+Scope = tree.FunctionDef | tree.ClassDef | None
+Block = list[tree.Statement]
+
+
+class Place(NamedTuple):
+    number: int
+    """In the order of the text."""
+    block: Block
+    parent: tree.Statement | None
+    scope: Scope
+
+
+class Binding(NamedTuple):
+    statement: tree.Statement
+    within: Block
+    """The block whose later statements are sure to see it."""
+
+
+def blocks_of(statement: tree.Statement) -> list[Block]:
+    owner = statement.function if isinstance(statement, tree.FunctionDef) else statement
+    named = [getattr(owner, field, []) for field in ("body", "otherwise", "final")]
+    return [block for block in (named[0], *getattr(owner, "handlers", ()), *named[1:]) if block]
+
+
+def names_in(target: tree.Expression | None) -> Iterator[tree.Name]:
+    """The names that an assignment to this target binds."""
+    if isinstance(target, tree.Name):
+        yield target
+    elif isinstance(target, tree.Starred):
+        yield from names_in(target.value)
+    elif isinstance(target, tree.Display):
+        for item in target.items:
+            yield from names_in(item)
+
+
+def targets_of(statement: tree.Statement) -> list[tree.Expression]:
+    if isinstance(statement, tree.Assign | tree.Delete):
+        return statement.targets
+    if isinstance(statement, tree.AugmentedAssign | tree.For):
+        return [statement.target]
+    return [target for _, target in statement.items if target] if isinstance(statement, tree.With) else []
+
+
+class Bindings:
+    def __init__(self, module: Module) -> None:
+        self._is_whole = not module.problems
+        self.places: dict[tree.Statement, Place] = {}
+        self.parents: dict[tree.Node, tree.Node] = {}
+        self._bindings: dict[tuple[Scope, str], list[Binding]] = defaultdict(list)
+        self._loads: dict[str, list[tree.Name]] = defaultdict(list)
+        self._declared: set[str] = set()
+        self._add_block(module.body, None, None)
+
+    def statement(self, node: tree.Node) -> tree.Statement:
+        while not (isinstance(node, tree.Statement) and node in self.places):
+            node = self.parents[node]
+        return node
+
+    def place(self, node: tree.Node) -> Place:
+        return self.places[self.statement(node)]
+
+    def enclosing(self, node: tree.Node) -> Iterator[tree.Statement]:
+        """The node's statement, then those around it in the same scope."""
+        statement: tree.Statement | None = self.statement(node)
+        scope = self.place(node).scope
+        while statement and statement is not scope:
+            yield statement
+            statement = self.places[statement].parent
+
+    def ancestors(self, node: tree.Node) -> Iterator[tree.Node]:
+        """The expressions around a node, then its statement."""
+        while node in self.parents:
+            node = self.parents[node]
+            yield node
+
+    def loops(self, node: tree.Node) -> list[tree.Statement]:
+        return [each for each in self.enclosing(node) if isinstance(each, tree.For | tree.While)]
+
+    def precedes(self, first: tree.Node, second: tree.Node) -> bool:
+        """Whether the first node's statement is sure to have run when the second's does."""
+        return self._is_seen(Binding(self.statement(first), self.place(first).block), second)
+
+    def reaching(self, name: str, at: tree.Node) -> list[tree.Statement]:
+        """The statements whose binding of the name may hold at a node. A function stands for its parameters."""
+        require(name not in self._declared, "a function rebinds the name")
+        place = self.place(at)
+        own = self._bindings.get((place.scope, name))
+        if own is None:
+            scope = place.scope
+            while scope and (scope, name) not in self._bindings:
+                scope = self.places[scope].scope
+            return [each.statement for each in self._bindings.get((scope, name), ())]
+        sure = next((each.statement for each in reversed(own) if self._is_seen(each, at)), None)
+        since = self.places[sure].number if sure else -1
+        repeated = [loop for loop in self.loops(at) if self.places[loop].number > since]
+        return [
+            each.statement
+            for each in own
+            if since <= self.places[each.statement].number < place.number
+            or (repeated and repeated[-1] in self.enclosing(each.statement))
+        ]
+
+    def value(self, node: tree.Expression) -> tree.Expression:
+        """What a name was assigned, if only one plain assignment reaches it. Anything else is its own value."""
+        while isinstance(node, tree.Name) and not self.binder(node):
+            match self.reaching(node.name, node):
+                case [tree.Assign(targets=[tree.Name()], value=value) as only] if only is not self.statement(node):
+                    node = value
+                case _:
+                    break
+        return node
+
+    def binder(self, node: tree.Name) -> tree.Clause | tree.Function | None:
+        """The comprehension's clause or the lambda whose variable this is."""
+        for around in self.ancestors(node):
+            if isinstance(around, tree.Function) and any(each.name == node.name for each in around.parameters):
+                return around
+            for clause in around.clauses if isinstance(around, tree.Comprehension) else ():
+                if any(each.name == node.name for each in names_in(clause.target)):
+                    return clause
+        return None
+
+    def loads(self, name: str) -> list[tree.Name]:
+        return [each for each in self._loads.get(name, ()) if not self.binder(each)]
+
+    def uses(self, name: str, binding: tree.Statement) -> list[tree.Name]:
+        """Every read that may see the binding, in the order of the text."""
+        require(self._is_whole, "code that could not be read may use the name")
+        return [each for each in self.loads(name) if binding in self.reaching(name, each)]
+
+    def uses_since(self, node: tree.Name) -> list[tree.Name]:
+        """The other reads of an object that may come after this one."""
+        number, loops = self.place(node).number, self.loops(node)
+        return [
+            use
+            for binding in self.reaching(node.name, node)
+            for use in self.uses(node.name, binding)
+            if use is not node
+            and (
+                self.place(use).number >= number
+                or self.place(use).scope is not self.place(node).scope
+                or any(loop in loops and loop not in self.loops(binding) for loop in self.loops(use))
+            )
+        ]
+
+    def _is_seen(self, binding: Binding, at: tree.Node) -> bool:
+        return self.places[binding.statement].number < self.place(at).number and any(
+            self.places[each].block is binding.within for each in self.enclosing(at)
+        )
+
+    def _add_block(self, block: Block, parent: tree.Statement | None, scope: Scope) -> None:
+        for statement in block:
+            self.places[statement] = Place(len(self.places), block, parent, scope)
+            self._add_statement(statement, block, scope)
+            inner = statement if isinstance(statement, tree.FunctionDef | tree.ClassDef) else scope
+            for nested in blocks_of(statement):
+                self._add_block(nested, statement, inner)
+
+    def _add_statement(self, statement: tree.Statement, block: Block, scope: Scope) -> None:
+        stores = [name for target in targets_of(statement) for name in names_in(target)]
+        within = statement.body if isinstance(statement, tree.For) else block
+        for name in [*(each.name for each in stores), *_defined(statement)]:
+            self._bindings[scope, name].append(Binding(statement, within))
+        if isinstance(statement, tree.Declare):
+            self._declared.update(statement.names)
+        pending: list[tuple[tree.Node, object]] = []
+        if isinstance(statement, tree.FunctionDef):
+            for parameter in statement.function.parameters:
+                self._bindings[statement, parameter.name].append(Binding(statement, statement.function.body))
+                pending.append((statement, parameter.default))
+        fields = set[str](statement.__slots__) - {"body", "otherwise", "final", "handlers", "function"}
+        pending += [(statement, getattr(statement, field)) for field in sorted(fields)]
+        also_reads = isinstance(statement, tree.AugmentedAssign | tree.Delete)
+        while pending:
+            parent, item = pending.pop()
+            if isinstance(item, list | tuple):
+                pending += [(parent, each) for each in reversed(item)]
+            elif isinstance(item, tree.Node):
+                self.parents[item] = parent
+                pending += [(item, getattr(item, field)) for field in item.__slots__]
+                if isinstance(item, tree.Walrus):
+                    self._declared.add(item.name)
+                elif isinstance(item, tree.Name) and (also_reads or item not in stores):
+                    self._loads[item.name].append(item)
+
+
+def _defined(statement: tree.Statement) -> list[str]:
+    match statement:
+        case tree.FunctionDef(function=tree.Function(name=name)) | tree.ClassDef(name=name):
+            return [name]
+        case tree.Import():
+            return [statement.alias or statement.module.partition(".")[0]]
+        case tree.ImportFrom():
+            return [alias or name for name, alias in statement.names]
+        case tree.Unreadable():
+            return statement.names
+    return []

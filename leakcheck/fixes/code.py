@@ -1,0 +1,196 @@
+"""A module's text, and the edits that rewrites are made of."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from functools import cached_property
+from typing import NamedTuple
+
+from leakcheck.fixes.bindings import Bindings
+from leakcheck.fixes.edits import Edit, UnsafeError, offset_of, require, spliced
+from leakcheck.fixes.lineage import Lineage
+from leakcheck.fixes.shapes import mentions
+from leakcheck.sources import Cell
+from leakcheck.syntax import Module, tree
+
+_AFTER_STATEMENT = re.compile(r"[ \t]*;?(?P<comment>[ \t]*#.*)?[ \t]*$", re.MULTILINE)
+
+
+class _Span(NamedTuple):
+    cell: Cell
+    start: int
+    end: int
+
+
+class Code:
+    def __init__(self, module: Module) -> None:
+        self.module = module
+        self.bindings = Bindings(module)
+        self.lineage = Lineage(module, self.bindings)
+        self._cells = {cell.number: cell for cell in module.document.cells}
+        self._invented: dict[str, object] = {}
+
+    def text(self, node: tree.Node, changes: Mapping[tree.Expression, str] | None = None) -> str:
+        """A node's code, with some of its parts replaced."""
+        if not changes:
+            return self.module.text(node)
+        cell, start, end = self._span(node)
+        return spliced(cell.text, sorted(self.replace(part, text) for part, text in changes.items()), start, end)
+
+    def qualified(self, node: tree.Expression) -> str:
+        """The full name of something imported. Empty for anything else."""
+        if isinstance(node, tree.Attribute):
+            owner = self.qualified(node.owner)
+            return owner and f"{owner}.{node.name}"
+        return self._imported(node.name, node) if isinstance(node, tree.Name) else ""
+
+    def is_library_call(self, node: tree.Node, library: str, *names: str) -> bool:
+        name = self.qualified(node.function) if isinstance(node, tree.Call) else ""
+        return name.startswith(f"{library}.") and name.rpartition(".")[2] in names
+
+    def fresh(self, wanted: str, meaning: object) -> str:
+        """A name that the file does not use, and that no other proposal has given another meaning."""
+        wanted = name = re.sub(r"\W+", "_", wanted)
+        count = 1
+        while name in self._words or self._invented.setdefault(name, meaning) != meaning:
+            count += 1
+            name = f"{wanted}_{count}"
+        return name
+
+    def imported(self, module: str, name: str, at: tree.Node, edits: list[Edit]) -> str:
+        """How to spell a library's name at a node. An import is added to `edits` if one is needed."""
+        alias = f"{module.partition('.')[0]}_{name}"
+        for spelling in (name, alias):
+            if self._imported(spelling, at) == f"{module}.{name}":
+                return spelling
+        *_, top = self.bindings.enclosing(at)
+        while parent := self.bindings.places[top].parent:
+            top = parent
+        statements = self.bindings.places
+        meanings = {meaning for each in statements if (meaning := _meanings(each).get(name))}
+        is_free = meanings == {f"{module}.{name}"} or name not in self._words
+        spelling = name if is_free else self.fresh(alias, module)
+        line = f"from {module} import {name}" + ("" if is_free else f" as {spelling}")
+        earlier = [each for each in self.module.body[: self.module.body.index(top)] if _meanings(each)]
+        earlier = [each for each in earlier if self._stands_alone(each)]
+        edits.insert(0, self.after(earlier[-1], line) if earlier else self.before(top, line))
+        return spelling
+
+    def means_the_same(self, node: tree.Expression, at: tree.Statement) -> bool:
+        """Whether an expression would have the same value just before another statement."""
+        reaching = self.bindings.reaching
+        names = [each for each in mentions(node) if not self.bindings.binder(each)]
+        own = self.bindings.statement(node)
+        return (
+            self.bindings.places[own].scope is self.bindings.places[at].scope
+            and all(reaching(each.name, own) == reaching(each.name, at) for each in names)
+            and self.lineage.is_unchanged(node, own, at)
+        )
+
+    def replace(self, node: tree.Node, text: str) -> Edit:
+        cell, start, end = self._span(node)
+        in_string = any(isinstance(each, tree.Formatted) for each in self.bindings.ancestors(node))
+        quotes = set(text) & set("'\"") - set(cell.text[start:end])
+        require(not (in_string and quotes), "the quotes might end an f-string")
+        return Edit(cell.number, start, end, text)
+
+    def between(self, edit: Edit) -> str:
+        """The text that an edit replaces."""
+        return self._cells[edit.cell].text[edit.start : edit.end]
+
+    def append(self, node: tree.Node, text: str) -> Edit:
+        cell, _, end = self._span(node)
+        return Edit(cell.number, end, end, text)
+
+    def rename_method(self, call: tree.Call, name: str) -> Edit:
+        assert isinstance(call.function, tree.Attribute)
+        cell, _, end = self._span(call.function)
+        return Edit(cell.number, end - len(call.function.name), end, name)
+
+    def set_keyword(self, call: tree.Call, keyword: str, text: str) -> Edit:
+        if given := dict(call.keywords).get(keyword):
+            return self.replace(given, text)
+        cell, _, end = self._span(call)
+        last = max(self._span(each).end for each in (*call.arguments, *(value for _, value in call.keywords)))
+        require(re.fullmatch(r"\s*,?(?:\s|#.*\n)*\)", cell.text[last:end]), "the last argument is in brackets")
+        return Edit(cell.number, last, last, f", {keyword}={text}")
+
+    def remove_argument(self, call: tree.Call, given: tree.Expression) -> Edit:
+        """Any but the first."""
+        cell, start, end = self._span(given)
+        ends = [self._span(each).end for each in (*call.arguments, *(value for _, value in call.keywords))]
+        previous = max((each for each in ends if each <= start), default=start)
+        require(re.fullmatch(r"\s*,\s*(?:\w+\s*=\s*)?", cell.text[previous:start]), "a comment would be lost")
+        return Edit(cell.number, previous, end, "")
+
+    def before(self, statement: tree.Statement, *lines: str) -> Edit:
+        cell, start, _ = self._span(statement)
+        indent = self._indent(statement)
+        is_clause = cell.text.startswith(("elif", "def", "class", "async", "case"), start)
+        require(not (is_clause and hasattr(statement, "body")), "no statement can stand there")
+        require(not getattr(statement, "decorators", None), "no statement can stand there")
+        start -= len(indent)
+        return Edit(cell.number, start, start, "".join(f"{indent}{line}\n" for line in lines))
+
+    def after(self, statement: tree.Statement, *lines: str) -> Edit:
+        end, indent = self._rest_of_line(statement).end(), self._indent(statement)
+        return Edit(self._span(statement).cell.number, end, end, "".join(f"\n{indent}{line}" for line in lines))
+
+    def comment(self, statement: tree.Statement) -> str:
+        """With the space before it."""
+        return self._rest_of_line(statement)["comment"] or ""
+
+    def remove(self, statement: tree.Statement, *, with_comment: bool = False) -> Edit:
+        cell, start, end = self._span(statement)
+        rest, indent = self._rest_of_line(statement), self._indent(statement)
+        require(len(self.bindings.places[statement].block) > 1, "its block would be empty")
+        require("\n" not in cell.text[start:end] or "#" not in cell.text[start:end], "a comment would be lost")
+        if rest["comment"] and not with_comment:
+            return Edit(cell.number, start, rest.end("comment") - len(rest["comment"].lstrip()), "")
+        return Edit(cell.number, start - len(indent), min(rest.end() + 1, len(cell.text)), "")
+
+    def _span(self, node: tree.Node) -> _Span:
+        place = self.module.locate(node)
+        cell = self._cells[place.cell]
+        start, end = offset_of(cell, place.line, place.column), offset_of(cell, place.end_line, place.end_column)
+        first = cell.lines[place.statement_lines[0] - 1]
+        require("get_ipython()" not in first and "# MAGIC" not in first, "the code is inside a string or a comment")
+        return _Span(cell, start, end)
+
+    def _indent(self, statement: tree.Statement) -> str:
+        cell, start, _ = self._span(statement)
+        indent = cell.text[cell.text.rfind("\n", 0, start) + 1 : start]
+        require(not indent.strip(), "the statement shares its line")
+        return indent
+
+    def _rest_of_line(self, statement: tree.Statement) -> re.Match[str]:
+        cell, _, end = self._span(statement)
+        if not (rest := _AFTER_STATEMENT.match(cell.text, end)):
+            raise UnsafeError("the statement shares its line")
+        return rest
+
+    def _stands_alone(self, statement: tree.Statement) -> bool:
+        try:
+            self.after(statement)
+        except UnsafeError:
+            return False
+        return True
+
+    def _imported(self, name: str, at: tree.Node) -> str:
+        meanings = {_meanings(each).get(name, "") for each in self.bindings.reaching(name, at)}
+        return meanings.pop() if len(meanings) == 1 else ""
+
+    @cached_property
+    def _words(self) -> set[str]:
+        return {word for cell in self._cells.values() for word in re.findall(r"\w+", cell.text)}
+
+
+def _meanings(statement: tree.Statement) -> dict[str, str]:
+    if isinstance(statement, tree.ImportFrom):
+        module = "." * statement.level + statement.module
+        return {alias or name: f"{module}.{name}" for name, alias in statement.names}
+    if isinstance(statement, tree.Import):
+        top = statement.module.partition(".")[0]
+        return {statement.alias: statement.module} if statement.alias else {top: top}
+    return {}

@@ -1,0 +1,82 @@
+"""A step ahead of a hand-written loop over folds moves into the loop, and learns from each fold's training rows."""
+
+from __future__ import annotations
+
+from leakcheck.fixes.code import Code
+from leakcheck.fixes.edits import Edit, UnsafeError, require
+from leakcheck.fixes.leaks import Leak
+from leakcheck.fixes.learners import RESAMPLING, only_learner, output
+from leakcheck.fixes.shapes import assigned_name, called
+from leakcheck.fixes.splits import cuts
+from leakcheck.syntax import tree
+
+
+def rewrite(code: Code, leak: Leak) -> list[Edit]:
+    step = only_learner(code, leak)
+    require(step.method not in RESAMPLING and all(each.kind != "encoder" for each in leak.steps), "rows matter to it")
+    made = output(code, step)
+    bindings, result = code.bindings, made.names[0]
+    loop, split, training = _loop(code, leak)
+    require(bindings.precedes(made.statement, loop), "the step may not have run")
+    data, kept = step.data, made.fit and assigned_name(made.fit)
+    uses = bindings.uses(result, made.statement)
+    others = bindings.uses_since(step.owner) if isinstance(step.owner, tree.Name) else []
+    others += bindings.uses(kept, made.fit) if kept and made.fit else []
+    require(all(bindings.statement(each) is made.statement for each in others), "the object has other uses")
+    require(not step.owner or code.means_the_same(step.owner, loop.body[0]), "the object changes")
+    in_header = [use for use in uses if bindings.parents[use] is split]
+    inside = [use for use in uses if loop in bindings.loops(use) and bindings.statement(use) is not loop]
+    counts = [use for use in uses if use not in inside and _counts_rows(code, use)]
+    require(len(uses) == len(in_header) + len(inside) + len(counts), "the result is used outside the loop")
+    for use in uses:
+        require(bindings.reaching(result, use) == [made.statement], "another table may be meant")
+        require(code.lineage.is_intact(use, made.statement), "the table is edited")
+    if not isinstance(data, tree.Name):
+        raise UnsafeError("the input has no name")
+    for at in (*uses, loop.body[-1]):
+        is_same = bindings.reaching(data.name, at) in (bindings.reaching(data.name, data), [made.statement])
+        require(is_same and code.lineage.is_left_alone(data, bindings.statement(at)), "the input changes")
+    edits: list[Edit] = []
+    given = [_rows(code, data, training, step.constructor)]
+    if step.target:
+        require(code.means_the_same(step.target, loop.body[0]), "the labels change")
+        given.append(_as_the_loop_does(code, step.target, loop, training))
+    name = code.fresh(f"{result}_fold", step.call) if result == data.name else result
+    line = f"{name} = {step.spelled(code, edits)}.fit({', '.join(given)}).transform({data.name}){made.suffix}"
+    moved = made.fit or made.statement
+    edits += [code.remove(each, with_comment=each is moved) for each in (made.fit, made.statement) if each]
+    edits += [code.replace(use, data.name) for use in (*in_header, *counts) if result != data.name]
+    edits += [code.before(loop.body[0], line + code.comment(moved))]
+    return [*edits, *(code.replace(use, name) for use in inside if name != result)]
+
+
+def _loop(code: Code, leak: Leak) -> tuple[tree.For, tree.Call, str]:
+    """With its call of `split`, and the name of the training rows' positions."""
+    for cut in cuts(code, leak):
+        loop = code.bindings.statement(cut.at.site.node)
+        if cut.kind == "folds" and isinstance(loop, tree.For):
+            split, target = loop.iterable, loop.target
+            if isinstance(split, tree.Call) and called(split) == "enumerate" and isinstance(target, tree.Display):
+                split, target = split.arguments[0], target.items[-1]
+            match split, target:
+                case tree.Call() as call, tree.Display(items=[tree.Name(name=name), _]) if called(call) == "split":
+                    return loop, call, name
+    raise UnsafeError("no loop over folds holds the rows out")
+
+
+def _counts_rows(code: Code, use: tree.Name) -> bool:
+    return called(code.bindings.parents[use]) == "len"
+
+
+def _rows(code: Code, table: tree.Name, positions: str, constructor: tree.Call | None) -> str:
+    form = code.lineage.version(table).form
+    require(form != "unknown", "how to take its rows is not known")
+    return f"{table.name}[{positions}]" if form == "array" else f"{table.name}.iloc[{positions}]"
+
+
+def _as_the_loop_does(code: Code, labels: tree.Expression, loop: tree.For, positions: str) -> str:
+    spellings = [f"{code.text(labels)}{way}[{positions}]" for way in ("", ".iloc", ".values")]
+    for use in code.bindings.uses(positions, loop):
+        if (text := code.text(code.bindings.parents[use])) in spellings:
+            return text
+    raise UnsafeError("how to take the labels' rows is not known")

@@ -1,0 +1,136 @@
+"""Keeping a search's grid and results right when its model becomes the last step of a pipeline."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from leakcheck.fixes.code import Code
+from leakcheck.fixes.edits import Edit, UnsafeError, require
+from leakcheck.fixes.learners import Learner, constructors_within, method_call
+from leakcheck.fixes.shapes import argument, assigned_name, called, constant, is_spread, receiver
+from leakcheck.syntax import tree
+
+PREFIX = "model"
+SEARCHES = ("GridSearchCV", "RandomizedSearchCV")
+_UNCHANGED = ("best_score_", "best_index_", "n_splits_", "refit_time_", "classes_", "scorer_")
+_PREDICTING = ("predict", "predict_proba", "predict_log_proba", "decision_function", "score")
+# Fitted twice on the same rows, these give the same result.
+_DETERMINISTIC = ("Scaler", "SimpleImputer", "KNNImputer", "Vectorizer", "VarianceThreshold", "PowerTransformer")
+_SELECTORS = ("SelectKBest", "SelectPercentile")
+
+
+def prefixed(code: Code, key: tree.Expression | None) -> Edit:
+    text = code.text(key) if key else ""
+    if not key or not isinstance(constant(key), str) or not re.fullmatch(r"""(['"])\w+\1""", text):
+        raise UnsafeError("a setting's name is computed")
+    return code.replace(key, f"{text[0]}{PREFIX}__{text[1:]}")
+
+
+class Search(NamedTuple):
+    code: Code
+    constructor: tree.Call
+    fit: tree.Call
+    model: tree.Expression
+
+    @staticmethod
+    def fitted_by(code: Code, fit: tree.Call) -> Search | None:
+        owner = receiver(fit)
+        made = code.bindings.value(owner) if owner and called(fit) == "fit" else None
+        if isinstance(made, tree.Call) and code.is_library_call(made, "sklearn", *SEARCHES):
+            model = argument(made, 0, "estimator")
+            return Search(code, made, fit, model) if model else None
+        return None
+
+    def adapted(self, step: Learner, is_new: bool, untransform: Callable[[tree.Expression], None] | None) -> list[Edit]:
+        """`is_new` says that the pipeline is. `untransform` is None where the step leaves new rows as they are."""
+        require(not is_spread(self.constructor), "its arguments are not known")
+        edits = self._grid() if is_new else []
+        for use in self._uses():
+            attribute = self.code.bindings.parents[use]
+            if isinstance(attribute, tree.Evaluate) or self._is_shown(use):
+                continue
+            if not isinstance(attribute, tree.Attribute):
+                raise UnsafeError("the search is passed on")
+            call = method_call(self.code, use)
+            if call and attribute.name in _PREDICTING and call.arguments:
+                if untransform:
+                    untransform(call.arguments[0])
+            elif attribute.name == "best_params_":
+                edits += self._best_settings(attribute) if is_new else []
+            elif attribute.name == "best_estimator_":
+                edits += self._best_model(attribute, step, is_new, same_rows=untransform is None)
+            elif attribute.name == "cv_results_":
+                words = (constant(each) for each in self.code.bindings.parents)
+                require(not any(str(word).startswith(("param_", "params")) for word in words), "it is read by setting")
+            else:
+                require(attribute.name in _UNCHANGED, "the search has other uses")
+        return edits
+
+    def _uses(self) -> list[tree.Expression]:
+        """Of the search, under its own name and under that of its fit."""
+        bindings = self.code.bindings
+        found: list[tree.Expression] = []
+        for value in (self.constructor, self.fit):
+            parent = bindings.parents[value]
+            if isinstance(parent, tree.Assign) and (name := assigned_name(parent)):
+                uses = bindings.uses(name, parent)
+                require(all(bindings.reaching(name, use) == [parent] for use in uses), "another search may be meant")
+                found += uses
+            else:
+                found.append(value)
+        return [each for each in found if each is not receiver(self.fit)]
+
+    def _grid(self) -> list[Edit]:
+        code = self.code
+        given = argument(self.constructor, 1, "param_grid", "param_distributions")
+        if not given:
+            raise UnsafeError("it has no grid")
+        value = code.bindings.value(given)
+        grids = value.items if isinstance(value, tree.Display) else [value]
+        definition = code.bindings.statement(value)
+        is_private = value is given or (
+            isinstance(given, tree.Name)
+            and assigned_name(definition) == given.name
+            and code.bindings.uses(given.name, definition) == [given]
+        )
+        written = [grid for grid in grids if isinstance(grid, tree.DictDisplay)]
+        if is_private and len(written) == len(grids):
+            return [prefixed(code, key) for grid in written for key, _ in grid.entries]
+        require(isinstance(value, tree.DictDisplay) or called(value) == "dict", "the grid may be a list")
+        return [code.replace(given, f'{{f"{PREFIX}__{{key}}": values for key, values in {code.text(given)}.items()}}')]
+
+    def _best_settings(self, node: tree.Attribute) -> list[Edit]:
+        code, parent = self.code, self.code.bindings.parents[node]
+        if isinstance(parent, tree.Subscript) and isinstance(parent.index, tree.Constant):
+            return [prefixed(code, parent.index)]
+        if self._is_shown(node):
+            return []
+        text = f'{{key.removeprefix("{PREFIX}__"): value for key, value in {code.text(node)}.items()}}'
+        return [code.replace(node, text)]
+
+    def _best_model(self, node: tree.Attribute, step: Learner, is_new: bool, same_rows: bool) -> list[Edit]:
+        """The pipeline's last step takes the rows that the model used to, if the step comes out as it did before."""
+        code, parent = self.code, self.code.bindings.parents[node]
+        if self._is_shown(node):
+            return []
+        require(same_rows or _is_repeatable(code, step), "the step may come out differently in the pipeline")
+        if is_new:
+            return [code.append(node, "[-1]")]
+        require(isinstance(parent, tree.Subscript) and code.text(parent.index) == "-1", "its steps have moved")
+        return []
+
+    def _is_shown(self, node: tree.Expression) -> bool:
+        parent = self.code.bindings.parents[node]
+        is_formatted = isinstance(parent, tree.Formatted) or called(parent) in ("print", "display", "str")
+        return is_formatted or isinstance(parent, tree.Evaluate)
+
+
+def _is_repeatable(code: Code, step: Learner) -> bool:
+    for part in constructors_within(code, step.constructor) if step.constructor else ():
+        is_ranked = called(part) in _SELECTORS and "mutual_info" not in code.text(part)
+        is_seeded = isinstance(constant(argument(part, None, "random_state")), int) and "Encoder" not in called(part)
+        if not (is_ranked or is_seeded or called(part).endswith(_DETERMINISTIC)):
+            return False
+    return True

@@ -1,0 +1,45 @@
+"""Small questions about the shape of an expression."""
+
+from leakcheck.syntax import tree, walk
+
+
+def argument(call: tree.Call, position: int | None, *keywords: str) -> tree.Expression | None:
+    if position is not None and position < len(call.arguments):
+        return call.arguments[position]
+    return next((value for keyword, value in call.keywords if keyword in keywords), None)
+
+
+def is_spread(call: tree.Call) -> bool:
+    return any(isinstance(each, tree.Starred) for each in call.arguments) or any(not key for key, _ in call.keywords)
+
+
+def called(node: tree.Node | None) -> str:
+    """The last word of what a call calls. Empty for anything else."""
+    function = node.function if isinstance(node, tree.Call) else None
+    return function.name if isinstance(function, tree.Attribute | tree.Name) else ""
+
+
+def receiver(call: tree.Call) -> tree.Expression | None:
+    return call.function.owner if isinstance(call.function, tree.Attribute) else None
+
+
+def root(node: tree.Node | None) -> tree.Name | None:
+    """The name at the start of a chain of attributes, subscripts and method calls."""
+    while isinstance(node, tree.Attribute | tree.Subscript | tree.Call):
+        node = receiver(node) if isinstance(node, tree.Call) else node.owner
+    return node if isinstance(node, tree.Name) else None
+
+
+def constant(node: tree.Node | None) -> object:
+    return node.value if isinstance(node, tree.Constant) else None
+
+
+def mentions(node: tree.Node) -> list[tree.Name]:
+    return [each for each in walk([node]) if isinstance(each, tree.Name)]
+
+
+def assigned_name(statement: tree.Statement) -> str | None:
+    match statement:
+        case tree.Assign(targets=[tree.Name(name=name)]):
+            return name
+    return None

@@ -1,0 +1,51 @@
+"""What is known of a table at one moment: where it came from, and what has been done to its columns."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import Literal, NamedTuple
+
+Columns = frozenset[str] | None
+"""None where they are not known, and so may be any."""
+Form = Literal["frame", "column", "array", "unknown"]
+
+
+class Change(NamedTuple):
+    code: str
+    """With the table's own name left out, so that it can be compared between tables."""
+    columns: Columns = None
+    spares: bool = False
+    """It affects every column but those."""
+    fills_gaps: bool = False
+
+    def affects(self, columns: Columns) -> bool:
+        if columns is None or self.columns is None:
+            return True
+        return not columns <= self.columns if self.spares else not columns.isdisjoint(self.columns)
+
+
+class Version(NamedTuple):
+    origin: tuple[Hashable, ...]
+    """What made the table, then each split that it went through, as (call, side)."""
+    rows: Hashable
+    """Equal only for the same rows in the same order."""
+    form: Form = "unknown"
+    changes: tuple[Change, ...] = ()
+
+    @staticmethod
+    def new(maker: Hashable, form: Form = "unknown") -> Version:
+        return Version((maker,), maker, form)
+
+    def changed(self, change: Change, form: Form | None = None) -> Version:
+        return self._replace(changes=(*self.changes, change), form=form or self.form)
+
+    def narrowed(self, columns: Columns, code: str, form: Form) -> Version:
+        kept = tuple(change for change in self.changes if change.affects(columns))
+        return self._replace(changes=kept).changed(Change(code, columns, spares=True), form)
+
+    def refiltered(self, by: Hashable) -> Version:
+        return self._replace(rows=(self.rows, by))
+
+    def treatment(self) -> list[str]:
+        """Filling a column's gaps from its own values leaves them of the same kind and scale."""
+        return [change.code for change in self.changes if not change.fills_gaps]
