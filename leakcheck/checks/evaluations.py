@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache, cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from leakcheck.flow.marks import Event, Marks, Origin, Others, raw
@@ -69,21 +71,33 @@ class Evaluations:
         """Scores on rows that were neither trained on nor among those used."""
         return ((s, fit) for s, fit in self._tested if not any(self.overlaps(rows, s.rows) for rows in used))
 
+    @cached_property
+    def _tested_by(self) -> dict[object, list[Score]]:
+        """Those scores, by each choice that went into them, by their fit and by its model's name."""
+        index: dict[object, list[Score]] = defaultdict(list)
+        for score, fit in self._tested:
+            for key in (*score.choices, *fit.choices, fit, fit.model.name):
+                index[key].append(score)
+        return index
+
     def is_confirmed(self, choice: Choice) -> bool:
         """Whether the winner of a choice, or a model like it, was then scored on rows that had no part in it."""
         candidates = [fit for score in choice.scores for fit in score.prediction.fits[-1:]]
-        used = [score.rows for score in choice.scores]
-        names = {fit.model.name for fit in candidates}
-        for score, fit in self.untouched_scores(used):
-            is_winner = choice in score.choices or choice in fit.choices or fit in candidates
-            if is_winner or (score.at.serial > choice.at.serial and fit.model.name in names):
-                return True
+        used = list(dict.fromkeys(score.rows for score in choice.scores))
+        of_winner = (score for key in (choice, *candidates) for score in self._tested_by.get(key, ()))
+        names = dict.fromkeys(fit.model.name for fit in candidates)
+        alike = (s for name in names for s in self._tested_by.get(name, ()) if s.at.serial > choice.at.serial)
+        if any(not any(self.overlaps(rows, score.rows) for rows in used) for score in chain(of_winner, alike)):
+            return True
         return self.has_lost_score([*used, *(fit.rows for fit in candidates)], choice.at.serial)
+
+    @cached_property
+    def _lost(self) -> list[tuple[Moment, Rows]]:
+        return [*self.record.unattributed, *((s.at, s.rows) for s in self.record.scores if not s.prediction.fits)]
 
     def has_lost_score(self, used: list[Rows], after: int) -> bool:
         """Whether a model that we could not identify was later scored on other rows."""
-        lost = [*self.record.unattributed, *((s.at, s.rows) for s in self.record.scores if not s.prediction.fits)]
-        return any(at.serial > after and not any(self.overlaps(each, rows) for each in used) for at, rows in lost)
+        return any(at.serial > after and not any(self.overlaps(each, rows) for each in used) for at, rows in self._lost)
 
     def _pair(self) -> Iterator[Evaluation]:
         for prediction in self.record.predictions:

@@ -25,6 +25,15 @@ class Column(NamedTuple):
     """The table's `era` when the column was written."""
 
 
+class EditedColumns(dict[Hashable, Column]):
+    """Remembers how it differs from what it was copied from, so that joining two branches skips the rest."""
+
+    def __init__(self, base: dict[Hashable, Column]) -> None:
+        super().__init__(base)
+        self.base: dict[Hashable, Column] | None = base
+        self.edited: dict[Hashable, None] = {}
+
+
 class Grouping(NamedTuple):
     names: tuple[Hashable, ...]
     marks: Marks
@@ -136,14 +145,14 @@ class Data(Value):
         return series
 
     def write(self, name: Hashable, marks: Marks, built: Site | None) -> None:
-        self._own_columns()
+        self._own_columns().edited[name] = None
         self.columns[name] = Column(marks, built, self.era)
         if name in self.dropped:
             self.dropped -= {name}
 
     def remove(self, names: Iterable[Hashable]) -> None:
-        self._own_columns()
         gone = frozenset(names)
+        self._own_columns().edited.update(dict.fromkeys(gone))
         for name in gone:
             self.columns.pop(name, None)
         self.dropped |= gone
@@ -180,10 +189,13 @@ class Data(Value):
         built = [(column.built, self.present(column)) for column in self.columns.values() if column.built]
         return [*built, (self.built, self.rest_marks())] if self.built else built
 
-    def _own_columns(self) -> None:
-        if not self._owns_columns:
-            self.columns, self._owns_columns = dict(self.columns), True
+    def _own_columns(self) -> EditedColumns:
+        if not self._owns_columns or not isinstance(self.columns, EditedColumns):
+            if isinstance(self.columns, EditedColumns):
+                self.columns.base = None  # or every version would keep all earlier ones alive
+            self.columns, self._owns_columns = EditedColumns(self.columns), True
         self._flat = None
+        return self.columns
 
 
 _PARTICULAR = frozenset(
@@ -199,9 +211,10 @@ def overlaid(tables: list[Data], **changes: Any) -> Data:
         return first.derive(**changes)
     era = max(table.era for table in tables)
     dropped = first.dropped.union(*[table.dropped for table in tables])
-    columns = {}
-    for name in dict.fromkeys(name for table in tables for name in table.columns):
-        if name in dropped:
+    columns, differing = _common_columns(tables)
+    for name in differing:
+        if name in dropped or not any(name in table.columns for table in tables):
+            columns.pop(name, None)
             continue
         known = [(table, table.columns[name]) for table in tables if name in table.columns]
         if len(known) == len(tables) and all(column is known[0][1] for _, column in known):
@@ -215,3 +228,14 @@ def overlaid(tables: list[Data], **changes: Any) -> Data:
     rests = [table.rest for table in tables if table.rest is not None]
     rest = NO_MARKS.union(*rests) if rests else None
     return first.derive(columns=columns, rest=rest, dropped=dropped, era=era, **changes)
+
+
+def _common_columns(tables: list[Data]) -> tuple[dict[Hashable, Column], Iterable[Hashable]]:
+    """The columns to start from, and the names at which the tables may differ."""
+    versions = [table.columns for table in tables]
+    if all(table.era == tables[0].era for table in tables):
+        for base in (*versions, *(v.base for v in versions if isinstance(v, EditedColumns) and v.base is not None)):
+            edits = [v.edited for v in versions if isinstance(v, EditedColumns) and v.base is base]
+            if len(edits) + sum(version is base for version in versions) == len(versions):
+                return dict(base), dict.fromkeys(name for edited in edits for name in edited)
+    return {}, dict.fromkeys(name for version in versions for name in version)

@@ -23,10 +23,9 @@ RULE_OF = {
     "groups": "LC403",
     "spatial": "LC404",
 }
-BUFFER_UNSEEN = pytest.mark.xfail(strict=True, reason="LC401 takes K-fold blocks with a buffer for plain K-fold")
 HONEST = [
     *((name, "honest") for name in RULE_OF),
-    pytest.param("time-series", "blocked", marks=BUFFER_UNSEEN),
+    ("time-series", "blocked"),
     ("spatial", "buffered"),
 ]
 LEFT_OUT = {"leaky", "trial", "report", "draw", "honest", "blocked", "buffered"}
