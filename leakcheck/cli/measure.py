@@ -1,0 +1,113 @@
+"""`leakcheck measure`: run the user's program, and report what its leaks do to its scores."""
+
+import os
+import shutil
+import signal
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from leakcheck.cli.output import write_output
+
+
+def _find_python(context: click.Context, parameter: click.Parameter, name: str | None) -> str:
+    if name is None:
+        return sys.executable
+    found = shutil.which(name) or shutil.which(
+        "python", path=os.pathsep.join(f"{name}/{d}" for d in ("bin", "Scripts"))
+    )
+    if found is None:
+        raise click.BadParameter(f"{name!r} is neither an interpreter nor an environment's folder")
+    # Not resolved: an environment's interpreter is a link, and its place decides the packages.
+    return os.path.abspath(found)
+
+
+@click.command("measure")
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("arguments", metavar="[-- ARGS]", nargs=-1, type=click.UNPROCESSED)
+@click.option(
+    "--repeats",
+    type=click.IntRange(1, 1000),
+    default=10,
+    show_default=True,
+    help="Runs with fresh split seeds, for each of: as written, fixed, on shuffled labels.",
+)
+@click.option("--seed", type=int, default=0, show_default=True, help="Decides the repeats' splits and shuffles.")
+@click.option(
+    "--target", metavar="NAME", help="The variable or column to shuffle.  [default: what the model is fitted to]"
+)
+@click.option(
+    "--python",
+    metavar="PATH",
+    callback=_find_python,
+    help="The project's interpreter or environment. It does not need leakcheck.  [default: leakcheck's own]",
+)
+@click.option(
+    "--timeout",
+    type=click.FloatRange(0, 1_000_000, min_open=True),
+    default=600,
+    show_default=True,
+    help="Seconds allowed for each run.",
+)
+@click.option("--all-scores", is_flag=True, help="Also measure the scores that no finding touches.")
+@click.option("--skip-shell", is_flag=True, help="Leave out a notebook's shell commands and unsupported magics.")
+@click.option(
+    "--allow-writes",
+    is_flag=True,
+    help="Run code whose writes cannot be redirected. It may replace real results with those of shuffled labels.",
+)
+@click.option("--format", "output", type=click.Choice(["text", "json"]), default="text", show_default=True)
+def command(file: Path, output: str, **options: Any) -> None:
+    """Run a script or notebook to measure what its leaks do.
+
+    Reports each score that a finding touches: as written, with the leak fixed, and on shuffled labels.
+
+    This is the one command that runs your code, and it runs it many times. The files that the code writes are
+    redirected and discarded, but this is not a sandbox: measure only code that you would run yourself.
+    """
+    from leakcheck.api.discovery import locate
+    from leakcheck.harness.measure import report
+    from leakcheck.harness.measure.experiment import Request, measure
+    from leakcheck.harness.measure.program import MeasureError
+    from leakcheck.report.text import printable
+
+    request = Request(locate(file), **options)
+    # So that the program's processes and scratch files are cleaned up, as after Ctrl-C.
+    for name in ("SIGTERM", "SIGHUP"):
+        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
+            signal.signal(getattr(signal, name), signal.default_int_handler)
+    try:
+        with _ProgressLine() as progress:
+            measurements = measure(request, progress.show)
+    except MeasureError as error:
+        click.echo("Error: " + "\n".join(map(printable, error.lines)), err=True)
+        raise click.exceptions.Exit(2) from None
+    if output == "json":
+        write_output(report.as_json(measurements, request.repeats))
+    elif measurements:
+        write_output(report.as_text(measurements, request.repeats))
+    elif request.all_scores:
+        write_output("No score was recognised, so nothing was run.\n")
+    else:
+        write_output("No finding touches a score, so nothing was run. --all-scores measures every score.\n")
+
+
+class _ProgressLine:
+    """Counts runs on standard error, if that is a terminal."""
+
+    _width = 0
+
+    def __enter__(self) -> "_ProgressLine":
+        return self
+
+    def show(self, done: int, total: int) -> None:
+        if sys.stderr.isatty():
+            line = f"Run {done + 1} of {total}"
+            self._width = len(line)
+            click.echo(f"\r{line}", nl=False, err=True)
+
+    def __exit__(self, *_: object) -> None:
+        if self._width:
+            click.echo(f"\r{' ' * self._width}\r", nl=False, err=True)

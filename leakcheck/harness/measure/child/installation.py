@@ -1,0 +1,39 @@
+"""Prepare a process before any of the user's code or libraries load."""
+
+from __future__ import annotations
+
+import builtins
+from importlib.machinery import SourceFileLoader
+from types import CodeType, SimpleNamespace
+
+from . import backstop, job, labels, native, program, redirection, scores, splits
+from .imports import after_import
+
+
+def install() -> None:
+    job.load()
+    redirection.install()
+    backstop.install()
+    after_import("sqlite3.dbapi2", redirection.patch_sqlite)
+    after_import("sklearn.model_selection", splits.patch_splitters)
+    SourceFileLoader.get_code = _get_code  # type: ignore[method-assign, assignment]
+    vars(builtins)["__leakcheck__"] = SimpleNamespace(
+        scored=scores.scored,
+        summary=scores.summary,
+        operand=scores.operand,
+        labels=labels.entering,
+        sampled=splits.sampled,
+        redirected=native.redirected,
+        magic=program.magic,
+    )
+
+
+_ordinary_code = SourceFileLoader.get_code
+
+
+def _get_code(loader: SourceFileLoader, name: str) -> CodeType | None:
+    """The project's own modules are imported with their probes, and their fixes."""
+    cells = job.cells_of(loader.path)
+    if not cells:
+        return _ordinary_code(loader, name)
+    return compile(cells[0]["code"], loader.path, "exec", dont_inherit=True)

@@ -1,0 +1,65 @@
+"""What this run was asked to do, and the log through which it answers."""
+
+from __future__ import annotations
+
+import json
+import os
+import random
+import sys
+from types import FrameType
+from typing import Any, Callable, NoReturn  # noqa: UP035 (Python 3.8 cannot subscript the other Callable)
+
+Function = Callable[..., Any]
+
+FOLDER = os.environ["LEAKCHECK_MEASURE_FOLDER"]
+"""The only place that is written to. It is emptied between runs."""
+
+settings: dict[str, Any] = {}
+
+_LIBRARY_FOLDERS = (os.path.dirname(os.__file__) + os.sep, os.path.dirname(__file__) + os.sep, "<")
+
+
+class Refused(BaseException):
+    """Not an `Exception`, so that the program's own handlers let it through."""
+
+
+def load() -> None:
+    with open(os.path.join(FOLDER, "job.json"), encoding="utf-8") as file:
+        settings.update(json.load(file))
+
+
+def cells_of(path: str) -> list[dict[str, str]]:
+    cells: list[dict[str, str]] = settings["files"].get(os.path.realpath(path), [])
+    return cells
+
+
+def generator(*purpose: object) -> random.Random:
+    """Random numbers that depend on the run's seed and on `purpose`, and leave the program's own untouched."""
+    return random.Random(repr((settings["seed"], purpose)))
+
+
+def is_users(file_name: str) -> bool:
+    is_installed = "site-packages" in file_name or "dist-packages" in file_name
+    return not is_installed and not file_name.startswith(_LIBRARY_FOLDERS)
+
+
+def stack() -> list[tuple[str, int]]:
+    """The user's own frames, outermost first."""
+    frames = []
+    frame: FrameType | None = sys._getframe()
+    while frame:
+        if is_users(frame.f_code.co_filename):
+            frames.append((os.path.realpath(frame.f_code.co_filename), frame.f_lineno))
+        frame = frame.f_back
+    return frames[::-1]
+
+
+def log(kind: str, **facts: object) -> None:
+    # One unbuffered append for each event keeps those of parallel workers whole.
+    with open(os.path.join(FOLDER, "events.jsonl"), "ab", buffering=0) as file:
+        file.write(json.dumps({"kind": kind, "stack": stack(), **facts}).encode() + b"\n")
+
+
+def refuse(reason: str, can_be_allowed: bool = True) -> NoReturn:
+    log("refused", reason=f"{reason}; --allow-writes lets it, in every run" if can_be_allowed else reason)
+    raise Refused(reason)

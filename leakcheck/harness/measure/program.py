@@ -1,0 +1,70 @@
+"""The program to be measured, as the analyser sees it."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from leakcheck.analysis import record_of
+from leakcheck.api.check import check_paths
+from leakcheck.api.errors import UsageError
+from leakcheck.api.files import Overlay
+from leakcheck.api.options import Options
+from leakcheck.api.outcome import Failure, attempt
+from leakcheck.api.project import RecordingProject
+from leakcheck.api.workspace import Workspace
+from leakcheck.checks import Evaluations
+from leakcheck.findings import Finding, Location
+from leakcheck.report.text import shown_path
+from leakcheck.settings import AnalysisSettings, Project
+from leakcheck.syntax import Module
+
+_OPTIONS = Options(jobs=0, cache=False, no_baseline=True)
+
+
+class MeasureError(UsageError):
+    """The program cannot be measured. Each line of the message is for the user."""
+
+    def __init__(self, *lines: str) -> None:
+        super().__init__(" ".join(lines))
+        self.lines = lines
+
+
+class Program(NamedTuple):
+    entry: Module
+    modules: dict[Path, Module]
+    """The entry and what it imports or runs."""
+    evaluations: Evaluations
+    findings: Sequence[Finding]
+    project: Project
+    settings: AnalysisSettings
+
+
+def line_name(path: Path, cell: int | None, line: int) -> str:
+    return f"{shown_path(path, Path.cwd())}:{'' if cell is None else f'cell {cell}:'}{line}"
+
+
+def where(location: Location) -> str:
+    return line_name(location.path, location.cell, location.line)
+
+
+def load_program(entry: Path, overlays: Mapping[Path, Overlay] | None = None) -> Program:
+    workspace = Workspace(_OPTIONS, [entry], overlays or {})
+    project = RecordingProject(workspace, entry)
+    settings = workspace.configurations.of(entry).settings
+    evaluations = attempt(
+        lambda *_: Evaluations(record_of(project.entry_module(), project, settings)), workspace, entry
+    )
+    if isinstance(evaluations, Failure):
+        raise MeasureError(f"{shown_path(entry, Path.cwd())}: {evaluations.message}")
+    # Scripts that only share a file with this one are analysed with it, and are not run.
+    shared = (found for question, found in project.answers.items() if question[0] in ("writers", "readers"))
+    linked = {Path(script) for scripts in shared for script in scripts} - {entry}
+    modules = {path: module for path, module in project.modules.items() if path not in linked}
+    problems = [f"{where(each.location)}: {each.message}" for module in modules.values() for each in module.problems]
+    problems += [f"{where(site.location())}: {cause}" for site, cause in evaluations.record.gave_up]
+    if problems:
+        raise MeasureError(*problems)
+    if modules[entry].document.kind == "marimo":
+        raise MeasureError("a marimo notebook cannot be run as it is: measure the output of `marimo export script`")
+    findings = check_paths(entry, _OPTIONS, overlays=overlays).findings
+    return Program(modules[entry], modules, evaluations, findings, project, settings)

@@ -1,0 +1,82 @@
+"""The places where the program computes a score, and the findings that touch each."""
+
+import copy
+from collections import defaultdict
+from typing import Literal, NamedTuple
+
+from leakcheck.checks import Evaluations, find_leaks
+from leakcheck.checks.evaluations import Evaluation
+from leakcheck.findings import Finding, Location
+from leakcheck.flow.moments import Site
+from leakcheck.flow.record import Score
+from leakcheck.harness.measure.program import Program
+from leakcheck.syntax import tree
+
+Repetition = Literal["folds", "candidates", "other"]
+
+
+class ScoreSite(NamedTuple):
+    site: Site
+    """The call that computes the score."""
+    shown_at: Location
+    """The same place, or where a search's best score is read."""
+    through: tuple[Location, ...]
+    """The calls that lead there. A helper that scores training rows for one caller is another site for the next."""
+    evaluations: list[Evaluation]
+    repetition: Repetition
+    """What its values stand for, if it is reached more than once."""
+    findings: list[Finding]
+
+    @property
+    def name(self) -> str:
+        return callee(self.site.node)
+
+
+def callee(node: tree.Node) -> str:
+    function = node.function if isinstance(node, tree.Call) else node
+    return function.name if isinstance(function, tree.Name | tree.Attribute) else ""
+
+
+def identity(finding: Finding) -> tuple[object, ...]:
+    return finding.location.path, finding.location.cell, finding.location.line, finding.code
+
+
+def score_sites(program: Program) -> list[ScoreSite]:
+    """In program order."""
+    groups: dict[tuple[tree.Node, ...], list[tuple[Score, Evaluation]]] = defaultdict(list)
+    for evaluation in program.evaluations.own:
+        score = evaluation.score
+        if score and not score.monitored and score.at.site.is_call() and score.at.site.module.path in program.modules:
+            calls = [call.node for call in score.at.site.calls() if call.is_call()]
+            groups[*calls, score.at.site.node].append((score, evaluation))
+    ordered = sorted(groups.values(), key=lambda group: min(score.at.serial for score, _ in group))
+    return [_score_site(program, group[0][0], [evaluation for _, evaluation in group]) for group in ordered]
+
+
+def _score_site(program: Program, score: Score, evaluations: list[Evaluation]) -> ScoreSite:
+    site, search = score.at.site, score.search
+    is_search = search is not None and search.by_library and search.at.site.node is site.node
+    reported = search.reported if search and is_search else None
+    repetition: Repetition = "other"
+    if any(loop.over != "other" for loop in score.at.loops):
+        repetition = "folds"
+    elif search and not is_search:
+        repetition = "candidates"
+    through = tuple(call.location() for call in site.calls() if call.is_call())
+    shown_at = (reported.site if reported else site).location()
+    findings = _touching(program, evaluations, {site.location(), shown_at}, score)
+    return ScoreSite(site, shown_at, through, evaluations, repetition, findings)
+
+
+def _touching(program: Program, evaluations: list[Evaluation], places: set[Location], score: Score) -> list[Finding]:
+    """A finding's trace names one score, so the rules are asked again as if there were no score but this."""
+    alone: Evaluations = copy.copy(program.evaluations)
+    alone.own, alone.held_out = evaluations, [each for each in evaluations if each.held_out]
+    if score.search:
+        places = places | {score.search.at.site.location()}
+    found = {
+        identity(finding)
+        for finding in find_leaks(alone)
+        if any(step.location in places for step in finding.trace if step.role in ("scored", "chosen"))
+    }
+    return [finding for finding in program.findings if identity(finding) in found]
