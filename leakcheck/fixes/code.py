@@ -10,7 +10,7 @@ from typing import NamedTuple
 from leakcheck.fixes.bindings import Bindings
 from leakcheck.fixes.edits import Edit, UnsafeError, offset_of, require, spliced
 from leakcheck.fixes.lineage import Lineage
-from leakcheck.fixes.shapes import mentions
+from leakcheck.fixes.shapes import called, mentions
 from leakcheck.sources import Cell
 from leakcheck.syntax import Module, tree
 
@@ -49,6 +49,15 @@ class Code:
         name = self.qualified(node.function) if isinstance(node, tree.Call) else ""
         return name.startswith(f"{library}.") and name.rpartition(".")[2] in names
 
+    def calls(self, prefix: str) -> list[tree.Call]:
+        """Those whose function's own name starts so, in the order of the text."""
+        return [each for each in self._calls if called(each).startswith(prefix)]
+
+    def is_bound(self, name: str, at: tree.Node) -> bool:
+        bindings = self.bindings.reaching(name, at)
+        is_sure = any(self.bindings.precedes(each, at) for each in bindings)
+        return is_sure and not any(isinstance(each, tree.For | tree.Delete) for each in bindings)
+
     def fresh(self, wanted: str, meaning: object) -> str:
         """A name that the file does not use, and that no other proposal has given another meaning."""
         wanted = name = re.sub(r"\W+", "_", wanted)
@@ -74,7 +83,10 @@ class Code:
         line = f"from {module} import {name}" + ("" if is_free else f" as {spelling}")
         earlier = [each for each in self.module.body[: self.module.body.index(top)] if _meanings(each)]
         earlier = [each for each in earlier if self._stands_alone(each)]
-        edits.insert(0, self.after(earlier[-1], line) if earlier else self.before(top, line))
+        wanted = self.after(earlier[-1], line) if earlier else self.before(top, line)
+        alike = [each for each in edits if each.text.strip() == line]
+        first = min([wanted, *alike], key=lambda each: (each.cell or 0, each.start))
+        edits[:] = [first, *(each for each in edits if each not in alike)]
         return spelling
 
     def means_the_same(self, node: tree.Expression, at: tree.Statement) -> bool:
@@ -93,7 +105,13 @@ class Code:
         in_string = any(isinstance(each, tree.Formatted) for each in self.bindings.ancestors(node))
         quotes = set(text) & set("'\"") - set(cell.text[start:end])
         require(not (in_string and quotes), "the quotes might end an f-string")
+        self._require_no_comment(node)
         return Edit(cell.number, start, end, text)
+
+    def prepend(self, node: tree.Node, text: str) -> Edit:
+        cell, start, _ = self._span(node)
+        require(not any(isinstance(each, tree.Formatted) for each in self.bindings.ancestors(node)), "in an f-string")
+        return Edit(cell.number, start, start, text)
 
     def between(self, edit: Edit) -> str:
         """The text that an edit replaces."""
@@ -142,10 +160,10 @@ class Code:
         return self._rest_of_line(statement)["comment"] or ""
 
     def remove(self, statement: tree.Statement, *, with_comment: bool = False) -> Edit:
-        cell, start, end = self._span(statement)
+        cell, start, _ = self._span(statement)
         rest, indent = self._rest_of_line(statement), self._indent(statement)
         require(len(self.bindings.places[statement].block) > 1, "its block would be empty")
-        require("\n" not in cell.text[start:end] or "#" not in cell.text[start:end], "a comment would be lost")
+        self._require_no_comment(statement)
         if rest["comment"] and not with_comment:
             return Edit(cell.number, start, rest.end("comment") - len(rest["comment"].lstrip()), "")
         return Edit(cell.number, start - len(indent), min(rest.end() + 1, len(cell.text)), "")
@@ -157,6 +175,10 @@ class Code:
         first = cell.lines[place.statement_lines[0] - 1]
         require("get_ipython()" not in first and "# MAGIC" not in first, "the code is inside a string or a comment")
         return _Span(cell, start, end)
+
+    def _require_no_comment(self, node: tree.Node) -> None:
+        cell, start, end = self._span(node)
+        require("\n" not in cell.text[start:end] or "#" not in cell.text[start:end], "a comment would be lost")
 
     def _indent(self, statement: tree.Statement) -> str:
         cell, start, _ = self._span(statement)
@@ -180,6 +202,10 @@ class Code:
     def _imported(self, name: str, at: tree.Node) -> str:
         meanings = {_meanings(each).get(name, "") for each in self.bindings.reaching(name, at)}
         return meanings.pop() if len(meanings) == 1 else ""
+
+    @cached_property
+    def _calls(self) -> list[tree.Call]:
+        return [each for each in self.bindings.parents if isinstance(each, tree.Call)]
 
     @cached_property
     def _words(self) -> set[str]:

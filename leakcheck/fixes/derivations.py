@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from leakcheck.fixes.bindings import Bindings
 from leakcheck.fixes.shapes import argument, called, constant, is_spread, receiver, root
-from leakcheck.fixes.versions import Change, Columns, Form, Version
+from leakcheck.fixes.versions import Change, Columns, Form, Kind, Version
 from leakcheck.syntax import tree, walk
 
 Lookup = Callable[[str], Version]
@@ -14,7 +14,7 @@ Lookup = Callable[[str], Version]
 _FILTERS = {"dropna", "drop_duplicates", "sort_values", "sort_index", "sample", "query", "head", "tail", "drop"}
 _ROW_KEEPING_METHODS: dict[str, Form | None] = {
     **dict.fromkeys(("astype", "fillna", "replace", "map", "rename", "round", "clip", "abs", "assign", "set_index")),
-    **dict.fromkeys(("reset_index", "select_dtypes")),
+    **dict.fromkeys(("reset_index", "select_dtypes", "infer_objects")),
     **dict.fromkeys(("to_numpy", "toarray", "todense"), "array"),
     **dict.fromkeys(("ravel", "tolist", "to_list"), "unknown"),
 }
@@ -26,7 +26,7 @@ _ROW_KEEPING_FUNCTIONS: dict[str, Form | None] = {
 }
 _NOT_COLUMNS = {"T", "index", "columns", "shape", "dtypes", "size", "data", "str", "dt"}
 _INDEXERS = {"loc", "iloc", "at", "iat", "ix"}
-_ARRAY_MAKERS = {"normal", "standard_normal", "randn", "rand", "random", "uniform", "loadtxt", "column_stack"}
+_ARRAY_MAKERS = {"normal", "standard_normal", "randn", "rand", "random", "uniform", "loadtxt", "column_stack", "vstack"}
 
 
 class Derivations:
@@ -79,13 +79,16 @@ class Derivations:
         loops = [each for each in self._bindings.loops(statement) if isinstance(each, tree.For)]
         if columns is None and loops:
             code += self._spelling(loops[0].iterable, root(edit))
-        return table.changed(Change(code, columns, fills_gaps=self._fills_gaps(edit, statement, columns)))
+        return table.changed(Change(code, columns, kind=self._kind(edit, statement, columns)))
 
     def columns(self, index: tree.Expression) -> Columns:
         """The names that a column's name, a list of them, or a variable that loops over one can stand for."""
         value = self._bindings.value(index)
         if isinstance(value, tree.Name) and (iterable := self._looped_over(value)):
-            value = self._bindings.value(iterable)
+            index, value = iterable, self._bindings.value(iterable)
+        for use in self._bindings.loads(index.name) if isinstance(index, tree.Name) else ():
+            if getattr(self._bindings.parents[use], "name", "") in ("append", "extend", "insert"):
+                return None
         items = [constant(each) for each in (value.items if isinstance(value, tree.Display) else [value])]
         names = frozenset(item for item in items if isinstance(item, str))
         return names if items and len(names) == len(set(items)) else None
@@ -106,6 +109,8 @@ class Derivations:
             return bool(iterable and depth < 3 and self._picks_columns(iterable, depth + 1))
         if isinstance(value, tree.Compare | tree.Unary | tree.Slice):
             return False
+        if isinstance(value, tree.Display) and all(isinstance(each, tree.Name) for each in value.items):
+            return True
         is_header = any(isinstance(each, tree.Attribute) and each.name == "columns" for each in walk([value]))
         return is_header or self.columns(value) is not None
 
@@ -122,12 +127,16 @@ class Derivations:
             target = target.owner
         return None
 
-    def _fills_gaps(self, edit: tree.Expression, statement: tree.Statement, columns: Columns) -> bool:
-        call = statement.value if isinstance(statement, tree.Assign) else edit
-        if not isinstance(call, tree.Call) or not _is_statistical_fill(call):
-            return False
-        source, table = receiver(call), root(edit)
-        return bool(table and (own := root(source)) and own.name == table.name) and self._columns_of(source) == columns
+    def _kind(self, edit: tree.Expression, statement: tree.Statement, columns: Columns) -> Kind:
+        value = statement.value if isinstance(statement, tree.Assign) else edit
+        if isinstance(edit, tree.Subscript) and not isinstance(value, tree.Constant | tree.Unary):
+            rows = edit.index.items[0] if isinstance(edit.index, tree.Display) and edit.index.items else edit.index
+            if isinstance(rows, tree.Call) and called(rows) in ("isnull", "isna", "isnan"):
+                tested = argument(rows, 0) or receiver(rows)
+                return "fill" if columns and self._columns_of(tested) == columns else "other"
+        source, table = receiver(value) if isinstance(value, tree.Call) else None, root(edit)
+        is_own = table and (own := root(source)) and own.name == table.name and self._columns_of(source) == columns
+        return _kind_of(value) if is_own and isinstance(value, tree.Call) else "other"
 
     def _attribute(self, table: Version, node: tree.Attribute) -> Version:
         if node.name in _INDEXERS:
@@ -192,23 +201,32 @@ class Derivations:
             if name == "pop" and not isinstance(self._bindings.parents[call], tree.Evaluate) and labels:
                 return table.changed(self._dropped(self.columns(labels), labels), "unknown")
             return table.changed(self._dropped(self.columns(labels) if labels else None, labels or call))
+        if name == "join":
+            return table.changed(Change(name)).refiltered(call)
         if name in _FILTERS and not by_column:
             return table.refiltered(call)
         code = self._spelling(call, root(call)).rpartition(f".{name}(")[2].replace(",inplace=True", "")
-        change = Change(f"{name}({code}", fills_gaps=_is_statistical_fill(call))
+        change = Change(f"{name}({code}", kind=_kind_of(call))
         if name == "reshape" and code in ("-1,1)", "(-1,1))"):
             return table.changed(change, "array")
-        if name in _ROW_KEEPING_METHODS or (name == "apply" and (by_column or table.form == "column")):
+        if name in _ROW_KEEPING_METHODS or (
+            name == "apply" and (by_column or table.form == "column" or code == "zscore)")
+        ):
             return table.changed(change, _ROW_KEEPING_METHODS.get(name))
         return table.changed(change, "unknown").refiltered(call)
 
     def _dropped(self, columns: Columns, labels: tree.Expression) -> Change:
-        return Change(f"drop {sorted(columns) if columns else self._spelling(labels, root(labels))}", columns)
+        return Change(
+            f"drop {sorted(columns) if columns else self._spelling(labels, root(labels))}", columns, kind="removal"
+        )
 
 
-def _is_statistical_fill(call: tree.Call) -> bool:
-    value = argument(call, 0, "value")
-    return called(call) == "fillna" and value is not None and not isinstance(value, tree.Constant | tree.Unary)
+def _kind_of(call: tree.Call) -> Kind:
+    given = argument(call, 0, "value")
+    if called(call) == "astype":
+        return "cast" if isinstance(given, tree.Name) and given.name in ("int", "float") else "other"
+    is_fill = called(call) == "fillna" and given and not isinstance(given, tree.Constant | tree.Unary)
+    return "fill" if is_fill else "other"
 
 
 def _loaded_form(call: tree.Call) -> Form:

@@ -13,7 +13,19 @@ from leakcheck.syntax import tree, walk
 
 RESAMPLING = ("fit_resample", "fit_sample")
 _FITTING = ("fit", "fit_transform", "fit_on_texts", *RESAMPLING)
-_LIBRARIES = ("sklearn", "imblearn", "category_encoders", "keras", "tensorflow", "xgboost", "lightgbm", "umap")
+_LIBRARIES = (
+    "sklearn_pandas",
+    "feature_engine",
+    "boruta",
+    "sklearn",
+    "imblearn",
+    "category_encoders",
+    "keras",
+    "tensorflow",
+    "xgboost",
+    "lightgbm",
+    "umap",
+)
 _WITHOUT_TRANSFORM = ("TSNE", "MDS", "ClassicalMDS", "SpectralEmbedding", "DBSCAN", "AgglomerativeClustering")
 _KNOW_ONLY_SEEN_VALUES = ("OneHotEncoder", "OrdinalEncoder", "LabelEncoder", "MissingIndicator")
 _WIDTH_DEPENDS_ON_ROWS = ("Vectorizer", "Threshold", "Encoder", "FromModel", "RFECV", "Fpr", "Fdr", "Fwe")
@@ -159,12 +171,14 @@ def _require_applicable(code: Code, constructor: tree.Call) -> None:
     require(name not in _WITHOUT_TRANSFORM, "it has no transform")
     tolerates = constant(argument(constructor, None, "handle_unknown")) not in (None, "error")
     require(name not in _KNOW_ONLY_SEEN_VALUES or tolerates, "an unseen category would raise an error")
-    require(not argument(constructor, None, "copy", "prefit", "warm_start"), "it depends on what came before")
+    copies = argument(constructor, None, "copy")
+    require(not copies or constant(copies) is True, "it overwrites its input")
+    require(not argument(constructor, None, "prefit", "warm_start"), "it depends on what came before")
     require(not is_spread(constructor), "its settings are not known")
 
 
 def _has_typed_width(code: Code) -> bool:
-    calls = (each for each in code.bindings.parents if isinstance(each, tree.Call))
+    calls = code.calls("")
     widths = (argument(call, 0 if called(call) in ("Linear", "Input") else None, *_WIDTHS) for call in calls)
     return any(width and "shape" not in code.text(code.bindings.value(width)) for width in widths)
 

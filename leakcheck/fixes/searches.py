@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
+from leakcheck.fixes.bindings import names_in
 from leakcheck.fixes.code import Code
 from leakcheck.fixes.edits import Edit, UnsafeError, require
 from leakcheck.fixes.learners import Learner, constructors_within, method_call
@@ -62,8 +63,7 @@ class Search(NamedTuple):
             elif attribute.name == "best_estimator_":
                 edits += self._best_model(attribute, step, is_new, same_rows=untransform is None)
             elif attribute.name == "cv_results_":
-                words = (constant(each) for each in self.code.bindings.parents)
-                require(not any(str(word).startswith(("param_", "params")) for word in words), "it is read by setting")
+                self._require_no_keys_in(attribute)
             else:
                 require(attribute.name in _UNCHANGED, "the search has other uses")
         return edits
@@ -121,9 +121,28 @@ class Search(NamedTuple):
         require(isinstance(parent, tree.Subscript) and code.text(parent.index) == "-1", "its steps have moved")
         return []
 
+    def _require_no_keys_in(self, results: tree.Attribute) -> None:
+        bindings = self.code.bindings
+        parent = bindings.parents[results]
+        column = constant(parent.index) if isinstance(parent, tree.Subscript) else None
+        if column is None:
+            words = (constant(each) for each in bindings.parents)
+            require(not any(str(word).startswith(("param_", "params")) for word in words), "it is read by setting")
+        elif str(column).startswith("param"):
+            loop = bindings.statement(results)
+            if column != "params" or not isinstance(loop, tree.For):
+                raise UnsafeError("it is read by setting")
+            uses = (use for each in names_in(loop.target) for use in bindings.uses(each.name, loop))
+            is_shown = all(self._is_shown(use) or isinstance(bindings.parents[use], tree.Binary) for use in uses)
+            require(is_shown, "it is read by setting")
+
     def _is_shown(self, node: tree.Expression) -> bool:
         parent = self.code.bindings.parents[node]
-        is_formatted = isinstance(parent, tree.Formatted) or called(parent) in ("print", "display", "str")
+        if isinstance(parent, tree.Display):
+            return self._is_shown(parent)
+        is_formatted = isinstance(parent, tree.Formatted) or called(parent) in ("print", "display", "str", "format")
+        if isinstance(parent, tree.Binary) and parent.operator == "%":
+            return isinstance(constant(parent.left), str)
         return is_formatted or isinstance(parent, tree.Evaluate)
 
 

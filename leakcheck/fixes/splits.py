@@ -1,4 +1,4 @@
-"""The `train_test_split` that holds a leak's rows out."""
+"""The splits that hold a leak's rows out."""
 
 from __future__ import annotations
 
@@ -16,18 +16,41 @@ def cuts(code: Code, leak: Leak) -> list[Cut]:
     seen = {side.cut for step in leak.steps for side in step.rows.sides()}
     scope = code.bindings.place(leak.nodes[0]).scope
     own = (cut for cut in found - seen if cut.at.site.module is code.module)
-    return sorted((cut for cut in own if code.bindings.place(cut.at.site.node).scope is scope), key=_serial)
+    near = (cut for cut in own if code.bindings.place(cut.at.site.node).scope is scope)
+    return sorted(near, key=lambda cut: cut.at.serial)
 
 
-def hold_out(code: Code, leak: Leak) -> tuple[tree.Call, Cut]:
+def hold_outs(code: Code, leak: Leak) -> tuple[list[tree.Call], Cut]:
+    """Every `train_test_split` with the settings of the first that holds the rows out, and so may deal them alike."""
     for cut in cuts(code, leak):
-        call = cut.at.site.node
-        if isinstance(call, tree.Call) and code.is_library_call(call, "sklearn", "train_test_split"):
-            if is_spread(call) or not call.arguments:
-                break
-            return call, cut
+        if settings := _settings(code, cut.at.site.node):
+            scope = code.bindings.place(cut.at.site.node).scope
+            alike = [call for call in code.calls("train_test_split") if _settings(code, call) == settings]
+            return [call for call in alike if code.bindings.place(call).scope is scope], cut
     raise UnsafeError("no plain train_test_split holds the rows out")
 
 
-def _serial(cut: Cut) -> int:
-    return cut.at.serial
+def next_hold_out(code: Code, leak: Leak) -> tuple[tree.Call, Cut]:
+    """The first after the step, of those whose held-out part is used."""
+    calls, cut = hold_outs(code, leak)
+    start = max(code.bindings.place(node).number for node in (leak.nodes[0], cut.at.site.node))
+    for call in calls:
+        if code.bindings.place(call).number >= start and not _discards_a_part(code, call):
+            return call, cut
+    raise UnsafeError("the split comes first")
+
+
+def _discards_a_part(code: Code, call: tree.Call) -> bool:
+    match code.bindings.statement(call):
+        case tree.Assign(targets=[tree.Display(items=[_, tree.Name(name=name), *_])]):
+            return name in ("_", "held_out") and not code.bindings.loads(name)
+    return False
+
+
+def _settings(code: Code, call: tree.Node) -> set[str | None]:
+    """Empty unless it is a plain `train_test_split`. `stratify` may be spelled in many ways."""
+    if not isinstance(call, tree.Call) or not code.is_library_call(call, "sklearn", "train_test_split"):
+        return set()
+    if is_spread(call) or not call.arguments:
+        return set()
+    return {None, *(key if key == "stratify" else f"{key}={code.text(value)}" for key, value in call.keywords)}

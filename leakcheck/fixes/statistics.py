@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import json
 from typing import NamedTuple
 
 from leakcheck.fixes.code import Code
 from leakcheck.fixes.edits import UnsafeError, require
-from leakcheck.fixes.shapes import assigned_name, called, mentions, receiver, root
+from leakcheck.fixes.shapes import assigned_name, called, constant, mentions, receiver, root
 from leakcheck.syntax import tree, walk
 
 _EXTREMES = ("min", "max", "nanmin", "nanmax")
@@ -21,16 +22,25 @@ class Statistic(NamedTuple):
     table: tree.Name
     places: list[tree.Name]
     """Every mention of the table in the call."""
+    keys: tuple[str, ...] = ()
+    """The key and the column of `table.groupby(key)[column].transform(summary)`."""
 
     def selections(self, code: Code) -> list[tree.Expression]:
         """The parts of the table that are read."""
         return [code.lineage.selection(each, self.subject) for each in self.places]
 
     def of(self, code: Code, table: str) -> str:
+        if self.keys:
+            key, column = (json.dumps(each, ensure_ascii=False) for each in self.keys)
+            summary = f"[{column}].{constant(self.call.arguments[0])}()"
+            # A group that the other table lacks gets the figure for all its rows.
+            return f"{self.table.name}[{key}].map({table}.groupby({key}){summary}).fillna({table}{summary})"
         return code.text(self.call, dict.fromkeys(self.places, table))
 
 
 def statistic(code: Code, call: tree.Node) -> Statistic:
+    if by_group := _by_group(call):
+        return by_group
     if not isinstance(call, tree.Call) or called(call) not in _REDUCTIONS:
         raise UnsafeError("it is not a plain summary")
     is_function = code.qualified(call.function).startswith(("numpy.", "statistics."))
@@ -45,6 +55,24 @@ def statistic(code: Code, call: tree.Node) -> Statistic:
     if called(call) in _EXTREMES:
         require(_only_scales(code, call), "other rows may lie beyond the extreme")
     return Statistic(call, subject, table, places)
+
+
+def _by_group(call: tree.Node) -> Statistic | None:
+    if not isinstance(call, tree.Call) or called(call) != "transform" or call.keywords or len(call.arguments) != 1:
+        return None
+    match receiver(call):
+        case (
+            tree.Subscript(owner=groups, index=tree.Constant(value=str(column)))
+            | tree.Attribute(owner=groups, name=column)
+        ) as subject:
+            match groups, constant(call.arguments[0]):
+                case tree.Call(
+                    function=tree.Attribute(name="groupby", owner=tree.Name() as table),
+                    arguments=[tree.Constant(value=str(key))],
+                    keywords=[],
+                ), "mean" | "median":
+                    return Statistic(call, subject, table, [table], (key, column))
+    return None
 
 
 def _is_setting(code: Code, name: tree.Name) -> bool:

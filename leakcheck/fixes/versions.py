@@ -8,6 +8,8 @@ from typing import Literal, NamedTuple
 Columns = frozenset[str] | None
 """None where they are not known, and so may be any."""
 Form = Literal["frame", "column", "array", "unknown"]
+Kind = Literal["fill", "cast", "removal", "other"]
+"""A `fill` draws on the column's own values, and a `cast` is from one type of number to another."""
 
 
 class Change(NamedTuple):
@@ -16,7 +18,7 @@ class Change(NamedTuple):
     columns: Columns = None
     spares: bool = False
     """It affects every column but those."""
-    fills_gaps: bool = False
+    kind: Kind = "other"
 
     def affects(self, columns: Columns) -> bool:
         if columns is None or self.columns is None:
@@ -41,11 +43,17 @@ class Version(NamedTuple):
 
     def narrowed(self, columns: Columns, code: str, form: Form) -> Version:
         kept = tuple(change for change in self.changes if change.affects(columns))
-        return self._replace(changes=kept).changed(Change(code, columns, spares=True), form)
+        return self._replace(changes=kept).changed(Change(code, columns, spares=True, kind="removal"), form)
 
     def refiltered(self, by: Hashable) -> Version:
         return self._replace(rows=(self.rows, by))
 
-    def treatment(self) -> list[str]:
-        """Filling a column's gaps from its own values leaves them of the same kind and scale."""
-        return [change.code for change in self.changes if not change.fills_gaps]
+    def can_stand_for(self, other: Version, *, exactly: bool) -> bool:
+        """Whether its values are of the other's kind and scale. Unless `exactly`, it may have more columns."""
+        ours, theirs = ([change for change in each.changes if change.kind != "fill"] for each in (self, other))
+        if not exactly:
+            ours = [change for change in ours if change.kind != "removal" or change not in theirs]
+            theirs = [change for change in theirs if change.kind != "removal"]
+        codes = [change.code for change in theirs]
+        rest = ours[len(codes) :]
+        return [change.code for change in ours[: len(codes)]] == codes and all(each.kind == "cast" for each in rest)

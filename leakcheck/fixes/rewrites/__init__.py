@@ -21,7 +21,7 @@ _STATISTIC = (training_statistic.rewrite, training_part.of_statistic)
 REWRITES: dict[str, tuple[Callable[[Code, Leak], list[Edit]], ...]] = {
     "LC101": (*_LEARNED, training_part.of_statistic),
     "LC102": _LEARNED,
-    "LC103": _LEARNED,
+    "LC103": (*_LEARNED, training_part.of_z_scores),
     "LC104": _STATISTIC,
     "LC105": (reuse_fitted.rewrite, training_statistic.rewrite),
     "LC201": (after_split.rewrite, pipeline.rewrite),

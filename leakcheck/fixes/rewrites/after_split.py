@@ -8,14 +8,14 @@ from leakcheck.fixes.leaks import Leak
 from leakcheck.fixes.learners import RESAMPLING, Learner, Output, only_learner, output
 from leakcheck.fixes.originals import original
 from leakcheck.fixes.shapes import argument, assigned_name, called
-from leakcheck.fixes.splits import hold_out
+from leakcheck.fixes.splits import next_hold_out
 from leakcheck.syntax import tree
 
 
 def rewrite(code: Code, leak: Leak) -> list[Edit]:
     step = only_learner(code, leak)
     made = output(code, step)
-    split, _ = hold_out(code, leak)
+    split, _ = next_hold_out(code, leak)
     bindings = code.bindings
     statement = bindings.statement(split)
     require(bindings.place(split).block is bindings.place(step.call).block, "the split may not follow the step")

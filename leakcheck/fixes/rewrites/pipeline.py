@@ -168,13 +168,11 @@ class _Rewriting:
         if (steps := _steps(code, model, named)) and isinstance(model, tree.Call):
             if self._resamples and not code.qualified(model.function).startswith(library):
                 edits.append(code.replace(model.function, self._import(library, called(model), model)))
-            edits.append(code.replace(steps[0], f"{first}, {code.text(steps[0])}"))
+            edits.append(code.prepend(steps[0], f"{first}, "))
             return False
-        if named:
-            text = f'{self._import(library, "Pipeline", model)}([{first}, ("{PREFIX}", {code.text(model)})])'
-        else:
-            text = f"{self._import(library, 'make_pipeline', model)}({first}, {code.text(model)})"
-        edits.append(code.replace(model, text))
+        maker = self._import(library, "Pipeline" if named else "make_pipeline", model)
+        opening, closing = (f'{maker}([{first}, ("{PREFIX}", ', ")])") if named else (f"{maker}({first}, ", ")")
+        edits += [code.prepend(model, opening), code.append(model, closing)]
         return True
 
     def _import(self, library: str, name: str, at: tree.Node) -> str:

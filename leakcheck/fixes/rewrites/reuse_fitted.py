@@ -16,9 +16,10 @@ _ONLY_READS = ("transform", "inverse_transform", "get_feature_names", "get_featu
 
 def rewrite(code: Code, leak: Leak) -> list[Edit]:
     again = only_learner(code, leak)
-    first = learner(code, _training_step(code, leak).at.site.node)
+    beside = _beside(code, again)
+    first = learner(code, beside or _training_step(code, leak).at.site.node)
     bindings = code.bindings
-    require(bindings.precedes(first.call, again.call), "the training rows may not have been fitted yet")
+    require(beside or bindings.precedes(first.call, again.call), "the training rows may not have been fitted yet")
     require(_settings(code, first) == _settings(code, again), "the two objects differ")
     require(_picked_columns(code, first) == _picked_columns(code, again), "the two tables have different columns")
     require(not _is_narrowed_later(code, first), "the training table has more columns")
@@ -35,7 +36,17 @@ def rewrite(code: Code, leak: Leak) -> list[Edit]:
     is_whole = isinstance(statement, tree.Evaluate | tree.Assign) and statement.value is again.call
     if is_whole and is_same_object and (isinstance(statement, tree.Evaluate) or assigned_name(statement) == fitted):
         return [code.remove(statement)]
-    require(again.method == "fit" and method_call(code, again.call), "the fitted object is kept")
+    require(again.method == "fit", "it returns nothing")
+    if not method_call(code, again.call):
+        alias = assigned_name(statement) if is_whole else None
+        uses = bindings.uses(alias, statement) if alias else []
+        require(uses and all(called(method_call(code, use)) in _ONLY_READS for use in uses), "it may be fitted again")
+        for use in uses:
+            require(
+                _fitted_object(code, first, again._replace(call=method_call(code, use) or again.call), []) == fitted
+                or edits,
+                "it may be fitted again",
+            )
     return [*edits, code.replace(again.call, fitted)]
 
 
@@ -50,14 +61,27 @@ def _training_step(code: Code, leak: Leak) -> Step:
     for evaluation in leak.evaluations:
         unmatched = _steps(evaluation.fit.inputs) - _steps(evaluation.prediction.inputs)
         found |= {step.at.site.node: step for step in unmatched if step.name in names}
-        require(_steps(evaluation.fit.target).isdisjoint(unmatched), "the target was scaled with the features")
     own = [step for step in found.values() if step.at.site.module is code.module]
     if len(own) > 1:
         # One for each group of columns.
         wanted = _picked_columns(code, learner(code, leak.nodes[0]))
         own = [step for step in own if wanted and _picked_columns(code, learner(code, step.at.site.node)) == wanted]
     require(len(own) == 1, "no single step prepared the training rows")
+    for evaluation in leak.evaluations:
+        labels = _steps(evaluation.score.labels) if evaluation.score else set()
+        takes_target = own[0] in _steps(evaluation.fit.target)
+        require(not takes_target or labels.intersection(leak.steps), "only the training table held the target")
     return own[0]
+
+
+def _beside(code: Code, again: Learner) -> tree.Node | None:
+    """The first half of `train, test = scaler.fit_transform(train), scaler.fit_transform(test)`."""
+    match code.bindings.parents[again.call]:
+        case tree.Display(items=[tree.Call() as first, second]) if second is again.call:
+            ours, theirs = (code.lineage.version(each) for each in (learner(code, first).data, again.data))
+            is_pair = ours.changes == theirs.changes and ours.origin[:-1] == theirs.origin[:-1]
+            return first if is_pair and code.text(first.function) == code.text(again.call.function) else None
+    return None
 
 
 def _settings(code: Code, step: Learner) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterator
 from leakcheck.fixes.code import Code
 from leakcheck.fixes.edits import Edit, UnsafeError, require
 from leakcheck.fixes.leaks import Leak
-from leakcheck.fixes.shapes import called, constant, mentions
+from leakcheck.fixes.shapes import argument, called, constant, mentions
 from leakcheck.fixes.statistics import Statistic, statistic
 from leakcheck.fixes.versions import Version
 from leakcheck.syntax import tree, walk
@@ -22,62 +22,74 @@ def _from_training_rows(code: Code, leak: Leak, found: Statistic) -> list[Edit]:
     times = lineage.times(found.call)
     held_out = lineage.named(name, times[-1])
     origins = _training_origins(code, leak, held_out)
-    selections = found.selections(code)
+    reads_all = found.table in found.selections(code)
+    # A training file also holds the target. That does no harm where gaps are filled column by column.
+    by_column = reads_all and _fills_numbers(code, found)
+    require(by_column or not reads_all or len(held_out.origin) > 1, "the two files have different columns")
 
-    def treatment(table: str, time: int) -> list[list[str]]:
-        return [lineage.version(each, time, {name: table}).treatment() for each in selections]
+    def read(table: str, time: int) -> list[Version]:
+        if found.keys:
+            return [lineage.named(table, time).narrowed(frozenset([each]), each, "column") for each in found.keys]
+        return [lineage.version(each, time, {name: table}) for each in found.selections(code)]
+
+    def serves(table: str, time: int) -> bool:
+        pairs = zip(read(table, time), read(name, times[-1]), strict=True)
+        return all(ours.can_stand_for(theirs, exactly=reads_all and not by_column) for ours, theirs in pairs)
 
     def twins(time: int) -> Iterator[str]:
-        """The training tables whose columns have been through the same as those that are read."""
-        wanted = treatment(name, times[-1])
         for table in lineage.names(time):
             is_own = table != name and lineage.named(table, time).origin in origins
-            if is_own and treatment(table, time) == wanted and not _is_subset(code, table, time):
+            if is_own and serves(table, time) and not _is_subset(code, table, time):
                 yield table
 
-    require(all(treatment(name, time) == treatment(name, times[-1]) for time in times), "the tables differ")
-    is_whole_file = len(held_out.origin) == 1 and found.table in selections
+    def taken_from(table: str) -> str:
+        return f"{table}.{called(found.call)}(numeric_only=True)" if by_column else found.of(code, table)
+
+    require(all(serves(name, time) for time in times), "the tables differ")
     for table in twins(times[0]):
-        if _is_bound(code, table, found.call) and all(table in twins(time) for time in times[1:]):
-            # The training file also holds the target.
-            text = f"{table}.filter({name}.columns)" if is_whole_file else table
-            require(not is_whole_file or held_out.form == "frame", "its columns are not known")
-            return [code.replace(each, text) for each in found.places]
-    require(not is_whole_file, "the tables differ")
+        if code.is_bound(table, found.call) and all(table in twins(time) for time in times[1:]):
+            return [code.replace(found.call, taken_from(table))]
+    require(not found.keys, "the groups have changed")
     others = [each for each in mentions(found.call) if each not in found.places]
     for earlier in _earlier_statements(code, found.call):
         for table in twins(lineage.times(earlier)[0]):
-            if _is_bound(code, table, earlier) and all(code.means_the_same(each, earlier) for each in others):
-                return _taken_earlier(code, found, table, earlier)
+            if code.is_bound(table, earlier) and all(code.means_the_same(each, earlier) for each in others):
+                # Taken before the training table's column is recoded or dropped.
+                kept = code.fresh(_name(found, table), (taken_from(table), earlier))
+                return [code.before(earlier, f"{kept} = {taken_from(table)}"), code.replace(found.call, kept)]
     raise UnsafeError("no training table holds the column as it is here")
 
 
-def _taken_earlier(code: Code, found: Statistic, table: str, statement: tree.Statement) -> list[Edit]:
-    """Before the training table's column is recoded or dropped."""
+def _fills_numbers(code: Code, found: Statistic) -> bool:
+    fill = code.bindings.parents[found.call]
+    is_fill = isinstance(fill, tree.Call) and called(fill) == "fillna" and argument(fill, 0, "value") is found.call
+    is_plain = not found.call.arguments and all(key == "numeric_only" for key, _ in found.call.keywords)
+    table = code.lineage.version(found.table)
+    is_file = table.form == "frame" and len(table.origin) == 1
+    return is_fill and is_plain and is_file and called(found.call) in ("mean", "median")
+
+
+def _name(found: Statistic, table: str) -> str:
     words = [each.name if isinstance(each, tree.Attribute) else constant(each) for each in walk([found.subject])]
-    column = next((word for word in words if isinstance(word, str) and word not in ("dropna", "loc")), "")
-    value = found.of(code, table)
-    name = code.fresh(f"{table}_{column}_{called(found.call)}".lower(), (value, statement))
-    return [code.before(statement, f"{name} = {value}"), code.replace(found.call, name)]
+    columns = [word for word in words if isinstance(word, str) and word not in ("dropna", "loc")]
+    return "_".join([table, *columns[:1], called(found.call)]).lower()
 
 
 def _training_origins(code: Code, leak: Leak, table: Version) -> set[tuple[Hashable, ...]]:
     found: set[tuple[Hashable, ...]] = set()
     for evaluation in leak.evaluations:
-        rows = evaluation.fit.rows
-        if evaluation.cut:
-            split = evaluation.cut.at.site.node
-            whole = table.origin[:-1] if table.origin[-1] == (split, 1) else table.origin
-            found.add((*whole, (split, 0)))
-        elif len(table.origin) == 1 and len(rows.sources()) == 1:
-            source = rows.sources()[0]
-            loads = (each for each in code.bindings.parents if called(each).startswith("read_"))
-            found |= {(each,) for each in loads if _loads(code, each, source.name)}
-            found |= {(source.at.site.node,)} if source.at else set()
+        sources = evaluation.fit.rows.sources()
+        match table.origin:
+            case (*whole, (tree.Call() as split, 1)) if whole:
+                found.add((*whole, (split, 0)))
+            case (_,) if not evaluation.cut and len(sources) == 1:
+                # Where several scripts read one file, the record names only the first to do so.
+                found |= {(call,) for call in code.calls("read_") if _loads(call, sources[0].name)}
+                found |= {(sources[0].at.site.node,)} if sources[0].at else set()
     return found
 
 
-def _loads(code: Code, call: tree.Node, name: str) -> bool:
+def _loads(call: tree.Call, name: str) -> bool:
     paths = (constant(each) for each in walk([call]))
     return any(isinstance(path, str) and path.rpartition("/")[2] == name.rpartition("/")[2] for path in paths)
 
@@ -88,12 +100,6 @@ def _is_subset(code: Code, table: str, time: int) -> bool:
     version = lineage.named(table, time)
     first = next(each for each in lineage.names(time) if lineage.named(each, time).origin == version.origin)
     return version.rows != lineage.named(first, time).rows
-
-
-def _is_bound(code: Code, name: str, at: tree.Node) -> bool:
-    bindings = code.bindings.reaching(name, at)
-    is_sure = any(code.bindings.precedes(each, at) for each in bindings)
-    return is_sure and not any(isinstance(each, tree.For | tree.Delete) for each in bindings)
 
 
 def _earlier_statements(code: Code, node: tree.Node) -> Iterator[tree.Statement]:
