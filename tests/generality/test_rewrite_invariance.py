@@ -1,0 +1,71 @@
+import json
+import runpy
+import sys
+from pathlib import Path
+
+import pytest
+from rewrites import HELPERS, NOTEBOOK, REWRITES, SCRIPT
+from rewritten_findings import Program
+
+FIXTURES = Path(__file__).parents[2] / "fixtures"
+SCRIPTS = sorted(path for folder in ("rules", "flow") for path in (FIXTURES / folder).glob("*.py"))
+RUNNABLE = """\
+import numpy as np
+from sklearn.datasets import make_classification
+from sklearn.naive_bayes import GaussianNB
+from sklearn.preprocessing import StandardScaler
+
+calls = 0
+
+
+class Halves:
+    size = 30
+
+    def cut(self, rows):
+        return rows[: self.size], rows[self.size :]
+
+
+def score(rows, labels, digits=2):
+    global calls
+    calls += 1
+    (a, b), (ya, yb) = Halves().cut(rows), Halves().cut(labels)
+    model = GaussianNB()
+    model.fit(a, y=ya)
+    return round(model.score(b, yb), digits)
+
+
+X, y = make_classification(n_samples=60, random_state=0)
+X = StandardScaler().fit_transform(X)
+print(score(X, y, digits=3), calls)
+print(np.mean(X[0]))
+"""
+
+
+@pytest.mark.parametrize("path", SCRIPTS, ids=lambda path: f"{path.parent.name}/{path.stem}")
+def test_no_rewrite_changes_the_findings(path):
+    source = path.read_text(encoding="utf-8")
+    before = Program.original(source).findings()
+    after = {rewrite: Program.rewritten(source, rewrite).findings() for rewrite in REWRITES}
+    assert {rewrite: found for rewrite, found in after.items() if found != before} == {}, f"before: {before}"
+
+
+@pytest.mark.parametrize("rewrite", sorted(REWRITES.keys() - {"reformat"}))
+def test_a_rewrite_changes_the_text_and_not_what_it_prints(rewrite, tmp_path, monkeypatch, capsys):
+    exec(RUNNABLE, {})
+    expected = capsys.readouterr().out
+    program = Program.rewritten(RUNNABLE, rewrite)
+    assert program.files != Program.rewritten(RUNNABLE, "reformat").files
+
+    if NOTEBOOK in program.files:
+        program.files[SCRIPT] = "".join(cell["source"] for cell in json.loads(program.files[NOTEBOOK])["cells"])
+    program.write(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    runpy.run_path(str(tmp_path / SCRIPT), run_name="__main__")
+    sys.modules.pop(Path(HELPERS).stem, None)
+    assert capsys.readouterr().out == expected
+
+
+@pytest.mark.parametrize("rewrite", REWRITES)
+def test_a_finding_is_traced_to_its_original_line(rewrite):
+    line = RUNNABLE.splitlines().index("X = StandardScaler().fit_transform(X)") + 1
+    assert Program.rewritten(RUNNABLE, rewrite).findings() == {(line, "LC103", "warning")}
