@@ -84,7 +84,12 @@ class Evaluations:
         """Whether the winner of a choice, or a model like it, was then scored on rows that had no part in it."""
         candidates = [fit for score in choice.scores for fit in score.prediction.fits[-1:]]
         used = list(dict.fromkeys(score.rows for score in choice.scores))
-        of_winner = (score for key in (choice, *candidates) for score in self._tested_by.get(key, ()))
+        of_winner = (
+            score
+            for key in (choice, *candidates)
+            for score in self._tested_by.get(key, ())
+            if choice.kind == "epoch" or not score.monitored or score.at.serial > choice.at.serial
+        )
         names = dict.fromkeys(fit.model.name for fit in candidates)
         alike = (s for name in names for s in self._tested_by.get(name, ()) if s.at.serial > choice.at.serial)
         if any(not any(self.overlaps(rows, score.rows) for rows in used) for score in chain(of_winner, alike)):
@@ -93,7 +98,9 @@ class Evaluations:
 
     @cached_property
     def _lost(self) -> list[tuple[Moment, Rows]]:
-        return [*self.record.unattributed, *((s.at, s.rows) for s in self.record.scores if not s.prediction.fits)]
+        lost = [*self.record.unattributed, *((s.at, s.rows) for s in self.record.scores if not s.prediction.fits)]
+        # A callback that computes metrics is analysed by itself, on rows that belong to no one.
+        return [(at, rows) for at, rows in lost if not rows.is_kind("argument") or rows.sources()[0].is_held_out()]
 
     def has_lost_score(self, used: list[Rows], after: int) -> bool:
         """Whether a model that we could not identify was later scored on other rows."""

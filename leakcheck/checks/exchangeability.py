@@ -47,4 +47,8 @@ def report(
 def _is_purged(evaluation: Evaluation) -> bool:
     """Whether the training positions of a fold were filtered by hand, as for a buffer around the test block."""
     own = evaluation.fit.rows.sides() - evaluation.rows.sides()
-    return any(side.cut.kind in ("mask", "threshold") and side.cut.of_positions for side in own)
+    return any(
+        side.cut.kind in ("mask", "threshold") and side.cut.of_positions
+        for side in own
+        if side.cut is not evaluation.cut
+    )

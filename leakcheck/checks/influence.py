@@ -25,8 +25,8 @@ def influences(evaluations: Evaluations) -> Iterator[Influence]:
     seen = set()
     for evaluation in evaluations.held_out:
         fit = evaluation.fit
-        if evaluation.cut and evaluation.cut.is_inner and (not fit.target or _is_tested(evaluations, fit)):
-            continue  # a fit's own monitoring is a result only where there is no other
+        # A fit's own monitoring is a result only where there is no other, or where the leak is a large one.
+        is_aside = evaluation.cut and evaluation.cut.is_inner and (not fit.target or _is_tested(evaluations, fit))
         scaled_target = [m for m in learned(fit.target) if type(m) is Origin and m.step and m.step.rescales]
         marks = learned(evaluation.inputs()).union(scaled_target)
         situation = marks, fit.rows, evaluation.rows, fit.target, evaluation.score is None, evaluation.is_inner()
@@ -39,6 +39,8 @@ def influences(evaluations: Evaluations) -> Iterator[Influence]:
                 by_step[mark.step].append(mark)
         for step in sorted(by_step, key=lambda each: each.at.serial):
             origins = by_step[step]
+            if is_aside and step.kind in ("statistic", "transformer"):
+                continue
             if _saw(evaluations, step, evaluation.rows) and _counts(step, origins, evaluation):
                 yield Influence(step, origins, evaluation, _saw(evaluations, step, fit.rows))
 
@@ -71,7 +73,11 @@ def _counts(step: Step, origins: list[Origin], evaluation: Evaluation) -> bool:
 
 
 def spares_final_score(evaluations: Evaluations, influence: Influence) -> bool:
-    score = influence.evaluation.score
+    score, cut = influence.evaluation.score, influence.evaluation.cut
+    if cut and cut.is_inner:
+        return _is_tested(evaluations, influence.evaluation.fit) and any(
+            evaluations.untouched_scores([influence.step.rows])
+        )
     if score is None or score.search is None or not influence.evaluation.is_inner():
         return False
     return evaluations.is_confirmed(score.search) and any(evaluations.untouched_scores([influence.step.rows]))

@@ -55,5 +55,5 @@ def graded(evaluation: Evaluation, is_confirmed: bool) -> tuple[Severity | None,
     if evaluation.score is None:
         return "warning", "; the predictions for them are affected, and no reported score is"
     if is_confirmed:
-        return "warning", "; the search's scores are affected, and the final score on untouched rows is not"
+        return "warning", "; the validation scores are affected, and the final score on untouched rows is not"
     return None, ""

@@ -31,6 +31,6 @@ def copies_split_apart(evaluations: Evaluations) -> Iterator[Influence]:
         if (
             is_on_both_sides
             and evaluation.split_at().serial > step.at.serial
-            and (cut.is_arbitrary() or cut.kind in ("split", "slice"))
+            and (cut.is_arbitrary() or cut.of_positions or cut.kind in ("split", "slice"))
         ):
             yield influence

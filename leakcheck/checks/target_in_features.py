@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from leakcheck.checks.evaluations import Evaluations, is_named, target_columns
 from leakcheck.checks.reporting import Stop, finding
 from leakcheck.findings import Finding
-from leakcheck.flow.marks import Marks, Origin, learned, raw
+from leakcheck.flow.marks import Computed, Marks, Origin, learned, raw
 from leakcheck.flow.record import Fit
 
 
@@ -20,7 +20,8 @@ def check(evaluations: Evaluations) -> Iterator[Finding]:
             for m in learned(fit.inputs)
         ):
             continue
-        name = f"`{target[0].column}`" if isinstance(target[0].column, str) else "column"
+        column = target[0].column if type(target[0].column) is not Computed else fit.target_name
+        name = f"`{column}`" if isinstance(column, str) and column.isprintable() else "column"
         end = Stop((evaluation.score or evaluation.prediction).at, "scored", "runs the model on those features")
         for site in [site for site, marks in fit.built if _holds(marks, target)] or [fit.at.site]:
             main = Stop(fit.at._replace(site=site, serial=0), "learned", "holds each row's own target")
@@ -33,6 +34,10 @@ def _target(fit: Fit) -> list[Origin]:
     """The one source column that the target is, in the features' own rows."""
     sources = {source.root() for source in fit.rows.sources()}
     target = [origin for origin in target_columns(fit) if origin.source and origin.source.root() in sources]
+    if own := [
+        origin for origin in target if type(origin.column) is Computed and origin.column.name == fit.target_name
+    ]:
+        target = own
     is_plain = all(origin.sure and is_named(origin) and not origin.offset and not origin.window for origin in target)
     return target if fit.aligned and is_plain and len({origin.column for origin in target}) == 1 else []
 

@@ -75,6 +75,8 @@ class Data(Value):
     estimator: Estimator | None = None
     members: dict[Hashable, Value] | None = None
     opposite: Data | None = None
+    trail: Hashable = None
+    """How a setting was reached, so that reading it again gives the same path."""
     optional = False
     wrapped = False
     """Really a tuple that holds this array."""
@@ -133,6 +135,8 @@ class Data(Value):
     def marks_of(self, name: Hashable) -> Marks:
         if name in self.columns:
             return self.columns[name].marks
+        if isinstance(name, str) and name[-2:] in ("_x", "_y") and name[:-2] in self.columns:
+            return blurred(self.columns[name[:-2]].marks)  # a merge's suffix
         return blurred(self.marks()) if self.rest is None else named(self.rest, name)
 
     def column(self, name: Hashable) -> Data:
@@ -200,7 +204,7 @@ class Data(Value):
 
 _PARTICULAR = frozenset(
     {"owner", "condition", "span", "indexer", "amount", "estimator", "members", "optional", "wrapped"}
-    | {"opposite", "_flat", "_owns_columns"}
+    | {"trail", "opposite", "_flat", "_owns_columns"}
 )
 
 

@@ -34,6 +34,12 @@ class Others(NamedTuple):
 EVERY_COLUMN = Others()
 
 
+class Computed(NamedTuple):
+    """A column that the program made from several others, which can be a target in its own right."""
+
+    name: Hashable
+
+
 class Origin(NamedTuple):
     """A source column that was read: in the value's own row, or through a step that saw many rows."""
 
@@ -54,7 +60,7 @@ class Origin(NamedTuple):
         if self.source is not other.source:
             return False
         if isinstance(self.column, Others) and not isinstance(other.column, Others):
-            return self.sure and other.column not in self.column.excluded
+            return self.sure and other.column not in self.column.excluded and type(other.column) is not Computed
         return self.column == other.column
 
 

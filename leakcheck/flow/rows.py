@@ -111,6 +111,8 @@ class Side(NamedTuple):
             return self.inside and (bool(self.part) or self.lower is not None)
         if self.cut.kind == "sample":
             return self.complement() in self.cut.taken and bool(self.part) == self.inside
+        if self.cut.kind == "mask":
+            return self.inside and self.cut.of_positions and self.complement() in self.cut.taken
         has_front = self.cut.shuffled or any(other.lower is None and other.upper for other in self.cut.taken)
         return self.lower is not None and self.inside and has_front and not self.lower.counter()
 

@@ -11,7 +11,20 @@ from leakcheck.flow.joins import join
 from leakcheck.flow.marks import NO_MARKS, Marks, Origin, blurred, learned, raw, without_raw
 from leakcheck.flow.objects import Instance
 from leakcheck.flow.rows import Cut, Rows, Side, Source, fold_sides, union
-from leakcheck.flow.values import Arguments, Const, Folds, Items, Mapping, Number, OneOf, Value, Zipped, flattened
+from leakcheck.flow.values import (
+    Arguments,
+    Const,
+    Folds,
+    Handle,
+    Items,
+    Mapping,
+    Number,
+    OneOf,
+    Value,
+    Zipped,
+    flattened,
+    identity,
+)
 
 if TYPE_CHECKING:
     from leakcheck.flow.interpreter import Interpreter
@@ -72,7 +85,9 @@ def combined(run: Interpreter, values: list[Value]) -> Data:
         ]
     )
     result = overlaid([lead, *alike]) if alike else lead
-    return result.adding(extra, tells_gaps=lead.tells_gaps and not extra)
+    return result.adding(
+        extra, tells_gaps=all(table.tells_gaps or not table.marks() for table in tables) and lead.tells_gaps
+    )
 
 
 def beside(tables: list[Data]) -> Data:
@@ -128,7 +143,10 @@ def unknown_result(run: Interpreter, arguments: Arguments, name: str) -> Data:
     """What an unknown call returns: it learns nothing, and holds some of its arguments' rows."""
     tables = [leaf for value in arguments.values() for leaf in flattened(value) if type(leaf) is Data and leaf.rows]
     if not tables:
-        return Data.fresh(name, marks=blurred(arguments.marks()))
+        result = Data.fresh(name, marks=blurred(arguments.marks()))
+        given = [v.made.given("path") if type(v) is Handle else v for v in arguments.values()]
+        result.trail = None if run.repeats() else (name, *map(identity, given))
+        return result
     lead = leading(tables)
     assert lead.rows is not None
     if lead.is_vague() and not lead.piece and not lead.rows.regions[0].source.purpose:
@@ -140,7 +158,7 @@ def unknown_result(run: Interpreter, arguments: Arguments, name: str) -> Data:
 
 def column_key(value: Data) -> Hashable:
     """Names a column by what it was read from, so that two masks of one column can be compared."""
-    return frozenset((origin.column, origin.offset) for origin in raw(value.marks())), value.name
+    return frozenset((origin.source, origin.column, origin.offset) for origin in raw(value.marks())), value.name
 
 
 def _from_items(run: Interpreter, items: Items, depth: int) -> Data:

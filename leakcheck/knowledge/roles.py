@@ -103,12 +103,16 @@ ROLES = {
     "tuned_settings": Role("The winning settings.", "", "", (*ESTIMATORS, "study")),
     "settings_grid": Role("Combinations of settings."),
     "study": Role("Makes an optimiser.", "", "objective"),
-    "optimise": Role("Searches for an objective's best value.", "objective:0 arguments:args", "by_name prints_best"),
+    "optimise": Role(
+        "Searches for an objective's best value.",
+        "objective:0 arguments:args rounds:n_trials:max_evals",
+        "by_name prints_best logs_score",
+    ),
     # Statistics
     "reduction": Role(
         "Summarises each column.",
         "data:0 axis:1:axis:dim",
-        "key picks gives_position variadic only_grouped with_positions spread standard_error",
+        "key picks gives_position variadic iterates only_grouped with_positions spread standard_error",
     ),
     "association": Role("Summarises several columns together.", "", "assumes_independence"),
     "frequencies": Role("Counts each value."),
@@ -152,7 +156,7 @@ ROLES = {
     "feeder": Role("Makes an object whose methods bundle or load data."),
     # Columns
     "frame": Role("Makes a table.", "data:0:data index:1:index columns:2:columns name", "series"),
-    "labels": Role("The column names."),
+    "labels": Role("The column names.", "data:0", "or_entries"),
     "select": Role("Some columns, by name or expression."),
     "narrow": Role("Some columns, by type or pattern."),
     "drop": Role(

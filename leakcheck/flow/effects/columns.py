@@ -6,9 +6,21 @@ from collections.abc import Hashable
 from typing import TYPE_CHECKING
 
 from leakcheck.flow.data import Column, Data
-from leakcheck.flow.effects import basics, indexing, purposes
+from leakcheck.flow.effects import basics, indexing, purposes, series
 from leakcheck.flow.invocation import Invocation, effect
-from leakcheck.flow.marks import NO_MARKS, Marks, Origin, Others, blurred, choosing, learned, named, raw, without_raw
+from leakcheck.flow.marks import (
+    NO_MARKS,
+    Computed,
+    Marks,
+    Origin,
+    Others,
+    blurred,
+    choosing,
+    learned,
+    named,
+    raw,
+    without_raw,
+)
 from leakcheck.flow.tables import as_data, beside
 from leakcheck.flow.values import HOLE, Const, Items, Labels, Mapping, OneOf, Span, Value, flattened, identity, text_of
 
@@ -49,16 +61,20 @@ def by_name(run: Interpreter, data: Data, name: Hashable) -> Value:
     may_hold_tables = data.form == "unknown" or (data.form == "column" and data.rows and data.rows.is_kind("unknown"))
     if may_hold_tables and data.rows and name not in data.columns and not data.rows.sides():
         if isinstance(name, str) and purposes.purpose_of(name) and not data.rows.regions[0].source.purpose:
-            return purposes.member(run, data, name)
+            table = purposes.member(run, data, name)
+            table.trail = data.trail or data, name
+            return table
         if data.is_vague():
             # A setting must be the same value each time that it is read.
             data.members = data.members or {}
             setting = data.members[name] = data.column(name)
-            setting.form = "unknown"
+            setting.form, setting.trail = "unknown", (data.trail or data, name)
             return setting
     if data.form == "column":
         return data.derive(name=name).doubted() if data.rows else data.derive()
-    return data.column(name)
+    column = data.column(name)
+    column.trail = data.trail and (data.trail, name)
+    return column
 
 
 def at_position(data: Data, position: int) -> Data:
@@ -123,6 +139,8 @@ def _span_of_columns(data: Data, key: Span) -> Data:
         return data.derive()
     if data.rest is None and not data.era and (known := key.known()):
         return data.only(list(data.columns)[known])
+    if (known := key.known()) and known.start is not None and (known.stop or 0) == known.start + 1:
+        return at_position(data, known.start).derive(form="array")
     return data.doubted()
 
 
@@ -143,6 +161,9 @@ def assign(run: Interpreter, data: Data, key: Value, value: Value, partly: bool 
     if exact or _is_closed(key):
         for position, name in enumerate(names):
             marks = _share(source, name, position, len(names)) | why
+            origins = raw(marks)
+            if data.rows and (len({o.column for o in origins}) > 1 or any(o.window for o in origins)):
+                marks |= {Origin(data.rows.regions[0].source, Computed(name))}
             is_kept = (partly or not exact) and (name in data.columns or name not in data.dropped)
             data.write(name, marks | _old_marks(data, name) if is_kept else marks, site)
         return
@@ -226,6 +247,8 @@ def _frame(call: Invocation) -> Value:
 @effect("labels")
 def _labels(call: Invocation) -> Value:
     data = call.data()
+    if call.flag("or_entries") and data.form == "unknown" and data.rows and not data.is_vague():
+        return data.collapsed(NO_MARKS, form="index")  # an archive's keys, each the name of a record
     # Which columns there are was learned only if a step chose them.
     chosen: Marks = frozenset(m for m in learned(data.marks()) if type(m) is Origin and m.chooses)
     if data.rows is None:
@@ -317,15 +340,20 @@ def _rename(call: Invocation) -> Value:
         return data.derive(name=identity(new) if type(new) is Const else data.name)
     pairs = new.pairs() if type(new) is Mapping else [(old, new)] if old and new else None
     if pairs is None:
-        return data.doubted() if new else data.derive()
+        return _under_unknown_names(data) if new else data.derive()
     renamed = data.derive()
-    spelled = [(a.value, b.value) for a, b in pairs if type(a) is Const and type(b) is Const]
+    spelled = [(a.value, b.value) for a, b in pairs if type(a) is Const and type(b) is Const and b.is_exact()]
     present = [(a, b) for a, b in spelled if a in data.columns or (data.rest is not None and a not in data.dropped)]
     renamed.remove(before for before, _ in present)
     for before, after in present:
         column = data.column(before)
         renamed.write(after, column.marks() if not data.era else blurred(column.marks()), column.built)
-    return renamed if len(spelled) == len(pairs) else renamed.doubted()
+    return renamed if len(spelled) == len(pairs) else _under_unknown_names(renamed)
+
+
+def _under_unknown_names(data: Data) -> Data:
+    """Whichever column is asked for now, the rows are still what the lags showed them to be."""
+    return data.derive(rest=(data.rest or NO_MARKS) | series.windows_of(data)).doubted()
 
 
 @effect("reindex")

@@ -111,7 +111,10 @@ def _fit_one(run: Interpreter, estimator: Estimator, data: Data, target: Data | 
     rows = with_rows(data)
     if target and target.rows:
         align(rows, target.rows)
-    if estimator.option("unsupervised") or (target and raw(target.marks()) and target.marks() == data.marks()):
+    copies_input = target is data or (
+        estimator.role == "network" and target and target.marks() == data.marks() and data.marks()
+    )
+    if estimator.option("unsupervised") or estimator.role == "transformer" or copies_input:
         target = None
     kind = _STEP_KINDS.get(estimator.role, "model") if target else "transformer"
     step = estimator.step = run.learn(kind, estimator.name, data, rows)

@@ -91,12 +91,13 @@ def _picks_rows(run: Interpreter, data: Data, key: Value) -> bool:
         if key.rows is None:
             return data.form in ("array", "column") and not key.influences()
         if key.is_vague() and not key.condition:
-            return data.form != "frame" and not data.columns and not key.piece
-        is_label = key.rows.is_kind("groups") and not key.rows.sides() and data.form == "frame"
+            return data.form != "frame" and not data.columns and not key.current_piece()
+        is_label = key.rows.is_kind("groups") and key.form == "index" and not key.condition and data.form == "frame"
+        is_label = is_label and not key.rows.sides()
         return not is_label and not (key.current_piece() and data.form == "frame" and not key.condition)
     if isinstance(key, Items | OneOf):
         has_text = any(text_of(item) is not None for item in key.children())
-        return not has_text and (data.form != "frame" or as_data(run, key).rows is not None)
+        return not has_text and (data.form not in ("frame", "unknown") or as_data(run, key).rows is not None)
     if isinstance(key, Labels) or text_of(key) is not None:
         return False
     if data.form == "bundle":
@@ -123,7 +124,8 @@ def pick_rows(run: Interpreter, data: Data, key: Value) -> Data:
     if index.span and index.span[2] == ONE:
         return between(run, data, index.span[0] if index.span[0] != ZERO else None, index.span[1])
     if index.rows is None or (index.is_vague() and not index.condition and not index.rows.sides()):
-        return data.derive(rows=some_rows(run, data.rows, ("rows", identity(key))))
+        unknown = data.derive(rows=some_rows(run, data.rows, ("rows", identity(key))))
+        return unknown.doubted() if data.form == "unknown" and not data.indexer else unknown  # they may be columns
     if index.condition or (
         not (index.is_list and index.form != "column" and not raw(index.marks()))
         and not (index.form == "index" or index.current_piece() or index.rows.sides() - data.rows.sides())
@@ -167,7 +169,8 @@ def _slice(run: Interpreter, data: Data, key: Span) -> Data:
     if key.step is not None:
         if identity(key.step) == -1 and key.lower is None and key.upper is None:
             return data.derive(rows=data.rows.reordered(run.remember(("reversed", data.rows), lambda: Ordering(False))))
-        cut = run.cut("mask", ("every", identity(key.step)))
+        cut = run.cut("mask", ("every", identity(key.step)), "a strided slice")
+        cut.of_positions = cut.mixes = True
         return data.derive(rows=data.rows.restricted([Side(cut, identity(key.lower) or 0)]))
     lower, upper = (None if bound is None else amount_of(run, bound) for bound in (key.lower, key.upper))
     if text_of(key.lower) is not None or text_of(key.upper) is not None:

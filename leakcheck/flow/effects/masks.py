@@ -72,7 +72,7 @@ def _equality(run: Interpreter, column: Data, key: Hashable, wanted: Value) -> S
             cut.membership = membership
             return Side(cut)
     cut = _cut(run, "mask", ("equal", key), column)
-    cut.class_of = frozenset(raw(column.marks()))
+    cut.class_of, cut.mixes = frozenset(raw(column.marks())), cut.mixes or cut.of_positions
     counter = wanted.amount.counter() if type(wanted) is Number else None
     cut.loop = (counter.loop if counter else wanted.current_piece() if type(wanted) is Data else None) or cut.loop
     if counter and counter.loop and counter.loop.over == "other":

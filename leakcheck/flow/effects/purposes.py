@@ -48,7 +48,7 @@ def name_source(run: Interpreter, data: Data, name: str) -> None:
             source.name, source.is_named = name, True
 
 
-def member(run: Interpreter, holder: Data, key: Hashable) -> Value:
+def member(run: Interpreter, holder: Data, key: Hashable) -> Data:
     """A table of its own inside something that is not known to be a table, such as an archive."""
     assert holder.rows is not None
     origin = holder.rows.regions[0].source

@@ -53,9 +53,9 @@ def window(run: Interpreter, part: Data, counter: Symbol, lower: Amount, upper: 
     return part.mapped(lambda marks: shifted(marks, -1, clue))
 
 
-def windows_of(index: Data) -> Marks:
-    """Positions that were cut into windows make windows of whatever they index."""
-    return frozenset(Origin(None, window=origin.window) for origin in raw(index.marks()) if origin.window)
+def windows_of(data: Data) -> Marks:
+    """The evidence of lags and windows, without the columns that they were taken of."""
+    return frozenset(Origin(None, window=origin.window) for origin in raw(data.marks()) if origin.window)
 
 
 def note_patch(run: Interpreter, data: Data, row_key: Value, column_key: Value) -> Data:

@@ -40,7 +40,8 @@ def _reduction(call: Invocation) -> Value:
     if call.flag("only_grouped") and not data.grouping:
         return Data.scalar()
     is_across_tables = type(subject) is Items and subject.exact and len(subject.items) > 1 and bool(data.rows)
-    if is_across_tables and (call.constant("axis") == 0 or call.flag("variadic")):
+    adds_tables = call.flag("iterates") and type(subject) is Items and data.rows and not data.piece
+    if adds_tables or (is_across_tables and (call.constant("axis") == 0 or call.flag("variadic"))):
         return data.derive()
     if data.rows is None:
         return data.adding(scoring.summary_marks(call, data.marks()))

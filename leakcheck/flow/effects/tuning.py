@@ -25,6 +25,9 @@ _DEEPEST = 3
 def _candidates(marks: Marks) -> list[Score]:
     """The scores among these marks, if they stand for several settings and not just for several folds."""
     scores = [score for score in events(marks, Score) if not score.prediction.trains and score.prediction.fits]
+    tables = {frozenset(source.root() for source in score.rows.sources()) for score in scores}
+    if len(tables) > 1 or any(loop.over == "recordings" and not loop.active for s in scores for loop in s.at.loops):
+        return []  # the best of several data sets is a summary
     in_loop = any(loop.over == "other" for score in scores for loop in score.at.loops)
     models = {score.prediction.fits[-1].model for score in scores}
     return scores if in_loop or len(models) > 1 or any(score.is_curve for score in scores) else []
@@ -146,7 +149,8 @@ def after_subscript(run: Interpreter, owner: Value, key: Value, value: Value) ->
 def watch_comparison(run: Interpreter, tested: Marks) -> Callable[[list[Journal]], None] | None:
     """`if score > best:` is a choice if an arm keeps the score, or keeps one of the models compared."""
     scores = _candidates(tested) if run.record.scores else []
-    if not scores:
+    picks_fold = bool(run.loops) and run.loops[-1].over == "folds" and all(score.search for score in scores)
+    if not scores or picks_fold:
         return None
     node = run.node
 
@@ -191,13 +195,17 @@ def _optimise(call: Invocation) -> Value:
     extra = call.given("arguments")
     given = [Data.scalar(), *(extra.items if type(extra) is Items else [])]
     node = run.node
-    run.last_return = None
+    run.last_return, earlier = None, len(run.record.scores)
     with run.loop():
         by_name = call.flag("by_name")
         result = run.call(objective, Arguments([], {}, NO_MARKS) if by_name else Arguments(given, {}))
     site, run.node = run.last_return, node
-    scores = _candidates(result.marks())
-    if not scores:
+    marks = result.marks()
+    if call.flag("logs_score"):
+        logged = [score for score in run.record.scores[earlier:] if score.shown]
+        marks, site = frozenset(logged[-1:]), next((s.shown.site for s in reversed(logged) if s.shown), None)
+    scores = _candidates(marks)
+    if not scores or call.constant("rounds") == 1:
         return Data.scalar(without_raw(result.marks()))
     choice = choose(run, scores, f"`{call.name}`", of_settings=True)
     choice.by_library = True

@@ -71,7 +71,7 @@ def look_up(run: Interpreter, mapping: Mapping, key: Value) -> Value | None:
         return marked(mapping.entries[key.value], mapping.own | without_raw(key.own))
     same = [value for other, value in mapping.others if identity(other) == identity(key)]
     if same:
-        return same[-1]
+        return _at_this_iteration(run, same[-1])
     if type(key) is OneOf:
         found = [value for option in key.options if (value := look_up(run, mapping, option))]
         return _one_of(run, found, key) if found else None
@@ -86,7 +86,8 @@ def look_up(run: Interpreter, mapping: Mapping, key: Value) -> Value | None:
 def _one_of(run: Interpreter, candidates: list[Value], key: Value) -> Value:
     value = join(candidates)
     if type(value) is Data and value.rows and (value.piece or len(candidates) > 1):
-        return value.derive(rows=some_rows(run, value.rows, ("entry", identity(key))))
+        entry = value.derive(rows=some_rows(run, value.rows, ("entry", identity(key))))
+        return entry if type(key) is Const else _at_this_iteration(run, entry)
     return value.doubted() if type(value) is Const else value
 
 
@@ -229,3 +230,10 @@ def text_attribute(receiver: Const, name: str) -> Value | None:
         return None
     folders = [posixpath.normpath(text + "/.." * height) for height in range(1, 7)]
     return Const(folders[0]) if name == "parent" else Items([Const(folder) for folder in folders])
+
+
+def _at_this_iteration(run: Interpreter, value: Value) -> Value:
+    """What one loop stored piece by piece, another takes out piece by piece."""
+    if type(value) is Data and value.piece and not value.current_piece() and run.repeats():
+        return value.derive(piece=(*value.piece, run.loops[-1]))
+    return value

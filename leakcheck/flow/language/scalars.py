@@ -70,7 +70,8 @@ def spelled(run: Interpreter, value: Value) -> str:
     if (number := number_of(value)) is not None:
         return str(number)
     run.serial += 1
-    return run.remember(("hole", identity(value)), lambda: f"{HOLE}{run.serial}{HOLE}")
+    key = value.trail if type(value) is Data and value.trail else identity(value)
+    return run.remember(("hole", key), lambda: f"{HOLE}{run.serial}{HOLE}")
 
 
 def concatenated(run: Interpreter, parts: list[Value], separator: str = "") -> Value:
