@@ -91,7 +91,7 @@ def command(file: Path, output: str, **options: Any) -> None:
     elif request.all_scores:
         write_output("No score was recognised, so nothing was run.\n")
     else:
-        write_output("No finding touches a score, so nothing was run. --all-scores measures every score.\n")
+        write_output("No finding touches a measurable score, so nothing was run. See also --all-scores.\n")
 
 
 class _ProgressLine:

@@ -33,6 +33,15 @@ def test_the_program_runs_as_python_would_run_it(measurer):
     assert measurer.scores(files, *options, "--", "--k", 3)[0]["as_written"] == {"mean": 1, "low": None, "high": None}
 
 
+def test_a_system_that_does_not_fork_gives_the_same_figures(measurer, monkeypatch, tmp_path):
+    code = "import os\nassert not os.path.exists('out')\nopen('out', 'w')\n"
+    forked = measurer.bare(code, "--repeats", 2)
+    (tmp_path / "sitecustomize.py").write_text("import os, sys\nsys.platform = 'darwin'\ndel os.fork\n")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    result = measurer.bare(code + "assert not hasattr(os, 'fork')\n", "--repeats", 2)
+    assert (result.exit_code, result.output) == (0, forked.output)
+
+
 def test_nothing_runs_without_a_finding(measurer, programs):
     result = measurer.run({"train.py": programs.clean})  # Its data file is absent.
     assert (result.exit_code, "nothing was run" in result.stdout) == (0, True)
@@ -64,7 +73,7 @@ def test_a_timeout_ends_the_program(measurer, tmp_path):
     os.mkfifo(tmp_path / "alive")
     pipe = os.open(tmp_path / "alive", os.O_RDONLY | os.O_NONBLOCK)
     code = "import os, time\nos.write(os.open('../alive', os.O_WRONLY), b'x')\ntime.sleep(600)\n"
-    result = measurer.bare(code, "--timeout", 3, "--allow-writes")
+    result = measurer.bare(code, "--timeout", 2, "--allow-writes")
     assert result.exit_code == 2 and "--timeout" in result.stderr
     time.sleep(0.1)
     assert (os.read(pipe, 1), os.read(pipe, 1)) == (b"x", b"")  # The pipe ends when its writer does.

@@ -113,11 +113,14 @@ few = df.head(16)
 print(cross_val_score(DecisionTreeClassifier(), few[["a"]].values, few.label.values, cv=LeaveOneOut()))  # one row
 rise = df["walk"].diff().fillna(0)
 print(LinearRegression().fit(df[["walk"]][:100], rise[:100]).score(df[["walk"]][100:], rise[100:]))  # shared column
+classes = np.repeat([0, 1], 30)
+made = np.random.default_rng(0).normal(size=(60, 3)) + 2 * classes[:, None]
+print(cross_val_score(GaussianNB(), made, classes, cv=3))  # simulated
 """
     )
     found = by_mark(program, measurer.scores({"train.py": program}, "--repeats", 6, "--all-scores"))
     assert {mark: score["shuffle_verdict"] for mark, [score] in found.items()} == dict.fromkeys(
-        ["scaled", "read twice", "one row", "shared column"], "not_above_chance"
+        ["scaled", "read twice", "one row", "shared column", "simulated"], "not_above_chance"
     )
     [scaled] = found["scaled"]
     assert scaled["as_written"]["low"] < scaled["as_written"]["high"] and scaled["as_written"]["mean"] > 0.9

@@ -25,6 +25,12 @@ def described(target):
         ("d = np.loadtxt('a')\nX = d[:, :3]\ny = d[:, 3]\n" + SCORE, [("d[:, 3]", None)]),
         ("d = pd.read_csv('a')\nX = d[['c']]\ny = d.c.shift(-1) > d.c\n" + SCORE, [("d.c.shift(-1) > d.c", None)]),
         ("d = make()\nd['t'] = np.ones(9)\nX = d[['a']]\ny = d['t'].values\n" + SCORE, [("np.ones(9)", None)]),
+        ("y = np.ones(9)\nX = np.eye(9)\nX[y == 1] += 2\n" + SCORE, [("y", None)]),
+        (
+            "t = np.ones(9)\nd = pd.DataFrame({'a': noise + t, 't': t})\nX = d[['a']]\ny = d.t\n" + SCORE,
+            [("pd.DataFrame({'a': noise + t, 't': t})", None, "t")],
+        ),
+        ("y = np.ones(9)\nX = np.load('x')\nX = X[:, (X * y).mean(axis=0) > 1]\n" + SCORE, [("np.ones(9)", None)]),
         (
             "def make():\n    labels = np.ones(9)\n    return np.eye(9), labels\n"
             "def run(a, b):\n    a1, a2, b1, b2 = train_test_split(a, b)\n    print(SVC().fit(a1, b1).score(a2, b2))\n"

@@ -17,7 +17,7 @@ from leakcheck.syntax import Module, tree, walk
 _SUMMARIES = ("mean", "sum", "average", "median", "count_nonzero", "nanmean", "max", "std")
 _SIGNS = {"==": 1, "!=": -1, "-": -1}
 _PRELOADED = ("numpy", "scipy", "pandas", "sklearn", "imblearn", "joblib", "matplotlib", "seaborn")
-_LONGEST_METRIC = 40
+_LONGEST_METRIC = 70
 
 
 class Probed:
@@ -85,7 +85,7 @@ class Probed:
 
     def _probe_entry(self, number: int, entry: Entry) -> dict[str, Any]:
         self._wrap(entry.module, entry.node, f"labels({number}, ")
-        return {"item": entry.item, "keys": entry.keys}
+        return {"item": entry.item, "keys": entry.keys, "in_place": entry.in_place}
 
     def _code(self, module: Module) -> list[dict[str, str]]:
         cells = list(runnable_cells(module, self._wraps[module.path]))

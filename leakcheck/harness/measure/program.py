@@ -1,6 +1,6 @@
 """The program to be measured, as the analyser sees it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ from leakcheck.checks import Evaluations
 from leakcheck.findings import Finding, Location
 from leakcheck.report.text import shown_path
 from leakcheck.settings import AnalysisSettings, Project
-from leakcheck.syntax import Module
+from leakcheck.syntax import Module, tree, walk_statements
 
 _OPTIONS = Options(jobs=0, cache=False, no_baseline=True)
 
@@ -47,6 +47,16 @@ def where(location: Location) -> str:
     return line_name(location.path, location.cell, location.line)
 
 
+def _imported_names(module: Module) -> Iterator[str]:
+    for statement in walk_statements(module.body):
+        if isinstance(statement, tree.Import | tree.ImportFrom):
+            yield from statement.module.split(".")
+        if isinstance(statement, tree.ImportFrom):
+            yield from (name for name, _ in statement.names)
+        elif isinstance(statement, tree.Run):
+            yield Path(statement.path).stem
+
+
 def load_program(entry: Path, overlays: Mapping[Path, Overlay] | None = None) -> Program:
     workspace = Workspace(_OPTIONS, [entry], overlays or {})
     project = RecordingProject(workspace, entry)
@@ -58,7 +68,8 @@ def load_program(entry: Path, overlays: Mapping[Path, Overlay] | None = None) ->
         raise MeasureError(f"{shown_path(entry, Path.cwd())}: {evaluations.message}")
     # Scripts that only share a file with this one are analysed with it, and are not run.
     shared = (found for question, found in project.answers.items() if question[0] in ("writers", "readers"))
-    linked = {Path(script) for scripts in shared for script in scripts} - {entry}
+    imported = {name for module in project.modules.values() for name in _imported_names(module)} | {entry.stem}
+    linked = {Path(script) for scripts in shared for script in scripts if Path(script).stem not in imported}
     modules = {path: module for path, module in project.modules.items() if path not in linked}
     problems = [f"{where(each.location)}: {each.message}" for module in modules.values() for each in module.problems]
     problems += [f"{where(site.location())}: {cause}" for site, cause in evaluations.record.gave_up]

@@ -19,7 +19,7 @@ _SHIFTS = {
 }
 _SHUFFLES = {
     "above_chance": "so the labels leak into this score",
-    "not_above_chance": "which shows no leak, and does not rule one out",
+    "not_above_chance": "which cannot be told from chance, and does not rule a leak out",
     "untested": "from one repeat, which is no test",
 }
 
@@ -118,7 +118,7 @@ def _details(measurement: Measurement, numbers: _Numbers) -> Iterator[tuple[str,
     ):
         if figure or own is not None:
             repeated = f"; {numbers.spread(figure)} over the repeats" if figure else ""
-            yield label, f"{numbers.plain(own)} with its own seeds{repeated}"
+            yield label, f"{numbers.plain(own)} in its own run{repeated}"
     if measurement.shift and (verdict := measurement.shift_verdict):
         is_nil = verdict == "none"
         yield (

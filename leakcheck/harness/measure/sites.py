@@ -29,7 +29,8 @@ class ScoreSite(NamedTuple):
 
     @property
     def name(self) -> str:
-        return callee(self.site.node)
+        name = callee(self.site.node)
+        return "best_score_" if name == "fit" else name
 
 
 def callee(node: tree.Node) -> str:
@@ -72,8 +73,7 @@ def _touching(program: Program, evaluations: list[Evaluation], places: set[Locat
     """A finding's trace names one score, so the rules are asked again as if there were no score but this."""
     alone: Evaluations = copy.copy(program.evaluations)
     alone.own, alone.held_out = evaluations, [each for each in evaluations if each.held_out]
-    if score.search:
-        places = places | {score.search.at.site.location()}
+    places = places | {choice.at.site.location() for choice in alone.record.choices if score in choice.scores}
     found = {
         identity(finding)
         for finding in find_leaks(alone)

@@ -6,6 +6,7 @@ from leakcheck.checks.evaluations import is_named
 from leakcheck.flow.marks import Origin, raw
 from leakcheck.flow.moments import Site
 from leakcheck.harness.measure.program import Program
+from leakcheck.harness.measure.simulation import after_simulation
 from leakcheck.harness.measure.sites import ScoreSite, callee
 from leakcheck.harness.measure.tracing import Entry, Trail, bindings
 from leakcheck.syntax import tree, walk, walk_statements
@@ -17,8 +18,13 @@ Target = tuple[Entry, ...]
 def found_targets(program: Program, score: ScoreSite) -> list[Target]:
     """The best first. Only a run can tell which of them really hold the labels."""
     trail = Trail(score.evaluations[0].fit.at.site).entries
+    trail = trail if _has_target_in_features(score) else after_simulation(program, trail)
     traced = [(entry,) for entry in trail if entry.module.path in program.modules]
     return [target for target in (_where_loaded(program, score), *traced) if target]
+
+
+def _has_target_in_features(score: ScoreSite) -> bool:
+    return any(finding.code == "LC204" for finding in score.findings)
 
 
 def _where_loaded(program: Program, score: ScoreSite) -> Target:
@@ -26,7 +32,7 @@ def _where_loaded(program: Program, score: ScoreSite) -> Target:
     target = [origin for fit in fits for origin in raw(fit.target)]
     # Features that share a source column with the target would still predict it after that column is permuted.
     is_shared = any(feature.covers(origin) for fit in fits for feature in raw(fit.inputs) for origin in target)
-    if is_shared and not any(finding.code == "LC204" for finding in score.findings):
+    if is_shared and not _has_target_in_features(score):
         return ()
     if not target or not all(_is_loaded(program, origin) for origin in target):
         return ()
@@ -76,9 +82,10 @@ def named_targets(program: Program, name: str) -> list[Target]:
         if site.module.path in program.modules
         for node in _rereads(site)
     ]
-    variables = [Entry(module, b.value, b.item) for module, each in statements for b in bindings(each, name)]
+    assigned = [Entry(module, b.value, b.item, (), name) for module, each in statements for b in bindings(each, name)]
+    variables = [later for entry in assigned for later in after_simulation(program, [entry])]
     columns = [
-        Entry(module, binding.value, binding.item, () if binding.is_column else (name,))
+        Entry(module, binding.value, binding.item, (name,) if binding.variable else ())
         for module, each in statements
         for binding in bindings(each, None, name)
     ]

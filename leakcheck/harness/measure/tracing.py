@@ -30,13 +30,18 @@ class Entry(NamedTuple):
     """Which part of the value, if it is unpacked."""
     keys: tuple[str | int, ...] = ()
     """The columns or keys that are the labels; none if the whole is."""
+    variable: str | None = None
+    """What they are assigned to."""
+    in_place: bool = False
+    """The expression only reads the variable, so the object itself must change."""
 
 
 class Binding(NamedTuple):
     statement: tree.Assign
     value: tree.Expression
     item: int | None
-    is_column: bool = False
+    variable: str | None
+    """None where a column is assigned."""
 
 
 def bindings(statement: tree.Statement, name: str | None, key: str | None = None) -> Iterator[Binding]:
@@ -50,15 +55,15 @@ def bindings(statement: tree.Statement, name: str | None, key: str | None = None
     value = statement.value
     for target in statement.targets:
         if is_variable(target):
-            yield Binding(statement, value, None)
+            yield Binding(statement, value, None, callee(target))
         elif isinstance(target, tree.Subscript) and is_variable(target.owner):
             if key is not None and _column(target.index) == key:
-                yield Binding(statement, value, None, True)
+                yield Binding(statement, value, None, None)
         elif isinstance(target, tree.Display) and not any(isinstance(each, tree.Starred) for each in target.items):
             for item in (at for at, each in enumerate(target.items) if is_variable(each)):
                 is_paired = isinstance(value, tree.Display) and len(value.items) == len(target.items)
                 paired = value.items[item] if is_paired and isinstance(value, tree.Display) else None
-                yield Binding(statement, paired or value, None if paired else item)
+                yield Binding(statement, paired or value, None if paired else item, callee(target.items[item]))
 
 
 def _column(index: tree.Node) -> str | None:
@@ -76,6 +81,17 @@ def _own_statements(body: list[tree.Statement]) -> list[tree.Statement]:
 
 def _functions(module: Module) -> list[tree.Function]:
     return [each.function for each in walk_statements(module.body) if isinstance(each, tree.FunctionDef)]
+
+
+def _scope(module: Module, statement: tree.Statement) -> tuple[tree.Function | None, list[tree.Statement]]:
+    function = next((each for each in _functions(module) if statement in _own_statements(each.body)), None)
+    return function, _own_statements(function.body if function else module.body)
+
+
+def statements_after(entry: Entry) -> list[tree.Statement]:
+    statement = entry.module.statement_of(entry.node)
+    scope = _scope(entry.module, statement)[1]
+    return scope[scope.index(statement) + 1 :] if statement in scope else []
 
 
 class Trail:
@@ -137,8 +153,7 @@ class Trail:
 
     def _variable(self, at: Site, name: str, key: str | None) -> None:
         statement = at.module.statement_of(at.node)
-        function = next((each for each in _functions(at.module) if statement in _own_statements(each.body)), None)
-        scope = _own_statements(function.body if function else at.module.body)
+        function, scope = _scope(at.module, statement)
         earlier = scope[: scope.index(statement)] if statement in scope else scope
         if found := [binding for each in earlier for binding in bindings(each, name, key)]:
             self._binding(at._replace(node=found[-1].statement), found[-1], key)
@@ -151,8 +166,8 @@ class Trail:
 
     def _binding(self, at: Site, binding: Binding, key: str | None) -> None:
         value, item = binding.value, binding.item
-        key = None if binding.is_column else key
-        self.entries.insert(0, Entry(at.module, value, item, (key,) if key else ()))
+        key = key if binding.variable else None
+        self.entries.insert(0, Entry(at.module, value, item, (key,) if key else (), binding.variable))
         if item is None:
             self._follow(at, value, key)
         elif isinstance(value, tree.Call):

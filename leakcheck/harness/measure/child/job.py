@@ -39,7 +39,7 @@ def generator(*purpose: object) -> random.Random:
 
 
 def is_users(file_name: str) -> bool:
-    is_installed = "site-packages" in file_name or "dist-packages" in file_name
+    is_installed = "site-packages" in file_name or "dist-packages" in file_name or file_name.endswith((".pyx", ".pxi"))
     return not is_installed and not file_name.startswith(_LIBRARY_FOLDERS)
 
 

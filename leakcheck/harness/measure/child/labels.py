@@ -11,6 +11,7 @@ _FEWEST_ROWS = 10
 """Anything shorter is taken for a table of class names, or a list that is yet to be filled."""
 
 _announced: set[int] = set()
+_changed: list[Any] = []
 
 
 def entering(number: int, value: Any) -> Any:
@@ -24,6 +25,11 @@ def entering(number: int, value: Any) -> Any:
         job.log("labels", entry=number)
     target = job.settings["shuffle"].get(str(number))
     if target is None:
+        return value
+    if probe["in_place"]:
+        if not any(each is value for each in _changed):
+            _changed.append(value)
+            value[:] = _shuffled(value, keys, target)
         return value
     if item is None:
         return _shuffled(value, keys, target)
