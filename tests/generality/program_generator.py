@@ -9,6 +9,8 @@ from typing import NamedTuple
 import program_parts as parts
 from program_parts import ARRAY, BY_NAME, FRAME, JOINED, NAMED
 
+_WITH_LABEL = [recipe for recipe in parts.RECIPES if JOINED in recipe.takes]
+
 
 class Rows(NamedTuple):
     """The variables that hold some rows. While the label is still a column of `X`, `y` is not bound."""
@@ -28,6 +30,7 @@ class _Writer:
         self.numbers = itertools.count(1)
         self.form = ARRAY
         self.has_resampled = False
+        self.began_as_frame = True
         self.has_telling_names = self.chance(0.5)
 
     def chance(self, share):
@@ -110,14 +113,25 @@ class _Writer:
             "X, y = make_classification()",
         )
         self.write(source)
-        self.form = JOINED if "pd." in source else ARRAY
+        self.began_as_frame = "pd." in source
+        self.form = JOINED if self.began_as_frame else ARRAY
         return whole
 
     def two_files(self):
         train, test, self.form = self.rows("train"), self.rows("test"), JOINED
         self.write(f'{train.X} = pd.read_csv("train.csv")', f'{test.X} = pd.read_csv("test.csv")')
-        if self.chance(0.5):
-            both = self.rows("all")
+        both, style = self.rows("all"), self.pick("apart", "apart", "length", "keys", "flag")
+        if style == "keys":
+            self.write(f'{both.X} = pd.concat([{train.X}, {test.X}], keys=["old", "new"])')
+            self.in_any_style(self.pick(*_WITH_LABEL), both, [both])
+            self.write(f'{train.X}, {test.X} = {both.X}.loc["old"], {both.X}.loc["new"]')
+        elif style == "flag":
+            self.write(f'{train.X}["known"] = 1', f'{test.X}["known"] = 0')
+            self.write(f"{both.X} = pd.concat([{train.X}, {test.X}], ignore_index=True)")
+            self.in_any_style(self.pick(*(each for each in _WITH_LABEL if each.column)), both, [both])
+            for rows, flag in ((train, 1), (test, 0)):
+                self.write(f'{rows.X} = {both.X}[{both.X}["known"] == {flag}].drop(columns="known")')
+        elif style == "length":
             self.write(f"n = len({train.X})", f"{both.X} = pd.concat([{train.X}, {test.X}], ignore_index=True)")
             self.prepare([both], None)
             self.take(both, train, test, ":n", "n:")
@@ -150,7 +164,7 @@ class _Writer:
         if self.chance(0.1):
             self.look_only(recipe, teacher or row_sets[0], row_sets[0])
             return whole
-        self.pick(self.inline, self.inline, self.in_helper, self.in_class, self.in_loop)(recipe, teacher, row_sets)
+        self.in_any_style(recipe, teacher, row_sets)
         if recipe.column and self.chance(0.2):
             self.drop(recipe.column, row_sets)
             return None
@@ -178,7 +192,12 @@ class _Writer:
 
     def assign(self, recipe, rows, template, **state):
         target = f"{rows.X}[{recipe.column}]" if recipe.column else rows.X
-        self.write(f"{target} = {self.fill(template, rows, **state)}")
+        value = self.fill(template, rows, **state)
+        is_in_place = template.startswith("{X}.fillna(") and self.chance(0.4)
+        self.write(f"{value[:-1]}, inplace=True)" if is_in_place else f"{target} = {value}")
+
+    def in_any_style(self, recipe, teacher, row_sets):
+        self.pick(self.inline, self.inline, self.in_helper, self.in_class, self.in_loop)(recipe, teacher, row_sets)
 
     def inline(self, recipe, teacher, row_sets):
         state = self.state()
@@ -278,13 +297,29 @@ class _Writer:
         indexer = ".iloc" if by_position and self.form != ARRAY else ""
         for source, first, second in zip(*self.variables(whole, train, test), strict=True):
             # Labels stay a Series when a step turns the features into an array.
-            if self.form == ARRAY and source == whole.y:
-                source = f"np.asarray({source})" if "pd." in "".join(self.body) else source
+            if self.form == ARRAY and source == whole.y and self.began_as_frame:
+                source = f"np.asarray({source})"
             self.write(f"{first}, {second} = {source}{indexer}[{kept}], {source}{indexer}[{out}]")
 
     def split_at_random(self, whole, train, test, options):
         targets = itertools.chain(*zip(*self.variables(train, test), strict=True))
-        self.write(f"{', '.join(targets)} = train_test_split({self.listed(whole)}, {self.fill(options, whole)})")
+        targets, options = ", ".join(targets), self.fill(options, whole)
+        call = f"train_test_split({self.listed(whole)}, {options})"
+        style = self.pick("plain", "plain", "plain", "plain", "helper", "dictionary", "one by one")
+        if style == "helper":
+            helper = self.name("divide")
+            with self.definition(f"def {helper}({self.listed(whole)}):"):
+                self.write(f"return {call}")
+            self.write(f"{targets} = {helper}({self.listed(whole)})")
+        elif style == "dictionary":
+            keys = [f'"k{place}"' for place in range(targets.count(",") + 1)]
+            self.write(f"pieces = dict(zip([{', '.join(keys)}], {call}))")
+            self.write(f"{targets} = {', '.join(f'pieces[{key}]' for key in keys)}")
+        elif style == "one by one":
+            for source, first, second in zip(*self.variables(whole, train, test), strict=True):
+                self.write(f"{first}, {second} = train_test_split({source}, {options})")
+        else:
+            self.write(f"{targets} = {call}")
 
     def hold_out(self, whole):
         train, test = self.rows("train"), self.rows("test")
@@ -323,11 +358,17 @@ class _Writer:
         style = self.pick(
             "for kept, out in {}:", "for fold, (kept, out) in enumerate({}):", "for kept, out in list({}):", ""
         )
+        if style and self.chance(0.2):
+            with self.definition(f"def each_fold({self.listed(whole)}):"), self.block(style.format(folds)):
+                self.take(whole, train, test, "kept", "out")
+                self.write(f"yield {self.listed(train, test)}")
+            with self.block(f"for {self.listed(train, test)} in each_fold({self.listed(whole)}):"):
+                return self.train_and_score(whole, train, test, is_fold=True)
         self.write("" if style else "folds = np.arange(len(X)) % 2")
         with self.block(style.format(folds) or "for fold in range(2):"):
             picks = ("kept", "out") if style else ("folds != fold", "folds == fold")
             self.take(whole, train, test, *picks, by_position=bool(style))
-            self.train_and_score(whole, train, test, is_fold=True)
+            return self.train_and_score(whole, train, test, is_fold=True)
 
     def cross_validate(self, rows):
         self.separate(rows)

@@ -19,8 +19,9 @@ IMPORTS = {
     "sklearn.impute": "SimpleImputer",
     "sklearn.linear_model": "Ridge",
     "sklearn.metrics": "accuracy_score f1_score",
-    "sklearn.model_selection": "GridSearchCV GroupKFold KFold ShuffleSplit StratifiedKFold StratifiedShuffleSplit "
-    "TimeSeriesSplit cross_val_predict cross_val_score cross_validate train_test_split",
+    "sklearn.model_selection": "GridSearchCV GroupKFold KFold RepeatedKFold ShuffleSplit StratifiedKFold "
+    "StratifiedShuffleSplit TimeSeriesSplit cross_val_predict cross_val_score cross_validate learning_curve "
+    "train_test_split",
     "sklearn.naive_bayes": "GaussianNB",
     "sklearn.pipeline": "make_pipeline",
     "sklearn.preprocessing": "MaxAbsScaler MinMaxScaler Normalizer StandardScaler TargetEncoder minmax_scale scale",
@@ -115,7 +116,14 @@ RECIPES = (
     _new_column(BY_NAME, "", 'pd.qcut({X}["c"], 3, labels=False, duplicates="drop")'),
     _new_column(BY_NAME, '{s} = {X}["city"].value_counts()', _CITY),
     _new_column(BY_NAME, '{s} = {X}.groupby("city")["a"].mean()', _CITY, '{X}.groupby("city")["a"].transform("mean")'),
+    Recipe(BY_NAME, '{s} = {{name: {X}[name].median() for name in ["a", "b"]}}', "{X}.fillna({s})"),
+    Recipe(PANDAS, "{s} = {X}.mean()\n{t} = {X}.std()", "{X}.sub({s}).div({t})", gives=FRAME),
+    Recipe(PANDAS, "", "{X}.apply(lambda column: column - column.mean())", gives=FRAME),
+    Recipe(PANDAS, "{s} = {X}.max()", "{X}.pipe(lambda table: table / {s})", gives=FRAME),
+    Recipe(BY_NAME, '{s} = np.mean({X}["b"])', '{X}.assign(b={X}["b"] - {s})'),
+    Recipe((ARRAY,), "{s} = np.max(np.abs({X}), 0)", "np.divide({X}, {s})"),
     # Row by row.
+    Recipe(PANDAS, "", "{X}.apply(lambda column: column * 2)", gives=FRAME),
     Recipe(APART, "", "np.log1p(np.abs({X}))", gives=FRAME),
     Recipe(APART, "", "{X} / 255", gives=FRAME),
     Recipe((JOINED, *PANDAS), "", "{X}.fillna(0)"),
@@ -147,6 +155,18 @@ POSITIONS = (
     ("", ":-10", "-10:"),
     ("", ":28", "20:"),
     ("", "::2", "1::2"),
+    ("n = len({X}) // 4", "n:", ":n"),
+    ("n = len({X}) // 4", "0:3 * n", "3 * n:len({X})"),
+    (
+        "out = np.random.default_rng(0).choice(len({X}), 12, replace=False)\n"
+        "kept = np.setdiff1d(np.arange(len({X})), out)",
+        "kept",
+        "out",
+    ),
+    ("out = list(range(0, len({X}), 4))\nkept = [i for i in range(len({X})) if i not in out]", "kept", "out"),
+    ("kept, out = np.split(np.random.default_rng(0).permutation(len({X})), [24])", "kept", "out"),
+    ("order = np.arange(len({X}))\nnp.random.default_rng(0).shuffle(order)", "order[:-12]", "order[-12:]"),
+    ("kept, out = list(KFold(4, shuffle=True, random_state=0).split({X}))[0]", "kept", "out"),
     ("order = np.random.default_rng(0).permutation(len({X}))", "order[:24]", "order[24:]"),
     ("order = np.random.RandomState(0).permutation(len({X}))\nkept, out = order[10:], order[:10]", "kept", "out"),
     ("kept, out = train_test_split(np.arange(len({X})), random_state=0)", "kept", "out"),
@@ -157,8 +177,12 @@ POSITIONS = (
 MASKS = (
     ("mask = np.random.RandomState(0).rand(len({X})) < 0.7", "mask", "~mask"),
     ("mask = np.arange(len({X})) % 4 == 0", "~mask", "mask"),
+    ("mask = np.zeros(len({X}), dtype=bool)\nmask[:12] = True", "~mask", "mask"),
+    ("draw = np.random.default_rng(0).random(len({X}))", "draw < 0.7", "draw >= 0.7"),
 )
 CUT_OFFS = (
+    ('late = {X}["year"].isin([2021])', "~late", "late"),
+    ("", "{X}.year != 2021", "{X}.year == 2021"),
     ('early = {X}["year"] < 2021', "early", "~early"),
     ("", '{X}["year"] < 2021', '{X}["year"] >= 2021'),
 )
@@ -168,8 +192,10 @@ SPLITTERS = (
     "StratifiedKFold(2, shuffle=True, random_state=0)",
     "ShuffleSplit(2, test_size=0.3, random_state=0)",
     "TimeSeriesSplit(2)",
+    "RepeatedKFold(n_splits=2, n_repeats=1, random_state=0)",
 )
 CROSS_VALIDATIONS = (
+    "print(learning_curve({model}, {X}, {y}, cv={cv}, train_sizes=[1.0])[2])",
     "print(cross_val_score({model}, {X}, {y}, cv={cv}).mean())",
     'print(cross_validate({model}, {X}, {y}, cv={cv})["test_score"])',
     "print(accuracy_score({y}, cross_val_predict({model}, {X}, {y}, cv=2)))",

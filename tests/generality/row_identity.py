@@ -88,8 +88,8 @@ class Ledger:
 
     def stamp(self, table, cells):
         """A copy of the table whose numbers stand for `cells`, given row after row."""
-        values = np.array(table, dtype=np.float64)
-        values[~np.isfinite(values)] = 0
+        # Dividing by the spread of a constant column must not stop the models from fitting.
+        values = np.nan_to_num(np.clip(np.asarray(table, dtype=np.float64), -1e4, 1e4))
         start = len(self.cells)
         self.cells += cells
         indices = np.arange(start, len(self.cells), dtype=np.uint64).reshape(values.shape)

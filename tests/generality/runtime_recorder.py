@@ -25,7 +25,7 @@ ROWS = 48
 _REDUCTIONS = {"mean", "median", "std", "var", "min", "max", "sum", "quantile", "percentile", "nanmean", "value_counts"}
 _RANKINGS = {"corr", "corrwith", "f_classif"}
 _LEARN_AND_APPLY = {"scale": "LC103", "minmax_scale": "LC103", "zscore": "LC103", "qcut": "LC104"}
-_CELL_BY_CELL = {"abs", "log1p", "tanh", "clip", "fillna", "where", "isnan", "map"}
+_CELL_BY_CELL = {"abs", "log1p", "tanh", "clip", "fillna", "where", "isnan", "map", "sub", "truediv", "divide"}
 _MOVE_LABELS = {"train_test_split", "resample", "shuffle"}
 _LOADERS = {"read_csv", "read_parquet", "load", "loadtxt", "make_classification"}
 _OPERATORS = {"Add": "add", "Sub": "sub", "Mult": "mul", "Div": "truediv", "FloorDiv": "floordiv", "Mod": "mod"}
@@ -99,6 +99,8 @@ class Recorder:
         exec(compile(ast.Module(imports, []), "<imports>", "exec"), imported)
         with contextlib.ExitStack() as stack:
             stack.enter_context(warnings.catch_warnings(action="ignore"))
+            # Cross-validation turns an error in one fold into a warning, which would hide a lost identity.
+            warnings.filterwarnings("error", r"(?s).*(fits failed|Scoring failed)")
             stack.enter_context(sklearn.config_context(assume_finite=True, skip_parameter_validation=True))
             for value in filter(_is_plain_estimator, imported.values()):
                 self.watch(value, stack)
@@ -113,7 +115,10 @@ class Recorder:
         return value
 
     def learned_by(self, values):
-        return frozenset().union(*(self.lessons[id(value)][1] for value in values if id(value) in self.lessons))
+        inside = [self.learned_by(value.values()) for value in values if isinstance(value, dict)]
+        return frozenset().union(
+            *inside, *(self.lessons[id(value)][1] for value in values if id(value) in self.lessons)
+        )
 
     def tables(self, values):
         return [value for value in values if id(value) not in self.lessons and self.ledger.indices(value) is not None]
@@ -177,11 +182,14 @@ class Recorder:
         if name == "groupby":
             self.group_keys = receiver[arguments[0]] if isinstance(arguments[0], str) else arguments[0]
             return function(whole_numbers(self.group_keys))
-        if name in ("map", "value_counts") and self.tables([receiver]):
+        if name in ("map", "value_counts", "isin") and self.tables([receiver]):
             function = getattr(whole_numbers(receiver), name)
         result = function(*arguments, **keywords)
         if isinstance(receiver, pd.api.typing.SeriesGroupBy):
             return self.grouped(result, receiver.obj, name)
+        if name in _CELL_BY_CELL and keywords.get("inplace"):
+            receiver[:] = self.computed(receiver, inputs)
+            return None
         if name == "resample":
             return self.copied(result)
         if name.endswith("_score") and getattr(function, "__module__", "").startswith("sklearn.metrics"):
