@@ -83,7 +83,7 @@ class Evaluations:
     def is_confirmed(self, choice: Choice) -> bool:
         """Whether the winner of a choice, or a model like it, was then scored on rows that had no part in it."""
         candidates = [fit for score in choice.scores for fit in score.prediction.fits[-1:]]
-        used = list(dict.fromkeys(score.rows for score in choice.scores))
+        used = list(dict.fromkeys([*(score.rows for score in choice.scores), *(fit.rows for fit in candidates)]))
         of_winner = (
             score
             for key in (choice, *candidates)
@@ -94,7 +94,7 @@ class Evaluations:
         alike = (s for name in names for s in self._tested_by.get(name, ()) if s.at.serial > choice.at.serial)
         if any(not any(self.overlaps(rows, score.rows) for rows in used) for score in chain(of_winner, alike)):
             return True
-        return self.has_lost_score([*used, *(fit.rows for fit in candidates)], choice.at.serial)
+        return self.has_lost_score(used, choice.at.serial)
 
     @cached_property
     def _lost(self) -> list[tuple[Moment, Rows]]:

@@ -15,7 +15,7 @@ def check(evaluations: Evaluations) -> Iterator[Finding]:
         if not is_cross_validated(choice, used):
             continue
         again = [each.score.at for each in rescorings(evaluations, choice) if each.score and not each.is_inner()]
-        by_hand = choice.at if not choice.by_library and (choice.shown or not choice.must_be_shown) else None
+        by_hand = choice.at if not choice.by_library and (choice.shown or not choice.is_figure_only) else None
         best = choice.reported or by_hand
         reports = [best, *again[:1]] if choice.by_library or not again else again[:1]
         for at in reports:

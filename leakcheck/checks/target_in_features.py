@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from leakcheck.checks.evaluations import Evaluations, is_named, target_columns
 from leakcheck.checks.reporting import Stop, finding
 from leakcheck.findings import Finding
-from leakcheck.flow.marks import Computed, Marks, Origin, learned, raw
+from leakcheck.flow.marks import EVERY_COLUMN, Computed, Marks, Origin, learned, raw
 from leakcheck.flow.record import Fit
 
 
@@ -43,4 +43,8 @@ def _target(fit: Fit) -> list[Origin]:
 
 
 def _holds(marks: Marks, target: list[Origin]) -> bool:
-    return any(o.sure and o.offset == 0 and o.covers(column) for o in raw(marks) for column in target)
+    origins = [origin for origin in raw(marks) if origin.sure and origin.offset == 0]
+    if not isinstance(target[0].column, str):
+        # A target that was taken by position may be any of the columns that were dropped by name.
+        origins = [origin for origin in origins if is_named(origin) or origin.column == EVERY_COLUMN]
+    return any(origin.covers(column) for origin in origins for column in target)

@@ -11,16 +11,16 @@ _ADVICE = "choose on a validation part or by cross-validation, and score the win
 
 
 def check(evaluations: Evaluations) -> Iterator[Finding]:
+    compared = set()
     for choice, used in unconfirmed(evaluations, "setting"):
-        again = rescorings(evaluations, choice)
-        if (
-            is_cross_validated(choice, used)
-            or choice.at.linked
-            or (choice.must_be_shown and not choice.shown and not again)
-        ):
+        again = [each.score.at for each in rescorings(evaluations, choice) if each.score]
+        if is_cross_validated(choice, used) or choice.at.linked or (choice.is_figure_only and not again):
             continue
+        # Naming the best of the same models by several metrics is one flaw.
+        models = frozenset(score.prediction for score in choice.scores), bool(again) and choice
+        if models in compared:
+            continue
+        compared.add(models)
         message = f"{choice.name} picks the best score on held-out rows, and no other rows are scored afterwards"
-        others = outcome(used) + [
-            Stop(e.score.at, "scored", "scores the winner on the same rows") for e in again[:1] if e.score
-        ]
+        others = outcome(used) + [Stop(at, "scored", "scores the winner on the same rows") for at in again[:1]]
         yield finding("LC302", message, _ADVICE, Stop(choice.at, "chosen", "chooses by the held-out score"), others)

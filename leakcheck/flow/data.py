@@ -63,8 +63,8 @@ class Data(Value):
     transposed = False
     is_list = False
     """A Python list, which `+` concatenates."""
-    tells_gaps = False
-    """Says only where values are missing."""
+    is_structural = False
+    """Says only where values are missing, or how long they are: no statistic of it is a learning step."""
 
     # True of this very object, and of nothing derived from it.
     owner: tuple[Data, Hashable] | None = None
@@ -143,7 +143,7 @@ class Data(Value):
         series = Data(self.rows, self.marks_of(name), "column")
         series.library, series.name, series.piece = self.library, name, self.piece
         series.grouping, series.window, series.owner = self.grouping, self.window, (self, name)
-        series.tells_gaps = self.tells_gaps
+        series.is_structural = self.is_structural
         if name in self.columns:
             series.built = self.columns[name].built
         return series

@@ -79,7 +79,8 @@ class Instance(Value):
     delegate: Value | None = None
     """The library object that it is through a base class, or the model that it acts as."""
 
-    def __init__(self, of: Class, born: int) -> None:
+    def __init__(self, of: Class, born: int, arguments: Arguments) -> None:
+        self.arguments = arguments
         self.of = of
         self.born = born
         self.attributes: dict[str, Value] = {}

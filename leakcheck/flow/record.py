@@ -112,8 +112,8 @@ class Choice(Event):
     reported: Moment | None = None
     """Where a search's own best score was read."""
     by_library = False
-    must_be_shown = False
-    """Only the best figure was taken, so nothing depends on it unless it is shown."""
+    is_figure_only = False
+    """Only the best figure was taken, and not what it belongs to."""
 
     def __init__(self, at: Moment, kind: Literal["setting", "epoch"], name: str, scores: list[Score]) -> None:
         super().__init__(at)

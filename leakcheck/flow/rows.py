@@ -287,7 +287,8 @@ def _regions_overlap(a: Region, b: Region, filters_meet: bool) -> bool:
     left, right = _unmet(a.sides, b.sides), _unmet(b.sides, a.sides)
     if not left or not right:
         return True
-    if len(left) == len(right) == 1 and _intervals_meet(left[0], right[0]):
+    whole = [[side for side in sides if side.cut.kind != "sample"] for sides in (left, right)]
+    if len(whole[0]) == len(whole[1]) == 1 and _intervals_meet(whole[0][0], whole[1][0]):
         return True
     if any(side.cut.kind in ("opaque", "parts") for side in left + right):
         return False

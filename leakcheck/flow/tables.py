@@ -66,7 +66,7 @@ def leading(tables: list[Data]) -> Data:
             return 0
         return 1 if table.rows.is_kind("groups", "noise") else 2 if table.is_vague() else 3
 
-    return max(tables, key=rank)
+    return max(tables, key=rank) if tables else Data.scalar()
 
 
 def combined(run: Interpreter, values: list[Value]) -> Data:
@@ -86,7 +86,7 @@ def combined(run: Interpreter, values: list[Value]) -> Data:
     )
     result = overlaid([lead, *alike]) if alike else lead
     return result.adding(
-        extra, tells_gaps=all(table.tells_gaps or not table.marks() for table in tables) and lead.tells_gaps
+        extra, is_structural=all(table.is_structural or not table.marks() for table in tables) and lead.is_structural
     )
 
 
@@ -163,20 +163,20 @@ def column_key(value: Data) -> Hashable:
 
 def _from_items(run: Interpreter, items: Items, depth: int) -> Data:
     parts = [as_data(run, item, depth) for item in items.items if type(item) is not Const or item.own]
-    if not items.exact:
-        parts = [gathered(part) for part in parts]
     if not parts:
         return Data(None, items.own)
-    if items.kind == "tuple" and items.exact and len(parts) > 1 and leading(parts).rows:
-        return bundle(parts)
-    table = stacked(run, parts)
-    if table.rows is None:
-        counter = next((c for item in items.items if type(item) is Number and (c := item.amount.counter())), None)
-        if counter and not items.exact:
-            # Positions collected by a loop.
-            table = Data.fresh("positions", form="index", marks=table.marks())
+    is_record = items.kind == "tuple" or (depth > 1 and not leading(parts).rows)
+    if is_record and items.exact and len(items.items) > 1:
+        return bundle([as_data(run, item, depth) for item in items.items])
+    table = stacked(run, parts if items.exact else [gathered(part) for part in parts])
+    counts = any(type(item) is Number and item.amount.counter() for item in items.items)
+    if table.rows is None and counts and not items.exact:
+        table = Data.fresh("positions", form="index", marks=table.marks())
+    # What a loop over rows collects afresh for each row is part of that row.
+    within = tuple(loop for loop in run.loops if loop.over == "rows" and loop.began <= items.born)
     form = "array" if table.form == "unknown" or (table.form == "column" and len(parts) > 1) else table.form
-    return table.adding(items.own, form=form, name=table.name if len(parts) == 1 else None)
+    name = table.name if len(parts) == 1 else None
+    return table.adding(items.own, form=form, name=name, piece=(*within, *table.piece) if table.rows else ())
 
 
 def _from_mapping(run: Interpreter, mapping: Mapping, depth: int) -> Data:

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from leakcheck.flow.amounts import Amount
     from leakcheck.flow.data import Data
     from leakcheck.flow.invocation import Invocation
+    from leakcheck.flow.moments import Loop
     from leakcheck.flow.objects import Scope
     from leakcheck.flow.rows import Cut, Rows
 
@@ -114,6 +115,9 @@ class Mapping(Value):
     def __init__(self, entries: dict[Hashable, Value] | None = None) -> None:
         self.entries = entries or {}
         self.others: list[tuple[Value, Value]] = []
+        self.writers: dict[Value, tuple[object, Loop | None]] = {}
+        """For each of those keys, the code and the loop that wrote it."""
+        self.factory: Value | None = None
         self.exact = True
 
     def pairs(self) -> list[tuple[Value, Value]]:

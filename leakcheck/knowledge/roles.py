@@ -44,7 +44,7 @@ ROLES = {
     "resampler": Role("Makes an estimator that adds or removes rows.", "", "copies"),
     "pipeline": Role("Makes a chain of estimators.", "parts:0:steps", f"spread {_MADE}"),
     "union": Role("Makes estimators side by side.", "parts:0:transformers remainder", "spread columns_first"),
-    "search": Role("Makes a cross-validated search.", "model:0:estimator splitter:cv", _MADE),
+    "search": Role("Makes a cross-validated search.", "model:0:estimator grid:1:param_grid splitter:cv", _MADE),
     "network": Role("Makes a model whose training accumulates.", "trainable", "weightless"),
     "layer": Role("Makes weights that networks can share.", "trainable", "weightless"),
     "train": Role("Makes a model and fits it.", _FIT, _STEERED),

@@ -168,7 +168,9 @@ def _length(call: Invocation) -> Value:
         return Number(call.run.remember(("length", subject), Amount.unknown))
     if data.current_piece() and data.piece[-1].over == "rows":
         # The length of one row's text or list is a feature of that row.
-        return data.collapsed(data.marks()).doubted(amount=length_of(call.run, data.rows), form="unknown")
+        return data.collapsed(data.marks()).doubted(
+            amount=length_of(call.run, data.rows), form="unknown", is_structural=True
+        )
     return Number(length_of(call.run, data.rows))
 
 

@@ -92,7 +92,7 @@ def at_position(data: Data, position: int) -> Data:
 def _some_column(data: Data, label: Hashable) -> Data:
     """One column, and we cannot tell which: it may have any column's history, but is its own source column."""
     marks = data.marks()
-    origins = {Origin(m.source, label, None, m.offset, m.window) for m in raw(marks) if type(m.column) is Others}
+    origins = {m._replace(column=label) for m in raw(marks) if type(m.column) is Others}
     kept = origins or blurred(frozenset(raw(marks)))
     return data.collapsed(blurred(without_raw(marks)).union(kept), form="column", name=label)
 
@@ -137,7 +137,7 @@ def _pick(run: Interpreter, data: Data, key: Value, by_position: bool) -> Value:
 def _span_of_columns(data: Data, key: Span) -> Data:
     if key.is_everything():
         return data.derive()
-    if data.rest is None and not data.era and (known := key.known()):
+    if data.rest is None and not data.era and (known := key.known()) and (known.stop or 0) <= len(data.columns):
         return data.only(list(data.columns)[known])
     if (known := key.known()) and known.start is not None and (known.stop or 0) == known.start + 1:
         return at_position(data, known.start).derive(form="array")
@@ -169,6 +169,10 @@ def assign(run: Interpreter, data: Data, key: Value, value: Value, partly: bool 
         return
     is_same_layout = source.form != "column" and source.rest is not None and bool(source.columns)
     added = blurred(without_raw(source.rest or NO_MARKS) if is_same_layout else source.influences()) | why
+    if not _is_new_name(key):
+        # Rewriting each column in turn does not give it the other columns' past.
+        earlier = {mark.step for mark in data.marks() if type(mark) is Origin}
+        added = frozenset(mark for mark in added if type(mark) is not Origin or mark.step not in earlier)
     added |= frozenset(origin for origin in raw(source.marks()) if origin.window or not raw(data.marks()))
     columns = {
         name: column._replace(marks=column.marks | without_raw(source.marks_of(name)) | why)

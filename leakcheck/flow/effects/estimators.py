@@ -67,12 +67,10 @@ def snapshot(estimator: Estimator) -> Estimator:
 def cloned(run: Interpreter, value: Value) -> Value:
     """A copy that has not been fitted."""
     if type(value) is Instance:
-        twin = value.copied()
-        twin.attributes = {
-            name: cloned(run, each) if is_estimator(each) else each for name, each in twin.attributes.items()
-        }
-        twin.delegate = value.delegate and cloned(run, value.delegate)
-        return twin
+        positional, keywords, spread = value.arguments
+        unfitted = {each: cloned(run, each) for each in value.arguments.values() if is_estimator(each)}
+        given = [unfitted.get(each, each) for each in positional], {k: unfitted.get(v, v) for k, v in keywords.items()}
+        return run.call(value.of, Arguments(*given, spread))
     if type(value) is OneOf:
         return OneOf([cloned(run, option) for option in value.options])
     if type(value) is Data:

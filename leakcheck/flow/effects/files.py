@@ -205,6 +205,8 @@ def _new_table(call: Invocation, path: str) -> Data:
         return source
 
     source = run.remember(("file", path, part), make)
+    if source.at and source.at.linked:
+        source.at = run.now()
     rows = Rows.of(source)
     if limits := [identity(value) for slot in ("limit", "skip") if (value := call.given(slot))]:
         rows = some_rows(run, rows, tuple(limits)) if call.given("skip") and call.given("limit") else rows

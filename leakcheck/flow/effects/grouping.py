@@ -67,7 +67,7 @@ def summarise_groups(run: Interpreter, data: Data, name: str) -> Data:
     rest = None if data.rest is None and summaries else summary(data.rest or NO_MARKS, whole)
     dropped = data.dropped.union(keys) if data.form != "column" else data.dropped
     return data.derive(
-        rows=step.summary, columns=summaries, rest=rest, dropped=dropped, grouping=None, tells_gaps=False
+        rows=step.summary, columns=summaries, rest=rest, dropped=dropped, grouping=None, is_structural=False
     )
 
 
@@ -188,6 +188,7 @@ def _apply(call: Invocation) -> Value:
         if result.form == "frame" and result.rows:
             return result.derive(rows=data.rows, piece=data.piece)
         return data.collapsed(marks or blurred(data.marks()), form="column", name=None)
+    data = data.derive(is_structural=result.is_structural)
     is_followed = any(origin.sure for origin in raw(marks))
     return (
         data.adding(without_raw(marks)) if is_followed and data.form == "column" else data.doubted(without_raw(marks))

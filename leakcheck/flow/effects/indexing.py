@@ -296,7 +296,7 @@ def _mask_marks(row_key: Value | None, value: Value) -> Marks:
     if type(row_key) is not Data or not row_key.condition:
         return NO_MARKS
     marks = row_key.marks()
-    if learned(value.marks()) or row_key.tells_gaps:
+    if learned(value.marks()) or row_key.is_structural:
         return learned(marks)
     return marks if type(value) is not Data or value.rows is None else blurred(marks)
 
@@ -310,6 +310,10 @@ def _indexer(call: Invocation) -> Value:
 @effect("index")
 def _index(call: Invocation) -> Value:
     data = call.data()
+    if len(data.columns) > 1 and (data.rows is None or data.rows.is_kind("groups")):
+        # Sorting and filtering mark every column, and only they shape a summary's labels.
+        shared = frozenset.intersection(*[column.marks for column in data.columns.values()])
+        data = data.collapsed(shared)
     if data.rows is None:
         return data.collapsed(data.marks(), form="column")
     marks = (

@@ -89,7 +89,7 @@ def joined(run: Interpreter, sign: str, left: Data, right: Data) -> Data:
     first, second = condition_of(run, left), condition_of(run, right)
     either = frozenset({Side(_cut(run, "mask", ("or", first, second), left))})
     mask.condition = _intersection(first | second) if sign == "&" else either
-    mask.tells_gaps = left.tells_gaps and right.tells_gaps
+    mask.is_structural = left.is_structural and right.is_structural
     return mask
 
 
@@ -135,7 +135,7 @@ def _missing(call: Invocation) -> Value:
         # In training and test rows joined, it is the test rows that lack a value.
         cut.membership = {source: source.purpose == "test" for source in sources}
     condition = frozenset({Side(cut, inside=not call.flag("negated"))})
-    return data.mapped(lambda _: NO_MARKS, condition=condition, tells_gaps=True)
+    return data.mapped(lambda _: NO_MARKS, condition=condition, is_structural=True)
 
 
 @effect("member")

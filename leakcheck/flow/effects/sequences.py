@@ -56,6 +56,7 @@ def _dictionary(call: Invocation) -> Value:
     mapping = Mapping(dict(call.arguments.keywords.items()))
     if subject is not None and not basics.is_callable(subject):
         containers.update(call.run, mapping, subject)
+    mapping.factory = subject if basics.is_callable(subject) else None
     mapping.own |= call.arguments.spread or frozenset()
     mapping.exact = mapping.exact and not basics.is_callable(subject) and call.arguments.spread is None
     return mapping

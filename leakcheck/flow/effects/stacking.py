@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 def _parts(call: Invocation) -> list[Data]:
-    given = call.arguments.positional[:2] if call.flag("pairwise") else [call.subject()]
+    given = call.arguments.values()[:2] if call.flag("pairwise") else [call.subject()]
     values: list[Value] = []
     for value in given:
         listed = isinstance(value, Items | Mapping) and not (call.flag("pairwise") and value is given[0])

@@ -46,7 +46,7 @@ def _reduction(call: Invocation) -> Value:
     if data.rows is None:
         return data.adding(scoring.summary_marks(call, data.marks()))
     if not runs_along_rows(call, data) and not data.grouping:
-        across = data.collapsed(blurred(data.marks()), form="column", name=None, tells_gaps=False)
+        across = data.collapsed(blurred(data.marks()), form="column", name=None, is_structural=False)
         return Items([across, across], "tuple") if call.flag("with_positions") else across
     if any(isinstance(mark, Residual | Score) for mark in data.marks()):
         return scoring.summarise_residuals(run, data)
@@ -70,7 +70,7 @@ def summarise(run: Interpreter, data: Data, name: str, kind: StepKind = "statist
     assert data.rows is not None
     if data.grouping:
         return grouping.summarise_groups(run, data, name)
-    if data.tells_gaps:
+    if data.is_structural:
         return Data.scalar()
     step = run.learn(kind, name, data, data.rows)
     if piece := step.within:
@@ -103,7 +103,7 @@ def _association(call: Invocation) -> Value:
 @effect("frequencies")
 def _frequencies(call: Invocation) -> Value:
     data = call.data()
-    if data.rows is None or data.tells_gaps or data.current_piece():
+    if data.rows is None or data.is_structural or data.current_piece():
         return data.derive() if data.piece or data.rows is None else Data.scalar()
     return summarise(call.run, data.collapsed(data.marks(), form="column"), call.name)
 

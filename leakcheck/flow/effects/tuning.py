@@ -22,13 +22,16 @@ if TYPE_CHECKING:
 _DEEPEST = 3
 
 
-def _candidates(marks: Marks) -> list[Score]:
-    """The scores among these marks, if they stand for several settings and not just for several folds."""
+def _candidates(marks: Marks, carried: bool = True) -> list[Score]:
+    """The scores among these marks, if they stand for several settings and not just for several folds.
+
+    With `carried`, they are being compared with what earlier iterations left.
+    """
     scores = [score for score in events(marks, Score) if not score.prediction.trains and score.prediction.fits]
     tables = {frozenset(source.root() for source in score.rows.sources()) for score in scores}
     if len(tables) > 1 or any(loop.over == "recordings" and not loop.active for s in scores for loop in s.at.loops):
         return []  # the best of several data sets is a summary
-    in_loop = any(loop.over == "other" for score in scores for loop in score.at.loops)
+    in_loop = any(loop.over == "other" and (carried or not loop.active) for s in scores for loop in s.at.loops)
     models = {score.prediction.fits[-1].model for score in scores}
     return scores if in_loop or len(models) > 1 or any(score.is_curve for score in scores) else []
 
@@ -88,15 +91,15 @@ def pick_best(call: Invocation) -> Value | None:
     if type(subject) is Data and subject.form == "frame" and key is None and not call.flag("gives_position"):
         return None
     values, marks = _keyed(run, subject, key)
-    scores = _candidates(marks)
+    scores = _candidates(marks, carried=bool(several))
     if not scores:
         return marked(join(values), learned(marks)) if values else None
     choice = choose(run, scores, f"`{call.name}`")
     if values:
         return chosen(join(values), choice)
-    choice.must_be_shown = not call.flag("gives_position")
+    choice.is_figure_only = not call.flag("gives_position")
     if type(subject) is Items and type(winner := join(subject.items)) is Items:
-        choice.must_be_shown = False
+        choice.is_figure_only = False
         return chosen(winner, choice)
     return Data.scalar(frozenset({choice} if call.flag("gives_position") else {choice, *scores}))
 
@@ -104,7 +107,7 @@ def pick_best(call: Invocation) -> Value | None:
 def position_of_best(position: Data) -> Data:
     """`scores.index(max(scores))`."""
     for choice in events(position.marks(), Choice):
-        choice.must_be_shown = False
+        choice.is_figure_only = False
     return position
 
 
@@ -113,7 +116,7 @@ def ranking(run: Interpreter, collection: Value, key: Value | None) -> Marks:
     if not run.record.scores and key is None:
         return NO_MARKS
     marks = _keyed(run, collection, key)[1]
-    if not (scores := _candidates(marks)):
+    if not (scores := _candidates(marks, carried=False)):
         return learned(marks) if key else NO_MARKS
     clue = Clue(run.now(), "ranking", "sorting")
     clue.scores = scores
@@ -141,7 +144,7 @@ def after_subscript(run: Interpreter, owner: Value, key: Value, value: Value) ->
     if is_top and isinstance(owner, Data | Items):
         return _take_top(run, owner.marks() if type(owner) is Data else owner.own, value)
     if type(key) is not Const and (choices := events(key.marks(), Choice)):
-        choices[-1].must_be_shown = False
+        choices[-1].is_figure_only = False
         return chosen(value, choices[-1]) if not isinstance(owner, Data) or owner.is_vague() else value
     return value
 

@@ -75,7 +75,8 @@ def search(run: Interpreter, estimator: Estimator, data: Data, target: Data | No
     scores = events(scoring.score(run, predicted, labels).marks(), Score)
     choice = estimator.choice = Choice(run.now(), "setting", f"`{estimator.name}`", scores)
     choice.by_library = True
-    run.record.choices.append(choice)
+    if not _is_single(estimator.made.given("grid")):
+        run.record.choices.append(choice)
     for score in scores:
         score.search = choice
     best = estimators.cloned(run, model)
@@ -119,3 +120,9 @@ def _settings_grid(call: Invocation) -> Value:
     settings = Mapping()
     settings.exact = False
     return Items([settings], exact=False)
+
+
+def _is_single(grid: Value | None) -> bool:
+    if type(grid) is not Mapping or not grid.exact:
+        return False
+    return all(type(values) is Items and values.exact and len(values.items) == 1 for values in grid.entries.values())

@@ -45,7 +45,13 @@ def put(run: Interpreter, mapping: Mapping, key: Value, value: Value, fresh: boo
             run.bind(mapping.entries, key.value, value)
             mapping.exact = mapping.exact and not run.arms and not run.repeats()
     else:
-        kept = [pair for pair in mapping.others if identity(pair[0]) != identity(key)]
+        # A loop that runs again writes the same entries again.
+        writer = run.node, next((loop for loop in reversed(run.loops) if not loop.unrolled), None)
+        stale = [k for k, (node, loop) in mapping.writers.items() if node is run.node and loop and not loop.active]
+        kept = [pair for pair in mapping.others if identity(pair[0]) != identity(key) and pair[0] not in stale]
+        mapping.writers = {k: mapping.writers[k] for k, _ in kept if k in mapping.writers} | {key: writer}
+        if type(value) is Items and not value.items:
+            value.exact, value.born = False, 0  # other iterations may add to it
         mapping.others = [*kept[-_MOST_OTHERS:], (key, value)]
         mapping.exact = False
     mapping.own |= run.guard if not fresh else frozenset()
@@ -78,6 +84,8 @@ def look_up(run: Interpreter, mapping: Mapping, key: Value) -> Value | None:
     candidates = [value for _, value in (mapping.others if is_known else mapping.pairs())]
     if not candidates:
         return None
+    if len(candidates) == 1 and type(candidates[0]) is Items:
+        return candidates[0]
     if type(key) is Data and not key.is_vague() and not any(isinstance(v, Items | Mapping) for v in candidates):
         return combined(run, [key, Data.scalar(without_raw(mapping.marks()))])
     return marked(_one_of(run, candidates, key), mapping.own | without_raw(key.marks()))

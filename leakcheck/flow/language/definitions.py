@@ -71,7 +71,7 @@ def _note_definition(run: Interpreter, value: Value) -> None:
 def instantiate(run: Interpreter, of: Class, arguments: Arguments) -> Instance:
     for ancestor in of.lineage:
         ancestor.instantiated = True
-    instance = Instance(of, run.serial)
+    instance = Instance(of, run.serial, arguments)
     has_constructor = of.find("__init__") is not None
     inherit(run, instance, Arguments.of() if has_constructor else arguments)
     if has_constructor:

@@ -96,6 +96,8 @@ def comprehend(run: Interpreter, node: tree.Comprehension) -> Value:
         if type(iterable) is Labels and keeps_names and type(first.target) is tree.Name:
             return _filtered_labels(run, iterable, first)
         result = Mapping() if node.key else Items([])
+        if isinstance(result, Items):
+            result.born = run.serial
         _collect(run, node, 0, iterable, result, True)
         return result
     finally:

@@ -46,6 +46,8 @@ def _read(run: Interpreter, owner: Value, key: Value) -> Value:
     if type(owner) is Data:
         return indexing.select(run, owner, deferred.resolved(key, owner))
     if type(owner) is Mapping:
+        if owner.factory and not owner.others and identity(key) not in owner.entries:
+            containers.put(run, owner, key, run.call(owner.factory, Arguments.of()))
         return containers.look_up(run, owner, key) or Data.fresh("a value", marks=owner.own)
     if type(owner) is Items:
         return _read_items(run, owner, key)
@@ -86,10 +88,10 @@ def _read_items(run: Interpreter, items: Items, key: Value) -> Value:
     return part
 
 
-def read_sample(run: Interpreter, items: Items, which: Hashable) -> Value:
+def read_sample(run: Interpreter, items: Items, which: Hashable, differs: bool = False) -> Value:
     """Some element. Different elements of a list of tables are not the same rows."""
     value = join(items.items)
-    is_several = len(items.items) > 1 or (type(value) is Data and bool(value.piece))
+    is_several = differs or len(items.items) > 1 or (type(value) is Data and bool(value.piece))
     if type(value) is Data and value.rows and is_several:
         return value.derive(rows=some_rows(run, value.rows, (items, which)))
     return value.doubted() if type(value) is Const else value

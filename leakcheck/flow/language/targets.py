@@ -87,7 +87,7 @@ def unpack(run: Interpreter, value: Value, count: int, star: int | None = None) 
         if value.exact and len(items) > count and all(type(item) is Number for item in items):
             return items[:count]  # a shape, which has more sizes here than it really has
         if not value.exact and items:
-            return [subscripts.read_sample(run, value, position) for position in range(count)]
+            return [subscripts.read_sample(run, value, position, differs=True) for position in range(count)]
     if type(value) is Data:
         return _unpack_data(run, value, count)
     return [Data.fresh("a value", marks=without_raw(value.marks())) for _ in range(count)]
