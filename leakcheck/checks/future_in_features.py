@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from leakcheck.checks.evaluations import Evaluation, Evaluations
+from leakcheck.checks.evaluations import Evaluation, Evaluations, is_named
 from leakcheck.checks.exchangeability import clues
 from leakcheck.checks.reporting import Stop, finding, graded
 from leakcheck.findings import Finding
@@ -24,7 +24,10 @@ def check(evaluations: Evaluations) -> Iterator[Finding]:
 
 def _looks_ahead(evaluation: Evaluation) -> list[Clue]:
     fit = evaluation.fit
-    ahead = {origin.window for origin in raw(fit.inputs) if origin.offset > 0 and origin.sure and origin.window}
+    of_target = {origin.window for origin in raw(fit.target)}
+    later = [origin for origin in raw(fit.inputs) if origin.offset > 0 and origin.sure]
+    # What built the target is a feature only if we know which column holds it.
+    ahead = {o.window for o in later if o.window and (is_named(o) or o.window not in of_target)}
     found = [clue for clue in events(ahead, Clue) if not clue.slides and evaluation.can_follow(clue)]
     is_series = clues(evaluation, "time") or (evaluation.cut and evaluation.cut.is_forward)
     filled = [clue for clue in clues(evaluation, "backfill") if clue in fit.inputs] if is_series else []

@@ -56,13 +56,8 @@ def _saw(evaluations: Evaluations, step: Step, rows: Rows) -> bool:
 def _counts(step: Step, origins: list[Origin], evaluation: Evaluation) -> bool:
     if not evaluation.can_follow(step):
         return False
-    split = evaluation.split_at() if evaluation.cut else None
     if step.within:
-        # It saw one row, window or file: that matters only if that piece was modelled or split by itself.
-        if step.within.over == "recordings" and step.within in evaluation.fit.at.loops:
-            return True
-        is_inside = split is not None and (step.within is ONE_ROW or step.within in split.loops)
-        return is_inside and split is not None and split.serial > step.at.serial
+        return _is_piece_modelled(step, evaluation)
     ours, theirs = step.rows.common_sides(), evaluation.rows.sides()
     if any(side.cut.loop and side.cut.loop not in evaluation.fit.at.loops for side in ours & theirs):
         return False  # it summarised one group at a time, and each summary became a row
@@ -85,3 +80,15 @@ def spares_final_score(evaluations: Evaluations, influence: Influence) -> bool:
 
 def _is_tested(evaluations: Evaluations, fit: Fit) -> bool:
     return any(e.fit is fit and e.held_out and e.score and not e.score.monitored for e in evaluations.all)
+
+
+def _is_piece_modelled(step: Step, evaluation: Evaluation) -> bool:
+    """A step that saw one row, window or file matters only if that very piece was then split or modelled."""
+    innermost = next((loop for loop in reversed(step.at.loops) if not loop.unrolled), ONE_ROW)
+    if innermost is not step.within:
+        return False
+    if innermost.over == "recordings" and innermost in evaluation.fit.at.loops:
+        return True
+    if evaluation.cut is None or evaluation.split_at().serial < step.at.serial:
+        return False
+    return evaluation.cut.is_arbitrary() if innermost is ONE_ROW else innermost in evaluation.split_at().loops

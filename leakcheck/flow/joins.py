@@ -5,6 +5,7 @@ from __future__ import annotations
 from leakcheck.flow.amounts import Amount
 from leakcheck.flow.data import Data, overlaid
 from leakcheck.flow.marks import NO_MARKS
+from leakcheck.flow.objects import Estimator, Instance
 from leakcheck.flow.rows import contains
 from leakcheck.flow.values import Const, Inert, Items, Labels, Library, Mapping, Number, OneOf, Value, is_absent
 
@@ -23,7 +24,8 @@ def join(values: list[Value], depth: int = 0) -> Value:
     present = [option for option in options if not is_absent(option) and type(option) is not Inert] or options
     marks = NO_MARKS.union(*[option.own for option in options])
     tables = [option for option in present if isinstance(option, Data)]
-    if len(tables) == len(present) or any(not table.is_vague() for table in tables):
+    has_object = any(isinstance(option, Estimator | Instance) for option in present)
+    if len(tables) == len(present) or (not has_object and any(not table.is_vague() for table in tables)):
         joined = _joined_tables(tables)
         joined.optional = any(is_absent(option) for option in options) or any(table.optional for table in tables)
         return joined

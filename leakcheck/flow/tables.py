@@ -173,7 +173,7 @@ def _from_items(run: Interpreter, items: Items, depth: int) -> Data:
     if table.rows is None and counts and not items.exact:
         table = Data.fresh("positions", form="index", marks=table.marks())
     # What a loop over rows collects afresh for each row is part of that row.
-    within = tuple(loop for loop in run.loops if loop.over == "rows" and loop.began <= items.born)
+    within = tuple(loop for loop in run.loops if loop.over in ("rows", "recordings") and loop.began <= items.born)
     form = "array" if table.form == "unknown" or (table.form == "column" and len(parts) > 1) else table.form
     name = table.name if len(parts) == 1 else None
     return table.adding(items.own, form=form, name=name, piece=(*within, *table.piece) if table.rows else ())

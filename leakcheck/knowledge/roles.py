@@ -62,7 +62,7 @@ ROLES = {
     "parts": Role("The estimators inside.", "", "by_name", ESTIMATORS),
     "importance": Role("Ranks features by running a model.", "model:0:estimator data:1:X target:2:y"),
     # Networks
-    "as_network": Role("Shows that an unknown object is a network.", "data:0", "library"),
+    "as_network": Role("Shows that an unknown object is a network.", "data:0", "library switches_mode"),
     "add_layer": Role("Adds a layer.", "", "", _NETWORK),
     "layers": Role("A network's layers.", "", "", _NETWORK),
     "tensor": Role("A network's symbolic input or output.", "", "", _NETWORK),

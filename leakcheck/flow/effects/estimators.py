@@ -49,7 +49,9 @@ def is_estimator(value: Value) -> bool:
 def unknown_estimator(run: Interpreter, data: Data) -> Estimator:
     if data.estimator is None:
         source = data.rows.regions[0].source if data.rows else None
-        data.estimator = Estimator(source.name if source else "the estimator", "unknown", run.now())
+        data.estimator = Estimator(
+            source.name if source and source.kind != "loaded" else "the estimator", "unknown", run.now()
+        )
         data.estimator.own = frozenset(events(data.marks(), Choice))
         data.estimator.model.escapes = bool(source and source.kind == "argument")
     return data.estimator

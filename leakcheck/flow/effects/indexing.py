@@ -265,7 +265,7 @@ def store(run: Interpreter, data: Data, key: Value, value: Value) -> None:
             and source.rows
             and (target.rows is None or (target.rows.is_kind("unknown") and not raw(target.marks())))
         ) and not source.is_vague():
-            _adopt_rows(target, source, row_key is not None)
+            _adopt_rows(run, target, source, row_key is not None)
         if type(value) is Const and row_key is None and target.rows and text_of(column_key) is not None:
             value = Data.scalar(value.own | {Tag(value.value, target.rows)})
         if type(value) is Const and type(column_key) is not Const and row_key is None:
@@ -283,12 +283,17 @@ def _is_object(value: Value) -> bool:
     return type(value) is Const or (type(value) is Data and bool(value.rows and value.rows.sides()))
 
 
-def _adopt_rows(blank: Data, source: Data, partly: bool) -> None:
+def _adopt_rows(run: Interpreter, blank: Data, source: Data, partly: bool) -> None:
+    """An array that a loop fills part by part holds the rows that the loop divides."""
     assert source.rows is not None
     if not partly:
         blank.rows, blank.piece = gathered(source).rows, source.piece
-    elif source.current_piece() or not source.rows.sides():
-        blank.rows, blank.piece = without_counters(source.rows), source.piece[:-1]
+        return
+    began = run.loops[-1].began if run.loops else run.serial
+    varying = {side for side in source.rows.sides() if side.cut.loop or side.cut.uses[-1].serial > began}
+    if source.current_piece() or varying or not source.rows.sides():
+        blank.rows = without_counters(source.rows if source.current_piece() else source.rows.without(varying))
+        blank.piece = source.piece[:-1]
 
 
 def _mask_marks(row_key: Value | None, value: Value) -> Marks:

@@ -12,7 +12,7 @@ from leakcheck.flow.marks import NO_MARKS, Marks, Origin, events, without_raw
 from leakcheck.flow.objects import Estimator, Instance, Weights
 from leakcheck.flow.record import Choice, Fit, Prediction, Residual, Score
 from leakcheck.flow.rows import without_counters
-from leakcheck.flow.tables import as_data, leading
+from leakcheck.flow.tables import as_data, leading, unknown_result
 from leakcheck.flow.values import INERT, NONE, Arguments, Items, Value, flattened
 
 if TYPE_CHECKING:
@@ -49,12 +49,18 @@ def _network_called(call: Invocation) -> Estimator:
 @effect("as_network")
 def _as_network(call: Invocation) -> Value:
     """Something unknown that is compiled, or whose parameters go to an optimiser."""
-    network = estimators.unknown_estimator(call.run, call.data())
-    network.role, network.model.is_network = "network", True
-    call.run.has_optimiser = True
-    network.library = str(call.constant("library"))
-    network.weights = network.weights or [Weights(network.at)]
-    return INERT
+    run, given = call.run, call.data()
+    whole = given
+    while whole.owner:
+        whole = whole.owner[0]
+    if len(call.arguments.positional) > 1 and call.flag("switches_mode"):
+        return unknown_result(run, call.arguments, call.name)
+    network = estimators.unknown_estimator(run, whole)
+    if network.role == "unknown":
+        network.role, network.model.is_network, network.library = "network", True, str(call.constant("library"))
+        network.weights = [Weights(network.at)]
+    run.has_optimiser = run.has_optimiser or not call.flag("switches_mode")
+    return given if call.flag("switches_mode") else INERT
 
 
 @effect("add_layer")

@@ -83,7 +83,7 @@ def after_operator(run: Interpreter, sign: str, left: Value, right: Value, resul
     if sign not in ("-", "==", "!=") or type(left) is not Data or type(right) is not Data:
         return result
     predicted, labels = _predicted_and_labels(run, [left, right])
-    if predicted is None or labels is None or labels.rows is None or labels.rows.is_kind("noise"):
+    if predicted is None or labels is None or labels.rows is None:
         return result
     residuals = frozenset(Residual(each) for each in _scores(run, predicted, labels, True))
     return result.adding(residuals, condition=result.condition)

@@ -35,6 +35,12 @@ def _reduction(call: Invocation) -> Value:
     if call.flag("variadic") and len(call.arguments.positional) > 1:
         return _extreme_of(call)
     data = as_data(run, subject)
+    if type(subject) is Items and data.rows and not subject.exact:
+        # A list that each iteration builds afresh and sums up is most likely part of one row.
+        fresh = [
+            loop for loop in run.loops if loop.over == "other" and not loop.unrolled and loop.began <= subject.born
+        ]
+        data = data.derive(piece=(*fresh, *data.piece)) if data.piece else data
     if data.window:
         return series.neighbours(run, data, *data.window)
     if call.flag("only_grouped") and not data.grouping:
