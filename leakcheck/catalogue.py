@@ -47,3 +47,6 @@ RULES = {
         Rule("LC502", "unstratified-rare-class", "warning", "stratification", on_by_default=False),
     )
 }
+
+FIXABLE_RULES = frozenset(("LC101", "LC102", "LC103", "LC104", "LC105", "LC201", "LC401", "LC403"))
+"""Those for which `leakcheck.fixes` has a rewrite."""

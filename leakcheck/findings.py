@@ -45,6 +45,8 @@ class Finding(NamedTuple):
     """A few words to print under the offending code."""
     trace: tuple[TraceStep, ...] = ()
     """The leak's path in program order. The step at `location` is part of it."""
+    fixable: bool = False
+    """Whether `--fix` removes it. Worked out only with `Options.find_fixes`."""
 
     @property
     def name(self) -> str:

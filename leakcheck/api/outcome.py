@@ -50,11 +50,14 @@ class Failure(NamedTuple):
         return Outcome([unreadable(entry, self.message, help_text)], failed=True)
 
 
-def load_engine() -> None:
+def load_engine(*, with_fixes: bool = False) -> None:
     """Import the parser and the interpreter ahead of a fork, so that it is done once."""
     with _room_to_work():
         import leakcheck.analysis
-        import leakcheck.syntax  # noqa: F401
+        import leakcheck.syntax
+
+        if with_fixes:
+            import leakcheck.fixes  # noqa: F401
 
 
 def analyse_program(workspace: Workspace, entry: Path) -> tuple[Outcome, Answers]:

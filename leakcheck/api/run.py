@@ -10,6 +10,7 @@ from leakcheck.api.discovery import locate, with_real_folder
 from leakcheck.api.files import Overlay
 from leakcheck.api.options import Options, Progress
 from leakcheck.api.outcome import Outcome, unreadable
+from leakcheck.api.repairs import FileFix
 from leakcheck.api.scheduler import Scheduler
 from leakcheck.api.suppressions import Suppressions, own_places
 from leakcheck.api.workspace import Workspace
@@ -28,6 +29,8 @@ class Run:
         self, named: list[Path], options: Options, overlays: Mapping[Path, Overlay], progress: Progress | None
     ) -> None:
         self._named = named
+        self._overlays = overlays
+        self._outcomes: dict[Path, Outcome] = {}
         self._workspace = workspace = Workspace(options, named, overlays)
         # What has not been saved is not written to the cache either.
         self._scheduler = Scheduler(workspace, progress, shelf=None if overlays else "now")
@@ -76,6 +79,13 @@ class Run:
                 elif outcome.failed or not self._checked.isdisjoint(outcome.modules):
                     in_doubt[entry].append(finding)
         return self._result(outcomes, findings + self._caused_by_change(in_doubt))
+
+    def fixes(self, findings: Iterable[Finding]) -> list[FileFix]:
+        """For some of the findings of this run's check. Nothing is written."""
+        from leakcheck.api.fixing import Fixing
+
+        fixing = Fixing(self._workspace, self._scheduler, self._named, self._overlays, self._outcomes)
+        return fixing.fixes(findings, self.files)
 
     def describe_flow(self) -> str:
         descriptions = self._scheduler.descriptions(self.files)
@@ -134,6 +144,10 @@ class Run:
         ]
         distinct = _one_for_each_line([self._with_severity(finding) for finding in shown])
         new = self._outside_baselines(distinct)
+        self._outcomes = outcomes
+        if self._workspace.options.find_fixes:
+            fixable = {finding for fix in self.fixes(new) for finding in fix.findings}
+            new = [finding._replace(fixable=finding in fixable) for finding in new]
         self._workspace.files.save()
         summary = Summary(
             files_checked=len(self.files),

@@ -1,18 +1,20 @@
 """Get each program's outcome the cheapest way: by ruling it out, from the cache, or by analysis."""
 
 import os
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Mapping
 from contextlib import closing
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from leakcheck.api.encoding import decode_finding, encode_finding
 from leakcheck.api.options import Progress
 from leakcheck.api.outcome import Answers, Failure, Outcome, analyse_program, attempt, describe_program, load_engine
 from leakcheck.api.project import answer
 from leakcheck.api.relevance import Relevance
+from leakcheck.api.repairs import Repair, plan_repair
 from leakcheck.api.workspace import Workspace
+from leakcheck.findings import Finding
 
 T = TypeVar("T")
 
@@ -56,6 +58,26 @@ class Scheduler:
         self._workspace.files.save()
         return outcomes
 
+    def repairs(self, wanted: Mapping[Path, list[Finding]]) -> dict[Path, Repair]:
+        """A file whose planning fails has none."""
+        keys = {
+            entry: (*self._key(entry), "repair", [(*each.location[1:3], each.code) for each in findings])
+            for entry, findings in wanted.items()
+        }
+        repairs = {entry: Repair(*stored) for entry in wanted if (stored := self._stored(keys[entry]))}
+        waiting = [entry for entry in wanted if entry not in repairs]
+        if waiting:
+            load_engine(with_fixes=True)
+        with closing(self._run(partial(plan_repair, wanted), waiting)) as results:
+            for done, (entry, result) in enumerate(results, 1):
+                if not isinstance(result, Failure):
+                    repairs[entry] = result[0]
+                    if self._workspace.cache and self._shelf:
+                        self._workspace.cache.store([*result[0], result[1]], *keys[entry])
+                if self._progress:
+                    self._progress(done, len(waiting))
+        return repairs
+
     def descriptions(self, entries: list[Path]) -> dict[Path, str]:
         for entry in entries:
             self.relevance(entry)  # Refuses a bad library table.
@@ -95,13 +117,18 @@ class Scheduler:
         settings = self._workspace.configurations.of(entry).settings
         return "outcome", self._shelf or "now", str(entry), settings, self.relevance(entry).tables_digest
 
-    def _cached(self, entry: Path) -> Outcome | None:
+    def _stored(self, key: tuple[object, ...]) -> list[Any] | None:
+        """An entry without its last item, the answers that it depends on, if those still hold."""
         cache = self._workspace.cache
-        if not cache or not (stored := cache.load(*self._key(entry))):
+        if not cache or not (stored := cache.load(*key)):
             return None
-        findings, evaluated, modules, answers = stored
-        if any(answer(self._workspace, question) != earlier for question, earlier in answers):
+        *values, answers = stored
+        return None if any(answer(self._workspace, question) != earlier for question, earlier in answers) else values
+
+    def _cached(self, entry: Path) -> Outcome | None:
+        if not (stored := self._stored(self._key(entry))):
             return None
+        findings, evaluated, modules = stored
         return Outcome([decode_finding(finding) for finding in findings], evaluated, frozenset(map(Path, modules)))
 
     def _remember(self, entry: Path, outcome: Outcome, answers: Answers) -> None:

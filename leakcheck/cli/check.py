@@ -38,6 +38,8 @@ def _list_option(name: str, description: str, *, of_rules: bool) -> Callable[[An
 @_list_option("--extend-exclude", "Skip these as well.", of_rules=False)
 @click.option("--force-exclude", is_flag=True, help="Apply exclusions to files given by name, too.")
 @click.option("--changed", is_flag=True, help="Take PATHS as the files of a commit, and report what they affect.")
+@click.option("--fix", is_flag=True, help="Rewrite the code where a leak has a safe fix. Scores will change.")
+@click.option("--diff", is_flag=True, help="Print what --fix would change, and write nothing.")
 @click.option("--fail-on", type=click.Choice(get_args(FailOn)), help="What makes the exit status 1. [default: warning]")
 @click.option("--baseline", type=_FILE, help="Report only findings that this file does not list.")
 @click.option("--no-baseline", is_flag=True, help="Disregard the configured baseline.")
@@ -60,6 +62,8 @@ def command(
     /,
     paths: tuple[str, ...],
     changed: bool,
+    fix: bool,
+    diff: bool,
     write_baseline: Path | None,
     format_name: str,
     output_file: Path | None,
@@ -80,6 +84,11 @@ def command(
         context.fail(f"--output-file would overwrite code: {printable(str(output_file))}")
     if write_baseline and changed:
         context.fail("--write-baseline cannot be combined with --changed")
+    if (fix or diff) and (write_baseline or show_flow):
+        context.fail("--fix and --diff cannot be combined with --write-baseline or --show-flow")
+    if fix and not diff and ("-" in paths or stdin_filename):
+        context.fail("--fix needs a file to write; use --diff with standard input")
+    flags["find_fixes"] = format_name == "json" and not diff
     flags["no_baseline"] |= write_baseline is not None
     options = Options(cache=not no_cache, **{name: value for name, value in flags.items() if value is not None})
     with progress_line() as progress:
@@ -93,9 +102,21 @@ def command(
             write_output(run.describe_flow(), output_file)
             return
         result = run.check_changed() if changed else run.check()
+        fixes = run.fixes(result.findings) if fix or diff else []
 
     if not run.files and not options.force_exclude:
         click.echo("warning: no scripts or notebooks were found", err=True)
+    is_written = True
+    if fix or diff:
+        from leakcheck.cli import fixing
+
+        if diff:
+            write_output(fixing.diff(fixes, for_terminal=not output_file), output_file)
+            context.exit(int(run.fails(result)))
+        is_written = fixing.apply(fixes)
+        if fixes:
+            run = Run.of_paths(paths or ["."], options)
+            result = run.check_changed() if changed else run.check()
     if write_baseline:
         run.write_baseline(write_baseline, result)
         click.echo(
@@ -109,4 +130,4 @@ def command(
         write_output(render(format_name, result, root=Path.cwd(), colour=wants_colour(color, output_file)), output_file)
         if statistics:  # Beside the report, which must stay readable by machines.
             click.echo(render_statistics(result), nl=False, err=True)
-    context.exit(int(not write_baseline and run.fails(result)))
+    context.exit(int(not write_baseline and run.fails(result)) if is_written else 2)

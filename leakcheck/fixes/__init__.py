@@ -1,5 +1,5 @@
 """Rewrites that remove leaks. Nothing here writes a file."""
 
-from leakcheck.fixes.fixing import Fixed, fix_document
+from leakcheck.fixes.fixing import Fixed, fix_document, fix_module
 
-__all__ = ["Fixed", "fix_document"]
+__all__ = ["Fixed", "fix_document", "fix_module"]

@@ -71,7 +71,7 @@ class Derivations:
         """The table after an assignment to part of it, or a call that works in place."""
         subject = receiver(edit) if isinstance(edit, tree.Call) else edit
         if isinstance(edit, tree.Call) and isinstance(subject, tree.Name):
-            return self._method(table, edit)
+            return self._method(table, edit)._replace(form=table.form)
         columns = self._columns_of(subject)
         if isinstance(statement, tree.Delete):
             return table.changed(self._dropped(columns, edit))
@@ -199,6 +199,7 @@ class Derivations:
         if name in ("drop", "pop") and (by_column or name == "pop" or argument(call, None, "columns")):
             labels = argument(call, 0, "columns", "labels")
             if name == "pop" and not isinstance(self._bindings.parents[call], tree.Evaluate) and labels:
+                # As a value it is the column; `edited` wants the table that is left.
                 return table.changed(self._dropped(self.columns(labels), labels), "unknown")
             return table.changed(self._dropped(self.columns(labels) if labels else None, labels or call))
         if name == "join":

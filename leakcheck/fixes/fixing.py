@@ -12,7 +12,7 @@ from leakcheck.fixes.leaks import Key, Leak, Linted
 from leakcheck.fixes.rewrites import REWRITES, proposals
 from leakcheck.settings import AnalysisSettings, Project
 from leakcheck.sources import Document
-from leakcheck.syntax import parse
+from leakcheck.syntax import Module, parse
 
 # A step ahead of a split whose training part is then cross-validated takes one rewrite for each.
 _LONGEST_CHAIN = 3
@@ -35,10 +35,11 @@ def fix_document(
     document: Document, project: Project, settings: AnalysisSettings, only: Collection[Finding] | None = None
 ) -> Fixed:
     """Fix what can be fixed of the findings that stand in this document, or of `only` those."""
-    return fix_linted(Linted(parse(document), project, settings), project, settings, only)
+    return fix_module(parse(document), project, settings, only)
 
 
-def fix_linted(linted: Linted, project: Project, settings: AnalysisSettings, only: Collection[Finding] | None) -> Fixed:
+def fix_module(module: Module, project: Project, settings: AnalysisSettings, only: Collection[Finding] | None) -> Fixed:
+    linted = Linted(module, project, settings)
     asked = set(linted.findings if only is None else map(Key.of, only))
     # A marimo cell lists the names that it takes and gives, which no rewrite keeps up.
     is_editable = linted.module.document.kind != "marimo"

@@ -9,9 +9,10 @@ from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 from pygls.workspace import TextDocument
 
-from leakcheck import Options, __version__, check_source
+from leakcheck import Finding, Options, __version__, check_source
 from leakcheck.lsp.buffers import open_buffers, protocol_lines
 from leakcheck.lsp.diagnostics import Translator, failure
+from leakcheck.lsp.fixing import fix_action
 
 # Seconds. The first lets a burst of edits arrive; the second keeps other files from delaying the one being typed in.
 _EDITED_DELAY = 0.005
@@ -34,6 +35,7 @@ class _Problem(NamedTuple):
     uri: str
     diagnostic: types.Diagnostic
     action: types.CodeAction | None = None
+    finding: Finding | None = None
 
 
 class _Server(LanguageServer):
@@ -60,13 +62,14 @@ class _Server(LanguageServer):
         for each in list(self._timers):
             if any(problem.uri == uri for problem in self._problems.get(each, ())):
                 self._check(each)
-        return [
-            action
-            for _, diagnostic, action in self._by_document().get(uri, ())
-            if action
-            and diagnostic.range.start.line <= wanted.end.line
-            and wanted.start.line <= diagnostic.range.end.line
+        near = [
+            problem
+            for problem in self._by_document().get(uri, ())
+            if problem.diagnostic.range.start.line <= wanted.end.line
+            and wanted.start.line <= problem.diagnostic.range.end.line
         ]
+        fixes = [fix_action(self.workspace, problem.finding) for problem in near if problem.finding]
+        return [action for action in (*fixes, *(problem.action for problem in near)) if action]
 
     def _check(self, uri: str) -> None:
         self._timers.pop(uri).cancel()
@@ -83,7 +86,10 @@ class _Server(LanguageServer):
             findings = check_source(buffer.text, buffer.path, Options(force_exclude=True), overlays=overlays).findings
             self._problems[uri] = [
                 _Problem(
-                    translator.locate(each.location).uri, translator.diagnostic(each), translator.suppression(each)
+                    translator.locate(each.location).uri,
+                    translator.diagnostic(each),
+                    translator.suppression(each),
+                    each,
                 )
                 for each in findings
             ]

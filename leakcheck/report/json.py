@@ -26,6 +26,7 @@ def _finding(finding: Finding, root: Path) -> dict[str, object]:
         "severity": finding.severity,
         "message": finding.message,
         "help": finding.help,
+        "fixable": finding.fixable,
         **_location(finding.location, root),
         "trace": [{"role": step.role, "label": step.label, **_location(step.location, root)} for step in finding.trace],
     }

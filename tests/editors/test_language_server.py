@@ -128,11 +128,24 @@ def test_the_suppress_action_silences_the_finding(editor, script, ending, added)
     uri = editor.open("train.py", script.replace("transform(X, y)", f"transform({ending}"))
     assert "LC101" in [each.code for each in editor.diagnostics(uri)]
     assert editor.actions(uri, 0) == []
-    (action,) = editor.actions(uri, 5)
+    action = editor.actions(uri, 5)[-1]
     (edit,) = action.edit.changes[uri]
     assert edit.new_text == added
     editor.edit(uri, edit.range, edit.new_text)
     assert {each.code for each in editor.diagnostics(uri)} <= {"LC002"}
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_the_fix_action_removes_the_leak(editor, script, line_end):
+    uri = editor.open("train.py", script.rstrip().replace("\n", line_end))
+    editor.diagnostics(uri)
+    fix, _ = editor.actions(uri, 5)
+    assert fix.title == "Fix LC101 (selection-outside-fold)"
+    for change in reversed(fix.edit.changes[uri]):
+        editor.edit(uri, change.range, change.new_text)
+    editor.diagnostics(uri)
+    assert editor.actions(uri, 5) == []
+    assert "make_pipeline(" in fix.edit.changes[uri][-1].new_text
 
 
 def test_notebook_cells_are_one_program(editor, cells):
@@ -140,7 +153,7 @@ def test_notebook_cells_are_one_program(editor, cells):
     (diagnostic,) = editor.diagnostics("cell:1")
     assert diagnostic.range == span(1, 6, 1, 42)
     assert {step.location.uri for step in diagnostic.related_information} == {"cell:1", "cell:2"}
-    assert list(editor.actions("cell:1", 1)[0].edit.changes) == ["cell:1"]
+    assert list(editor.actions("cell:1", 1)[-1].edit.changes) == ["cell:1"]
 
     editor.edit_notebook(data=[code_cell("cell:1", {"metadata": {"tags": ["leakcheck-ignore"]}})])
     assert editor.diagnostics("cell:1") == []

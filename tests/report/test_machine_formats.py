@@ -54,6 +54,7 @@ def test_json_gives_positions_within_the_cell(written, selection, in_notebook):
         "severity": "warning",
         "message": "leaks",
         "help": "use a pipeline",
+        "fixable": False,
         "path": "my book.ipynb",
         "cell": 3,
         "line": 2,

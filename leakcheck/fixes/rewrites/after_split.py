@@ -37,7 +37,7 @@ def rewrite(code: Code, leak: Leak) -> list[Edit]:
         edits += [code.replace(use, text) for use in fed if use.name != text]
     train, test = parts[feeds[0][0]]
     if step.method in RESAMPLING:
-        require(len(split.arguments) == 2 and feeds[1][0] is split.arguments[1], "other tables are split with them")
+        require(len(split.arguments) == 2 and split.arguments[1] in feeds[1], "other tables are split with them")
         require(not isinstance(_size(code, split), int), "the parts' sizes count the copies")
         require(code.means_the_same(step.call.function, statement), "the sampler changes")
         pair = f"{train}, {parts[split.arguments[1]][0]}"

@@ -1,0 +1,79 @@
+"""The fixes for a run's findings, without those that would harm another of its programs."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from leakcheck.api.files import Overlay
+from leakcheck.api.outcome import Outcome
+from leakcheck.api.repairs import FileFix
+from leakcheck.api.scheduler import Scheduler
+from leakcheck.api.workspace import Workspace
+from leakcheck.catalogue import FIXABLE_RULES
+from leakcheck.findings import Finding
+
+
+class Fixing:
+    def __init__(
+        self,
+        workspace: Workspace,
+        scheduler: Scheduler,
+        named: list[Path],
+        overlays: Mapping[Path, Overlay],
+        outcomes: Mapping[Path, Outcome],
+    ) -> None:
+        self._workspace = workspace
+        self._scheduler = scheduler
+        self._named = named
+        self._overlays = overlays
+        self._outcomes = outcomes
+
+    def fixes(self, findings: Iterable[Finding], files: Iterable[Path]) -> list[FileFix]:
+        """Only `files` are changed, each for the findings that it has as a program of its own."""
+        own = {file: {_key(each) for each in self._outcomes[file].findings} for file in files}
+        candidates = [
+            each for each in findings if each.code in FIXABLE_RULES and _key(each) in own.get(each.location.path, ())
+        ]
+        imported = {module for file in self._outcomes if candidates for module in self._workspace.graph.imports(file)}
+        wanted = defaultdict(list)
+        for finding in candidates:
+            # Whoever imports a module may use the names that its top-level code leaves.
+            if finding.location.path not in imported or finding.location.lines[0][:1].isspace():
+                wanted[finding.location.path].append(finding)
+        repairs = self._scheduler.repairs(wanted)
+        fixes = {
+            path: FileFix.of(self._workspace.files, path, wanted[path], repair)
+            for path, repair in sorted(repairs.items())
+            if repair.fixed
+        }
+        while harmful := self._harmful(fixes):
+            fixes = {path: fix for path, fix in fixes.items() if path not in harmful}
+        return list(fixes.values())
+
+    def _harmful(self, fixes: Mapping[Path, FileFix]) -> set[Path]:
+        """Each file was verified with the others as they were. Programs that span several are checked again."""
+        spanning = {
+            entry: touched
+            for entry, outcome in self._outcomes.items()
+            if (touched := outcome.modules.intersection(fixes)) - {entry}
+        }
+        if not spanning:
+            return set()
+        overlays = {path: fix.overlay(self._workspace.files) for path, fix in fixes.items()}
+        workspace = Workspace(self._workspace.options, self._named, {**self._overlays, **overlays})
+        outcomes = Scheduler(workspace, shelf=None if self._overlays else "fixed").outcomes(spanning)
+        gone = {_key(finding) for fix in fixes.values() for finding in fix.findings}
+        harmful: set[Path] = set()
+        for entry, touched in spanning.items():
+            expected = [each for each in self._outcomes[entry].findings if _key(each) not in gone]
+            if excess := _tally(outcomes[entry].findings) - _tally(expected):
+                harmful |= touched.intersection(path for path, _ in excess) or touched
+        return harmful
+
+
+def _key(finding: Finding) -> tuple[object, ...]:
+    return finding.location.path, finding.location.cell, finding.location.line, finding.code
+
+
+def _tally(findings: Iterable[Finding]) -> Counter[tuple[Path, str]]:
+    return Counter((finding.location.path, finding.code) for finding in findings)
