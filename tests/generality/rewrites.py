@@ -6,6 +6,7 @@ Each takes a syntax tree that it may alter, and gives the files of the new progr
 
 import ast
 import builtins
+import functools
 import re
 
 from program_names import (
@@ -25,13 +26,17 @@ _TELLS_PURPOSE = re.compile(r"train|trn|test|tst|val|holdout|heldout", re.IGNORE
 _LOADS = re.compile(r"read|load|open|fetch|dataset|folder|flow_from", re.IGNORECASE)
 
 
+def _moves_names(rewrite):
+    """Such a rewrite would break a program that reaches its variables through text, so it leaves those alone."""
+    return functools.wraps(rewrite)(lambda tree: reformat(tree) if looks_names_up(tree) else rewrite(tree))
+
+
 def reformat(tree):
     return {SCRIPT: tree}
 
 
+@_moves_names
 def rename_variables(tree):
-    if looks_names_up(tree):
-        return {SCRIPT: tree}
     bound = bindings(tree)
     kept = {*imports(tree), *dir(builtins), *_known_by_name_alone(tree), *_named_from_outside(tree, bound)}
     names = {name: f"v{number}_" for number, name in enumerate(bound) if name not in kept and name[:2] != "__"}
@@ -76,6 +81,7 @@ def _rename(tree, names):
                     setattr(node, field, names[getattr(node, field)])
 
 
+@_moves_names
 def alias_imports(tree):
     aliases = nodes(tree, ast.alias)
     dotted = {bound_name(alias) for alias in aliases if "." in alias.name and not alias.asname}
@@ -86,6 +92,7 @@ def alias_imports(tree):
     return {SCRIPT: tree}
 
 
+@_moves_names
 def qualify_imports(tree):
     """`from a.b import c` becomes `import a.b as m`, and `c` becomes `m.c`."""
     steady, homes = steady_imports(tree), {}
@@ -135,8 +142,9 @@ def _must_be_at_top(node):
     return isinstance(node, ast.ImportFrom) and (node.module == "__future__" or node.names[0].name == "*")
 
 
+@_moves_names
 def wrap_in_main(tree):
-    if looks_names_up(tree) or any(_must_be_at_top(node) and node not in tree.body for node in ast.walk(tree)):
+    if any(_must_be_at_top(node) and node not in tree.body for node in ast.walk(tree)):
         return {SCRIPT: tree}
     wrapper = ast.parse('def main_():\n    pass\nif __name__ == "__main__":\n    main_()')
     # A notebook, or a script exported from one, shows the value of a bare expression. A function has to ask for that.
@@ -160,7 +168,7 @@ def _extract_steps(tree, visible):
     variables, helpers = {*bindings(tree), *imports(tree)} - visible, []
     # A call may rebind these before the expression reads them, so they cannot be passed up front.
     unsteady = {"super", *(name for node in nodes(tree, ast.Global, ast.Nonlocal) for name in node.names)}
-    for statement in [] if looks_names_up(tree) else nodes(tree, ast.Assign, ast.Expr):
+    for statement in nodes(tree, ast.Assign, ast.Expr):
         value = statement.value
         if not nodes(value, ast.Call) or nodes(value, ast.Yield, ast.YieldFrom, ast.Await, ast.NamedExpr):
             continue
@@ -184,11 +192,13 @@ def _insert_first(tree, statements):
     tree.body[max(futures, default=0) : max(futures, default=0)] = statements
 
 
+@_moves_names
 def move_steps_to_helpers(tree):
     _insert_first(tree, _extract_steps(tree, {*steady_imports(tree)} & {*imports(_top_imports(tree))}))
     return {SCRIPT: tree}
 
 
+@_moves_names
 def move_steps_to_module(tree):
     module = _top_imports(tree)
     helpers = _extract_steps(tree, {*steady_imports(tree)} & {*imports(module)})
