@@ -116,6 +116,7 @@ class Estimator(Value):
     fits: tuple[Fit, ...] = ()
     step: Step | None = None
     learned: Marks = NO_MARKS
+    is_argument = False
     trained_on: Data | None = None
     best: Value | None = None
     """A search's refitted winner."""

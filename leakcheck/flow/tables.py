@@ -76,7 +76,11 @@ def combined(run: Interpreter, values: list[Value]) -> Data:
         return Data.scalar()
     lead = leading(tables)
     is_wide = lead.form != "column"
-    alike = [t for t in tables if t is not lead and is_wide and t.form in ("frame", "array") and t.rest is not None]
+    alike = [
+        t
+        for t in tables
+        if t is not lead and is_wide and t.form in ("frame", "array") and (t.rest is not None or t.rows is None)
+    ]
     extra = NO_MARKS.union(
         *[
             without_raw(table.marks()) if table.is_vague() and not lead.is_vague() else table.marks()

@@ -53,7 +53,7 @@ def unknown_estimator(run: Interpreter, data: Data) -> Estimator:
             source.name if source and source.kind != "loaded" else "the estimator", "unknown", run.now()
         )
         data.estimator.own = frozenset(events(data.marks(), Choice))
-        data.estimator.model.escapes = bool(source and source.kind == "argument")
+        data.estimator.is_argument = data.estimator.model.escapes = bool(source and source.kind == "argument")
     return data.estimator
 
 
@@ -126,6 +126,8 @@ def _fit_one(run: Interpreter, estimator: Estimator, data: Data, target: Data | 
         m for m in estimator.learned if adds or (type(m) is Origin and m.step and exclusive(m.step.at.arms, run.arms))
     ]
     estimator.learned = frozenset([*kept, Origin(None, step=step, chooses=kind == "selector")])
+    if estimator.is_argument:
+        estimator.learned = NO_MARKS  # only a caller can say whether it learns
     estimator.trained_on = data
     if estimator.role not in _PREDICTORS:
         return
