@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Hashable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ from leakcheck.syntax import Module, parse
 
 # A step ahead of a split whose training part is then cross-validated takes one rewrite for each.
 _LONGEST_CHAIN = 3
-_IN_ORDER = ("LC104", "LC105")
+_BY_THE_DOZEN = ("LC104", "LC105")
 
 
 class Fixed(NamedTuple):
@@ -64,6 +64,9 @@ class _Draft(NamedTuple):
             return key
         return key._replace(line=_moved(self.revisions[since:], key.cell, key.line) or 0)
 
+    def leak(self, original: Key) -> Leak | None:
+        return self.linted.leaks.get(self.moved(original))
+
     def unwelcome(self, before: _Draft, targets: Collection[Key]) -> list[Key]:
         """The findings that should have gone since an earlier draft, and those that are new or graver."""
         since = len(before.revisions)
@@ -75,51 +78,71 @@ class _Draft(NamedTuple):
         ]
 
 
+class _Plan(NamedTuple):
+    edits: list[Edit]
+    identity: Hashable
+
+
 class _Fixer:
     def __init__(self, project: Project, settings: AnalysisSettings) -> None:
         self._project = project
         self._settings = settings
+        self._failed: set[Hashable] = set()
 
     def fix(self, draft: _Draft, wanted: list[Key]) -> _Draft:
         """Goes on until nothing changes, since one fix can make way for another."""
-        # Later steps go first: each joins the front of the pipeline that the one after it began.
-        # Statistics go in the order of the text, so that one training part can serve those after it.
         in_text = sorted(wanted, key=lambda key: (key.cell or 0, key.line))
-        order = [key for key in reversed(in_text) if key.code not in _IN_ORDER]
-        order = [key for key in in_text if key.code in _IN_ORDER] + order
-        failed_at: dict[Key, _Draft] = {}
+        # One training part can serve the statistics after it, so they go in order.
+        statistics = [key for key in in_text if key.code in _BY_THE_DOZEN]
+        # Each step joins the front of the pipeline that the one after it began, so later ones go first.
+        steps = [key for key in reversed(in_text) if key.code not in _BY_THE_DOZEN]
         while True:
-            start = draft = self._all_refits(draft, order) or draft
-            for key in order:
-                leak = draft.linted.leaks.get(draft.moved(key))
-                if leak and failed_at.get(key) is not draft:
-                    failed_at[key] = draft
-                    draft = self._one(draft, draft, leak, leak.key) or draft
+            start, draft = draft, self._together(draft, statistics)
+            for key in (*statistics, *steps):
+                if leak := draft.leak(key):
+                    after = self._one(draft, draft, leak, key)
+                    draft = self._together(after, statistics) if after and key in statistics else after or draft
             if draft is start:
                 return draft
 
-    def _all_refits(self, draft: _Draft, keys: list[Key]) -> _Draft | None:
-        """These come by the dozen and leave one another alone, so one analysis can vouch for them all."""
-        leaks = [leak for key in keys if key.code == "LC105" and (leak := draft.linted.leaks.get(draft.moved(key)))]
-        plans = {leak.key: edits for leak in leaks if (edits := next(proposals(draft.linted.code, leak), None))}
-        if len(plans) < 2:
-            return None
-        after = self._revised(draft, [edit for edits in plans.values() for edit in edits])
-        return after if after and not after.unwelcome(draft, plans) else None
-
-    def _one(self, base: _Draft, draft: _Draft, leak: Leak, target: Key) -> _Draft | None:
-        for after in self._attempts(draft, leak):
-            left = after.unwelcome(base, [target])
-            if not left:
+    def _together(self, draft: _Draft, keys: list[Key]) -> _Draft:
+        """Rewrites that leave one another alone, so that one analysis can vouch for them all."""
+        while True:
+            plans = {}
+            for key in keys:
+                plan = next(self._untried(draft, leak, key), None) if (leak := draft.leak(key)) else None
+                if plan and (key.code == "LC105" or not any("\n" in edit.text for edit in plan.edits)):
+                    plans[draft.moved(key)] = plan
+            edits = [edit for plan in plans.values() for edit in plan.edits]
+            if len(plans) < 2 or not (after := self._revised(draft, edits)):
+                return draft
+            if not (left := {(key.cell, key.line) for key in after.unwelcome(draft, plans)}):
                 return after
-            rest = after.linted.leaks.get(left[0]) if len(left) == 1 and left[0].code == target.code else None
-            may_go_on = len(after.revisions) - len(base.revisions) < _LONGEST_CHAIN
-            if rest and may_go_on and (done := self._one(base, after, rest, target)):
-                return done
+            since = len(draft.revisions)
+            culprits = [plan for key, plan in plans.items() if after.moved(key, since)[1:3] in left]
+            if not culprits:
+                return draft
+            self._failed.update(plan.identity for plan in culprits)
+
+    def _one(self, base: _Draft, draft: _Draft, leak: Leak, original: Key) -> _Draft | None:
+        for plan in self._untried(draft, leak, original):
+            if after := self._revised(draft, plan.edits):
+                if not (left := after.unwelcome(base, [base.moved(original)])):
+                    return after
+                rest = after.linted.leaks.get(left[0]) if len(left) == 1 and left[0].code == original.code else None
+                may_go_on = len(after.revisions) - len(base.revisions) < _LONGEST_CHAIN
+                if rest and may_go_on and (done := self._one(base, after, rest, original)):
+                    return done
+            if draft is base:
+                self._failed.add(plan.identity)
         return None
 
-    def _attempts(self, draft: _Draft, leak: Leak) -> Iterator[_Draft]:
-        return (after for edits in proposals(draft.linted.code, leak) if (after := self._revised(draft, edits)))
+    def _untried(self, draft: _Draft, leak: Leak, original: Key) -> Iterator[_Plan]:
+        """The same edits are worth another try only once the leak reaches other evaluations."""
+        for edits in proposals(draft.linted.code, leak):
+            identity = original, len(leak.evaluations), *(edit.text for edit in edits)
+            if identity not in self._failed:
+                yield _Plan(edits, identity)
 
     def _revised(self, draft: _Draft, edits: list[Edit]) -> _Draft | None:
         with suppress(UnsafeError):

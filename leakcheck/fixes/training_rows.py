@@ -28,6 +28,8 @@ def training_rows(code: Code, leak: Leak, wanted: list[Wanted], edits: list[Edit
     statement = code.bindings.statement(tables[0])
     require(not any(code.bindings.binder(name) for table in tables for name in mentions(table)), "it runs many times")
     require(len(code.lineage.times(statement)) == 1, "it runs on several tables")
+    held_out = {each.cut for each in leak.evaluations if each.cut and each.cut.kind == "split"}
+    require(len(held_out) <= 1, "no one part is for training in every split")
     with suppress(UnsafeError):
         return [_already_split(code, leak, each) for each in wanted]
     with suppress(UnsafeError):

@@ -23,7 +23,7 @@ REWRITES: dict[str, tuple[Callable[[Code, Leak], list[Edit]], ...]] = {
     "LC102": _LEARNED,
     "LC103": (*_LEARNED, training_part.of_z_scores),
     "LC104": _STATISTIC,
-    "LC105": (reuse_fitted.rewrite, training_statistic.rewrite),
+    "LC105": (reuse_fitted.rewrite, training_statistic.rewrite, training_statistic.shared),
     "LC201": (after_split.rewrite, pipeline.rewrite),
     "LC401": (splitter.ordered,),
     "LC403": (splitter.grouped,),

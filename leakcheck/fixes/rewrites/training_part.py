@@ -39,6 +39,7 @@ def of_statistic(code: Code, leak: Leak) -> list[Edit]:
     table = found[0].table
     require(all(each.table.name == table.name for each in found), "the line reads several tables")
     require(not any(each.keys for each in found), "a group may have no training row")
+    require(not any(each.cut and each.cut.kind == "folds" for each in leak.evaluations), "each fold needs its own")
     edits: list[Edit] = []
     parts = [part for each in found for part in each.selections(code)]
     [name] = training_rows(code, leak, [Wanted(table, parts)], edits)

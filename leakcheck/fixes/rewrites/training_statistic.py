@@ -7,57 +7,89 @@ from collections.abc import Hashable, Iterator
 from leakcheck.fixes.code import Code
 from leakcheck.fixes.edits import Edit, UnsafeError, require
 from leakcheck.fixes.leaks import Leak
-from leakcheck.fixes.shapes import argument, called, constant, mentions
+from leakcheck.fixes.shapes import argument, called, constant, mentions, root
 from leakcheck.fixes.statistics import Statistic, statistic
 from leakcheck.fixes.versions import Version
 from leakcheck.syntax import tree, walk
 
 
 def rewrite(code: Code, leak: Leak) -> list[Edit]:
-    return [edit for node in leak.nodes for edit in _from_training_rows(code, leak, statistic(code, node))]
+    return [edit for node in leak.nodes for edit in _Substitution(code, leak, node).computed()]
 
 
-def _from_training_rows(code: Code, leak: Leak, found: Statistic) -> list[Edit]:
-    lineage, name = code.lineage, found.table.name
-    times = lineage.times(found.call)
-    held_out = lineage.named(name, times[-1])
-    origins = _training_origins(code, leak, held_out)
-    reads_all = found.table in found.selections(code)
-    # A training file also holds the target. That does no harm where gaps are filled column by column.
-    by_column = reads_all and _fills_numbers(code, found)
-    require(by_column or not reads_all or len(held_out.origin) > 1, "the two files have different columns")
+def shared(code: Code, leak: Leak) -> list[Edit]:
+    """Where the training table's own line computes the same statistic, both lines use that one value."""
+    return [edit for node in leak.nodes for edit in _Substitution(code, leak, node).shared()]
 
-    def read(table: str, time: int) -> list[Version]:
+
+class _Substitution:
+    def __init__(self, code: Code, leak: Leak, node: tree.Node) -> None:
+        self._code, self._lineage = code, code.lineage
+        self._found = found = statistic(code, node)
+        self._name = found.table.name
+        self._times = code.lineage.times(found.call)
+        held_out = code.lineage.named(self._name, self._times[-1])
+        self._origins = _training_origins(code, leak, held_out)
+        reads_all = found.table in found.selections(code)
+        # A training file also holds the target. That does no harm where gaps are filled column by column.
+        self._by_column = reads_all and _fills_numbers(code, found)
+        self._exactly = reads_all and not self._by_column
+        require(not self._exactly or len(held_out.origin) > 1, "the two files have different columns")
+        require(all(self._serves(self._name, time) for time in self._times), "the tables differ")
+
+    def computed(self) -> list[Edit]:
+        code, found = self._code, self._found
+        for table in self._twins(self._times[0]):
+            if code.is_bound(table, found.call) and all(table in self._twins(time) for time in self._times[1:]):
+                return [code.replace(found.call, self._taken_from(table))]
+        # Taken before the training table's column is recoded or dropped.
+        for earlier in _earlier_statements(code, found.call):
+            for table in self._twins_at(earlier):
+                kept = code.fresh(_name(found, table), (self._taken_from(table), earlier))
+                return [code.before(earlier, f"{kept} = {self._taken_from(table)}"), code.replace(found.call, kept)]
+        raise UnsafeError("no training table holds the column as it is here")
+
+    def shared(self) -> list[Edit]:
+        code, found = self._code, self._found
+        require(not found.keys and len(self._times) == 1, "it is not one figure")
+        wanted = self._lineage.spelling(found.call, found.table)
+        for call in reversed(code.calls(called(found.call))):
+            table, statement = root(call), code.bindings.statement(call)
+            if not table or not code.bindings.precedes(call, found.call) or code.bindings.loops(call):
+                continue
+            if self._lineage.spelling(call, table) == wanted and table.name in self._twins_at(statement):
+                kept = code.fresh(_name(found, table.name), call)
+                return [*code.extract(call, kept), code.replace(found.call, kept)]
+        raise UnsafeError("the training table has no such statistic")
+
+    def _read(self, table: str, time: int) -> list[Version]:
+        lineage, found = self._lineage, self._found
         if found.keys:
             return [lineage.named(table, time).narrowed(frozenset([each]), each, "column") for each in found.keys]
-        return [lineage.version(each, time, {name: table}) for each in found.selections(code)]
+        return [lineage.version(each, time, {self._name: table}) for each in found.selections(self._code)]
 
-    def serves(table: str, time: int) -> bool:
-        pairs = zip(read(table, time), read(name, times[-1]), strict=True)
-        return all(ours.can_stand_for(theirs, exactly=reads_all and not by_column) for ours, theirs in pairs)
+    def _serves(self, table: str, time: int) -> bool:
+        pairs = zip(self._read(table, time), self._read(self._name, self._times[-1]), strict=True)
+        return all(ours.can_stand_for(theirs, exactly=self._exactly) for ours, theirs in pairs)
 
-    def twins(time: int) -> Iterator[str]:
-        for table in lineage.names(time):
-            is_own = table != name and lineage.named(table, time).origin in origins
-            if is_own and serves(table, time) and not _is_subset(code, table, time):
+    def _twins(self, time: int) -> Iterator[str]:
+        """The training tables whose columns have been through the same as those that are read."""
+        for table in self._lineage.names(time):
+            is_own = table != self._name and self._lineage.named(table, time).origin in self._origins
+            if is_own and self._serves(table, time) and not _is_subset(self._code, table, time):
                 yield table
 
-    def taken_from(table: str) -> str:
-        return f"{table}.{called(found.call)}(numeric_only=True)" if by_column else found.of(code, table)
-
-    require(all(serves(name, time) for time in times), "the tables differ")
-    for table in twins(times[0]):
-        if code.is_bound(table, found.call) and all(table in twins(time) for time in times[1:]):
-            return [code.replace(found.call, taken_from(table))]
-    require(not found.keys, "the groups have changed")
-    others = [each for each in mentions(found.call) if each not in found.places]
-    for earlier in _earlier_statements(code, found.call):
-        for table in twins(lineage.times(earlier)[0]):
+    def _twins_at(self, earlier: tree.Statement) -> Iterator[str]:
+        code, found = self._code, self._found
+        require(not found.keys, "the groups have changed")
+        others = [each for each in mentions(found.call) if each not in found.places]
+        for table in self._twins(self._lineage.times(earlier)[0]):
             if code.is_bound(table, earlier) and all(code.means_the_same(each, earlier) for each in others):
-                # Taken before the training table's column is recoded or dropped.
-                kept = code.fresh(_name(found, table), (taken_from(table), earlier))
-                return [code.before(earlier, f"{kept} = {taken_from(table)}"), code.replace(found.call, kept)]
-    raise UnsafeError("no training table holds the column as it is here")
+                yield table
+
+    def _taken_from(self, table: str) -> str:
+        found = self._found
+        return f"{table}.{called(found.call)}(numeric_only=True)" if self._by_column else found.of(self._code, table)
 
 
 def _fills_numbers(code: Code, found: Statistic) -> bool:
@@ -104,6 +136,7 @@ def _is_subset(code: Code, table: str, time: int) -> bool:
 
 def _earlier_statements(code: Code, node: tree.Node) -> Iterator[tree.Statement]:
     """Those that are sure to have begun before the node runs, latest first."""
+    require(not any(code.bindings.binder(name) for name in mentions(node)), "it runs many times")
     for statement in code.bindings.enclosing(node):
         block = code.bindings.places[statement].block
         earlier = block[: block.index(statement) + 1]
