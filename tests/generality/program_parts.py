@@ -33,7 +33,7 @@ IMPORTS = {
 MODELS = {
     "GaussianNB()": ("var_smoothing", "[1e-9, 1e-3]"),
     "DecisionTreeClassifier(random_state=0)": ("max_depth", "[1, 2]"),
-    "SVC()": ("C", "[1, 10]"),
+    "SVC(gamma=0.1)": ("C", "[1, 10]"),
 }
 TRANSFORMERS = (
     "StandardScaler()",
