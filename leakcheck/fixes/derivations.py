@@ -134,9 +134,21 @@ class Derivations:
             if isinstance(rows, tree.Call) and called(rows) in ("isnull", "isna", "isnan"):
                 tested = argument(rows, 0) or receiver(rows)
                 return "fill" if columns and self._columns_of(tested) == columns else "other"
-        source, table = receiver(value) if isinstance(value, tree.Call) else None, root(edit)
-        is_own = table and (own := root(source)) and own.name == table.name and self._columns_of(source) == columns
-        return _kind_of(value) if is_own and isinstance(value, tree.Call) else "other"
+        kinds: list[Kind] = []
+        source: tree.Expression | None = value
+        while isinstance(source, tree.Call):
+            kinds.append(_kind_of(source))
+            source = receiver(source)
+        table, own = root(edit), root(source)
+        if not (kinds and table and own and own.name == table.name) or "other" in kinds:
+            return "other"
+        is_grouped = isinstance(source, tree.Subscript) and called(source.owner) == "groupby"
+        read = (
+            self.columns(source.index)
+            if is_grouped and isinstance(source, tree.Subscript)
+            else self._columns_of(source)
+        )
+        return "other" if read != columns else "cast" if "cast" in kinds else "fill"
 
     def _attribute(self, table: Version, node: tree.Attribute) -> Version:
         if node.name in _INDEXERS:
@@ -224,6 +236,11 @@ class Derivations:
 
 def _kind_of(call: tree.Call) -> Kind:
     given = argument(call, 0, "value")
+    if called(call) == "transform" and isinstance(given, tree.Function):
+        result = getattr(given.body[0], "value", None)
+        return (
+            _kind_of(result) if isinstance(result, tree.Call) and isinstance(receiver(result), tree.Name) else "other"
+        )
     if called(call) == "astype":
         return "cast" if isinstance(given, tree.Name) and given.name in ("int", "float") else "other"
     is_fill = called(call) == "fillna" and given and not isinstance(given, tree.Constant | tree.Unary)

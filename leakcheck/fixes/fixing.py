@@ -16,7 +16,7 @@ from leakcheck.syntax import Module, parse
 
 # A step ahead of a split whose training part is then cross-validated takes one rewrite for each.
 _LONGEST_CHAIN = 3
-_BY_THE_DOZEN = ("LC104", "LC105")
+_BY_THE_DOZEN = ("LC105", "LC104")
 
 
 class Fixed(NamedTuple):
@@ -93,7 +93,7 @@ class _Fixer:
         """Goes on until nothing changes, since one fix can make way for another."""
         in_text = sorted(wanted, key=lambda key: (key.cell or 0, key.line))
         # One training part can serve the statistics after it, so they go in order.
-        statistics = [key for key in in_text if key.code in _BY_THE_DOZEN]
+        statistics = [key for code in _BY_THE_DOZEN for key in in_text if key.code == code]
         # Each step joins the front of the pipeline that the one after it began, so later ones go first.
         steps = [key for key in reversed(in_text) if key.code not in _BY_THE_DOZEN]
         while True:

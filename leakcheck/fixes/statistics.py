@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import json
+import re
+from collections.abc import Callable
 from typing import NamedTuple
 
 from leakcheck.fixes.code import Code
@@ -22,25 +24,22 @@ class Statistic(NamedTuple):
     table: tree.Name
     places: list[tree.Name]
     """Every mention of the table in the call."""
-    keys: tuple[str, ...] = ()
-    """The key and the column of `table.groupby(key)[column].transform(summary)`."""
+    columns: tuple[str, ...] = ()
+    """Those that are read, where the statistic takes more than a change of name to move."""
+    spell: Callable[[str], str] | None = None
+    """Code for the call's result, given the name of the table to learn from."""
 
     def selections(self, code: Code) -> list[tree.Expression]:
         """The parts of the table that are read."""
         return [code.lineage.selection(each, self.subject) for each in self.places]
 
     def of(self, code: Code, table: str) -> str:
-        if self.keys:
-            key, column = (json.dumps(each, ensure_ascii=False) for each in self.keys)
-            summary = f"[{column}].{constant(self.call.arguments[0])}()"
-            # A group that the other table lacks gets the figure for all its rows.
-            return f"{self.table.name}[{key}].map({table}.groupby({key}){summary}).fillna({table}{summary})"
-        return code.text(self.call, dict.fromkeys(self.places, table))
+        return self.spell(table) if self.spell else code.text(self.call, dict.fromkeys(self.places, table))
 
 
 def statistic(code: Code, call: tree.Node) -> Statistic:
-    if by_group := _by_group(call):
-        return by_group
+    if compound := _by_group(code, call) or _quantile_bins(code, call):
+        return compound
     if not isinstance(call, tree.Call) or called(call) not in _REDUCTIONS:
         raise UnsafeError("it is not a plain summary")
     is_function = code.qualified(call.function).startswith(("numpy.", "statistics."))
@@ -57,22 +56,62 @@ def statistic(code: Code, call: tree.Node) -> Statistic:
     return Statistic(call, subject, table, places)
 
 
-def _by_group(call: tree.Node) -> Statistic | None:
-    if not isinstance(call, tree.Call) or called(call) != "transform" or call.keywords or len(call.arguments) != 1:
+def _column_of(node: tree.Expression | None) -> tuple[tree.Expression | None, str]:
+    match node:
+        case tree.Subscript(owner=owner, index=tree.Constant(value=str(name))) | tree.Attribute(owner=owner, name=name):
+            return owner, name
+    return None, ""
+
+
+def _quoted(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _by_group(code: Code, node: tree.Node) -> Statistic | None:
+    """`table.groupby(keys)[column].transform(how)`, where `how` is an average or fills gaps with one."""
+    call = next((each for each in (node, *code.bindings.ancestors(node)) if called(each) == "transform"), None)
+    if not isinstance(call, tree.Call) or call.keywords or len(call.arguments) != 1 or not (subject := receiver(call)):
         return None
-    match receiver(call):
-        case (
-            tree.Subscript(owner=groups, index=tree.Constant(value=str(column)))
-            | tree.Attribute(owner=groups, name=column)
-        ) as subject:
-            match groups, constant(call.arguments[0]):
-                case tree.Call(
-                    function=tree.Attribute(name="groupby", owner=tree.Name() as table),
-                    arguments=[tree.Constant(value=str(key))],
-                    keywords=[],
-                ), "mean" | "median":
-                    return Statistic(call, subject, table, [table], (key, column))
-    return None
+    (groups, column), how = _column_of(subject), call.arguments[0]
+    table = root(groups)
+    if not isinstance(groups, tree.Call) or called(groups) != "groupby" or not table or receiver(groups) is not table:
+        return None
+    require(len(groups.arguments) == 1 and not groups.keywords, "the grouping has options")
+    keys = [constant(each) for each in getattr(groups.arguments[0], "items", groups.arguments)]
+    require(all(isinstance(key, str) for key in keys) and column not in keys, "the keys are not known")
+    fills = re.fullmatch(r"lambda(\w+):\1\.fillna\(\1\.(\w+)\(\)\)", code.lineage.spelling(how, None))
+    average = fills[2] if fills else constant(how)
+    require(average in ("mean", "median"), "it is not an average")
+    by, picked = _quoted(keys[0] if len(keys) == 1 else keys), f"[{_quoted(column)}]"
+
+    def spell(other: str) -> str:
+        averages = f"{other}.groupby({by}){picked}.{average}()"
+        joined = f"map({averages})" if len(keys) == 1 else f"join({averages}, on={by}){picked}"
+        # A group that the other table lacks gets the figure for all its rows.
+        text = f"{table.name}[{by}].{joined}.fillna({other}{picked}.{average}())"
+        return f"{table.name}{picked}.fillna({text})" if fills else text
+
+    return Statistic(call, subject, table, [table], (*map(str, keys), column), spell)
+
+
+def _quantile_bins(code: Code, call: tree.Node) -> Statistic | None:
+    """`pd.qcut(table[column], count, labels=...)`. Without labels, the bins are named after their edges."""
+    if not isinstance(call, tree.Call) or not code.is_library_call(call, "pandas", "qcut") or not receiver(call):
+        return None
+    match call:
+        case tree.Call(arguments=[subject, tree.Constant(value=int(count))], keywords=[("labels", labels)]):
+            table, column = _column_of(subject)
+        case _:
+            return None
+    if not isinstance(table, tree.Name):
+        return None
+    cut = code.text(call.function).replace("qcut", "cut")
+
+    def spell(other: str) -> str:
+        inner = f"{code.text(call.function)}({other}[{_quoted(column)}], {count}, retbins=True)[1][1:-1]"
+        return f'{cut}({code.text(subject)}, [-float("inf"), *{inner}, float("inf")], labels={code.text(labels)})'
+
+    return Statistic(call, subject, table, [table], (column,), spell)
 
 
 def _is_setting(code: Code, name: tree.Name) -> bool:

@@ -77,7 +77,7 @@ CASES = {
     "rows dropped between": ("LC103", SCALE + "pass\n" + SPLIT + SCORE, "pass", "Z, y = Z[y > 0], y[y > 0]"),
     "seed is a generator": (
         "LC103",
-        SCALE + "print(Z)\n" + SPLIT + SCORE,
+        SCALE + "width = Z.shape[1]\n" + SPLIT + SCORE,
         "random_state=0",
         "random_state=np.random.RandomState(0)",
     ),
@@ -86,6 +86,14 @@ CASES = {
         SCALE + "for _ in range(9):\n    " + SPLIT + "    " + SCORE,
         ", random_state=0",
         "",
+    ),
+    "values may fall below zero": (
+        "LC103",
+        "from sklearn.preprocessing import MinMaxScaler\nZ = MinMaxScaler().fit_transform(X)\nranks = f_classif(Z, y)\n"
+        + SPLIT
+        + SCORE,
+        "f_classif",
+        "chi2",
     ),
     "one dimension": (
         "LC103",

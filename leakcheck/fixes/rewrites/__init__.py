@@ -16,7 +16,7 @@ from leakcheck.fixes.rewrites import (
     training_statistic,
 )
 
-_LEARNED = (after_split.rewrite, training_part.of_learner, fold_loop.rewrite, pipeline.rewrite)
+_LEARNED = (after_split.rewrite, training_part.of_learner, after_split.repeated, fold_loop.rewrite, pipeline.rewrite)
 _STATISTIC = (training_statistic.rewrite, training_part.of_statistic)
 REWRITES: dict[str, tuple[Callable[[Code, Leak], list[Edit]], ...]] = {
     "LC101": (*_LEARNED, training_part.of_statistic),
@@ -24,7 +24,7 @@ REWRITES: dict[str, tuple[Callable[[Code, Leak], list[Edit]], ...]] = {
     "LC103": (*_LEARNED, training_part.of_z_scores),
     "LC104": _STATISTIC,
     "LC105": (reuse_fitted.rewrite, training_statistic.rewrite, training_statistic.shared),
-    "LC201": (after_split.rewrite, pipeline.rewrite),
+    "LC201": (after_split.rewrite, after_split.repeated, pipeline.rewrite),
     "LC401": (splitter.ordered,),
     "LC403": (splitter.grouped,),
 }

@@ -13,6 +13,15 @@ from leakcheck.syntax import tree
 
 
 def rewrite(code: Code, leak: Leak) -> list[Edit]:
+    return _moved(code, leak, may_stay=False)
+
+
+def repeated(code: Code, leak: Leak) -> list[Edit]:
+    """The old line stays too, for the lines that show its result."""
+    return _moved(code, leak, may_stay=True)
+
+
+def _moved(code: Code, leak: Leak, may_stay: bool) -> list[Edit]:
     step = only_learner(code, leak)
     made = output(code, step)
     split, _ = next_hold_out(code, leak)
@@ -27,9 +36,10 @@ def rewrite(code: Code, leak: Leak) -> list[Edit]:
         require(code.lineage.is_intact(use, made.statement), "the table is edited before the split")
     require(all(feeds) and feeds[0][0] in split.arguments and len(feeds[0]) == 1, "the result is not what is split")
     stays = feeds != uses
+    require(stays == may_stay, "it has other uses")
     if stays:
         others = (use for each in uses for use in each if bindings.parents[use] is not split)
-        require(step.method in RESAMPLING and all(_is_only_shown(code, use) for use in others), "it has other uses")
+        require(all(_is_only_shown(code, use) for use in others), "it has other uses")
     edits: list[Edit] = []
     for given, fed in zip((step.data, step.target), feeds, strict=False):
         assert given is not None
@@ -77,7 +87,22 @@ def _is_only_shown(code: Code, use: tree.Name) -> bool:
     return isinstance(statement, tree.Evaluate) and all(name in _SHOWING for name in calls)
 
 
-_SHOWING = ("print", "display", "len", "sum", "format", "Counter", "value_counts", "bincount", "unique", "head")
+_SHOWING = (
+    "describe",
+    "DataFrame",
+    "mean",
+    "std",
+    "print",
+    "display",
+    "len",
+    "sum",
+    "format",
+    "Counter",
+    "value_counts",
+    "bincount",
+    "unique",
+    "head",
+)
 
 
 def _training_labels(

@@ -37,7 +37,7 @@ def rewrite(code: Code, leak: Leak) -> list[Edit]:
         is_same = bindings.reaching(data.name, at) in (bindings.reaching(data.name, data), [made.statement])
         require(is_same and code.lineage.is_left_alone(data, bindings.statement(at)), "the input changes")
     edits: list[Edit] = []
-    given = [_rows(code, data, training, step.constructor)]
+    given = [_rows(code, data, training)]
     if step.target:
         require(code.means_the_same(step.target, loop.body[0]), "the labels change")
         given.append(_as_the_loop_does(code, step.target, loop, training))
@@ -68,7 +68,10 @@ def _counts_rows(code: Code, use: tree.Name) -> bool:
     return called(code.bindings.parents[use]) == "len"
 
 
-def _rows(code: Code, table: tree.Name, positions: str, constructor: tree.Call | None) -> str:
+def _rows(code: Code, table: tree.Name, positions: str) -> str:
+    if isinstance(code.bindings.value(table), tree.Display | tree.Comprehension):
+        position = code.fresh("position", "of a row")
+        return f"[{table.name}[{position}] for {position} in {positions}]"
     form = code.lineage.version(table).form
     require(form != "unknown", "how to take its rows is not known")
     return f"{table.name}[{positions}]" if form == "array" else f"{table.name}.iloc[{positions}]"

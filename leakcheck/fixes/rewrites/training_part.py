@@ -8,10 +8,13 @@ from __future__ import annotations
 from leakcheck.fixes.code import Code
 from leakcheck.fixes.edits import Edit, UnsafeError, require
 from leakcheck.fixes.leaks import Leak
-from leakcheck.fixes.learners import only_learner
+from leakcheck.fixes.learners import constructors_within, only_learner
+from leakcheck.fixes.shapes import called
 from leakcheck.fixes.statistics import statistic
 from leakcheck.fixes.training_rows import Wanted, training_rows
 from leakcheck.syntax import tree
+
+_NEED_NON_NEGATIVE = ("chi2", "MultinomialNB", "ComplementNB", "NMF", "LatentDirichletAllocation", "boxcox")
 
 
 def of_learner(code: Code, leak: Leak) -> list[Edit]:
@@ -21,6 +24,8 @@ def of_learner(code: Code, leak: Leak) -> list[Edit]:
     # An encoder's `fit_transform` is not `fit` and then `transform`; a model's fit may be there for its own score.
     require("model" not in kinds or leak.key.code == "LC101", "it is a model")
     require("encoder" not in kinds or not is_applied, "it encodes its own rows differently")
+    if step.constructor and any(called(each) == "MinMaxScaler" for each in constructors_within(code, step.constructor)):
+        _require_no_floor(code)
     edits: list[Edit] = []
     tables = [step.data, *([step.target] if step.target else [])]
     names = training_rows(code, leak, [Wanted(table, [table]) for table in tables], edits)
@@ -38,8 +43,10 @@ def of_statistic(code: Code, leak: Leak) -> list[Edit]:
     found = [statistic(code, node) for node in leak.nodes]
     table = found[0].table
     require(all(each.table.name == table.name for each in found), "the line reads several tables")
-    require(not any(each.keys for each in found), "a group may have no training row")
+    require(not any(each.spell for each in found), "it is more than a summary")
     require(not any(each.cut and each.cut.kind == "folds" for each in leak.evaluations), "each fold needs its own")
+    if any("min" in called(each.call) for each in found):
+        _require_no_floor(code)
     edits: list[Edit] = []
     parts = [part for each in found for part in each.selections(code)]
     [name] = training_rows(code, leak, [Wanted(table, parts)], edits)
@@ -58,3 +65,9 @@ def of_z_scores(code: Code, leak: Leak) -> list[Edit]:
             [name] = training_rows(code, leak, [Wanted(table, [table])], edits)
             return [*edits, code.replace(call, f"({table.name} - {name}.mean()) / {name}.std(ddof=0)")]
     raise UnsafeError("it is not a frame's z-scores")
+
+
+def _require_no_floor(code: Code) -> None:
+    """A held-out row may lie below the training rows' minimum, and stays in the whole table."""
+    names = (each for each in code.bindings.parents if isinstance(each, tree.Name | tree.Attribute))
+    require(not any(each.name in _NEED_NON_NEGATIVE for each in names), "something refuses negative values")

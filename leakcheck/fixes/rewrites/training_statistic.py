@@ -51,7 +51,7 @@ class _Substitution:
 
     def shared(self) -> list[Edit]:
         code, found = self._code, self._found
-        require(not found.keys and len(self._times) == 1, "it is not one figure")
+        require(not found.columns and len(self._times) == 1, "it is not one figure")
         wanted = self._lineage.spelling(found.call, found.table)
         for call in reversed(code.calls(called(found.call))):
             table, statement = root(call), code.bindings.statement(call)
@@ -64,8 +64,8 @@ class _Substitution:
 
     def _read(self, table: str, time: int) -> list[Version]:
         lineage, found = self._lineage, self._found
-        if found.keys:
-            return [lineage.named(table, time).narrowed(frozenset([each]), each, "column") for each in found.keys]
+        if found.columns:
+            return [lineage.named(table, time).narrowed(frozenset([each]), each, "column") for each in found.columns]
         return [lineage.version(each, time, {self._name: table}) for each in found.selections(self._code)]
 
     def _serves(self, table: str, time: int) -> bool:
@@ -81,7 +81,7 @@ class _Substitution:
 
     def _twins_at(self, earlier: tree.Statement) -> Iterator[str]:
         code, found = self._code, self._found
-        require(not found.keys, "the groups have changed")
+        require(not found.columns, "it cannot be taken earlier")
         others = [each for each in mentions(found.call) if each not in found.places]
         for table in self._twins(self._lineage.times(earlier)[0]):
             if code.is_bound(table, earlier) and all(code.means_the_same(each, earlier) for each in others):
@@ -118,6 +118,11 @@ def _training_origins(code: Code, leak: Leak, table: Version) -> set[tuple[Hasha
                 # Where several scripts read one file, the record names only the first to do so.
                 found |= {(call,) for call in code.calls("read_") if _loads(call, sources[0].name)}
                 found |= {(sources[0].at.site.node,)} if sources[0].at else set()
+            case (_,) if not evaluation.cut:
+                # Several files were stacked to make the training table.
+                fit = evaluation.fit.at.site
+                if fit.module is code.module and isinstance(fit.node, tree.Call) and fit.node.arguments:
+                    found.add(code.lineage.version(fit.node.arguments[0]).origin[:1])
     return found
 
 
