@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
@@ -73,13 +74,13 @@ class Files:
         """Why the file could not be read, as far as that shows without parsing."""
         return [decode_finding(problem) for problem in self._record(str(path))["problems"]]
 
-    def fact(self, path: Path, of_code: Callable[[str], T], variant: str = "") -> T:
+    def fact(self, path: Path, of_code: Callable[[str], T], name: str = "") -> T:
         """What a function makes of the file's code. The result must be plain data; tuples may come back as lists."""
 
         def of_document(document: Document) -> T:
             return of_code("\n".join(cell.text for cell in document.cells))
 
-        return self.document_fact(path, of_document, of_code.__name__ + variant)
+        return self.document_fact(path, of_document, name or of_code.__name__)
 
     def document_fact(self, path: Path, of_document: Callable[[Document], T], name: str) -> T:
         record = self._record(str(path))
@@ -110,6 +111,13 @@ class Files:
             self._cache.store(present, "facts", folder)
 
     def _read(self, path: Path) -> Content:
+        from leakcheck.sources import unreadable_document
+
+        with suppress(MemoryError):
+            return self._decode(path)
+        return Content(unreadable_document(path, "there was not enough memory to read it"), "unreadable: memory")
+
+    def _decode(self, path: Path) -> Content:
         from leakcheck import sources
 
         overlay = self._overlays.get(str(path))

@@ -1,20 +1,31 @@
 """Which programs of a project may save or load a data file of a given name."""
 
+import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from leakcheck.api.files import Files
 from leakcheck.api.imports import Importers, ImportGraph
-from leakcheck.api.mentions import Direction, computed_paths, file_mentions, index_key, quoted_words
+from leakcheck.api.mentions import (
+    Direction,
+    computed_paths,
+    file_mentions,
+    index_key,
+    names_in_live_code,
+    quoted_words,
+    spelled_folders,
+)
 
 MOST_PARTNERS = 6
 """A name that more programs share, such as `submission.csv`, says nothing about which of them belong together."""
 
 _Mention = tuple[Path, str, str]
 _ByFolder = dict[Path, set[Path]]
+_Grounds = list[tuple[Path, str, bool]]
+"""Why a program is a candidate: a file, the name or template in it, and whether that makes it an evident one."""
 
 
 class Handoffs:
@@ -23,6 +34,7 @@ class Handoffs:
         self._files = files
         self._graph = graph
         self._computed: dict[tuple[Path, Direction], bool] = {}
+        self._grounds: dict[tuple[str, Direction], dict[Path, _Grounds]] = {}
         self._groups: dict[tuple[str, Direction], tuple[_ByFolder, _ByFolder]] = {}
 
     @cached_property
@@ -56,7 +68,9 @@ class Handoffs:
         for by_folder in filter(None, self._grouped(index_key(file_name), direction)):
             groups = (by_folder[folder] for folder in reversed(entry.parents) if folder in by_folder)
             chosen.update(next((group for group in groups if len(group) - (entry in group) <= MOST_PARTNERS), ()))
-        return sorted(chosen - {entry})
+        chosen.discard(entry)
+        # All or none, since their number decides whether they are followed.
+        return sorted(chosen) if any(self._may_share(entry, each, file_name, direction) for each in chosen) else []
 
     def dependents(self, files: Iterable[Path]) -> set[Path]:
         """The files, and every program that imports them or loads what they save, however indirectly."""
@@ -89,30 +103,50 @@ class Handoffs:
         )
 
     def readers(self, name: str) -> set[Path]:
-        return {program for program, _ in self._candidates(name, "load")}
+        return set(self._candidates(name, "load"))
+
+    def _may_share(self, entry: Path, partner: Path, file_name: str, direction: Direction) -> bool:
+        """A closer look at the text, which costs far less than interpreting the partner in vain."""
+        name = index_key(file_name)
+        grounds = self._candidates(name, direction)[partner]
+        if not any(mention in self._files.fact(holder, names_in_live_code) for holder, mention, _ in grounds):
+            return False
+        # A file that is saved with no folder is found only beside its writer.
+        if direction == "load" or name != file_name or self._folders(partner, name, "save") != [""]:
+            return True
+        folders = {Path(os.path.normpath(entry.parent / folder)) for folder in self._folders(entry, name, "load")}
+        return not folders or partner.parent in folders
+
+    def _folders(self, program: Path, name: str, direction: Direction) -> list[str]:
+        """Empty if the program may put the path together, or leave that to a module."""
+        mentioned = {mention[0] for mention in self._files.fact(program, file_mentions)}
+        if self._graph.imports(program) or not mentioned.isdisjoint(self._templates_like(name)):
+            return []
+        return self._files.fact(program, partial(spelled_folders, name, direction), f"folders {direction} {name}")
 
     def _grouped(self, name: str, direction: Direction) -> tuple[_ByFolder, _ByFolder]:
         """All candidates, and the evident ones, under every folder that holds them."""
         if (name, direction) not in self._groups:
             groups: tuple[_ByFolder, _ByFolder] = ({}, {})
-            for program, evident in set(self._candidates(name, direction)):
-                for by_folder in groups if evident else groups[:1]:
+            for program, grounds in self._candidates(name, direction).items():
+                for by_folder in groups if any(evident for _, _, evident in grounds) else groups[:1]:
                     for folder in program.parents:
                         by_folder.setdefault(folder, set()).add(program)
             self._groups[name, direction] = groups
         return self._groups[name, direction]
 
-    def _candidates(self, name: str, direction: Direction) -> Iterator[tuple[Path, bool]]:
-        computed = (
-            mention
-            for template in self._templates_like(name)
-            for mention in self.mentions[template]
-            if self._fills(template, name, mention[0])
-        )
-        for holder, stated, variable in (*self.mentions.get(name, ()), *computed):
-            for program in (holder,) if stated else (holder, *self._importers_of(holder)):
-                if (sure := self._judge(program, stated, variable, direction)) is not None:
-                    yield program, sure
+    def _candidates(self, name: str, direction: Direction) -> dict[Path, _Grounds]:
+        if (name, direction) not in self._grounds:
+            found: dict[Path, _Grounds] = {}
+            for mention in dict.fromkeys((name, *self._templates_like(name))):
+                for holder, stated, variable in self.mentions.get(mention, ()):
+                    if stated not in ("", direction) or not (mention == name or self._fills(mention, name, holder)):
+                        continue
+                    for program in (holder,) if stated else (holder, *self._importers_of(holder)):
+                        if (sure := self._judge(program, stated, variable, direction)) is not None:
+                            found.setdefault(program, []).append((holder, mention, sure))
+            self._grounds[name, direction] = found
+        return self._grounds[name, direction]
 
     def _judge(self, program: Path, stated: str, variable: str, direction: Direction) -> bool | None:
         """True if the program evidently moves the file in that direction, False if it may, None if it does not."""

@@ -48,19 +48,20 @@ class ImportGraph:
         self._files = files
         self._layouts = layouts
         self._resolved: dict[tuple[str, str], list[Path]] = {}
+        self._by_roots: dict[tuple[str, ...], dict[str, list[Path]]] = {}
         self._imports: dict[tuple[Path, tuple[Path, ...]], list[Path]] = {}
         self._script_roots: dict[Path, tuple[Path, ...]] = {}
 
     def imports(self, file: Path, entry_roots: tuple[Path, ...] = ()) -> list[Path]:
         if (file, entry_roots) not in self._imports:
-            folder = file.parent
-            roots = [str(root) for root in dict.fromkeys((*self._layouts.of(folder).import_roots, *entry_roots))]
-            found = (
-                module
-                for name in self._files.fact(file, imported_names)
-                for root in (roots[:1] if name.startswith(".") else roots)
-                for module in self._resolve(root, name)
-            )
+            roots = tuple(map(str, dict.fromkeys((*self._layouts.of(file.parent).import_roots, *entry_roots))))
+            known = self._by_roots.setdefault(roots, {})
+            found: list[Path] = []
+            for name in self._files.fact(file, imported_names):
+                if name not in known:
+                    searched = roots[:1] if name.startswith(".") else roots
+                    known[name] = [module for root in searched for module in self._resolve(root, name)]
+                found += known[name]
             self._imports[file, entry_roots] = list(dict.fromkeys(found))
         return self._imports[file, entry_roots]
 

@@ -3,6 +3,8 @@
 import re
 from typing import Literal
 
+from leakcheck.api.prose import has_open_string, without_prose
+
 Direction = Literal["save", "load"]
 
 _SUFFIX_AT_END_OF_STRING = re.compile(r"""\.[A-Za-z][A-Za-z0-9]{0,10}(?=['"])""")
@@ -24,6 +26,7 @@ _WRITING_MODE = re.compile(r"""['"][wax][bt+]{0,2}['"]""")
 _VARIABLE = re.compile(r"""\s*(?:\w+\.)*['"]?(\w+)['"]?\s*[:=]""")
 _WORD = re.compile(r"\w+")
 _QUOTED_WORD = re.compile(r"""['"]([\w-]+)(?=['"])""")
+_OPENS_WITH_FOLDER = r"""(\w+\s*\()\s*r?['"]((?:[^'"{}%\\]*/)?)\Z"""
 _CONTEXT = 300
 _DATA_SUFFIXES = frozenset(
     {
@@ -57,6 +60,29 @@ def file_mentions(code: str) -> list[tuple[str, str, str]]:
         variable = None if direction else _VARIABLE.match(before.rpartition("\n")[2])
         found.add((index_key(name), direction, variable[1] if variable else ""))
     return sorted(found)
+
+
+def names_in_live_code(code: str) -> list[str]:
+    """The names among `file_mentions` that are not in code quoted as text, as in a docstring or a test's input."""
+    if not has_open_string(code):
+        code = without_prose(code, lambda string: {"'", '"'}.isdisjoint(string.strip(string[0])))
+    return sorted({name for name, _, _ in file_mentions(code)})
+
+
+def spelled_folders(name: str, direction: Direction, code: str) -> list[str]:
+    """Where calls save or load a file of this name. Empty unless each of its paths is written out whole in a call."""
+    folders = set()
+    for match in re.finditer(rf"""{re.escape(name)}['"](\s*[,)])?""", code):
+        before, _ = _statement_around(code, match.start())
+        if before.lstrip().startswith("#") and "# MAGIC" not in before:
+            continue
+        opening = re.search(_OPENS_WITH_FOLDER, before) if match[1] else None
+        call = opening and _CALL.fullmatch(opening[1])
+        if not opening or not call or call["open"]:
+            return []
+        if call[direction]:
+            folders.add(opening[2])
+    return sorted(folders)
 
 
 def computed_paths(code: str) -> dict[str, list[str]]:

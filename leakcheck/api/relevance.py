@@ -7,13 +7,9 @@ from leakcheck.api.cache import digest
 from leakcheck.api.errors import UsageError
 from leakcheck.api.handoffs import Handoffs
 from leakcheck.api.imports import Reach, imported_names
+from leakcheck.api.prose import has_open_string, without_prose
 from leakcheck.api.workspace import Workspace
 
-_COMMENT_OR_STRING = re.compile(
-    r"""\#[^\n]*|\"\"\"(?:[^"\\]++|\\.|"(?!""))*+\"\"\"|'''(?:[^'\\]++|\\.|'(?!''))*+'''"""
-    r"""|"(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'""",
-    re.DOTALL,
-)
 _SEPARATORS = bytes(byte if chr(byte).isalnum() or byte == ord("_") else ord(" ") for byte in range(128)).ljust(256)
 
 
@@ -24,22 +20,14 @@ def uses_word(code: str, words: frozenset[bytes]) -> bool:
     found = words.intersection(code.encode(errors="replace").translate(_SEPARATORS).split())
     if not found:
         return False
-    if code.count('"""') % 2 or code.count("'''") % 2:  # A string left open turns code into prose.
+    if has_open_string(code):
         return True
-    code = _COMMENT_OR_STRING.sub(_unless_prose, code)
+    code = without_prose(code, lambda string: string[1:-1].isidentifier())  # It may be a name for `getattr`.
     names = sorted(word.decode() for word in found)
     word = f"(?:{'|'.join(names)})"
     imported_whole = re.search(r"import\s*\*", code)
     pattern = rf"\b{word}\b" if imported_whole else rf"""(?:\.[\s\\]*|['"]){word}\b|\b{word}\s*\("""
     return bool(re.search(pattern, code)) or any(name.rpartition(".")[2] in names for name in imported_names(code))
-
-
-def _unless_prose(match: re.Match[str]) -> str:
-    """Keep what may be run: an f-string, a name for `getattr`, and a magic's body in an exported notebook."""
-    text, before = match[0], match.string[max(match.start() - 80, 0) : match.start()]
-    if text.startswith("#"):
-        return text if text.startswith("# MAGIC") else " "
-    return text if "magic(" in before or "f" in before[-2:].lower() or text[1:-1].isidentifier() else " "
 
 
 class Relevance:
@@ -53,7 +41,7 @@ class Relevance:
         self._fruitless: set[tuple[Handoffs, str]] = set()
 
     def evaluates(self, file: Path) -> bool:
-        return self._workspace.files.fact(file, self._uses_word, self.tables_digest)
+        return self._workspace.files.fact(file, self._uses_word, f"words {self.tables_digest}")
 
     def matters(self, entry: Path) -> bool:
         """Whether the program may evaluate a model, or save data for one that does."""

@@ -146,3 +146,26 @@ def test_an_unreadable_file_is_reported_whatever_it_holds(user_project, name, co
         (finding,) = user_project.check().findings
         assert finding.code == "LC001"
         assert cause in finding.message
+
+
+@pytest.mark.parametrize(
+    ("reader", "writer", "expected"),
+    [
+        ("pd.read_csv('../input/test.csv')", "df.to_csv('test.csv')", False),
+        ("pd.read_csv('/input/test.csv')", "pd.read_csv('/input/test.csv').to_csv('test.csv')", False),
+        ("pd.read_csv('test.csv')", "df.to_csv('test.csv')", True),
+        ("pd.read_csv('../project/test.csv')", "df.to_csv('test.csv')", True),
+        ("pd.read_csv('input/test.csv')\npd.read_csv('./test.csv')", "df.to_csv('test.csv')", True),
+        ("pd.read_csv(folder + '/test.csv')", "df.to_csv('test.csv')", True),
+        ("pd.read_csv('input/test.csv')\npd.read_csv(f'{part}.csv')", "df.to_csv('test.csv')", True),
+        ("import paths\npd.read_csv('input/test.csv')", "df.to_csv('test.csv')", True),
+        ("pd.read_csv('input/test.csv')", "df.to_csv('input/test.csv')", True),
+        ("pd.read_csv('input/test.csv')", "df.to_csv('test.csv')\ndf.to_csv(out / 'test.csv')", True),
+        ("pd.read_csv('test.csv')", "example = \"df.to_csv('test.csv')\"", False),
+        ("pd.read_csv('test.csv')", '"""Use it so:\n\n    df.to_csv("test.csv")\n"""', False),
+        ("pd.read_csv('test.csv')", "get_ipython().run_cell_magic('time', '', 'df.to_csv(\"test.csv\")')", True),
+    ],
+)
+def test_a_writer_that_plainly_saves_another_file_is_not_offered(user_project, reader, writer, expected):
+    user_project.write({"train.py": reader, "prepare.py": writer, "paths.py": ""})
+    assert writers(user_project, "test.csv") == ["prepare.py"] * expected
