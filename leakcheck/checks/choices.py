@@ -48,5 +48,5 @@ def rescorings(evaluations: Evaluations, choice: Choice) -> list[Evaluation]:
 
 def _is_same_network(choice: Choice, later: Evaluation) -> bool:
     is_later = later.prediction.at.serial > choice.at.serial and later.can_follow(choice)
-    is_by_hand = choice.kind == "epoch" and not choice.by_library
+    is_by_hand = choice.kind == "epoch" and not choice.by_library and not choice.is_figure_only
     return is_by_hand and is_later and any(later.fit in score.prediction.fits for score in choice.scores)

@@ -28,9 +28,9 @@ def _result(evaluations: Evaluations, choice: Choice, used: Evaluation) -> Momen
             is_final = choice.by_library or not _in_same_loop(choice, each.score.at)
             if is_final and not (each.is_inner() and each.score.search and each.score.search.by_library):
                 return each.score.at
-    best = choice.reported or choice.shown
-    is_best_score = best and (choice.reported or not choice.by_library) and not _in_same_loop(choice, best)
-    return best if best and not best.linked and (choice.reported or is_best_score) else None
+    best = choice.reported if choice.by_library else choice.shown
+    is_result = best and not best.linked and (choice.by_library or not _in_same_loop(choice, best))
+    return best if is_result else None
 
 
 def _in_same_loop(choice: Choice, at: Moment) -> bool:

@@ -34,6 +34,9 @@ class Evaluation(NamedTuple):
         assert self.cut is not None
         return self.cut.made_before(self.fit.at.serial)
 
+    def has_windows(self) -> bool:
+        return any(origin.window for origin in raw(self.prediction.inputs))
+
     def inputs(self) -> Marks:
         return self.fit.inputs | self.prediction.inputs
 
@@ -73,10 +76,10 @@ class Evaluations:
 
     @cached_property
     def _tested_by(self) -> dict[object, list[Score]]:
-        """Those scores, by each choice that went into them, by their fit and by its model's name."""
+        """Those scores, by each choice that went into them, by their model and by its family."""
         index: dict[object, list[Score]] = defaultdict(list)
         for score, fit in self._tested:
-            for key in (*score.choices, *fit.choices, fit, fit.model.name):
+            for key in (*score.choices, *fit.choices, fit.model, fit.model.family):
                 index[key].append(score)
         return index
 
@@ -86,11 +89,11 @@ class Evaluations:
         used = list(dict.fromkeys([*(score.rows for score in choice.scores), *(fit.rows for fit in candidates)]))
         of_winner = (
             score
-            for key in (choice, *candidates)
+            for key in (choice, *(fit.model for fit in candidates))
             for score in self._tested_by.get(key, ())
             if choice.kind == "epoch" or not score.monitored or score.at.serial > choice.at.serial
         )
-        names = dict.fromkeys(fit.model.name for fit in candidates)
+        names = dict.fromkeys(fit.model.family for fit in candidates)
         alike = (s for name in names for s in self._tested_by.get(name, ()) if s.at.serial > choice.at.serial)
         if any(not any(self.overlaps(rows, score.rows) for rows in used) for score in chain(of_winner, alike)):
             return True

@@ -10,7 +10,7 @@ from leakcheck.checks.evaluations import Evaluation, Evaluations
 from leakcheck.flow.marks import Origin, learned
 from leakcheck.flow.moments import ONE_ROW
 from leakcheck.flow.record import Fit, Step
-from leakcheck.flow.rows import Rows, contains
+from leakcheck.flow.rows import Rows, contains, without_warm_up
 
 
 class Influence(NamedTuple):
@@ -33,6 +33,7 @@ def influences(evaluations: Evaluations) -> Iterator[Influence]:
         if situation in seen and not evaluation.prediction.at.arms:
             continue
         seen.add(situation)
+        has_windows = evaluation.has_windows()
         by_step: dict[Step, list[Origin]] = defaultdict(list)
         for mark in marks:
             if type(mark) is Origin and mark.step:
@@ -41,7 +42,8 @@ def influences(evaluations: Evaluations) -> Iterator[Influence]:
             origins = by_step[step]
             if is_aside and step.kind in ("statistic", "transformer"):
                 continue
-            if _saw(evaluations, step, evaluation.rows) and _counts(step, origins, evaluation):
+            rows = without_warm_up(step.rows, evaluation.rows) if has_windows else evaluation.rows
+            if _saw(evaluations, step, rows) and _counts(step, origins, evaluation):
                 yield Influence(step, origins, evaluation, _saw(evaluations, step, fit.rows))
 
 
@@ -54,7 +56,7 @@ def _saw(evaluations: Evaluations, step: Step, rows: Rows) -> bool:
 
 
 def _counts(step: Step, origins: list[Origin], evaluation: Evaluation) -> bool:
-    if not evaluation.can_follow(step):
+    if not evaluation.can_follow(step) or step.transposed != evaluation.fit.transposed:
         return False
     if step.within:
         return _is_piece_modelled(step, evaluation)

@@ -49,13 +49,25 @@ def check(evaluations: Evaluations) -> Iterator[Finding]:
 
 def classified(evaluations: Evaluations) -> Iterator[tuple[str, Influence]]:
     for influence in influences(evaluations):
-        if influence.step.kind != "resampling" and (rule := _rule(influence)):
+        rule = _rule(influence) if influence.step.kind != "resampling" else None
+        if rule and not (rule == "LC105" and _may_fit_once(influence)):
             yield rule, influence
+
+
+def _may_fit_once(influence: Influence) -> bool:
+    """Whether the fit is behind a test, new at each call, that may well say "already fitted" the second time."""
+    step, evaluation = influence.step, influence.evaluation
+    steps = (mark.step for mark in evaluation.fit.inputs if type(mark) is Origin and mark.step)
+    first = next((other for other in steps if other is not step and other.at.site.node is step.at.site.node), None)
+    return step.kind == "transformer" and first is not None and step.guards != first.guards
 
 
 def _rule(influence: Influence) -> str | None:
     step, origins = influence.step, influence.origins
     if _used_labels(influence):
+        evaluation = influence.evaluation
+        if evaluation.score is None and all(source.purpose == "test" for source in evaluation.rows.sources()):
+            return None  # a test file that is never scored has no labels to leak
         return "LC101" if step.kind == "selector" or all(origin.chooses for origin in origins) else "LC102"
     if not influence.saw_training_rows:
         reaches = not influence.evaluation.prediction.inputs.isdisjoint(origins)
@@ -75,7 +87,7 @@ def _used_labels(influence: Influence) -> bool:
         # A model of another column is an imputer; an unknown transformer may have been handed labels that it ignores.
         is_applied = not step.is_guessed or all(origin.chooses for origin in influence.origins)
         return is_applied and reads_target(raw(step.target), target)
-    classes = step.rows.common_sides() - influence.evaluation.rows.sides()
+    classes = step.rows.common_sides() - influence.evaluation.rows.common_sides()
     keys: list[Origin] = [*raw(step.keys or frozenset()), *(o for side in classes for o in raw(side.cut.class_of))]
     if reads_target([key for key in keys if is_named(key) or key in target], target):
         return True

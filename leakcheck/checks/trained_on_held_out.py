@@ -41,7 +41,8 @@ def set_apart_at(evaluations: Evaluations, evaluation: Evaluation) -> Moment | N
     else:
         sides = [side for side in sides if side not in fit.rows.common_sides()]
     for side in reversed(sides):
-        if side.is_set_apart():
+        is_second_sample = side.cut.kind == "sample" and side.part and not contains(fit.rows, rows)
+        if side.is_set_apart() or (is_second_sample and side.inside):
             return side.cut.made_before(evaluation.prediction.at.serial)
     is_test_file = all(source.is_held_out() for source in rows.sources())
     has_more = any(source.purpose == "train" for source in fit.rows.sources())

@@ -15,18 +15,24 @@ _ADVICE = "score it on rows that it was not fitted on: a held-out part, or cross
 
 def check(evaluations: Evaluations) -> Iterator[Finding]:
     from_elsewhere = [(score, fit) for score, fit in evaluations.untouched_scores([]) if _is_told(score)]
-    tested = {fit.model.name for _, fit in from_elsewhere}
-    tested |= {each.fit.model.name for each in evaluations.all if each.score and set_apart_at(evaluations, each)}
-    tested |= {fit.model.name for p in evaluations.record.predictions if p.escapes for fit in p.fits}
+    tested = {fit.model.family for _, fit in from_elsewhere}
+    tested |= {each.fit.model.family for each in evaluations.all if each.score and set_apart_at(evaluations, each)}
+    tested |= {fit.model.family for p in evaluations.record.predictions if p.escapes for fit in p.fits}
     reported = set()
     for evaluation in evaluations.own:
         fit, score = evaluation.fit, evaluation.score
         model = fit.model
-        if score is None or score.shown is None or score.monitored or model.name in tested or model in reported:
+        if score is None or score.shown is None or score.monitored or model.family in tested or model in reported:
             continue
         if evaluations.has_lost_score([fit.rows], fit.at.serial):
             continue
-        if fit.target and not model.for_inference and not model.escapes and _is_on_training_rows(evaluation):
+        if (
+            fit.target
+            and not fit.target_varies
+            and not model.for_inference
+            and not model.escapes
+            and _is_on_training_rows(evaluation)
+        ):
             reported.add(model)
             message = f"the only score of `{model.name}` is on the rows that it was fitted on"
             main = Stop(score.at, "scored", "scores the training rows")

@@ -61,6 +61,8 @@ class Data(Value):
     grouping: Grouping | None = None
     window: Window | None = None
     transposed = False
+    is_stack = False
+    """All the windows of one recording, as one item of a list."""
     is_list = False
     """A Python list, which `+` concatenates."""
     is_structural = False

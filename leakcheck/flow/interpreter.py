@@ -14,7 +14,7 @@ from leakcheck.flow.language.branches import Journal
 from leakcheck.flow.marks import NO_MARKS, Event, Marks
 from leakcheck.flow.moments import Arms, Loop, Moment, Site
 from leakcheck.flow.objects import Scope
-from leakcheck.flow.record import Clue, ClueKind, Record, Step, StepKind
+from leakcheck.flow.record import Clue, ClueKind, Record, Report, Step, StepKind
 from leakcheck.flow.rows import Cut, CutKind, Rows
 from leakcheck.flow.values import Arguments, Value
 from leakcheck.syntax import tree
@@ -70,8 +70,8 @@ class Interpreter:
         self.carrying: set[Loop] = set()
         """Loops that train the same weights on a new split each time round."""
         self.second_pass = False
-        self.has_optimiser = False
-        """Without one, a gradient trains nothing."""
+        self.gradients: list[Callable[[], None]] = []
+        """The training that the next step of an optimiser will do."""
         self.last_return: Site | None = None
 
         self.script: Path = entry.path
@@ -179,7 +179,8 @@ class Interpreter:
 
     def learn(self, kind: StepKind, name: str, data: Data, rows: Rows) -> Step:
         step = Step(self.now(), kind, name, rows)
-        step.within = data.current_piece()
+        step.within, step.transposed = data.current_piece(), data.transposed
+        step.guards = self.arms[len(self.frames[-1].arms) :] if self.frames else ()
         self.record.steps.append(step)
         return step
 
@@ -194,3 +195,5 @@ class Interpreter:
             now = self.now()
             for event in shown:
                 event.shown = now
+                if type(event) is Report:
+                    event.choice.reported = event.choice.reported or now

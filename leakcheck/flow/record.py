@@ -6,7 +6,7 @@ from collections.abc import Hashable
 from typing import Literal
 
 from leakcheck.flow.marks import NO_MARKS, Event, Marks
-from leakcheck.flow.moments import Loop, Moment, Site
+from leakcheck.flow.moments import Arms, Loop, Moment, Site
 from leakcheck.flow.rows import Rows
 
 StepKind = Literal["statistic", "transformer", "selector", "encoder", "model", "resampling"]
@@ -18,12 +18,17 @@ class Step(Event):
     keys: Marks | None = None
     """What the rows were grouped by."""
     target: Marks = NO_MARKS
+    transposed = False
+    """It ran across the other axis, which matters only if the model's rows lie that way too."""
+    guards: Arms = ()
+    """The undecided branches around it, within its own function."""
     rescales = False
     """Keeps each column, on another scale."""
     is_guessed = False
     """The fit of an object that no table describes."""
     within: Loop | None = None
     """The loop whose current row, window or file was all that the step saw."""
+    key_names: tuple[Hashable, ...] = ()
     subject: str | None = None
     """A key of the groups whose name says that it is a patient, a user or the like."""
     summary: Rows | None = None
@@ -48,11 +53,18 @@ class Model:
     def __init__(self, name: str, born: int) -> None:
         self.name = name
         self.born = born
+        self.family = name
+        """Shared by models that a user takes for the same one with other settings."""
 
 
 class Fit(Event):
     target: Marks = NO_MARKS
     target_name: Hashable = None
+    transposed = False
+    target_varies = False
+    """The target is each column in turn, as for variance inflation factors."""
+    steps: Marks = NO_MARKS
+    """The fit as a learning step, for when its predictions become features."""
     aligned = False
     """Each row of the features is the same source row as its target."""
     choices: Marks = NO_MARKS
@@ -122,6 +134,14 @@ class Choice(Event):
         self.scores = scores
 
 
+class Report(Event):
+    """The scores behind a choice. Showing them reports the choice's own figure."""
+
+    def __init__(self, choice: Choice) -> None:
+        super().__init__(choice.at)
+        self.choice = choice
+
+
 ClueKind = Literal["time", "backfill", "group", "place", "ranking", "spread", "interval", "rare"]
 
 
@@ -129,6 +149,7 @@ class Clue(Event):
     """Evidence about the rows or about a figure, with the words that describe it."""
 
     loop: Loop | None = None
+    key_names: tuple[Hashable, ...] = ()
     slides = False
     """A sliding window, which turns a stretch of rows into one."""
 

@@ -131,6 +131,8 @@ class Region(NamedTuple):
 class Ordering:
     """An order other than the one in which the rows were loaded."""
 
+    descending = False
+
     def __init__(self, shuffled: bool, stable: bool = True) -> None:
         self.shuffled = shuffled
         self.stable = stable

@@ -173,6 +173,10 @@ def _from_items(run: Interpreter, items: Items, depth: int) -> Data:
     if is_record and items.exact and len(items.items) > 1:
         return bundle([as_data(run, item, depth) for item in items.items])
     table = stacked(run, parts if items.exact else [gathered(part) for part in parts])
+    if not items.exact and any(
+        item.is_stack if type(item) is Data else type(item) is Items and not item.exact for item in items.items
+    ):
+        table = table.mapped(_without_recording_windows, is_stack=False)
     counts = any(type(item) is Number and item.amount.counter() for item in items.items)
     if table.rows is None and counts and not items.exact:
         table = Data.fresh("positions", form="index", marks=table.marks())
@@ -216,3 +220,13 @@ def _from_dataset(run: Interpreter, instance: Instance, depth: int) -> Data:
 def fold_indices(folds: Folds) -> Items:
     cut = folds.cut()
     return Items([Data(folds.rows.restricted([side]), NO_MARKS, "index") for side in fold_sides(cut)], "tuple")
+
+
+def _without_recording_windows(marks: Marks) -> Marks:
+    """In a list of lists of windows, each recording is still one row."""
+    return frozenset(
+        m._replace(window=None)
+        if type(m) is Origin and m.window and m.window.slides and m.window.kind == "group"
+        else m
+        for m in marks
+    )

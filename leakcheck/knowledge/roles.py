@@ -7,7 +7,19 @@
 from typing import NamedTuple
 
 ESTIMATORS = ("estimator", "model", "network", "layer", "pipeline", "union", "search", "resampler", "unknown")
-HANDLES = ("splitter", "generator", "study", "file", "feeder", "parser", "scorer", "scheduler", "settings", "trainer")
+HANDLES = (
+    "optimiser",
+    "splitter",
+    "generator",
+    "study",
+    "file",
+    "feeder",
+    "parser",
+    "scorer",
+    "scheduler",
+    "settings",
+    "trainer",
+)
 RECEIVERS = ("data", *ESTIMATORS, *HANDLES)
 
 
@@ -24,13 +36,13 @@ class Role(NamedTuple):
 
 
 _MADE = (
-    "class_weight accumulates inference unsupervised keeps_columns keeps_frame columns holds_data formula function "
-    "data target fits_copy adds_columns input_columns output_columns label_column"
+    "class_weight accumulates inference unsupervised keeps_columns keeps_frame columns holds_data "
+    "fits_at_once formula function data target fits_copy adds_columns input_columns output_columns label_column"
 )
 _FIT = "data:0:X:x target:1:y"
 _STEERED = "validation watched stops validation_share class_weight"
 _SPLITTER = "shuffle grouped stratified forward predefined"
-_LOAD = "form columns index limit skip part trains subset seed image raster pairs generates reshuffles"
+_LOAD = "form columns index limit skip part trains subset seed image recording raster pairs generates reshuffles"
 _HOOKS = "model module validation data_hook validation_hook prepare stops predicts checkpoint"
 _NETWORK = ("network", "layer", "estimator")
 
@@ -49,7 +61,7 @@ ROLES = {
     "layer": Role("Makes weights that networks can share.", "trainable", "weightless"),
     "train": Role("Makes a model and fits it.", _FIT, _STEERED),
     "clone": Role("An unfitted copy."),
-    "fit": Role("Learns from rows.", f"{_FIT} groups class_weight", f"{_STEERED} adds gives_history", ESTIMATORS),
+    "fit": Role("Learns from rows.", f"{_FIT} groups class_weight", f"{_STEERED} adds", ESTIMATORS),
     "transform": Role("Applies what was learned.", _FIT, "", ESTIMATORS),
     "fit_transform": Role("Learns from rows and applies it to them.", _FIT, "", ESTIMATORS),
     "inverse": Role("Undoes a transformation."),
@@ -70,7 +82,8 @@ ROLES = {
     "adapt": Role("Fits a preprocessing layer.", "data:0:data", "", _NETWORK),
     "state": Role("A copy of the weights.", "", "", _NETWORK),
     "restore": Role("Loads weights.", "data:0:filepath", "", _NETWORK),
-    "optimiser": Role("Makes an optimiser, or hands it the parameters."),
+    "optimiser": Role("Makes an optimiser."),
+    "update": Role("Applies the last gradient."),
     "backward": Role("Takes a gradient step on a loss."),
     "stopper": Role("Makes a callback that steers training.", "monitor", "watches"),
     "checkpoint": Role("Makes a callback that saves weights.", "monitor", "path best_only"),
@@ -124,12 +137,21 @@ ROLES = {
     "apply": Role("Applies the user's function.", "data:0 function:1:func:arg axis arguments:args", "elementwise"),
     "map_rows": Role("Applies the user's function to each row of a data set.", "data:0 function:1:function:map_func"),
     "within_row": Role("Makes the following methods work within each row."),
+    "deduplicate": Role("Leaves one row for each value of the keys.", "data:0 keys:1:subset", "widens"),
+    "own_state": Role("What an estimator learned.", "", "", ESTIMATORS),
+    "tune": Role(
+        "Trains many networks, and keeps the best by the watched rows.",
+        f"{_FIT} validation:validation_data validation_share:validation_split",
+        "",
+        ("study",),
+    ),
+    "best_models": Role("A study's winners.", "", "", ("study",)),
     "pipe": Role("Calls a function with the table."),
     # Series
     "shift": Role("Reads an earlier row.", "data:0 periods:1:periods axis", "keeps_own leads"),
     "rolling": Role("A moving window.", "data:0 centred:center closed axis", "summarises"),
     "backfill": Role("Fills gaps from later rows.", "data:0 axis"),
-    "windows": Role("Cuts a series into overlapping windows.", "data:0", "target"),
+    "windows": Role("Cuts a series into overlapping windows.", "data:0", "target of_recordings"),
     "evidence": Role("Shows that rows are ordered in time or laid out in space.", "data:0", "kind"),
     # Rows
     "indexer": Role("Indexes by row, then column.", "data:0", "by_position"),
@@ -146,11 +168,13 @@ ROLES = {
     "categories": Role("The distinct values."),
     "shuffle": Role("Reorders rows at random.", "data:0 seed:random_state", "spread reshuffles"),
     "sample": Role(
-        "Draws rows at random.", "data:0 size:1:n:size fraction:frac replace seed:random_state axis", "spread"
+        "Draws rows at random.",
+        "data:0:a:population size:1:n:size fraction:frac replace seed:random_state axis",
+        "spread",
     ),
     "repeat": Role("Repeats rows.", "data:0 axis:2:axis"),
-    "sort": Role("Sorts rows.", "data:0 keys:1:by", "axis count keeps_top gives_positions"),
-    "concatenate": Role("Stacks tables.", "data:0:objs axis:1:axis:dim", "pairwise flat_is_stacked"),
+    "sort": Role("Sorts rows.", "data:0 keys:1:by ascending", "axis count keeps_top gives_positions"),
+    "concatenate": Role("Stacks tables.", "data:0:objs axis:1:axis:dim", "pairwise flat_is_stacked makes_rows"),
     "merge": Role("Adds another table's columns.", "data:0:left other:1:right:other keys:on how"),
     "bundle": Role("Holds features and target together.", "data:0 target:1", "spread subset seed hides_target"),
     "feeder": Role("Makes an object whose methods bundle or load data."),
@@ -181,7 +205,7 @@ ROLES = {
     "length": Role("The number of rows."),
     "dimensions": Role("All sizes, rows first.", "data:0", "axis"),
     "number": Role("A number, rounded or converted.", "data:0", "whole"),
-    "instant": Role("A date or duration."),
+    "instant": Role("A date or duration.", "data:0:arg"),
     "blank": Role("An array to be filled in.", "data:0:shape"),
     "noise": Role("Random numbers."),
     "seed": Role("Seeds the global generator.", "seed:0:seed"),
@@ -197,7 +221,7 @@ ROLES = {
     "file": Role("Opens a file.", "path:0:file"),
     "listing": Role("Lists a folder.", "path:0"),
     "text": Role("Makes a string or a path of its arguments.", "", "separator"),
-    "folder": Role("A path's folder."),
+    "folder": Role("A path's folder, or its last name.", "data:0", "gives_name"),
     # Python itself
     "sequence": Role("`list`."),
     "sorted": Role("`sorted`.", "data:0 key"),

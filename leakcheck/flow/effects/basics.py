@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import posixpath
+from typing import TYPE_CHECKING
 
 from leakcheck.flow.amounts import Amount
 from leakcheck.flow.data import Data
@@ -28,8 +29,12 @@ from leakcheck.flow.values import (
     Number,
     OneOf,
     Value,
+    identity,
     text_of,
 )
+
+if TYPE_CHECKING:
+    from leakcheck.flow.interpreter import Interpreter
 
 
 @effect("ignored")
@@ -56,7 +61,7 @@ def _namespace(call: Invocation) -> Value:
 
 
 @effect("settings", "splitter", "stopper", "checkpoint", "scheduler", "generator", "study", "file", "feeder")
-@effect("parser", "scorer", "trainer")
+@effect("optimiser", "parser", "scorer", "trainer")
 def _handle(call: Invocation) -> Value:
     return Handle(call)
 
@@ -97,7 +102,7 @@ def _layout(call: Invocation) -> Value:
     is_listed = type(subject) is Items and all(type(item) is Const and text_of(item) for item in subject.items)
     if isinstance(subject, Labels | Number | Const) or (is_listed and type(subject) is Items and subject.items):
         return subject
-    data = as_data(call.run, subject)
+    data = _arrayed(call.run, subject)
     form = call.constant("form") if data.form not in ("index", "bundle", "column") else None
     return data.derive(
         form=form or data.form,
@@ -110,9 +115,20 @@ def _layout(call: Invocation) -> Value:
 
 @effect("transpose")
 def _transpose(call: Invocation) -> Value:
-    data = call.data()
-    # Several columns put one under another, then turned, are columns again.
-    return data.derive(transposed=not data.transposed and type(call.subject()) is Data and data.form == "frame")
+    data = _arrayed(call.run, call.subject())
+    swaps = not call.others() or identity(Items(call.others())) in ((0, 1), (1, 0), ((1, 0),))
+    return data.derive(transposed=data.transposed != (swaps and data.form != "column" and not data.current_piece()))
+
+
+def _arrayed(run: Interpreter, value: Value) -> Data:
+    """An array made of a few columns has one of them in each of its rows."""
+    data = as_data(run, value)
+    is_of_columns = type(value) is Items and value.exact and len(value.items) > 1
+    if is_of_columns and all(
+        type(item) is Data and item.form == "column" and not item.piece for item in value.children()
+    ):
+        return data.collapsed(data.marks(), transposed=True, form="array")
+    return data
 
 
 @effect("rowwise")
@@ -233,8 +249,10 @@ def _text(call: Invocation) -> Value:
 
 @effect("folder")
 def _folder(call: Invocation) -> Value:
-    text = text_of(call.given("data"))
-    return Data.scalar() if text is None else Const(posixpath.normpath(text + "/.."))
+    subject = call.subject()
+    if (text := text_of(call.given("data"))) is None:
+        return as_data(call.run, subject).doubted()
+    return Const(posixpath.basename(text) if call.flag("gives_name") else posixpath.normpath(text + "/.."))
 
 
 @effect("type_test")

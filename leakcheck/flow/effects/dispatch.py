@@ -77,7 +77,7 @@ def call_data_method(run: Interpreter, data: Data, name: str, arguments: Argumen
         return run.call(data.members[name], arguments)
     arguments = deferred.resolved_arguments(arguments, data).after(data)
     call = _match(run, run.knowledge.data_method(data.library, name), name, arguments)
-    if call is None or (data.is_vague() and call.entry.role in ("load", "filter")):
+    if call is None or (data.is_vague() and data.rows and call.entry.role in ("load", "filter")):
         if data.is_vague() and data.rows:
             return call_unknown(run, name, arguments)
         call = _match(run, run.knowledge.data_method("", "*"), name, arguments)
@@ -98,6 +98,8 @@ def call_object_method(
 
 
 def call_unknown(run: Interpreter, name: str, arguments: Arguments) -> Value:
+    if run.gradients and any(type(value) is Handle and value.role == "optimiser" for value in arguments.values()):
+        networks.apply_gradients(run)
     if run.record.fits:
         scoring.pass_to_unknown(run, arguments)
     return unknown_result(run, arguments, name)

@@ -29,12 +29,16 @@ def construct(call: Invocation) -> Estimator:
     estimator = Estimator(call.name, call.entry.role, call.run.now(), call)
     estimator.settings = dict(call.arguments.keywords)
     estimator.own = frozenset(events(call.arguments.marks(), Choice))
+    if call.entry.library in call.run.knowledge.words("one_model_libraries"):
+        estimator.model.family = call.entry.library
     estimator.model.for_inference = bool(call.flag("inference"))
     estimator.parts = [
         (leaf, None) for value in call.arguments.values() for leaf in flattened(value) if is_estimator(leaf)
     ]
     if call.given("class_weight"):
         call.run.clue("rare", f"`{call.name}` weighs the classes")
+    if call.flag("fits_at_once") and call.given("data"):
+        fit(call.run, estimator, call.data(), None)
     if call.flag("accumulates"):
         estimator.weights = [Weights(estimator.at)]
     return estimator
@@ -135,9 +139,11 @@ def _fit_one(run: Interpreter, estimator: Estimator, data: Data, target: Data | 
     if any(type(part) is Instance or (type(part) is Estimator and part.parts) for part, _ in estimator.parts):
         inputs = blurred(inputs)  # an inner pipeline may drop any column
     fitted = Fit(run.now(), estimator.model, rows, inputs, data.features())
+    fitted.transposed, fitted.steps = data.transposed, estimator.learned
     fitted.choices = frozenset(events(estimator.own | inputs, Choice))
     if target:
         fitted.target, fitted.target_name = target.marks() or frozenset({Origin(None)}), target.name
+        fitted.target_varies = type(target.name) is Data and target.name.rows is None and run.repeats()
         fitted.aligned = target.rows is not None and target.rows.regions == rows.regions
     for prediction in events(inputs, Prediction) if estimator.role != "network" else ():
         prediction.feeds_model = True
@@ -185,7 +191,7 @@ def predict(run: Interpreter, estimator: Estimator, data: Data) -> Data:
     prediction = Prediction(run.now(), estimator.history(), with_rows(data), inputs)
     run.record.predictions.append(prediction)
     choices = frozenset(events(estimator.own | inputs, Choice))
-    marks = learned(inputs) | estimator.learned | choices | {prediction}
+    marks = learned(inputs).union(estimator.learned, choices, [prediction], *[f.steps for f in prediction.fits[-1:]])
     return data.collapsed(marks, form="array", name=None, transposed=False)
 
 
@@ -228,8 +234,8 @@ def _fit(call: Invocation) -> Value:
         data, target, watched = stopping.hold_back(call, data, target)
         fit(run, estimator, data, target, adds=bool(call.flag("adds")))
         stopping.watch(call, estimator, watched)
-    if call.flag("gives_history") or (estimator.role == "network" and call.entry.library != "sklearn"):
-        return Data.scalar()
+    if estimator.role == "network":
+        return stopping.history(run, estimator)
     return snapshot(estimator) if estimator.option("fits_copy") else estimator
 
 
@@ -347,3 +353,8 @@ def unknown_method(run: Interpreter, estimator: Estimator, name: str, arguments:
         estimator.model.escapes = True
         return unknown_result(run, arguments, name).adding(state_of(estimator))
     return Data(None, state_of(estimator) | estimator.own | without_raw(arguments.marks()), "column")
+
+
+@effect("own_state")
+def _own_state(call: Invocation) -> Value:
+    return Data(None, state_of(_estimator(call)), "column")

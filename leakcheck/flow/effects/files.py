@@ -143,6 +143,11 @@ def _save(call: Invocation) -> Value:
 
 @effect("load")
 def _load(call: Invocation) -> Value:
+    loaded = _loaded(call)
+    return Items([loaded, Data.scalar()], "tuple") if call.flag("recording") else loaded  # with its sampling rate
+
+
+def _loaded(call: Invocation) -> Value:
     run, given = call.run, call.given("path")
     if type(given) is Handle and given.role == "file":
         given = given.made.given("path")
@@ -216,7 +221,7 @@ def _new_table(call: Invocation, path: str) -> Data:
         loop = next(loop for loop in reversed(run.loops) if not loop.unrolled)
         loop.over = "rows" if call.flag("image") else "recordings" if loop.over != "folds" else loop.over
         data.piece = (loop,) if loop.over != "folds" else ()
-    elif call.flag("image"):
+    elif call.flag("image") or call.flag("recording"):
         data.piece = (ONE_ROW,)
     return data.doubted() if call.given("columns") or call.given("index") else data
 

@@ -48,7 +48,7 @@ def note_groups(run: Interpreter, step: Step, data: Data) -> None:
 
     step.keys = data.grouping.marks
     step.summary = run.remember(("groups", parent.regions, names), make)
-    step.subject = subject
+    step.subject, step.key_names = subject, names
 
 
 def summarise_groups(run: Interpreter, data: Data, name: str) -> Data:
@@ -224,3 +224,23 @@ def _within_row(call: Invocation) -> Value:
     """A column of lists, whose methods work within each row."""
     data = call.data()
     return data.derive(piece=(*data.piece, ONE_ROW), grouping=None)
+
+
+def one_row_each(data: Data, names: tuple[Hashable, ...]) -> Data:
+    """With one row left of each group, what was computed within the groups is part of that row."""
+
+    def within(marks: Marks) -> Marks:
+        kept = (m for m in marks if type(m) is not Origin or not m.step or m.step.key_names != names)
+        return frozenset(
+            m._replace(window=None) if type(m) is Origin and m.window and m.window.key_names == names else m
+            for m in kept
+        )
+
+    return data.mapped(within, grouping=None)
+
+
+@effect("deduplicate")
+def _deduplicate(call: Invocation) -> Value:
+    names, exact = columns.known_names(call.given("keys") or Items([], exact=False))
+    data = one_row_each(call.data(), tuple(names)) if exact else call.data().derive()
+    return data.collapsed(data.marks(), form="frame").doubted() if call.flag("widens") else data

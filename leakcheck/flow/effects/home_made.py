@@ -21,6 +21,9 @@ def call_own_method(
     run: Interpreter, instance: Instance, name: str, arguments: Arguments, follow: Callable[[], Value]
 ) -> Value:
     """A class with `fit` and `predict` that uses no model that we know is a model written from scratch."""
+    if name in run.knowledge.words("resetting") and type(instance.delegate) is Estimator:
+        for weights in instance.delegate.weights:
+            weights.restored = True
     if name not in ("fit", "predict", "predict_proba") or not (instance.of.find("fit") and instance.of.find("predict")):
         return follow()
     node, fits = run.node, len(run.record.fits)

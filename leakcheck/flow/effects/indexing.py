@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from leakcheck.flow.amounts import ONE, ZERO, Amount
 from leakcheck.flow.data import Data
-from leakcheck.flow.effects import basics, columns, masks, series
+from leakcheck.flow.effects import basics, columns, grouping, masks, series
 from leakcheck.flow.invocation import Invocation, effect
 from leakcheck.flow.language.scalars import amount_of, length_of
 from leakcheck.flow.marks import NO_MARKS, Marks, Origin, Tag, blurred, learned, raw, shifted, without_raw
@@ -117,6 +117,8 @@ def pick_rows(run: Interpreter, data: Data, key: Value) -> Data:
         ahead = key.amount.without(counter).sign() or 0
         row = data.mapped(lambda marks: shifted(marks, ahead, None)) if ahead else data
         return row.derive(rows=rows, piece=(*data.piece, counter.loop))
+    if isinstance(key, Const | Number) and data.grouping:
+        return grouping.summarise_groups(run, data, "first")
     if isinstance(key, Const | Number):
         piece = data.piece if data.form == "unknown" or text_of(key) else (*data.piece, ONE_ROW)
         return data.derive(rows=some_rows(run, data.rows, ("row", identity(key))), piece=piece)
@@ -130,7 +132,9 @@ def pick_rows(run: Interpreter, data: Data, key: Value) -> Data:
         not (index.is_list and index.form != "column" and not raw(index.marks()))
         and not (index.form == "index" or index.current_piece() or index.rows.sides() - data.rows.sides())
     ):
-        return data.derive(rows=data.rows.restricted(masks.condition_of(run, index)))
+        may_be_names = index.form == "unknown" and not index.condition and not data.indexer
+        filtered = data.derive(rows=data.rows.restricted(masks.condition_of(run, index)))
+        return filtered.doubted() if may_be_names else filtered
     copies = frozenset(
         m for m in learned(index.marks()) if type(m) is Origin and m.step and m.step.kind == "resampling"
     )
@@ -347,6 +351,8 @@ def _take(call: Invocation) -> Value:
 def _head(call: Invocation) -> Value:
     """The first or last rows, or a run of them."""
     run, data = call.run, call.data()
+    if data.grouping and call.constant("count") == 1:
+        return grouping.one_row_each(data, data.grouping.names)
     if data.grouping or data.rows is None:
         return data.derive(grouping=None)
     count, start = call.get("count"), call.given("start")

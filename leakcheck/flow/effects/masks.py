@@ -188,7 +188,7 @@ def _where(call: Invocation) -> Value:
 def _filter(call: Invocation) -> Value:
     run, data, test = call.run, call.data(), call.given("test")
     if data.rows is None or test is None:
-        return data.derive()
+        return data.adding(learned(data.marks()) if data.rows is None else NO_MARKS)
     if (text := text_of(test)) is not None:
         test = _parsed(run, data, text)
     if type(test) is Data and test.rows and not test.is_vague():

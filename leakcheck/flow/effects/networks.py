@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 from leakcheck.flow.data import Data
@@ -59,7 +60,6 @@ def _as_network(call: Invocation) -> Value:
     if network.role == "unknown":
         network.role, network.model.is_network, network.library = "network", True, str(call.constant("library"))
         network.weights = [Weights(network.at)]
-    run.has_optimiser = run.has_optimiser or not call.flag("switches_mode")
     return given if call.flag("switches_mode") else INERT
 
 
@@ -140,24 +140,38 @@ def _backward(call: Invocation) -> Value:
     run, marks = call.run, call.arguments.marks()
     scores = [*events(marks, Score), *(residual.score for residual in events(marks, Residual))]
     losses = {score.prediction: score for score in scores}
-    for prediction in [*losses, *events(marks, Prediction)]:
+    place = run.scope, run.node, run.caller, run.arms, run.loops
+
+    def train(network: Estimator, data: Data, target: Data) -> None:
+        outer = run.scope, run.node, run.caller, run.arms, run.loops
+        run.scope, run.node, run.caller, run.arms, run.loops = place
+        estimators.fit(run, network, data, target)
+        run.scope, run.node, run.caller, run.arms, run.loops = outer
+
+    run.gradients = []
+    for prediction in dict.fromkeys([*losses, *events(marks, Prediction)]):
         made: tuple[Estimator, Data] | None = run.remember(prediction, lambda: None)
-        if made is None or prediction.trains:
-            continue
-        prediction.trains = True
-        if run.has_optimiser or call.receiver:
+        if made and not prediction.trains:
+            prediction.trains = True
             network, data = made
             loss = losses.get(prediction)
             rows = without_counters(loss.rows if loss else prediction.rows)
-            target = Data(None, loss.labels if loss else NO_MARKS)
-            estimators.fit(run, network, data.derive(rows=rows, piece=(), form="array").doubted(), target)
+            features = data.derive(rows=rows, piece=(), form="array").doubted()
+            run.gradients.append(partial(train, network, features, Data(None, loss.labels if loss else NO_MARKS)))
+    return _update(call) if call.receiver else NONE
+
+
+@effect("update")
+def _update(call: Invocation) -> Value:
+    """An optimiser's step. Without one, a gradient only explains or attacks the network."""
+    apply_gradients(call.run)
     return NONE
 
 
-@effect("optimiser")
-def _optimiser(call: Invocation) -> Value:
-    call.run.has_optimiser = True
-    return INERT
+def apply_gradients(run: Interpreter) -> None:
+    gradients, run.gradients = run.gradients, []
+    for train in gradients:
+        train()
 
 
 @effect("state")

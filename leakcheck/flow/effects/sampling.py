@@ -108,7 +108,9 @@ def _sample(call: Invocation) -> Value:
         elif call.flag("replace"):
             drawn = table.derive(rows=sampled(run, table.rows, seed, identity(size)), grouping=None)
             results.append(with_copies(run, drawn, table, call.name))
-        elif fraction == 1 or (type(size) is Number and run.lengths.get(size.amount) == table.rows):
+        elif fraction == 1 or (
+            type(size) is Number and run.lengths.get(size.amount) == table.rows and call.given("replace")
+        ):
             results.append(table.derive(rows=shuffled(run, table.rows, seed), grouping=None))
         else:
             key = identity(size), identity(call.given("fraction"))
@@ -156,7 +158,8 @@ def _sort(call: Invocation) -> Value:
         # The order of a statistic's entries is learned too.
         result = data.adding(ranked | learned(by.marks()))
         return tuning.after_top(call, result)
-    order = run.remember(("sorted", identity(key)), lambda: Ordering(shuffled=False))
+    order = run.remember(("sorted", identity(key), call.flag("ascending")), lambda: Ordering(shuffled=False))
+    order.descending = call.given("ascending") is not None and call.flag("ascending") is False
     rows = data.rows.reordered(order)
     if call.given("count") or call.flag("keeps_top"):
         rows = some_rows(run, rows)

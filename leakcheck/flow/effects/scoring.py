@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from leakcheck.flow.data import Data
+from leakcheck.flow.effects import statistics
 from leakcheck.flow.invocation import Invocation, effect
 from leakcheck.flow.marks import NO_MARKS, Event, Marks, events, raw, without_raw
 from leakcheck.flow.objects import Estimator, Instance
@@ -16,6 +17,7 @@ from leakcheck.flow.values import Arguments, Const, Handle, Items, Number, Value
 if TYPE_CHECKING:
     from leakcheck.flow.interpreter import Interpreter
 
+THRESHOLDS = ("thresholds",)
 _DEEPEST = 3
 
 
@@ -62,10 +64,11 @@ def _metric(call: Invocation) -> Value:
         tables = [value for value in values if isinstance(value, Data | Items)]
         result = as_data(run, run.call_method(model, "score", Arguments.of(*tables[:2])))
     else:
-        result = measure(run, values) or unattributed(run, values)
+        result = measure(run, values) or statistics.screening(call) or unattributed(run, values)
     if call.flag("curve"):
         for each in events(result.marks(), Score):
             each.is_curve = True
+        return Items([result, result.derive(), result.derive(name=THRESHOLDS)], "tuple")
     if call.flag("shows"):
         run.show([result])
     if type(call.receiver) is Handle:

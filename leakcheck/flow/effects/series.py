@@ -21,10 +21,11 @@ if TYPE_CHECKING:
 def neighbours(run: Interpreter, data: Data, by: int, description: str) -> Data:
     """Each row gets values from other rows, the latest of them `by` rows ahead."""
     piece = data.current_piece()
-    if data.rows is None or (piece and piece.over == "rows"):
+    if data.rows is None or data.transposed or (piece and piece.over == "rows"):
         return data.derive(window=None)
     if data.grouping and data.grouping.names:
         clue = run.clue("group", f"{description} within each `{data.grouping.names[0]}`")
+        clue.key_names = data.grouping.names
     else:
         clue = run.clue("time", description)
     clue.loop = piece
@@ -94,6 +95,8 @@ def _shift(call: Invocation) -> Value:
     if steps is None:
         steps = amount.sign() or 1
     by = int(steps if call.flag("leads") else -steps)
+    if data.rows and data.rows.order and data.rows.order.descending:
+        by = -abs(by)  # newest first, or sorted by something else: no evidence of looking ahead
     if by == 0:
         return data.derive()
     if call.flag("keeps_own"):
@@ -124,6 +127,8 @@ def _windows(call: Invocation) -> Value:
     """A library's own sliding windows."""
     data, target = call.data(), call.table("target")
     piece = data.current_piece()
+    if call.flag("of_recordings") and not (piece and piece.over == "recordings"):
+        return data.doubted()  # the trials of one recording do not overlap
     windows = neighbours(call.run, data, -1, "the rows are overlapping windows of one series")
     for origin in raw(windows.marks()):
         if origin.window and origin.window.at.site.node is call.run.node:

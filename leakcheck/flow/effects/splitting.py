@@ -50,6 +50,7 @@ def _split(call: Invocation) -> Value:
     if not tables:
         return Data.fresh(call.name)
     rows, shuffles = _side_by_side(tables), call.flag("shuffle")
+    _note_offset(run, tables)
     stratified = call.given("stratify") is not None
     test_share, train_share = number_of(call.given("test_size")), number_of(call.given("train_size"))
     if call.given("test_size") is None and call.given("train_size") is None:
@@ -161,3 +162,14 @@ def fold_rows(run: Interpreter, rows: Rows, splitter: Value | None, has_groups: 
             return indexing.indexed(run, rows, indices[0]), indexing.indexed(run, rows, indices[1])
     training, validation = fold_sides(fold_cut(run, rows, splitter, has_groups, name))
     return rows.restricted([training]), rows.restricted([validation])
+
+
+def _note_offset(run: Interpreter, tables: list[Data]) -> None:
+    """`values[:-1]` beside `values[1:]` forecasts the next row."""
+    rows = [table.rows for table in tables[:2] if table.rows]
+    if len(rows) == 2 and len(differing := rows[0].sides() ^ rows[1].sides()) == 2:
+        is_slicing = len({side.cut for side in differing}) == 1 and all(s.cut.kind == "slice" for s in differing)
+        if is_slicing and {side.lower is None for side in differing} == {True, False}:
+            clue = run.clue("time", "the target is a later row of the same series")
+            for source in rows[0].sources():
+                source.clues += (clue,)

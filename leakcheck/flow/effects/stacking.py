@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from leakcheck.flow.data import Column, Data
 from leakcheck.flow.effects import columns, indexing, sampling
 from leakcheck.flow.invocation import Invocation, effect
-from leakcheck.flow.marks import NO_MARKS, Origin, learned, raw
+from leakcheck.flow.marks import NO_MARKS, Origin, blurred, learned, raw
 from leakcheck.flow.moments import exclusive
 from leakcheck.flow.rows import contains, without_counters
 from leakcheck.flow.tables import as_data, beside, bundle, gathered, some_rows, stacked
@@ -44,7 +44,11 @@ def _concatenate(call: Invocation) -> Value:
     if call.flag("flat_is_stacked") and not same_rows and all(part.form in ("column", "index") for part in parts):
         is_sideways = False
     if is_sideways or (same_rows and len(parts) > 1 and not _same_columns(parts)):
-        return beside(parts)
+        return beside(parts).derive(
+            transposed=not is_sideways
+            and all(part.form == "column" for part in parts)
+            and bool(call.flag("makes_rows"))
+        )
     return concatenated(run, parts, call.name)
 
 
@@ -63,7 +67,11 @@ def _grow(call: Invocation, unknown: Data) -> Value:
 
 
 def _same_columns(parts: list[Data]) -> bool:
-    read = [{(origin.source, origin.column) for origin in raw(part.marks())} for part in parts if part.rows]
+    read = [
+        {(origin.source, origin.column) for origin in raw(part.marks()) if not _is_noise(origin, part)}
+        for part in parts
+        if part.rows
+    ]
     return all(columns_read == read[0] for columns_read in read)
 
 
@@ -76,13 +84,16 @@ def _repeats(first: Data, second: Data) -> bool:
 
 def note_copy(run: Interpreter, items: Items, added: Value) -> Value:
     """A loop that adds two versions of each row to one list is augmenting the data."""
-    if type(added) is not Data or not added.rows or not added.current_piece() or added.form == "column":
+    loop = added.current_piece() if type(added) is Data else None
+    if type(added) is not Data or not added.rows or loop is None or added.is_vague():
         return added
-    earlier, arms, node = run.remember(("first", items, added.current_piece()), lambda: (added, run.arms, run.node))
-    is_twin = earlier is not added and node is not run.node and not exclusive(arms, run.arms)
-    if is_twin and earlier.rows == added.rows and _same_columns([earlier, added]) and not added.is_vague():
-        return sampling.with_copies(run, added, added.derive(rows=without_counters(added.rows), piece=()), "append")
-    return added
+    rows, windows = added.rows, [origin.window for origin in raw(added.marks()) if origin.window]
+    row = added.derive(is_stack=any(clue.slides and clue.loop and not clue.loop.active for clue in windows))
+    earlier, arms, node = run.remember(("first", items, loop), lambda: (row, run.arms, run.node))
+    is_another = node is not run.node and not exclusive(arms, run.arms) and row.form != "column"
+    if is_another and earlier.rows == rows and _same_columns([earlier, row]):
+        return sampling.with_copies(run, row, row.derive(rows=without_counters(rows), piece=()), "append")
+    return row
 
 
 @effect("merge")
@@ -99,7 +110,12 @@ def _merge(call: Invocation) -> Value:
     if call.constant("how") in ("semi", "left_semi"):
         return left.derive(rows=left.rows and some_rows(run, left.rows))
     keys = columns.known_names(call.given("keys") or Items([]))[0]
-    merged = beside([tables[0], *(_joining(table, keys) for table in tables[1:])])
+    joined = [_joining(table, keys) for table in tables[1:]]
+    if call.given("keys") and tables[0].rows:
+        # Joined to itself by key, a table brings other rows' values: a lag, perhaps.
+        own = set(tables[0].rows.sources())
+        joined = [t.mapped(blurred) if t.rows and own.intersection(t.rows.sources()) else t for t in joined]
+    merged = beside([tables[0], *joined])
     return merged.derive(form="frame", library=left.library)
 
 
@@ -137,3 +153,7 @@ def _bundle(call: Invocation) -> Value:
     if len(parts) == 1 and parts[0].form != "bundle":
         table = table.derive(form="array" if not call.flag("hides_target") else "bundle").doubted()
     return sampling.subset(call, table)
+
+
+def _is_noise(origin: Origin, table: Data) -> bool:
+    return bool(origin.source and origin.source.kind == "noise" and table.rows and not table.rows.is_kind("noise"))

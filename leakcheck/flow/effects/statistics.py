@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from leakcheck.flow.data import Data
-from leakcheck.flow.effects import grouping, scoring, series, tuning
+from leakcheck.flow.effects import columns, grouping, scoring, series, tuning
 from leakcheck.flow.invocation import Invocation, effect
 from leakcheck.flow.joins import join
 from leakcheck.flow.marks import NO_MARKS, Marks, Origin, blurred, events, learned, raw, through, without_raw
@@ -17,13 +17,13 @@ if TYPE_CHECKING:
     from leakcheck.flow.interpreter import Interpreter
 
 
-def runs_along_rows(call: Invocation, data: Data) -> bool:
+def runs_along_rows(call: Invocation) -> bool:
     """Whether the call's axis crosses rows. An axis that is not known is taken not to."""
     axis = call.get("axis")
     if axis is None:
         return True
     axes = axis.items if type(axis) is Items else [axis]
-    crossing = (1, "columns") if data.transposed else (0, "index", "rows")
+    crossing = (0, "index", "rows")
     return any(type(each) is Const and each.value in crossing for each in axes)
 
 
@@ -46,12 +46,17 @@ def _reduction(call: Invocation) -> Value:
     if call.flag("only_grouped") and not data.grouping:
         return Data.scalar()
     is_across_tables = type(subject) is Items and subject.exact and len(subject.items) > 1 and bool(data.rows)
-    adds_tables = call.flag("iterates") and type(subject) is Items and data.rows and not data.piece
+    adds_tables = (
+        call.flag("iterates")
+        and type(subject) is Items
+        and data.rows
+        and all(loop.began <= subject.born for loop in data.piece)
+    )
     if adds_tables or (is_across_tables and (call.constant("axis") == 0 or call.flag("variadic"))):
         return data.derive()
     if data.rows is None:
         return data.adding(scoring.summary_marks(call, data.marks()))
-    if not runs_along_rows(call, data) and not data.grouping:
+    if not runs_along_rows(call) and not data.grouping:
         across = data.collapsed(blurred(data.marks()), form="column", name=None, is_structural=False)
         return Items([across, across], "tuple") if call.flag("with_positions") else across
     if any(isinstance(mark, Residual | Score) for mark in data.marks()):
@@ -118,7 +123,7 @@ def _frequencies(call: Invocation) -> Value:
 def _rescale(call: Invocation) -> Value:
     """Learns from the rows and applies what it learned to them: `scale`, `zscore`, `qcut`, `rank`."""
     run, data = call.run, call.data()
-    if data.rows is None or not runs_along_rows(call, data):
+    if data.rows is None or not runs_along_rows(call):
         return data.adding(tuning.ranking(run, data, None)) if data.rows is None else data.derive()
     kind = _KINDS.get(str(call.constant("kind")), "statistic")
     step = run.learn(kind, call.name, data, data.rows)
@@ -147,9 +152,17 @@ def _cross_table(call: Invocation) -> Value:
         data, keys = beside(tables) if tables else data, [*call.arguments.positional[:1]]
     elif values := call.given("values"):
         data = grouping.grouped(run, data, Items(keys))
-        picked = run.call_method(data, "get", call.arguments.of(values))
-        data, keys = as_data(run, picked), []
+        data, keys = as_data(run, columns.pick(run, data, values)), []
     if data.rows is None:
         return data.derive()
     table = summarise(run, grouping.grouped(run, data, Items(keys)) if keys else data, call.name)
     return table.collapsed(table.marks(), form="frame")
+
+
+def screening(call: Invocation) -> Data | None:
+    """A metric of one plain column against another, in a loop, ranks features."""
+    tables = [value for value in call.arguments.positional[:2] if type(value) is Data and value.form == "column"]
+    is_plain = all(table.rows and not table.era and all(o.sure for o in raw(table.marks())) for table in tables)
+    if len(tables) < 2 or not is_plain or not call.run.loops:
+        return None
+    return summarise(call.run, tables[0].adding(tables[1].marks()), call.name)

@@ -10,7 +10,7 @@ from leakcheck.flow.invocation import Invocation
 from leakcheck.flow.language.scalars import number_of, truth
 from leakcheck.flow.marks import events
 from leakcheck.flow.objects import Estimator
-from leakcheck.flow.record import Choice, Score
+from leakcheck.flow.record import Choice, Report, Score
 from leakcheck.flow.rows import Cut, Side, contains
 from leakcheck.flow.tables import as_data, bundle
 from leakcheck.flow.values import Const, Handle, Items, Mapping, OneOf, Value, flattened, is_absent, text_of
@@ -49,9 +49,13 @@ def watched_sets(call: Invocation) -> list[Data]:
 
 
 def watch(call: Invocation, estimator: Estimator, watched: list[Data], settings: list[Value] | None = None) -> None:
+    if estimator.role != "pipeline" and (scores := watched_scores(call, estimator, watched)):
+        _steer(call.run, call, estimator, scores, settings or [])
+
+
+def watched_scores(call: Invocation, estimator: Estimator, watched: list[Data]) -> list[Score]:
+    """Score every watched set. The last that is not the training set is the one that can steer."""
     run = call.run
-    if estimator.role == "pipeline":
-        return
     scores: list[Score] = []
     for data in [*watched, *watched_sets(call)]:
         features, labels = estimators.features_and_target(run, data, None)
@@ -60,8 +64,7 @@ def watch(call: Invocation, estimator: Estimator, watched: list[Data], settings:
             score.monitored = True
         if not any(contains(fit.rows, score.rows) for score in found for fit in score.prediction.fits[-1:]):
             scores = found or scores
-    if scores:
-        _steer(run, call, estimator, scores, settings or [])
+    return scores
 
 
 def _steer(run: Interpreter, call: Invocation, estimator: Estimator, scores: list[Score], more: list[Value]) -> None:
@@ -101,3 +104,12 @@ def _epoch_choice(run: Interpreter, scores: list[Score], name: str) -> Choice:
     choice.by_library = True
     run.record.choices.append(choice)
     return choice
+
+
+def history(run: Interpreter, network: Estimator) -> Data:
+    """What a Keras fit returns: each epoch's figures, of which the validation ones can be reported as the result."""
+    steered = frozenset(Report(choice) for choice in events(network.own, Choice) if choice.kind == "epoch")
+    figures, result = Data.scalar(), Data.scalar()
+    figures.members = {name: Data.scalar(steered) for name in run.knowledge.words("validation_figures")}
+    result.members = {"history": figures}
+    return result

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from leakcheck.flow.data import Data
-from leakcheck.flow.effects import estimators, networks, scoring, stopping
+from leakcheck.flow.effects import estimators, networks, scoring, stopping, tuning
 from leakcheck.flow.invocation import Invocation, effect
 from leakcheck.flow.objects import Estimator, Instance, Weights
 from leakcheck.flow.tables import as_data
-from leakcheck.flow.values import Arguments, Handle, Value
+from leakcheck.flow.values import NONE, Arguments, Handle, Items, Value
 
 
 def _trainer_of(call: Invocation) -> Handle:
@@ -83,3 +83,24 @@ def _trainer_score(call: Invocation) -> Value:
     score = scoring.score(run, predicted, None)
     run.show([score])
     return score
+
+
+@effect("tune")
+def _tune(call: Invocation) -> Value:
+    run, tuner = call.run, _trainer_of(call)
+    network = tuner.state["model"] = Estimator("the tuned network", "network", run.now())
+    network.library = network.model.family = "keras"
+    data, target, watched = stopping.hold_back(call, call.data(), call.table("target"))
+    with run.loop():
+        estimators.fit(run, network, data, target)
+        scores = stopping.watched_scores(call, network, watched)
+    if scores:
+        choice = tuning.choose(run, scores, f"`{tuner.made.name}`", of_settings=True)
+        choice.is_figure_only = True  # until its winner is scored on the same rows
+        network.own = tuner.own = frozenset({choice})
+    return NONE
+
+
+@effect("best_models")
+def _best_models(call: Invocation) -> Value:
+    return Items([_trainer_of(call).state.get("model") or Data.scalar()], exact=False)

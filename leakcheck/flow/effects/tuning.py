@@ -7,6 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from leakcheck.flow.data import Data
+from leakcheck.flow.effects import scoring
 from leakcheck.flow.invocation import Invocation, effect
 from leakcheck.flow.joins import join
 from leakcheck.flow.language.iteration import iterate, marked
@@ -97,7 +98,7 @@ def pick_best(call: Invocation) -> Value | None:
     choice = choose(run, scores, f"`{call.name}`")
     if values:
         return chosen(join(values), choice)
-    choice.is_figure_only = not call.flag("gives_position")
+    choice.is_figure_only = not call.flag("gives_position") or _is_on_curve(choice)
     if type(subject) is Items and type(winner := join(subject.items)) is Items:
         choice.is_figure_only = False
         return chosen(winner, choice)
@@ -144,7 +145,9 @@ def after_subscript(run: Interpreter, owner: Value, key: Value, value: Value) ->
     if is_top and isinstance(owner, Data | Items):
         return _take_top(run, owner.marks() if type(owner) is Data else owner.own, value)
     if type(key) is not Const and (choices := events(key.marks(), Choice)):
-        choices[-1].is_figure_only = False
+        # Reading a rate off a curve picks nothing; reading the threshold does.
+        if not _is_on_curve(choices[-1]) or (type(owner) is Data and owner.name == scoring.THRESHOLDS):
+            choices[-1].is_figure_only = False
         return chosen(value, choices[-1]) if not isinstance(owner, Data) or owner.is_vague() else value
     return value
 
@@ -230,3 +233,7 @@ def _steer(call: Invocation) -> Value:
         if call.receiver:
             call.receiver.own |= {choice}
     return NONE
+
+
+def _is_on_curve(choice: Choice) -> bool:
+    return all(score.is_curve and score.at.site.node is not score.prediction.at.site.node for score in choice.scores)

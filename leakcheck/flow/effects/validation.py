@@ -48,6 +48,7 @@ def _cross_validation(call: Invocation) -> Value:
     model = call.given("model")
     if model is None:
         model = Estimator(f"{call.entry.library}.{call.name}", "model", run.now())
+        model.model.family = call.entry.library
         model.own = frozenset(events(call.arguments.marks(), Choice))
     data, splitter, has_groups = call.data(), call.given("splitter"), call.given("groups") is not None
     predicted, labels = _one_fold(run, model, data, call.table("target"), splitter, has_groups, call.name)

@@ -8,12 +8,14 @@ from leakcheck.flow.data import Data
 from leakcheck.flow.effects import scoring
 from leakcheck.flow.marks import events, raw
 from leakcheck.flow.record import Residual
-from leakcheck.flow.rows import Side
+from leakcheck.flow.rows import Cut, Side
 from leakcheck.flow.values import Const, Items, Number, Value
 
 if TYPE_CHECKING:
     from leakcheck.flow.interpreter import Interpreter
     from leakcheck.flow.language.branches import Journal
+
+_DEEPEST = 3
 
 
 class Test(NamedTuple):
@@ -41,22 +43,28 @@ def review(run: Interpreter, row: Data, journals: list[Journal]) -> None:
                 journal.bound[place] = decided_by(row, value)
 
 
-def collected(run: Interpreter, value: Value, depth: int = 0) -> Value:
+def collected(run: Interpreter, value: Value) -> Value:
     """What a list gets when this is appended under the enclosing conditions."""
     if type(value) is Const:
         row = next((row for test in reversed(run.tests) if (row := tested_row(test.value))), None)
         return decided_by(row, value) if row else value
-    if type(value) is Items and value.exact and not depth:
-        return Items([item if type(item) is Const else collected(run, item, 1) for item in value.items], value.kind)
-    loop = value.current_piece() if type(value) is Data else None
-    if type(value) is not Data or loop is None or value.rows is None:
-        return value
+    began = next((loop.began for loop in run.loops if not loop.unrolled and loop.over != "folds"), run.serial)
     arms = dict(run.arms)
-    tests = [test.value for test in run.tests if test.began > loop.began and test.value in arms]
-    sides = []
-    for test in tests:
-        cut = run.cut("mask", test, "a condition")
-        is_random = any(origin.source and origin.source.kind == "noise" for origin in raw(test.marks()))
-        cut.shuffled = cut.mixes = is_random
-        sides.append(Side(cut, inside=arms[test] == 0))
-    return value.derive(rows=value.rows.restricted(sides)) if sides else value
+    tests = [test.value for test in run.tests if test.began > began and test.value in arms]
+    return _restricted(value, [Side(_cut(run, test), inside=arms[test] == 0) for test in tests]) if tests else value
+
+
+def _cut(run: Interpreter, test: Data) -> Cut:
+    cut = run.cut("mask", test, "a condition")
+    cut.shuffled = cut.mixes = any(origin.source and origin.source.kind == "noise" for origin in raw(test.marks()))
+    return cut
+
+
+def _restricted(value: Value, sides: list[Side], depth: int = 0) -> Value:
+    if type(value) is Items and depth < _DEEPEST:
+        row = Items([_restricted(item, sides, depth + 1) for item in value.items], value.kind, value.exact)
+        row.own = value.own
+        return row
+    if type(value) is Data and value.piece and value.rows:
+        return value.derive(rows=value.rows.restricted(sides))
+    return value

@@ -11,7 +11,7 @@ from leakcheck.flow.joins import join
 from leakcheck.flow.language import attributes, containers, definitions
 from leakcheck.flow.language.branches import either
 from leakcheck.flow.marks import NO_MARKS, without_raw
-from leakcheck.flow.moments import Site
+from leakcheck.flow.moments import Arms, Site
 from leakcheck.flow.objects import Class, Closure, Estimator, Instance, Method, Partial, Scope, Super
 from leakcheck.flow.tables import as_data
 from leakcheck.flow.values import (
@@ -40,7 +40,8 @@ _MOST_IDLE_CALLS = 60
 
 
 class Frame:
-    def __init__(self, closure: Closure, first_argument: Value | None, born: int) -> None:
+    def __init__(self, closure: Closure, first_argument: Value | None, born: int, arms: Arms) -> None:
+        self.arms = arms
         self.closure = closure
         self.first_argument = first_argument
         self.returns: list[tuple[Value, Site]] = []
@@ -145,7 +146,7 @@ def _follow(run: Interpreter, closure: Closure, arguments: Arguments) -> Value:
     run.spend()
     scope = Scope(closure.scope.module, closure.scope)
     _bind_parameters(run, closure, arguments, scope.names)
-    frame = Frame(closure, arguments.positional[0] if arguments.positional else None, run.serial)
+    frame = Frame(closure, arguments.positional[0] if arguments.positional else None, run.serial, run.arms)
     outer = run.scope, run.node, run.caller, run.arms
     recorded = run.record.size()
     run.caller, run.scope = run.site(), scope

@@ -46,6 +46,10 @@ def _verdict(sign: str, left: Value, right: Value) -> bool | None:
         may_be_none = type(left) is Inert or (type(left) is Data and (left.optional or left.is_vague()))
         is_computed = type(left) is Data and not left.optional and left.rows is None and bool(left.rest)
         return None if may_be_none and not is_computed else False
+    if sign == "in" and type(right) is Mapping and any(loop and not loop.active for _, loop in right.writers.values()):
+        return (
+            True if type(left) is Data and left.rows is None and not left.marks() else None
+        )  # an earlier pass over the same names
     if type(left) is not Const or not left.is_exact():
         return None
     if sign == "in":
