@@ -13,6 +13,7 @@ import tempfile
 import time
 import warnings
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
 from leakcheck import Finding, Options
@@ -58,7 +59,7 @@ def measure(folder: Path, diff_file: Path | None) -> bool:
         done, found = (sum(each.code in codes for each in findings) for findings in (fixed, before))
         print(f"{', '.join(codes)}: {done} of {found} fixed")
     run, after = checked(folder)
-    faults = {
+    faults: dict[str, Sequence[object]] = {
         "not written": unwritten,
         "no longer parse": [fix.path for fix in fixes for _, old, new in fix.cells if parses(old) and not parses(new)],
         "new or surviving findings": list(tally(after) - (tally(before) - tally(fixed))),

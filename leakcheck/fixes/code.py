@@ -15,6 +15,10 @@ from leakcheck.sources import Cell
 from leakcheck.syntax import Module, tree
 
 _AFTER_STATEMENT = re.compile(r"[ \t]*;?(?P<comment>[ \t]*#.*)?[ \t]*$", re.MULTILINE)
+_SHOWING = {
+    *("print", "display", "format", "len", "sum", "mean", "std"),
+    *("head", "describe", "DataFrame", "Counter", "value_counts", "bincount", "unique"),
+}
 
 
 class _Span(NamedTuple):
@@ -57,6 +61,10 @@ class Code:
         bindings = self.bindings.reaching(name, at)
         is_sure = any(self.bindings.precedes(each, at) for each in bindings)
         return is_sure and not any(isinstance(each, tree.For | tree.Delete) for each in bindings)
+
+    def is_only_shown(self, use: tree.Name) -> bool:
+        calls = (called(each) for each in self.bindings.ancestors(use) if isinstance(each, tree.Call))
+        return isinstance(self.bindings.statement(use), tree.Evaluate) and all(name in _SHOWING for name in calls)
 
     def fresh(self, wanted: str, meaning: object) -> str:
         """A name that the file does not use, and that no other proposal has given another meaning."""

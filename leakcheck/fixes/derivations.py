@@ -24,6 +24,7 @@ _ROW_KEEPING_FUNCTIONS: dict[str, Form | None] = {
     **dict.fromkeys(("array", "asarray", "scale", "normalize", "pad_sequences", "to_categorical"), "array"),
     **dict.fromkeys(("transform", "fit_transform", "texts_to_sequences", "texts_to_matrix"), "unknown"),
 }
+_AS_NUMPY: dict[Form, Form] = {"frame": "array", "column": "vector"}
 _NOT_COLUMNS = {"T", "index", "columns", "shape", "dtypes", "size", "data", "str", "dt"}
 _INDEXERS = {"loc", "iloc", "at", "iat", "ix"}
 _ARRAY_MAKERS = {"normal", "standard_normal", "randn", "rand", "random", "uniform", "loadtxt", "column_stack", "vstack"}
@@ -154,7 +155,7 @@ class Derivations:
         if node.name in _INDEXERS:
             return table
         if node.name == "values":
-            return table.changed(Change("values"), "unknown" if table.form in ("column", "unknown") else "array")
+            return table.changed(Change("values"), _AS_NUMPY.get(table.form, table.form))
         loader = self._bindings.value(node.owner)
         if node.name in ("data", "target") and isinstance(loader, tree.Call) and called(loader).startswith("load_"):
             return table.changed(Change(node.name), _loaded_form(loader) if node.name == "data" else "unknown")
@@ -185,7 +186,7 @@ class Derivations:
         if name in _ROW_KEEPING_FUNCTIONS and first and not (table and table.form != "unknown"):
             given = self.version(first, named)
             form = _ROW_KEEPING_FUNCTIONS[name]
-            form = "unknown" if form == "array" and given.form in ("column", "unknown") else form
+            form = "unknown" if form == "array" and given.form not in ("frame", "array") else form
             if name.endswith("transform") and given.form == "array":
                 form = "array"
             return given.changed(Change(self._spelling(call, root(first)).replace("fit_transform", "transform")), form)
@@ -225,7 +226,8 @@ class Derivations:
         if name in _ROW_KEEPING_METHODS or (
             name == "apply" and (by_column or table.form == "column" or code == "zscore)")
         ):
-            return table.changed(change, _ROW_KEEPING_METHODS.get(name))
+            form = _AS_NUMPY.get(table.form) if name == "to_numpy" else _ROW_KEEPING_METHODS.get(name)
+            return table.changed(change, form)
         return table.changed(change, "unknown").refiltered(call)
 
     def _dropped(self, columns: Columns, labels: tree.Expression) -> Change:

@@ -66,4 +66,4 @@ def spliced(text: str, edits: list[Edit], start: int = 0, end: int | None = None
 
 
 def offset_of(cell: Cell, line: int, column: int) -> int:
-    return cell._line_starts[line - 1] + column - 1
+    return sum(map(len, cell.lines[: line - 1])) + line - 1 + column - 1

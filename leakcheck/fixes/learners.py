@@ -141,6 +141,14 @@ def output(code: Code, step: Learner) -> Output:
     return Output(statement, names, suffix, fit)
 
 
+def other_uses(code: Code, step: Learner, made: Output) -> list[tree.Name]:
+    """Of the fitted object, outside the step's own statements."""
+    bindings, kept = code.bindings, made.fit and assigned_name(made.fit)
+    uses = bindings.uses_since(step.owner) if isinstance(step.owner, tree.Name) else []
+    uses += bindings.uses(kept, made.fit) if kept and made.fit else []
+    return [use for use in uses if bindings.statement(use) is not made.statement]
+
+
 def _application(code: Code, step: Learner) -> tree.Call:
     """The `transform` of the very rows that were fitted on."""
     statement = code.bindings.statement(step.call)

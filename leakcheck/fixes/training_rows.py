@@ -15,6 +15,7 @@ from leakcheck.flow.rows import Cut
 from leakcheck.syntax import tree
 
 _COMMENT = "# The same settings as the split below, and so the same training rows."
+_SUBSCRIPTABLE = (tree.Name, tree.Attribute, tree.Subscript, tree.Call)
 
 
 class Wanted(NamedTuple):
@@ -28,8 +29,6 @@ def training_rows(code: Code, leak: Leak, wanted: list[Wanted], edits: list[Edit
     statement = code.bindings.statement(tables[0])
     require(not any(code.bindings.binder(name) for table in tables for name in mentions(table)), "it runs many times")
     require(len(code.lineage.times(statement)) == 1, "it runs on several tables")
-    held_out = {each.cut for each in leak.evaluations if each.cut and each.cut.kind == "split"}
-    require(len(held_out) <= 1, "no one part is for training in every split")
     with suppress(UnsafeError):
         return [_already_split(code, leak, each) for each in wanted]
     with suppress(UnsafeError):
@@ -75,11 +74,9 @@ def _leading_rows(code: Code, leak: Leak, tables: list[tree.Expression]) -> list
     lineage, first = code.lineage, tables[0]
     rows = lineage.version(first).rows
     require(all(lineage.version(each).rows == rows for each in tables), "the tables' rows differ")
-    require(
-        all(isinstance(each, tree.Name | tree.Attribute | tree.Subscript | tree.Call) for each in tables), "brackets"
-    )
+    require(all(isinstance(each, _SUBSCRIPTABLE) for each in tables), "it would need brackets")
     cut = next(iter(cuts(code, leak)), None)
-    if not cut or cut.kind != "slice":
+    if not cut or cut.kind != "slice" or any(each.cut and each.cut.kind == "split" for each in leak.evaluations):
         raise UnsafeError("no slice holds the rows out")
 
     def length(node: tree.Expression) -> str | None:
@@ -101,15 +98,18 @@ def _leading_slices(code: Code, cut: Cut) -> Iterator[tuple[tree.Expression, tre
     """Each `table[:end]` that is stored by the statement that made a cut, or next to it."""
     place = code.bindings.place(cut.at.site.node)
     for node in code.bindings.parents:
-        if not isinstance(node, tree.Subscript) or getattr(node.owner, "name", "") == "loc":
-            continue
-        index = node.index.items[0] if isinstance(node.index, tree.Display) and node.index.items else node.index
-        if isinstance(index, tree.Slice) and index.upper and not index.step:
-            is_leading = not index.lower or constant(index.lower) == 0
+        if isinstance(node, tree.Subscript) and (end := _leading_end(node)):
             here = code.bindings.place(node)
             is_near = here.block is place.block and abs(here.number - place.number) <= 1
-            if is_leading and is_near and isinstance(code.bindings.statement(node), tree.Assign):
-                yield node.owner, index.upper
+            if is_near and isinstance(code.bindings.statement(node), tree.Assign):
+                yield node.owner, end
+
+
+def _leading_end(node: tree.Subscript) -> tree.Expression | None:
+    index = node.index.items[0] if isinstance(node.index, tree.Display) and node.index.items else node.index
+    if not isinstance(index, tree.Slice) or index.step or getattr(node.owner, "name", "") == "loc":
+        return None
+    return index.upper if not index.lower or constant(index.lower) == 0 else None
 
 
 def _same_split(code: Code, leak: Leak, tables: list[tree.Expression], edits: list[Edit]) -> str:
@@ -117,7 +117,15 @@ def _same_split(code: Code, leak: Leak, tables: list[tree.Expression], edits: li
     statement = code.bindings.statement(tables[0])
     require(statement is not code.bindings.statement(split), "the step is within the split")
     rows = {code.lineage.version(table).rows for table in tables}
-    require(rows <= {code.lineage.version(table).rows for table in split.arguments}, "other rows are split")
+    dealt = [code.lineage.version(table).rows for table in split.arguments]
+    texts = [code.text(table) for table in tables]
+    match dealt[0]:
+        case (whole, tree.Subscript() as part) if rows == {whole} and (end := _leading_end(part)):
+            # As where a training file and a test file were stacked, to be prepared together.
+            require(all(isinstance(each, _SUBSCRIPTABLE) for each in tables), "it would need brackets")
+            texts = [f"{text}[:{_earlier(code, end, statement)}]" for text in texts]
+        case _:
+            require(rows.issubset(dealt), "other rows are split")
     settings = [f"{key}={_earlier(code, value, statement)}" for key, value in split.keywords]
     if not _repeats(code, split):
         require(not argument(split, None, "random_state"), "the seed may not be a number")
@@ -128,7 +136,7 @@ def _same_split(code: Code, leak: Leak, tables: list[tree.Expression], edits: li
     function = code.text(split.function)
     if not code.means_the_same(split.function, statement):
         function = code.imported(module, name, statement, edits)
-    return f"{function}({', '.join([*map(code.text, tables), *settings])})"
+    return f"{function}({', '.join([*texts, *settings])})"
 
 
 def _repeats(code: Code, split: tree.Call) -> bool:

@@ -7,7 +7,8 @@ from typing import Literal, NamedTuple
 
 Columns = frozenset[str] | None
 """None where they are not known, and so may be any."""
-Form = Literal["frame", "column", "array", "unknown"]
+Form = Literal["frame", "column", "array", "vector", "unknown"]
+"""An `array` has two dimensions, and a `vector` one."""
 Kind = Literal["fill", "cast", "removal", "other"]
 """A `fill` draws on the column's own values, and a `cast` is from one type of number to another."""
 

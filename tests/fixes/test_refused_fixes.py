@@ -105,7 +105,7 @@ CASES = {
         "LC103",
         SCALE + "for a, b in KFold().split(Z):\n    model.fit(Z[a], y[a]).score(Z[b], y[b])\npass\n",
         "pass",
-        "print(Z)",
+        "save(Z)",
     ),
     "scaler fitted on something else since": (
         "LC105",

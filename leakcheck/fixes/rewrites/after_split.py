@@ -5,9 +5,9 @@ from __future__ import annotations
 from leakcheck.fixes.code import Code
 from leakcheck.fixes.edits import Edit, UnsafeError, require
 from leakcheck.fixes.leaks import Leak
-from leakcheck.fixes.learners import RESAMPLING, Learner, Output, only_learner, output
+from leakcheck.fixes.learners import RESAMPLING, Learner, Output, only_learner, other_uses, output
 from leakcheck.fixes.originals import original
-from leakcheck.fixes.shapes import argument, assigned_name, called
+from leakcheck.fixes.shapes import argument, assigned_name
 from leakcheck.fixes.splits import next_hold_out
 from leakcheck.syntax import tree
 
@@ -39,7 +39,7 @@ def _moved(code: Code, leak: Leak, may_stay: bool) -> list[Edit]:
     require(stays == may_stay, "it has other uses")
     if stays:
         others = (use for each in uses for use in each if bindings.parents[use] is not split)
-        require(all(_is_only_shown(code, use) for use in others), "it has other uses")
+        require(all(code.is_only_shown(use) for use in others), "it has other uses")
     edits: list[Edit] = []
     for given, fed in zip((step.data, step.target), feeds, strict=False):
         assert given is not None
@@ -81,30 +81,6 @@ def _size(code: Code, split: tree.Call) -> object:
     return getattr(size and code.bindings.value(size), "value", None)
 
 
-def _is_only_shown(code: Code, use: tree.Name) -> bool:
-    statement = code.bindings.statement(use)
-    calls = (called(each) for each in code.bindings.ancestors(use) if isinstance(each, tree.Call))
-    return isinstance(statement, tree.Evaluate) and all(name in _SHOWING for name in calls)
-
-
-_SHOWING = (
-    "describe",
-    "DataFrame",
-    "mean",
-    "std",
-    "print",
-    "display",
-    "len",
-    "sum",
-    "format",
-    "Counter",
-    "value_counts",
-    "bincount",
-    "unique",
-    "head",
-)
-
-
 def _training_labels(
     code: Code, step: Learner, parts: dict[tree.Expression, list[str]], statement: tree.Statement
 ) -> str:
@@ -119,10 +95,7 @@ def _object(code: Code, step: Learner, made: Output, split: tree.Statement, edit
     """Its name after the split, and the line that makes it if it has none."""
     bindings = code.bindings
     kept = made.fit and assigned_name(made.fit)
-    uses = bindings.uses_since(step.owner) if isinstance(step.owner, tree.Name) else []
-    uses += bindings.uses(kept, made.fit) if kept and made.fit else []
-    for use in uses:
-        require(bindings.statement(use) is made.statement or bindings.precedes(split, use), "it is used in between")
+    require(all(bindings.precedes(split, use) for use in other_uses(code, step, made)), "it is used in between")
     require(not step.owner or code.means_the_same(step.owner, split), "the object changes before the split")
     if isinstance(step.owner, tree.Name):
         require(kept in (None, step.owner.name), "the object has two names")

@@ -5,8 +5,8 @@ from __future__ import annotations
 from leakcheck.fixes.code import Code
 from leakcheck.fixes.edits import Edit, UnsafeError, require
 from leakcheck.fixes.leaks import Leak
-from leakcheck.fixes.learners import RESAMPLING, only_learner, output
-from leakcheck.fixes.shapes import assigned_name, called
+from leakcheck.fixes.learners import RESAMPLING, only_learner, other_uses, output
+from leakcheck.fixes.shapes import called
 from leakcheck.fixes.splits import cuts
 from leakcheck.syntax import tree
 
@@ -18,21 +18,21 @@ def rewrite(code: Code, leak: Leak) -> list[Edit]:
     bindings, result = code.bindings, made.names[0]
     loop, split, training = _loop(code, leak)
     require(bindings.precedes(made.statement, loop), "the step may not have run")
-    data, kept = step.data, made.fit and assigned_name(made.fit)
+    data = step.data
     uses = bindings.uses(result, made.statement)
-    others = bindings.uses_since(step.owner) if isinstance(step.owner, tree.Name) else []
-    others += bindings.uses(kept, made.fit) if kept and made.fit else []
-    require(all(bindings.statement(each) is made.statement for each in others), "the object has other uses")
+    require(not other_uses(code, step, made), "the object has other uses")
     require(not step.owner or code.means_the_same(step.owner, loop.body[0]), "the object changes")
     in_header = [use for use in uses if bindings.parents[use] is split]
     inside = [use for use in uses if loop in bindings.loops(use) and bindings.statement(use) is not loop]
     counts = [use for use in uses if use not in inside and _counts_rows(code, use)]
-    require(len(uses) == len(in_header) + len(inside) + len(counts), "the result is used outside the loop")
+    shown = [use for use in uses if use not in (*in_header, *inside, *counts)]
+    require(all(map(code.is_only_shown, shown)), "the result is used outside the loop")
     for use in uses:
         require(bindings.reaching(result, use) == [made.statement], "another table may be meant")
         require(code.lineage.is_intact(use, made.statement), "the table is edited")
     if not isinstance(data, tree.Name):
         raise UnsafeError("the input has no name")
+    require(not shown or result != data.name, "the input is overwritten")
     for at in (*uses, loop.body[-1]):
         is_same = bindings.reaching(data.name, at) in (bindings.reaching(data.name, data), [made.statement])
         require(is_same and code.lineage.is_left_alone(data, bindings.statement(at)), "the input changes")
@@ -41,12 +41,14 @@ def rewrite(code: Code, leak: Leak) -> list[Edit]:
     if step.target:
         require(code.means_the_same(step.target, loop.body[0]), "the labels change")
         given.append(_as_the_loop_does(code, step.target, loop, training))
-    name = code.fresh(f"{result}_fold", step.call) if result == data.name else result
+    name = code.fresh(f"{result}_fold", step.call) if result == data.name or shown else result
     line = f"{name} = {step.spelled(code, edits)}.fit({', '.join(given)}).transform({data.name}){made.suffix}"
-    moved = made.fit or made.statement
-    edits += [code.remove(each, with_comment=each is moved) for each in (made.fit, made.statement) if each]
+    if not shown:
+        moved = made.fit or made.statement
+        line += code.comment(moved)
+        edits += [code.remove(each, with_comment=each is moved) for each in (made.fit, made.statement) if each]
     edits += [code.replace(use, data.name) for use in (*in_header, *counts) if result != data.name]
-    edits += [code.before(loop.body[0], line + code.comment(moved))]
+    edits += [code.before(loop.body[0], line)]
     return [*edits, *(code.replace(use, name) for use in inside if name != result)]
 
 
@@ -74,7 +76,7 @@ def _rows(code: Code, table: tree.Name, positions: str) -> str:
         return f"[{table.name}[{position}] for {position} in {positions}]"
     form = code.lineage.version(table).form
     require(form != "unknown", "how to take its rows is not known")
-    return f"{table.name}[{positions}]" if form == "array" else f"{table.name}.iloc[{positions}]"
+    return f"{table.name}[{positions}]" if form in ("array", "vector") else f"{table.name}.iloc[{positions}]"
 
 
 def _as_the_loop_does(code: Code, labels: tree.Expression, loop: tree.For, positions: str) -> str:

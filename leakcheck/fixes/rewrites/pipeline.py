@@ -7,10 +7,10 @@ from contextlib import suppress
 from leakcheck.fixes.code import Code
 from leakcheck.fixes.edits import Edit, UnsafeError, require
 from leakcheck.fixes.leaks import Leak
-from leakcheck.fixes.learners import RESAMPLING, Learner, Output, only_learner, output
+from leakcheck.fixes.learners import RESAMPLING, Learner, Output, only_learner, other_uses, output
 from leakcheck.fixes.originals import original
 from leakcheck.fixes.searches import PREFIX, Search, prefixed
-from leakcheck.fixes.shapes import argument, assigned_name, called, constant, is_spread
+from leakcheck.fixes.shapes import argument, called, constant, is_spread
 from leakcheck.syntax import tree
 
 _VALIDATORS = (
@@ -62,10 +62,7 @@ class _Rewriting:
                 self._validator(call)
         if self._stays:
             return self._edits
-        owner, kept = self._step.owner, made.fit and assigned_name(made.fit)
-        others = code.bindings.uses_since(owner) if isinstance(owner, tree.Name) else []
-        others += code.bindings.uses(kept, made.fit) if kept and made.fit else []
-        require(all(code.bindings.statement(each) is made.statement for each in others), "the object has other uses")
+        require(not other_uses(code, self._step, made), "the object has other uses")
         require(self._replaced.issuperset(uses), "the result has other uses")
         return [*self._edits, *(code.remove(each) for each in (made.fit, made.statement) if each)]
 

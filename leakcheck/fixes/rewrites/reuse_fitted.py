@@ -42,11 +42,7 @@ def rewrite(code: Code, leak: Leak) -> list[Edit]:
         uses = bindings.uses(alias, statement) if alias else []
         require(uses and all(called(method_call(code, use)) in _ONLY_READS for use in uses), "it may be fitted again")
         for use in uses:
-            require(
-                _fitted_object(code, first, again._replace(call=method_call(code, use) or again.call), []) == fitted
-                or edits,
-                "it may be fitted again",
-            )
+            _require_no_refit(code, first, again, use)
     return [*edits, code.replace(again.call, fitted)]
 
 
@@ -113,14 +109,8 @@ def _fitted_object(code: Code, first: Learner, again: Learner, edits: list[Edit]
     statement = bindings.statement(first.call)
     if not isinstance(first.owner, tree.Name):
         return _named(code, first, edits)
-    name, end = first.owner.name, bindings.place(again.call).number
-    loops = [loop for loop in bindings.loops(again.call) if loop not in bindings.loops(first.call)]
-    for use in bindings.uses_since(first.owner):
-        place = bindings.place(use)
-        is_between = place.number <= end or any(loop in loops for loop in bindings.loops(use))
-        if use is not again.owner and (is_between or place.scope is not bindings.place(first.call).scope):
-            is_attribute = isinstance(bindings.parents[use], tree.Attribute)
-            require(is_attribute and called(method_call(code, use)) in ("", *_ONLY_READS), "it may be fitted again")
+    name = first.owner.name
+    _require_no_refit(code, first, again, again.call)
     holders = bindings.reaching(name, again.call)
     if holders == bindings.reaching(name, first.call) or (first.method == "fit" and holders == [statement]):
         return name
@@ -129,6 +119,18 @@ def _fitted_object(code: Code, first: Learner, again: Learner, edits: list[Edit]
     kept = code.fresh(f"training_{name}", first.call)
     edits.append(code.after(statement, f"{kept} = {name}"))
     return kept
+
+
+def _require_no_refit(code: Code, first: Learner, again: Learner, until: tree.Node) -> None:
+    bindings = code.bindings
+    end, scope = bindings.place(until).number, bindings.place(first.call).scope
+    loops = [loop for loop in bindings.loops(until) if loop not in bindings.loops(first.call)]
+    for use in bindings.uses_since(first.owner) if isinstance(first.owner, tree.Name) else ():
+        place = bindings.place(use)
+        is_between = place.number <= end or any(loop in loops for loop in bindings.loops(use))
+        if use is not again.owner and (is_between or place.scope is not scope):
+            is_attribute = isinstance(bindings.parents[use], tree.Attribute)
+            require(is_attribute and called(method_call(code, use)) in ("", *_ONLY_READS), "it may be fitted again")
 
 
 def _named(code: Code, first: Learner, edits: list[Edit]) -> str:

@@ -9,7 +9,7 @@ from leakcheck.fixes.code import Code
 from leakcheck.fixes.edits import Edit, UnsafeError, require
 from leakcheck.fixes.leaks import Leak
 from leakcheck.fixes.learners import constructors_within, only_learner
-from leakcheck.fixes.shapes import called
+from leakcheck.fixes.shapes import assigned_name, called
 from leakcheck.fixes.statistics import statistic
 from leakcheck.fixes.training_rows import Wanted, training_rows
 from leakcheck.syntax import tree
@@ -25,7 +25,7 @@ def of_learner(code: Code, leak: Leak) -> list[Edit]:
     require("model" not in kinds or leak.key.code == "LC101", "it is a model")
     require("encoder" not in kinds or not is_applied, "it encodes its own rows differently")
     if step.constructor and any(called(each) == "MinMaxScaler" for each in constructors_within(code, step.constructor)):
-        _require_no_floor(code)
+        _require_no_floor(code, leak.nodes[0])
     edits: list[Edit] = []
     tables = [step.data, *([step.target] if step.target else [])]
     names = training_rows(code, leak, [Wanted(table, [table]) for table in tables], edits)
@@ -46,7 +46,7 @@ def of_statistic(code: Code, leak: Leak) -> list[Edit]:
     require(not any(each.spell for each in found), "it is more than a summary")
     require(not any(each.cut and each.cut.kind == "folds" for each in leak.evaluations), "each fold needs its own")
     if any("min" in called(each.call) for each in found):
-        _require_no_floor(code)
+        _require_no_floor(code, leak.nodes[0])
     edits: list[Edit] = []
     parts = [part for each in found for part in each.selections(code)]
     [name] = training_rows(code, leak, [Wanted(table, parts)], edits)
@@ -67,7 +67,19 @@ def of_z_scores(code: Code, leak: Leak) -> list[Edit]:
     raise UnsafeError("it is not a frame's z-scores")
 
 
-def _require_no_floor(code: Code) -> None:
+def _require_no_floor(code: Code, step: tree.Node) -> None:
     """A held-out row may lie below the training rows' minimum, and stays in the whole table."""
     names = (each for each in code.bindings.parents if isinstance(each, tree.Name | tree.Attribute))
-    require(not any(each.name in _NEED_NON_NEGATIVE for each in names), "something refuses negative values")
+    start = code.bindings.place(step)
+    for each in names:
+        if each.name in _NEED_NON_NEGATIVE:
+            # An estimator that is made earlier may be fitted later.
+            place = code.bindings.place(each)
+            is_spent = each.name == "chi2" and place.number < start.number and place.block is start.block
+            require(is_spent and not _is_kept(code, each, step), "something refuses negative values")
+
+
+def _is_kept(code: Code, node: tree.Node, until: tree.Node) -> bool:
+    statement = code.bindings.statement(node)
+    uses = code.bindings.uses(name, statement) if (name := assigned_name(statement)) else []
+    return any(code.bindings.place(use).number > code.bindings.place(until).number for use in uses)
