@@ -12,7 +12,11 @@ _COMMENT_OR_STRING = re.compile(
 
 def has_open_string(code: str) -> bool:
     """A string left open turns code into prose."""
-    return bool(code.count('"""') % 2 or code.count("'''") % 2)
+    if not code.count('"""') % 2 and not code.count("'''") % 2:
+        return False
+    # Quotes that open nothing that closes are read as an empty string, with one left over.
+    empty = (match for match in _COMMENT_OR_STRING.finditer(code) if match[0] in ('""', "''"))
+    return any(code.startswith(match[0][0], match.end()) for match in empty)
 
 
 def without_prose(code: str, is_kept: Callable[[str], bool]) -> str:

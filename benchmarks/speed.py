@@ -1,0 +1,310 @@
+"""Time leakcheck and its peers side by side, and print the tables of docs/speed.md. Needs Linux or macOS."""
+
+import argparse
+import compileall
+import itertools
+import json
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+import tempfile
+import time
+from contextlib import chdir
+from pathlib import Path
+from statistics import median
+from typing import NamedTuple
+
+import leakcheck
+from leakcheck.report import FORMATS
+
+LEAKCHECK = shutil.which("leakcheck", path=sysconfig.get_path("scripts"))
+PEERS = {
+    "leaklens": ["--scan", ".", "--json"],
+    "ml-leakproof": ["check", ".", "--format", "json"],
+    "mlguard-lint": [".", "--format", "json"],
+    "waldean": ["check", "--keep-going", "--format", "json"],
+    "timeleak": [".", "--format", "json"],
+}
+SPECIALISED_PEERS = {"timeleak"}
+HOOK = ["--force-exclude", "--changed"]
+SINGLE_FILES = 11
+SLOW_SECONDS = 20  # A peer that takes longer is run once.
+MEGABYTE = 1_000_000
+
+SET_UP = """\
+from sklearn.datasets import load_iris
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import train_test_split
+from sklearn.preprocessing import StandardScaler
+d = load_iris(as_frame=True).frame
+"""
+STEPS = [
+    'd["c#"] = d["sepal width (cm)"] * #\nsummary = d.describe()\n',
+    'counts = d["target"].value_counts()\nwidest = d["c#"].max()\n',
+    'X, y = d.drop(columns="target"), d["target"]\nX = StandardScaler().fit_transform(X)\n',
+    "X_a, X_b, y_a, y_b = train_test_split(X, y, random_state=#)\n",
+    "model = Ridge(alpha=#).fit(X_a, y_a)\nscore = model.score(X_b, y_b)\n",
+]
+CELLS = [SET_UP, *(step.replace("#", str(number)) for number in range(20) for step in STEPS)][:100]
+
+
+class Cost(NamedTuple):
+    wall: float
+    cpu: float
+    megabytes: float
+
+
+def run_once(command, folder):
+    with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
+        start = time.perf_counter()
+        process = subprocess.Popen(command, cwd=folder, stdout=output, stderr=errors)
+        _, status, usage = os.wait4(process.pid, 0)
+        wall = time.perf_counter() - start
+        process.returncode = os.waitstatus_to_exitcode(status)
+        # The peers' statuses differ, but each prints its report if it gets to the end.
+        if process.returncode not in (0, 1) and (command[0] == LEAKCHECK or not output.tell()):
+            errors.seek(0)
+            sys.exit(f"{command[0]} exited with {process.returncode}: {errors.read()[-500:].decode(errors='replace')}")
+    peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return Cost(wall, usage.ru_utime + usage.ru_stime, peak / MEGABYTE)
+
+
+def medians(costs):
+    return Cost(*map(median, zip(*costs, strict=True)))
+
+
+def row(work, cost, result="", target="", met=None):
+    verdict = "" if met is None else "yes" if met else "**no**"
+    figures = f"{cost.wall:.3f} s | {cost.cpu:.3f} s | {cost.megabytes:.0f} MB"
+    print(f"| {work} | {figures} | {result} | {target} | {verdict} |", flush=True)
+
+
+def at_most(work, cost, reference, name, limit):
+    ratio = cost.wall / reference.wall
+    row(work, cost, f"{ratio:.2f}x {name}", f"at most {limit}x", ratio <= limit)
+
+
+def faster(work, cost, peers, limit):
+    if not peers:
+        return row(work, cost)
+    name = min(peers, key=peers.get)
+    ratio = peers[name].wall / cost.wall
+    return row(work, cost, f"{ratio:.1f}x as fast as {name}", f"at least {limit}x", ratio >= limit)
+
+
+def write_notebook(path, megabytes=0):
+    """Piece by piece: a child's peak memory starts from that of this process."""
+    image = "iVBORw0K" * (megabytes * MEGABYTE // len(CELLS) // 8)
+    output = {"output_type": "display_data", "metadata": {}, "data": {"image/png": image}}
+    path.parent.mkdir(exist_ok=True)
+    with path.open("w") as file:
+        for index, source in enumerate(CELLS):
+            cell = {"cell_type": "code", "metadata": {}, "source": source.splitlines(True), "outputs": [output]}
+            file.write((",\n" if index else '{"cells": [\n') + json.dumps(cell, indent=1))
+        file.write('], "metadata": {}, "nbformat": 4, "nbformat_minor": 4}')
+
+
+class Benchmark:
+    def __init__(self, arguments, scratch):
+        self.arguments, self.scratch = arguments, scratch
+        self.project = arguments.project.resolve()
+        self.originals = sorted(arguments.scripts.rglob("*.py"))
+        self.scripts = self.copy(self.originals, "scripts")
+        by_size = [path.name for path in sorted(self.scripts.iterdir(), key=lambda path: (path.stat().st_size, path))]
+        self.spread = [by_size[len(by_size) * (2 * n + 1) // (2 * SINGLE_FILES)] for n in range(SINGLE_FILES)]
+        time.sleep(2.5)  # The cache trusts a file's times only once they are a little old.
+
+    def copy(self, files, name):
+        folder = self.scratch / name
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(parents=True)
+        for file in files:
+            shutil.copyfile(file, folder / "_".join(file.relative_to(self.arguments.scripts).parts))
+        return folder
+
+    def time(self, command, folder, *, short=False):
+        return medians(run_once(command, folder) for _ in range(self.arguments.repeat * (5 if short else 1)))
+
+    def cold(self, folder, *flags, short=False):
+        return self.time([LEAKCHECK, "check", "--no-cache", *flags], folder, short=short)
+
+    def warm(self, folder, *flags):
+        command = [LEAKCHECK, "check", *flags]
+        for _ in range(2):
+            run_once(command, folder)
+        return self.time(command, folder, short=True)
+
+    def python(self, code):
+        cost = self.time([sys.executable, "-c", code], self.scratch, short=True)
+        row(f"`python -c '{code}'`", cost)
+        return cost
+
+    def peers(self):
+        peers = {}
+        for name, flags in PEERS.items():
+            if executable := shutil.which(name, path=self.arguments.peers):
+                files = sorted(os.listdir(self.scripts)) if name == "waldean" else []
+                costs = []
+                while len(costs) < self.arguments.repeat and not (costs and costs[0].wall > SLOW_SECONDS):
+                    costs.append(run_once([executable, *flags, *files], self.scripts))
+                peers[name] = medians(costs)
+                row(f"{len(self.originals)} scripts, {name}", peers[name])
+            else:
+                print(f"{name} is not installed, and is left out", file=sys.stderr)
+        general = {name: cost for name, cost in peers.items() if name not in SPECIALISED_PEERS}
+        faster(f"{len(self.originals)} scripts, leakcheck, no cache", self.cold(self.scripts), general, 2)
+        faster("The same, nothing changed", self.warm(self.scripts), peers, 10)
+
+    def single(self):
+        imports = self.python("import libcst, click")
+        among = medians(self.cold(self.scripts, name) for name in self.spread)
+        at_most("One script among the others, no cache", among, imports, "those imports", 1.4)
+        alone = []
+        for index, name in enumerate(self.spread):
+            (folder := self.scratch / f"alone{index}").mkdir()
+            shutil.copy(self.scripts / name, folder)
+            alone.append(self.cold(folder, name))
+        at_most("One script alone, no cache", medians(alone), imports, "those imports", 1.4)
+        write_notebook(path := self.scratch / "notebook" / "book.ipynb")
+        at_most("One 100-cell notebook, no cache", self.cold(path.parent, short=True), imports, "those imports", 1.4)
+
+    def hook(self):
+        imports = self.python("import click")
+        cached = self.warm(self.scripts, *HOOK, *self.spread[1::4])
+        at_most("Commit of three cached scripts", cached, imports, "that import", 2.5)
+        modules = sorted(self.project.rglob("*.py"))
+        plain = self.warm(self.project, *HOOK, *modules[len(modules) // 6 :: len(modules) // 3 + 1])
+        at_most(f"Commit of three files in {self.project.name}", plain, imports, "that import", 2.5)
+
+    def large(self):
+        cost = self.cold(self.project)
+        row(f"All of {self.project.name}, no cache", cost, "", "at most 2 s", cost.wall <= 2)
+        write_notebook(path := self.scratch / "large" / "book.ipynb", megabytes=100)
+        cost = self.cold(path.parent)
+        ratio = cost.megabytes * MEGABYTE / path.stat().st_size
+        met = cost.wall <= 1.5 and ratio <= 4
+        row("100 MB notebook", cost, f"{ratio:.1f}x its size", "at most 1.5 s and 4x", met)
+
+    def outputs(self):
+        some = self.originals[::4]
+        folder, baseline = self.copy(some, "some"), self.scratch / "baseline.json"
+        time.sleep(2.5)
+        full = self.cold(folder)
+        row(f"{len(some)} scripts, no cache, `--format full`", full)
+        variants = {f"--format {name}": ["--format", name] for name in FORMATS if name != "full"}
+        variants |= {flag: [flag, baseline] for flag in ("--write-baseline", "--baseline")} | {"--diff": ["--diff"]}
+        costs = {f"`{label}`": self.cold(folder, *flags) for label, flags in variants.items()}
+        costs["`--format json`, nothing changed"] = self.warm(folder, "--format", "json")
+        fix = [LEAKCHECK, "check", "--no-cache", "--fix"]
+        costs["`--fix`"] = medians(run_once(fix, self.copy(some, "some")) for _ in range(self.arguments.repeat))
+        for label, cost in costs.items():
+            row(label, cost, f"{cost.wall / full.wall:.2f}x `full`")
+
+    def files(self):
+        some = self.originals[::4]
+        copies = [self.copy(some, f"tenfold/copy{index}") for index in range(10)]
+        small, large = self.cold(copies[0]), self.cold(copies[0].parent)
+        row(f"{len(some)} scripts, no cache", small)
+        time_ratio, memory_ratio = large.wall / small.wall, large.megabytes / small.megabytes
+        result = f"{time_ratio:.1f}x the time, {memory_ratio:.1f}x the memory"
+        row("Ten copies of them", large, result, "about 10x and 1x")
+
+    def editors(self):
+        (folder := self.scratch / "editor").mkdir()
+        with chdir(folder):
+            after_edit, after_cell = median(edit_delays(folder)), median(extension_delays()[-10:])
+        for work, seconds, limit in (
+            ("Language server, edit in a 100-cell notebook", after_edit, 0.05),
+            ("IPython extension, added to each of cells 91 to 100", after_cell, None),
+        ):
+            goal = f"at most {limit} s | {'yes' if seconds <= limit else '**no**'}" if limit else " | "
+            print(f"| {work} | {seconds:.3f} s | | | | {goal} |", flush=True)
+
+
+def edit_delays(folder):
+    """From sending an edit that adds or removes a leak to receiving that cell's new diagnostics."""
+    with subprocess.Popen([LEAKCHECK, "lsp"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
+
+        def send(method, params, **fields):
+            body = json.dumps({"jsonrpc": "2.0", "method": method, "params": params, **fields}).encode()
+            server.stdin.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
+            server.stdin.flush()
+
+        def receive():
+            headers = dict(line.split(b":", 1) for line in itertools.takewhile(bytes.strip, server.stdout))
+            return json.loads(server.stdout.read(int(headers[b"Content-Length"])))
+
+        def await_diagnostics(*, any_found):
+            while (params := receive().get("params", {})).get("uri") != uris[edited] or (
+                bool(params["diagnostics"]) != any_found
+            ):
+                pass
+
+        book, uris, edited = (folder / "book.ipynb").as_uri(), [f"cell:{n}" for n in range(len(CELLS))], 53
+        send("initialize", {"processId": None, "rootUri": folder.as_uri(), "capabilities": {}}, id=1)
+        receive()
+        cells = [{"kind": 2, "document": uri} for uri in uris]
+        notebook = {"uri": book, "notebookType": "jupyter-notebook", "version": 0, "cells": cells}
+        texts = [{"uri": uri, "languageId": "python", "version": 0, "text": CELLS[n]} for n, uri in enumerate(uris)]
+        send("notebookDocument/didOpen", {"notebookDocument": notebook, "cellTextDocuments": texts})
+        await_diagnostics(any_found=True)
+        delays = []
+        for version in range(1, 41):
+            leaky = version % 2 == 0
+            text = (CELLS[edited] if leaky else CELLS[edited].partition("\n")[0]) + f"\n# {version}"
+            content = {"document": {"uri": uris[edited], "version": version}, "changes": [{"text": text}]}
+            change = {"cells": {"textContent": [content]}}
+            time.sleep(0.05)
+            start = time.perf_counter()
+            send(
+                "notebookDocument/didChange", {"notebookDocument": {"uri": book, "version": version}, "change": change}
+            )
+            await_diagnostics(any_found=leaky)
+            delays.append(time.perf_counter() - start)
+        server.terminate()
+    return delays
+
+
+def extension_delays():
+    """Callbacks run in the order in which they were registered, so two of them enclose the extension's."""
+    from IPython.core.interactiveshell import InteractiveShell
+    from IPython.utils.capture import capture_output
+    from traitlets.config import Config
+
+    in_memory = Config(HistoryManager={"hist_file": ":memory:"})
+    shell, times = InteractiveShell.instance(config=in_memory), []
+    shell.events.register("post_run_cell", lambda _: times.append(time.perf_counter()))
+    shell.run_line_magic("load_ext", "leakcheck")
+    shell.events.register("post_run_cell", lambda _: times.append(time.perf_counter()))
+    with capture_output() as shown:
+        for cell in CELLS:
+            shell.run_cell(cell, store_history=True).raise_error()
+    if "LC103" not in shown.stderr:
+        sys.exit(f"the extension reported no leak: {shown.stderr}")
+    return [end - start for start, end in zip(times[::2], times[1::2], strict=True)]
+
+
+def main():
+    parts = ("peers", "single", "hook", "large", "outputs", "files", "editors")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("scripts", type=Path, help="a folder of ML scripts")
+    parser.add_argument("project", type=Path, help="a large project with no ML")
+    parser.add_argument("--peers", help="the folder that holds the peers' commands (default: PATH)")
+    parser.add_argument("--repeat", type=int, default=3, help="runs of each command (default: 3)")
+    parser.add_argument("--only", action="append", choices=parts, help="time only this part; repeatable")
+    arguments = parser.parse_args()
+    compileall.compile_dir(Path(leakcheck.__file__).parent, quiet=1)
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ.pop("LEAKCHECK_NO_CACHE", None)
+        os.environ.update(LEAKCHECK_CACHE_DIR=f"{scratch}/cache", IPYTHONDIR=f"{scratch}/ipython")
+        benchmark = Benchmark(arguments, Path(scratch).resolve())
+        print("| Work | Time | CPU | Memory | Result | Target | Met |\n|---|--:|--:|--:|---|---|---|")
+        for part in parts:
+            if part in (arguments.only or parts):
+                getattr(benchmark, part)()
+
+
+if __name__ == "__main__":
+    main()
