@@ -11,7 +11,7 @@ from typing import NamedTuple
 from leakcheck.flow.marks import Event, Marks, Origin, Others, raw
 from leakcheck.flow.moments import Moment, exclusive
 from leakcheck.flow.record import Choice, Fit, Prediction, Record, Score
-from leakcheck.flow.rows import Cut, Rows, contains, overlaps, separating_cut, without_warm_up
+from leakcheck.flow.rows import Cut, Rows, Side, contains, overlaps, separating_cut, without_warm_up
 
 
 class Evaluation(NamedTuple):
@@ -63,6 +63,10 @@ class Evaluations:
     @cached_property
     def held_out(self) -> list[Evaluation]:
         return [each for each in self.own if each.held_out]
+
+    @cached_property
+    def training_sides(self) -> set[Side]:
+        return {side for fit in self.record.fits for side in fit.rows.common_sides()}
 
     @cached_property
     def _tested(self) -> list[tuple[Score, Fit]]:

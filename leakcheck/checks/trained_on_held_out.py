@@ -6,7 +6,7 @@ from leakcheck.checks.evaluations import Evaluation, Evaluations
 from leakcheck.checks.reporting import Stop, finding, graded
 from leakcheck.findings import Finding
 from leakcheck.flow.moments import Moment
-from leakcheck.flow.rows import contains
+from leakcheck.flow.rows import Side, contains, disjoint
 
 
 def check(evaluations: Evaluations) -> Iterator[Finding]:
@@ -42,8 +42,16 @@ def set_apart_at(evaluations: Evaluations, evaluation: Evaluation) -> Moment | N
         sides = [side for side in sides if side not in fit.rows.common_sides()]
     for side in reversed(sides):
         is_second_sample = side.cut.kind == "sample" and side.part and not contains(fit.rows, rows)
-        if side.is_set_apart() or (is_second_sample and side.inside):
+        if side.is_set_apart() or (is_second_sample and side.inside) or _is_other_part(evaluations, side):
             return side.cut.made_before(evaluation.prediction.at.serial)
     is_test_file = all(source.is_held_out() for source in rows.sources())
     has_more = any(source.purpose == "train" for source in fit.rows.sources())
     return rows.regions[0].source.at if is_test_file and has_more and contains(fit.rows, rows) else None
+
+
+def _is_other_part(evaluations: Evaluations, side: Side) -> bool:
+    """One part of a division by position or by lot, on which alone no model was trained."""
+    cut = side.cut
+    is_division = cut.divides() and (cut.kind in ("slice", "sample") or cut.of_positions) and not cut.loop
+    is_part = is_division and not (side.lower and side.lower.counter()) and any(disjoint(side, s) for s in cut.taken)
+    return is_part and side not in evaluations.training_sides

@@ -63,6 +63,8 @@ class Data(Value):
     transposed = False
     is_stack = False
     """All the windows of one recording, as one item of a list."""
+    blocks: dict[Hashable, Rows] | None = None
+    """The tables that were concatenated, by the keys that they were given."""
     is_list = False
     """A Python list, which `+` concatenates."""
     is_structural = False

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from leakcheck.syntax import Module
 
 _LONGEST_QUOTE = 40
+_DATA_KEYWORDS = ("X", "x", "a", "data")
 
 Arms = tuple[tuple[Hashable, int], ...]
 """The undecided branches that were taken, as (branch, arm)."""
@@ -55,7 +56,8 @@ class Site(NamedTuple):
         """What a call works on: its first argument, or the table whose method it is."""
         if not isinstance(self.node, tree.Call):
             return None
-        function, first = self.node.function, next(iter(self.node.arguments), None)
+        named = [value for name, value in self.node.keywords if name in _DATA_KEYWORDS]
+        function, first = self.node.function, next(iter(self.node.arguments or named), None)
         is_setting = first is None or isinstance(first, tree.Constant | tree.Function | tree.DictDisplay)
         if may_be_receiver and is_setting and isinstance(function, tree.Attribute):
             return self.quote(function.owner)

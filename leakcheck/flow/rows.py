@@ -181,7 +181,7 @@ def _restricted(regions: tuple[Region, ...], side: Side) -> tuple[Region, ...]:
         kept = tuple(region for region in regions if known.get(region.source, side.inside) == side.inside)
         if kept and all(region.source in known for region in regions):
             return kept
-    possible = [region for region in regions if not any(_disjoint(side, other) for other in region.sides)] or regions
+    possible = [region for region in regions if not any(disjoint(side, other) for other in region.sides)] or regions
     doubtful = not side.cut.is_arbitrary() and len({region.source for region in possible}) > 1
     return tuple(Region(r.source, r.sides | {side}, r.may_be_empty or doubtful) for r in possible)
 
@@ -228,7 +228,7 @@ def contains(outer: Rows, inner: Rows) -> bool:
 def separating_cut(training: Rows, other: Rows) -> Cut | None:
     """The cut that sets `other` apart from the training rows, if there is one."""
     ours, theirs = training.sides(), other.sides()
-    cuts = [a.cut for a in ours for b in theirs if a.cut is b.cut and _disjoint(a, b) and b not in ours]
+    cuts = [a.cut for a in ours for b in theirs if a.cut is b.cut and disjoint(a, b) and b not in ours]
     if not cuts:
         # Different filters of one table, such as two date ranges, whose bounds cannot be compared.
         left, right = ({s.cut for s in sides if s.cut.kind != "opaque"} for sides in (ours - theirs, theirs - ours))
@@ -236,7 +236,7 @@ def separating_cut(training: Rows, other: Rows) -> Cut | None:
     return max(cuts, key=lambda cut: cut.at.serial, default=None)
 
 
-def _disjoint(a: Side, b: Side) -> bool:
+def disjoint(a: Side, b: Side) -> bool:
     if a.cut is not b.cut:
         return False
     if a.inside != b.inside:
@@ -284,7 +284,7 @@ def _region_contains(outer: Region, inner: Region) -> bool:
 def _regions_overlap(a: Region, b: Region, filters_meet: bool) -> bool:
     if a.source.root() is not b.source.root():
         return False
-    if any(_disjoint(x, y) for x in a.sides for y in b.sides):
+    if any(disjoint(x, y) for x in a.sides for y in b.sides):
         return False
     left, right = _unmet(a.sides, b.sides), _unmet(b.sides, a.sides)
     if not left or not right:

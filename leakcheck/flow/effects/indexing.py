@@ -117,6 +117,8 @@ def pick_rows(run: Interpreter, data: Data, key: Value) -> Data:
         ahead = key.amount.without(counter).sign() or 0
         row = data.mapped(lambda marks: shifted(marks, ahead, None)) if ahead else data
         return row.derive(rows=rows, piece=(*data.piece, counter.loop))
+    if type(key) is Const and data.blocks and key.value in data.blocks:
+        return data.derive(rows=indexed(run, data.rows, data.blocks[key.value]), blocks=None)
     if isinstance(key, Const | Number) and data.grouping:
         return grouping.summarise_groups(run, data, "first")
     if isinstance(key, Const | Number):
@@ -173,9 +175,7 @@ def _slice(run: Interpreter, data: Data, key: Span) -> Data:
     if key.step is not None:
         if identity(key.step) == -1 and key.lower is None and key.upper is None:
             return data.derive(rows=data.rows.reordered(run.remember(("reversed", data.rows), lambda: Ordering(False))))
-        cut = run.cut("mask", ("every", identity(key.step)), "a strided slice")
-        cut.of_positions = cut.mixes = True
-        return data.derive(rows=data.rows.restricted([Side(cut, identity(key.lower) or 0)]))
+        return data.derive(rows=strided(run, data.rows, key.lower, key.step))
     lower, upper = (None if bound is None else amount_of(run, bound) for bound in (key.lower, key.upper))
     if text_of(key.lower) is not None or text_of(key.upper) is not None:
         return data.derive(rows=data.rows.restricted([Side(run.cut("threshold", masks.INDEX), 0, lower, upper)]))
@@ -361,3 +361,9 @@ def _head(call: Invocation) -> Value:
         return between(run, data, size and size.scaled(-1), None)
     lower = amount_of(run, start) if start else None
     return between(run, data, None if lower == ZERO else lower, size.plus(lower or ZERO) if size else None)
+
+
+def strided(run: Interpreter, rows: Rows, start: Value | None, step: Value) -> Rows:
+    cut = run.cut("mask", ("every", identity(step)), "a strided slice")
+    cut.of_positions = cut.mixes = True
+    return rows.restricted([Side(cut, identity(start) or 0)])

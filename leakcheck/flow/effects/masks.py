@@ -27,7 +27,9 @@ _SIMPLE_QUERY = re.compile(r"\s*`?(\w+)`?\s*(==|!=|<=|>=|<|>|=)\s*(\S+)\s*")
 def condition_of(run: Interpreter, mask: Data) -> frozenset[Side]:
     if mask.condition is None:
         key = column_key(mask) if mask.owner else mask
-        mask.condition = frozenset({Side(_cut(run, "mask", ("true", key), mask))})
+        cut = _cut(run, "mask", ("true", key), mask)
+        cut.of_positions = cut.of_positions or not mask.marks()  # filled in by hand
+        mask.condition = frozenset({Side(cut)})
     return mask.condition
 
 

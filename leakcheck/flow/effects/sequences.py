@@ -68,7 +68,9 @@ def _range(call: Invocation) -> Value:
     bounds = [amount_of(run, value) for value in given[:3]]
     step = call.given("step")
     lower, upper = (bounds[0], bounds[1]) if len(bounds) > 1 else (ZERO, bounds[0] if bounds else Amount.unknown())
-    positions = indexing.positions(run, lower, upper)
+    positions = indexing.positions(run, ZERO if step else lower, upper)
+    if step and positions.rows:
+        positions.rows = indexing.strided(run, positions.rows, given[0] if len(given) > 1 else None, step)
     positions.span = (lower, upper, amount_of(run, step) if step else ONE)
     positions.rest = without_raw(call.arguments.marks())
     return positions

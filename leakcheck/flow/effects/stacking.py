@@ -49,7 +49,10 @@ def _concatenate(call: Invocation) -> Value:
             and all(part.form == "column" for part in parts)
             and bool(call.flag("makes_rows"))
         )
-    return concatenated(run, parts, call.name)
+    table = concatenated(run, parts, call.name)
+    keys = list(subject.entries) if type(subject) is Mapping else columns.known_names(call.given("keys") or Value())[0]
+    table.blocks = {key: part.rows for key, part in zip(keys, parts, strict=False) if part.rows}
+    return table
 
 
 def concatenated(run: Interpreter, parts: list[Data], name: str) -> Data:

@@ -78,7 +78,9 @@ def call(run: Interpreter, function: Value, arguments: Arguments) -> Value:
         return dispatch.call_object_method(run, function, "__call__", arguments)
     if function is INERT:
         return INERT
-    return dispatch.call_unknown(run, "a call", arguments)
+    if type(function) is Data and function.rows and function.rows.is_kind("argument") and not arguments.positional:
+        return Data.fresh("the result", "argument")  # what a caller's class makes is the caller's to know too
+    return dispatch.call_unknown(run, "the result", arguments)
 
 
 def call_method(run: Interpreter, receiver: Value, name: str, arguments: Arguments) -> Value:

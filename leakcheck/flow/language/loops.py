@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from leakcheck.flow.amounts import ONE, Amount
+from leakcheck.flow.amounts import ONE, ZERO, Amount
 from leakcheck.flow.data import Data
+from leakcheck.flow.effects import indexing
 from leakcheck.flow.language import containers, targets
 from leakcheck.flow.language.branches import Exit
 from leakcheck.flow.language.conditions import decide
@@ -20,6 +21,8 @@ from leakcheck.syntax import tree
 
 if TYPE_CHECKING:
     from leakcheck.flow.interpreter import Interpreter
+
+_SHORTEST_GRID = 3
 
 
 def run_for(run: Interpreter, node: tree.For) -> Exit:
@@ -95,6 +98,10 @@ def comprehend(run: Interpreter, node: tree.Comprehension) -> Value:
             iterable = run.attribute(iterable, "columns")
         if type(iterable) is Labels and keeps_names and type(first.target) is tree.Name:
             return _filtered_labels(run, iterable, first)
+        if type(iterable) is Data and iterable.form == "index":
+            if keeps_names and (positions := _filtered_positions(run, iterable, first)):
+                return positions
+            iterable = _spelled_out(iterable) or iterable
         result = Mapping() if node.key else Items([])
         if isinstance(result, Items):
             result.born = run.serial
@@ -151,3 +158,20 @@ def _filtered_labels(run: Interpreter, labels: Labels, clause: tree.Clause) -> L
         targets.assign(run, clause.target, Data.scalar())
         marks |= _passes(run, clause)[1]
     return labels.without(rejected, sure, marks)
+
+
+def _filtered_positions(run: Interpreter, positions: Data, clause: tree.Clause) -> Data | None:
+    """`[i for i in positions if i not in others]`."""
+    test = clause.conditions[0] if len(clause.conditions) == 1 else None
+    if type(test) is not tree.Compare or test.operator != "not in" or type(test.left) is not tree.Name:
+        return None
+    others = run.evaluate(test.right)
+    if type(others) is not Data or others.form != "index" or not (others.rows and positions.rows):
+        return None
+    return indexing.without_rows(run, positions, others).derive(is_list=True)
+
+
+def _spelled_out(positions: Data) -> Items | None:
+    """A range that is short enough to unpack into variables."""
+    count = positions.span[1].constant() if positions.span and positions.span[::2] == (ZERO, ONE) else None
+    return Items([Const(index) for index in range(int(count))]) if count and count <= _SHORTEST_GRID else None
