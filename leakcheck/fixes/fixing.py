@@ -87,7 +87,8 @@ class _Fixer:
     def __init__(self, project: Project, settings: AnalysisSettings) -> None:
         self._project = project
         self._settings = settings
-        self._failed: set[Hashable] = set()
+        self._failed: dict[Hashable, int] = {}
+        """Plans that did not pass, with the number of revisions that had been made by then."""
 
     def fix(self, draft: _Draft, wanted: list[Key]) -> _Draft:
         """Goes on until nothing changes, since one fix can make way for another."""
@@ -103,7 +104,11 @@ class _Fixer:
                     after = self._one(draft, draft, leak, key)
                     draft = self._together(after, statistics) if after and key in statistics else after or draft
             if draft is start:
-                return draft
+                # A second run would know nothing of the failures on earlier drafts.
+                current = {plan: made for plan, made in self._failed.items() if made == len(draft.revisions)}
+                if current == self._failed:
+                    return draft
+                self._failed = current
 
     def _together(self, draft: _Draft, keys: list[Key]) -> _Draft:
         """Rewrites that leave one another alone, so that one analysis can vouch for them all."""
@@ -122,7 +127,7 @@ class _Fixer:
             culprits = [plan for key, plan in plans.items() if after.moved(key, since)[1:3] in left]
             if not culprits:
                 return draft
-            self._failed.update(plan.identity for plan in culprits)
+            self._failed |= {plan.identity: since for plan in culprits}
 
     def _one(self, base: _Draft, draft: _Draft, leak: Leak, original: Key) -> _Draft | None:
         for plan in self._untried(draft, leak, original):
@@ -134,7 +139,7 @@ class _Fixer:
                 if rest and may_go_on and (done := self._one(base, after, rest, original)):
                     return done
             if draft is base:
-                self._failed.add(plan.identity)
+                self._failed[plan.identity] = len(draft.revisions)
         return None
 
     def _untried(self, draft: _Draft, leak: Leak, original: Key) -> Iterator[_Plan]:
