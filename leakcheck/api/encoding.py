@@ -1,9 +1,13 @@
 """Findings as JSON-ready lists, for the cache."""
 
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from leakcheck.findings import Finding, Location, TraceStep
+
+decode_path = lru_cache(256)(Path)
+"""The same few paths come again and again, and each is slow to make and to hash."""
 
 
 def encode_location(location: Location) -> list[Any]:
@@ -11,8 +15,8 @@ def encode_location(location: Location) -> list[Any]:
 
 
 def decode_location(data: list[Any]) -> Location:
-    raw = Location._make(data)
-    return raw._replace(path=Path(raw.path), statement_lines=(*raw.statement_lines,), lines=tuple(raw.lines))
+    path, *numbers, statement_lines, lines = data
+    return Location._make((decode_path(path), *numbers, tuple(statement_lines), tuple(lines)))
 
 
 def encode_finding(finding: Finding) -> dict[str, Any]:
@@ -22,4 +26,5 @@ def encode_finding(finding: Finding) -> dict[str, Any]:
 
 def decode_finding(data: dict[str, Any]) -> Finding:
     trace = tuple(TraceStep(role, label, decode_location(location)) for role, label, location in data["trace"])
-    return Finding(**data)._replace(location=decode_location(data["location"]), trace=trace)
+    fields: dict[str, Any] = {**data, "location": decode_location(data["location"]), "trace": trace}
+    return Finding(**fields)

@@ -4,7 +4,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 
 from leakcheck.api.files import Files
@@ -26,6 +26,12 @@ _Mention = tuple[Path, str, str]
 _ByFolder = dict[Path, set[Path]]
 _Grounds = list[tuple[Path, str, bool]]
 """Why a program is a candidate: a file, the name or template in it, and whether that makes it an evident one."""
+
+
+@lru_cache(256)
+def _folders_above(folder: Path) -> tuple[Path, ...]:
+    """From the widest down to the folder itself."""
+    return (*reversed(folder.parents), folder)
 
 
 class Handoffs:
@@ -66,7 +72,7 @@ class Handoffs:
         """The likely ones and the evident ones, each from the widest folder around the entry that has few enough."""
         chosen: set[Path] = set()
         for by_folder in filter(None, self._grouped(index_key(file_name), direction)):
-            groups = (by_folder[folder] for folder in reversed(entry.parents) if folder in by_folder)
+            groups = (by_folder[folder] for folder in _folders_above(entry.parent) if folder in by_folder)
             chosen.update(next((group for group in groups if len(group) - (entry in group) <= MOST_PARTNERS), ()))
         chosen.discard(entry)
         # All or none, since their number decides whether they are followed.
@@ -130,7 +136,7 @@ class Handoffs:
             groups: tuple[_ByFolder, _ByFolder] = ({}, {})
             for program, grounds in self._candidates(name, direction).items():
                 for by_folder in groups if any(evident for _, _, evident in grounds) else groups[:1]:
-                    for folder in program.parents:
+                    for folder in _folders_above(program.parent):
                         by_folder.setdefault(folder, set()).add(program)
             self._groups[name, direction] = groups
         return self._groups[name, direction]

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from leakcheck.api.encoding import decode_path
 from leakcheck.api.workspace import Workspace
 from leakcheck.findings import Finding
 
@@ -26,7 +27,7 @@ def answer(workspace: Workspace, question: Sequence[str]) -> Any:
         return workspace.files.digest(path)
     if kind == "folder":
         return os.path.isdir(path)
-    entry = Path(path)
+    entry = decode_path(path)
     if kind == "roots":
         found: Sequence[Path] = workspace.layouts.of(entry.parent).import_roots
     else:

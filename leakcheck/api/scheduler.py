@@ -3,11 +3,11 @@
 import os
 from collections.abc import Callable, Generator, Iterable, Mapping
 from contextlib import closing
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from leakcheck.api.encoding import decode_finding, encode_finding
+from leakcheck.api.encoding import decode_finding, decode_path, encode_finding
 from leakcheck.api.options import Progress
 from leakcheck.api.outcome import Answers, Failure, Outcome, analyse_program, attempt, describe_program, load_engine
 from leakcheck.api.project import answer
@@ -28,6 +28,7 @@ class Scheduler:
         self._workspace = workspace
         self._progress = progress
         self._shelf = shelf
+        self._answer = cache(partial(answer, workspace))
         self._relevance: dict[tuple[Path, ...], Relevance] = {}
 
     def relevance(self, file: Path) -> Relevance:
@@ -119,17 +120,18 @@ class Scheduler:
 
     def _stored(self, key: tuple[object, ...]) -> list[Any] | None:
         """An entry without its last item, the answers that it depends on, if those still hold."""
-        cache = self._workspace.cache
-        if not cache or not (stored := cache.load(*key)):
+        if not self._workspace.cache or not (stored := self._workspace.cache.load(*key)):
             return None
         *values, answers = stored
-        return None if any(answer(self._workspace, question) != earlier for question, earlier in answers) else values
+        return None if any(self._answer(tuple(question)) != earlier for question, earlier in answers) else values
 
     def _cached(self, entry: Path) -> Outcome | None:
         if not (stored := self._stored(self._key(entry))):
             return None
         findings, evaluated, modules = stored
-        return Outcome([decode_finding(finding) for finding in findings], evaluated, frozenset(map(Path, modules)))
+        return Outcome(
+            [decode_finding(finding) for finding in findings], evaluated, frozenset(map(decode_path, modules))
+        )
 
     def _remember(self, entry: Path, outcome: Outcome, answers: Answers) -> None:
         if self._workspace.cache and self._shelf:

@@ -10,10 +10,12 @@ from leakcheck.api.errors import UsageError
 from leakcheck.cli.group import group
 
 _INTERRUPTED = 130
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000  # Most of what a run builds lives to its end.
 
 
 def main() -> NoReturn:
     """Exit with 0 when clean, 1 for findings, and 2 for a usage or internal error."""
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     try:
         status = group.main(prog_name="leakcheck", standalone_mode=False)
     except click.ClickException as error:

@@ -74,5 +74,7 @@ def _shown(code: str) -> str:
 
 def _width(text: str) -> int:
     """In terminal cells: accents take none, and East Asian characters two."""
+    if text.isascii():
+        return len(text)
     spacing = (character for character in text if unicodedata.category(character) not in ("Mn", "Me", "Cf"))
     return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in spacing)

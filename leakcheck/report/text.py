@@ -14,6 +14,8 @@ _UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udff
 
 def printable(text: str) -> str:
     """`text` on one line, with whatever a terminal or a log would act on written as a Python escape."""
+    if text.isprintable() and "##[" not in text:
+        return text
     return _UNSAFE.sub(lambda match: r"\x5b" if match[0] == "[" else ascii(match[0])[1:-1], text)
 
 
