@@ -76,8 +76,12 @@ class ImportGraph:
         return self._script_roots[folder]
 
     def _resolve(self, root: str, name: str) -> list[Path]:
-        if name[0] not in "./" and name.partition(".")[0] not in self._files.stems_in(root):
-            return []
+        if name[0] not in "./":
+            folder = root
+            for part in name.split("."):
+                if part not in self._files.stems_in(folder):
+                    return []
+                folder += os.sep + part
         if (root, name) not in self._resolved:
             stem = _path_without_suffix(root, name)
             candidates = (stem + ".py", os.path.join(stem, "__init__.py"), stem + ".ipynb")
