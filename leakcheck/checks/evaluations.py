@@ -87,6 +87,10 @@ class Evaluations:
                 index[key].append(score)
         return index
 
+    def is_tested(self, fit: Fit) -> bool:
+        """Whether the fit also has a score of its own on other rows."""
+        return any(not s.monitored and fit in s.prediction.fits for s in self._tested_by.get(fit.model, ()))
+
     def is_confirmed(self, choice: Choice) -> bool:
         """Whether the winner of a choice, or a model like it, was then scored on rows that had no part in it."""
         candidates = [fit for score in choice.scores for fit in score.prediction.fits[-1:]]

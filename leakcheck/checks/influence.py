@@ -9,7 +9,7 @@ from typing import NamedTuple
 from leakcheck.checks.evaluations import Evaluation, Evaluations
 from leakcheck.flow.marks import Origin, learned
 from leakcheck.flow.moments import ONE_ROW
-from leakcheck.flow.record import Fit, Step
+from leakcheck.flow.record import Step
 from leakcheck.flow.rows import Rows, contains, without_warm_up
 
 
@@ -26,7 +26,7 @@ def influences(evaluations: Evaluations) -> Iterator[Influence]:
     for evaluation in evaluations.held_out:
         fit = evaluation.fit
         # A fit's own monitoring is a result only where there is no other, or where the leak is a large one.
-        is_aside = evaluation.cut and evaluation.cut.is_inner and (not fit.target or _is_tested(evaluations, fit))
+        is_aside = evaluation.cut and evaluation.cut.is_inner and (not fit.target or evaluations.is_tested(fit))
         scaled_target = [m for m in learned(fit.target) if type(m) is Origin and m.step and m.step.rescales]
         marks = learned(evaluation.inputs()).union(scaled_target)
         situation = marks, fit.rows, evaluation.rows, fit.target, evaluation.score is None, evaluation.is_inner()
@@ -34,9 +34,10 @@ def influences(evaluations: Evaluations) -> Iterator[Influence]:
             continue
         seen.add(situation)
         has_windows = evaluation.has_windows()
+        sources = fit.rows.sources() + evaluation.rows.sources()
         by_step: dict[Step, list[Origin]] = defaultdict(list)
         for mark in marks:
-            if type(mark) is Origin and mark.step:
+            if type(mark) is Origin and mark.step and (mark.only is None or not mark.only.isdisjoint(sources)):
                 by_step[mark.step].append(mark)
         for step in sorted(by_step, key=lambda each: each.at.serial):
             origins = by_step[step]
@@ -72,16 +73,12 @@ def _counts(step: Step, origins: list[Origin], evaluation: Evaluation) -> bool:
 def spares_final_score(evaluations: Evaluations, influence: Influence) -> bool:
     score, cut = influence.evaluation.score, influence.evaluation.cut
     if cut and cut.is_inner:
-        return _is_tested(evaluations, influence.evaluation.fit) and any(
+        return evaluations.is_tested(influence.evaluation.fit) and any(
             evaluations.untouched_scores([influence.step.rows])
         )
     if score is None or score.search is None or not influence.evaluation.is_inner():
         return False
     return evaluations.is_confirmed(score.search) and any(evaluations.untouched_scores([influence.step.rows]))
-
-
-def _is_tested(evaluations: Evaluations, fit: Fit) -> bool:
-    return any(e.fit is fit and e.held_out and e.score and not e.score.monitored for e in evaluations.all)
 
 
 def _is_piece_modelled(step: Step, evaluation: Evaluation) -> bool:

@@ -32,7 +32,7 @@ def check(evaluations: Evaluations) -> Iterator[Finding]:
 
 def _target(fit: Fit) -> list[Origin]:
     """The one source column that the target is, in the features' own rows."""
-    sources = {source.root() for source in fit.rows.sources()}
+    sources = {source.root() for source in fit.rows.sources() if source.kind != "noise"}
     target = [origin for origin in target_columns(fit) if origin.source and origin.source.root() in sources]
     if own := [
         origin for origin in target if type(origin.column) is Computed and origin.column.name == fit.target_name

@@ -37,7 +37,7 @@ def set_apart_at(evaluations: Evaluations, evaluation: Evaluation) -> Moment | N
     if contains(rows, fit.rows):
         # The very rows that it was fitted on: held-out ones only if the last split said so.
         splits = [side for side in sides if side.cut.kind in ("split", "folds")]
-        sides = splits[-1:] if contains(fit.rows, rows) else []
+        sides = splits[-1:] if contains(fit.rows, rows) and not evaluations.is_tested(fit) else []
     else:
         sides = [side for side in sides if side not in fit.rows.common_sides()]
     for side in reversed(sides):

@@ -10,14 +10,18 @@ if TYPE_CHECKING:
     from leakcheck.flow.moments import Loop
 
 _serials = count()
+_NEARLY_ONE = 0.99
 _MOST_TERMS = 12
 _HIGHEST_DEGREE = 4
 
 
 class Symbol:
-    __slots__ = ("loop", "serial")
+    __slots__ = ("bounds", "is_length", "loop", "serial")
 
     def __init__(self, loop: Loop | None = None) -> None:
+        self.bounds: tuple[Amount, Amount] | None = None
+        """Of the `range` that it counts through."""
+        self.is_length = False
         self.serial = next(_serials)
         self.loop = loop
 
@@ -74,6 +78,13 @@ class Amount(NamedTuple):
             for monomial, weight in self.terms
             if symbol in monomial
         )
+
+    def at(self, symbol: Symbol, value: Amount) -> Amount:
+        return self.without(symbol).plus(self.slope(symbol).times(value))
+
+    def reaches_end(self) -> bool:
+        """Whether it is about a whole table's length."""
+        return any(weight > _NEARLY_ONE and any(s.is_length for s in monomial) for monomial, weight in self.terms)
 
     def without(self, symbol: Symbol) -> Amount:
         return Amount(frozenset(term for term in self.terms if symbol not in term[0]))

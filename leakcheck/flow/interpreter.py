@@ -11,7 +11,7 @@ from leakcheck.flow.data import Data
 from leakcheck.flow.effects import dispatch
 from leakcheck.flow.language import attributes, by_row, calls, expressions, statements
 from leakcheck.flow.language.branches import Journal
-from leakcheck.flow.marks import NO_MARKS, Event, Marks
+from leakcheck.flow.marks import NO_MARKS, Event, Marks, raw
 from leakcheck.flow.moments import Arms, Loop, Moment, Site
 from leakcheck.flow.objects import Scope
 from leakcheck.flow.record import Clue, ClueKind, Record, Report, Step, StepKind
@@ -179,10 +179,21 @@ class Interpreter:
 
     def learn(self, kind: StepKind, name: str, data: Data, rows: Rows) -> Step:
         step = Step(self.now(), kind, name, rows)
-        step.within, step.transposed = data.current_piece(), data.transposed
+        step.within, step.transposed = data.current_piece() or self._row_being_built(data, rows), data.transposed
         step.guards = self.arms[len(self.frames[-1].arms) :] if self.frames else ()
         self.record.steps.append(step)
         return step
+
+    def _row_being_built(self, data: Data, rows: Rows) -> Loop | None:
+        """Inside a loop over rows or files, a step works on the current one unless it plainly reads a whole table."""
+        loop = next((each for each in reversed(self.loops) if each.over in ("rows", "recordings")), None)
+        if loop is None:
+            return None
+        is_traced = not any(side.cut.kind == "opaque" and side.cut.at.serial > loop.began for side in rows.sides())
+        is_dealt = any(side.cut.is_arbitrary() and side.cut.at.serial > loop.began for side in rows.sides())
+        tables = {source for source in rows.sources() if source.at and source.at.serial < loop.began}
+        reads_table = any(origin.source in tables for origin in raw(data.marks()))
+        return None if is_dealt or (is_traced and reads_table) else loop
 
     def clue(self, kind: ClueKind, description: str) -> Clue:
         clue = Clue(self.now(), kind, description)

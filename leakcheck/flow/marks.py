@@ -54,6 +54,8 @@ class Origin(NamedTuple):
     """False once something unknown may have dropped the column."""
     chooses: bool = False
     """The step picked the columns, and did not shape their values."""
+    only: frozenset[Source] | None = None
+    """After tables were stacked: the sources whose rows the step was applied to."""
 
     def covers(self, other: Origin) -> bool:
         """Whether this reads the column that `other` names."""
@@ -96,9 +98,7 @@ def without_raw(marks: Marks) -> Marks:
 
 
 def blurred(marks: Marks) -> Marks:
-    return frozenset(
-        [Origin(*m[:5], False, m.chooses) if type(m) is Origin and m.sure and m.source else m for m in marks]
-    )
+    return frozenset([Origin(*m[:5], False, *m[6:]) if type(m) is Origin and m.sure and m.source else m for m in marks])
 
 
 def through(step: Step, marks: Marks) -> Marks:
@@ -122,7 +122,7 @@ def named(marks: Marks, name: Hashable) -> Marks:
             found.append(mark)
         elif type(mark.column) is Others:
             if name not in mark.column.excluded:
-                found.append(Origin(mark.source, name, *mark[2:5], True, mark.chooses))
+                found.append(Origin(mark.source, name, *mark[2:5], True, *mark[6:]))
                 resolved = resolved or mark.step is None
         else:
             (strays if mark.step is None else found).append(mark)

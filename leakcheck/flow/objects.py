@@ -24,6 +24,8 @@ class Scope:
         self.names: dict[str, Value] = {}
         self.declared: dict[str, Scope] = {}
         """Where `global` and `nonlocal` names live."""
+        self.volatile: set[str] = set()
+        """Globals that functions assign."""
         self.starred: list[Value] = []
 
 

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from typing import TYPE_CHECKING
 
+from leakcheck.flow.data import Data
 from leakcheck.flow.effects import files, scoring
 from leakcheck.flow.interpreter import BUDGET, Interpreter, OutOfBudgetError
 from leakcheck.flow.language import imports
@@ -60,6 +61,8 @@ def _run_entry_points(run: Interpreter, module: Module) -> None:
             continue
         outer = run.journal, run.arms
         run.journal, run.arms = Journal(run.serial), ((branch, index),)
+        for name in sorted(run.scope.volatile):
+            run.bind(run.scope.names, name, Data.fresh(name, "argument"))
         _enter(run, value)
         # Nothing says that one entry point runs before another.
         run.journal.undo()

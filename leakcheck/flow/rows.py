@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from leakcheck.flow.amounts import ONE
 from leakcheck.flow.moments import Loop, Moment, exclusive
 
 if TYPE_CHECKING:
-    from leakcheck.flow.amounts import Amount
+    from leakcheck.flow.amounts import Amount, Symbol
     from leakcheck.flow.marks import Marks
     from leakcheck.flow.record import Clue
 
@@ -115,10 +116,6 @@ class Side(NamedTuple):
             return self.inside and self.cut.of_positions and self.complement() in self.cut.taken
         has_front = self.cut.shuffled or any(other.lower is None and other.upper for other in self.cut.taken)
         return self.lower is not None and self.inside and has_front and not self.lower.counter()
-
-    def counter_is_spent(self) -> bool:
-        counter = self.lower and self.lower.counter()
-        return bool(counter and counter.loop and not counter.loop.active and self.upper)
 
 
 class Region(NamedTuple):
@@ -330,6 +327,28 @@ def without_warm_up(training: Rows, rows: Rows) -> Rows:
     return rows
 
 
-def without_counters(rows: Rows) -> Rows:
-    """All the rows that a loop goes through, given its current row or batch."""
-    return rows.without({side for side in rows.sides() if side.lower and side.upper and side.lower.counter()})
+def without_counters(rows: Rows, only_spent: bool = False) -> Rows:
+    """All the rows that a loop goes through, given its current row, window or batch."""
+    for side in rows.sides():
+        counter = side.lower.counter() if side.lower and side.upper else None
+        if counter and counter.loop and not (only_spent and counter.loop.active):
+            swept = _swept(side, counter)
+            regions = (r._replace(sides=r.sides - {side} | swept) if side in r.sides else r for r in rows.regions)
+            rows = Rows(tuple(dict.fromkeys(regions)), rows.order)
+    return rows
+
+
+def _swept(side: Side, counter: Symbol) -> set[Side]:
+    if counter.bounds is None or side.lower is None or side.upper is None:
+        return set()
+    first, last = side.lower.at(counter, counter.bounds[0]), side.upper.at(counter, counter.bounds[1].minus(ONE))
+    if first.counter() or last.counter():
+        return set()
+    # A loop that runs to the end and starts within a window's length of the top covers the table.
+    upper = None if last.reaches_end() else last
+    lower = (
+        None if first.sign() in (0, -1) or (upper is None and not any(s.is_length for s in first.symbols())) else first
+    )
+    swept = side._replace(lower=lower, upper=upper)
+    side.cut.taken.update([swept] if lower or upper else [])
+    return {swept} if lower or upper else set()

@@ -10,7 +10,7 @@ from leakcheck.flow.data import Column, Data, overlaid
 from leakcheck.flow.joins import join
 from leakcheck.flow.marks import NO_MARKS, Marks, Origin, blurred, learned, raw, without_raw
 from leakcheck.flow.objects import Instance
-from leakcheck.flow.rows import Cut, Rows, Side, Source, fold_sides, union
+from leakcheck.flow.rows import Cut, Rows, Side, Source, fold_sides, union, without_counters
 from leakcheck.flow.values import (
     Arguments,
     Const,
@@ -121,8 +121,11 @@ def stacked(run: Interpreter, tables: list[Data]) -> Data:
     """The rows of all, one table after another."""
     lead = leading(tables)
     ordered = [table.rows for table in tables if table.rows]
-    others = [table for table in tables if table is not lead]
-    return overlaid([lead, *others], rows=union(ordered, run.now()) if ordered else None)
+    tables = [lead, *(table for table in tables if table is not lead)]
+    if len({frozenset(rows.sources()) for rows in ordered}) > 1:
+        shared = frozenset.intersection(*[learned(table.marks()) for table in tables if table.rows])
+        tables = [_confined(table, shared) for table in tables]
+    return overlaid(tables, rows=union(ordered, run.now()) if ordered else None)
 
 
 def bundle(parts: list[Data]) -> Data:
@@ -133,8 +136,7 @@ def bundle(parts: list[Data]) -> Data:
 
 def gathered(data: Data) -> Data:
     """Rows or windows that a loop took one at a time are, together, the rows that it ran over."""
-    spent = data.rows and data.piece and {side for side in data.rows.sides() if side.counter_is_spent()}
-    return data.derive(rows=data.rows.without(spent)) if spent and data.rows else data
+    return data.derive(rows=without_counters(data.rows, only_spent=True)) if data.rows and data.piece else data
 
 
 def some_rows(run: Interpreter, rows: Rows, key: Hashable = None) -> Rows:
@@ -146,18 +148,22 @@ def some_rows(run: Interpreter, rows: Rows, key: Hashable = None) -> Rows:
 def unknown_result(run: Interpreter, arguments: Arguments, name: str) -> Data:
     """What an unknown call returns: it learns nothing, and holds some of its arguments' rows."""
     tables = [leaf for value in arguments.values() for leaf in flattened(value) if type(leaf) is Data and leaf.rows]
-    if not tables:
-        result = Data.fresh(name, marks=blurred(arguments.marks()))
-        given = [v.made.given("path") if type(v) is Handle else v for v in arguments.values()]
-        result.trail = None if run.repeats() else (name, *map(identity, given))
-        return result
     lead = leading(tables)
-    assert lead.rows is not None
-    if lead.is_vague() and not lead.piece and not lead.rows.regions[0].source.purpose:
-        return Data.fresh(name, marks=without_raw(arguments.marks()))
+    if lead.rows is None or (lead.is_vague() and not lead.piece and not lead.rows.regions[0].source.purpose):
+        return _new_value(run, arguments, name)
     extra = (arguments.spread or NO_MARKS).union(*[v.marks() for v in arguments.values() if v is not lead])
     rows = lead.rows if lead.current_piece() else some_rows(run, lead.rows)
     return lead.doubted(extra, rows=rows, form="unknown", name=None, grouping=None, window=None)
+
+
+def _new_value(run: Interpreter, arguments: Arguments, name: str) -> Data:
+    result = Data.fresh(name, marks=without_raw(arguments.marks()))
+    if loops := [loop for loop in run.loops if not loop.unrolled and loop.over != "folds"]:
+        result.piece = (loops[-1],)  # another one in each iteration
+    else:
+        given = [value.made.given("path") if type(value) is Handle else value for value in arguments.values()]
+        result.trail = name, *map(identity, given)
+    return result
 
 
 def column_key(value: Data) -> Hashable:
@@ -229,4 +235,18 @@ def _without_recording_windows(marks: Marks) -> Marks:
         if type(m) is Origin and m.window and m.window.slides and m.window.kind == "group"
         else m
         for m in marks
+    )
+
+
+def _confined(table: Data, shared: Marks) -> Data:
+    """A step that was applied to one table has not touched the rows that are stacked with it."""
+    own = learned(table.marks()) - shared
+    if not own or table.rows is None:
+        return table
+    sources = frozenset(table.rows.sources())
+    steps = {mark.step for mark in own if type(mark) is Origin}
+    return table.mapped(
+        lambda marks: frozenset(
+            m._replace(only=sources) if type(m) is Origin and m.step in steps and not m.only else m for m in marks
+        )
     )

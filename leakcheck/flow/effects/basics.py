@@ -193,7 +193,11 @@ def _length(call: Invocation) -> Value:
 @effect("dimensions")
 def _dimensions(call: Invocation) -> Value:
     data = call.data()
-    first = Number(length_of(call.run, data.rows) if data.rows and not data.transposed else Amount.unknown())
+    first = Number(
+        length_of(call.run, data.rows)
+        if data.rows and not data.transposed and not data.current_piece()
+        else Amount.unknown()
+    )
     others = [Number(call.run.remember(("width", data, axis), Amount.unknown)) for axis in (1, 2, 3)]
     shape = Items([first, *others], "tuple")
     axis = call.constant("axis")

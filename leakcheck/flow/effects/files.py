@@ -210,7 +210,7 @@ def _new_table(call: Invocation, path: str) -> Data:
         return source
 
     source = run.remember(("file", path, part), make)
-    if source.at and source.at.linked:
+    if source.at and source.at.linked and run.script == run.entry.path:
         source.at = run.now()
     rows = Rows.of(source)
     if limits := [identity(value) for slot in ("limit", "skip") if (value := call.given(slot))]:

@@ -34,13 +34,16 @@ def seed_of(call: Invocation) -> Hashable:
 
 
 def shuffled(run: Interpreter, rows: Rows, seed: Hashable, stable: bool = True) -> Rows:
-    return rows.reordered(run.remember(("shuffled", rows.order, seed, stable), lambda: Ordering(True, stable)))
+    return rows.reordered(
+        run.remember(("shuffled", rows.is_shuffled() and rows.order, seed, stable), lambda: Ordering(True, stable))
+    )
 
 
 def with_copies(run: Interpreter, data: Data, copied: Data, name: str) -> Data:
     """`data` after some rows of `copied` were repeated in it or used to make new ones."""
     assert copied.rows is not None and data.rows is not None
     step = run.learn("resampling", name, copied, copied.rows)
+    step.within = copied.current_piece()
     order = Ordering(data.rows.is_shuffled())
     return data.adding(frozenset({Origin(None, step=step)}), rows=data.rows.reordered(order))
 

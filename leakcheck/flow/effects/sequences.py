@@ -40,8 +40,9 @@ def _sequence(call: Invocation) -> Value:
 def _sorted(call: Invocation) -> Value:
     result = _sequence(call)
     ranked = tuning.ranking(call.run, result, call.given("key"))
+    order = call.run.remember("sorted", lambda: Ordering(shuffled=False))
     if type(result) is Data:
-        return result.adding(ranked, rows=result.rows and result.rows.reordered(Ordering(shuffled=False)))
+        return result.adding(ranked, rows=result.rows and result.rows.reordered(order))
     result.own |= ranked
     if type(result) is Items and ranked:
         result.exact = False

@@ -37,8 +37,11 @@ def _loader(call: Invocation, slot: str, hook: str) -> Data | None:
     modules = [given, call.given("data"), call.given("module"), trainer.state.get("module"), call.given("model")]
     module = next((each for each in modules if type(each) is Instance and each.of.find(hook)), None)
     if module is None or (given is not None and given is not module):
-        is_module = type(given) is Instance and not given.of.find("__getitem__")
-        return None if given is None or is_module else as_data(run, given)
+        if given is None or (type(given) is Instance and not given.of.find("__getitem__")):
+            return None
+        features = as_data(run, given).derive()
+        features.remove(run.knowledge.words("label_columns"))
+        return features
     node = run.node
     if trainer.state.get("module") is not module:
         trainer.state["module"] = module

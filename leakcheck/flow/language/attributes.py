@@ -111,6 +111,8 @@ def find(run: Interpreter, instance: Instance, name: str, after: Class | None = 
 
 
 def _missing(run: Interpreter, instance: Instance, name: str) -> Value:
+    if name == "__class__":
+        return instance.of
     if name == "__dict__":
         return Mapping(dict(instance.attributes.items()))
     if instance.delegate:

@@ -120,8 +120,12 @@ def _present(choice: OneOf) -> list[Value]:
 def _call_on_instance(
     run: Interpreter, instance: Instance, name: str, arguments: Arguments, after: Class | None
 ) -> Value:
+    if name == "forward" and type(instance.delegate) is Estimator and not after:
+        return call(run, instance.delegate, arguments)
     if method := attributes.find(run, instance, name, after):
         return home_made.call_own_method(run, instance, name, arguments, partial(call, run, method, arguments))
+    if name == "__class__":
+        return call(run, instance.of, arguments)
     if name == "__init__":
         if arguments.values():
             definitions.inherit(run, instance, arguments)

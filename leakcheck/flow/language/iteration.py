@@ -133,7 +133,9 @@ def _piece(run: Interpreter, data: Data, loop: Loop) -> Value:
     assert data.rows is not None
     if data.span:
         loop.stride = data.span[2]
-        return Number(Amount.unknown(loop), without_raw(data.marks()))
+        counter = Amount.unknown(loop)
+        counter.symbols()[0].bounds = data.span[:2]
+        return Number(counter, without_raw(data.marks()))
     if data.grouping:
         loop.over = "recordings"
         key = Data.scalar()

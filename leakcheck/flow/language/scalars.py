@@ -57,6 +57,7 @@ def length_of(run: Interpreter, rows: Rows) -> Amount:
     total = ZERO
     for region in rows.regions:
         own = run.remember(("length", Region(region.source.root(), region.sides)), Amount.unknown)
+        own.symbols()[0].is_length = True
         run.lengths.setdefault(own, Rows((region,)))
         total = total.plus(own)
     run.lengths[total] = rows

@@ -20,7 +20,10 @@ if TYPE_CHECKING:
 
 
 def bind_name(run: Interpreter, name: str, value: Value) -> None:
-    run.bind(run.scope.declared.get(name, run.scope).names, name, value)
+    home = run.scope.declared.get(name, run.scope)
+    if home is not run.scope:
+        home.volatile.add(name)
+    run.bind(home.names, name, value)
 
 
 def assign(run: Interpreter, target: tree.Expression, value: Value, may_name: bool = False) -> None:
