@@ -243,3 +243,11 @@ ROLES = {
 }
 
 EVALUATING_ROLES = ("fit", "fit_transform", "train", "cross_validation", "backward", "trainer_fit")
+
+# Roles whose effect lies wholly in the value that they return.
+LOOKING_ROLES = frozenset(
+    """
+    ignored display shape length dimensions number text layout transpose rowwise passthrough categories labels narrow
+    reduction association frequencies cross_table group head missing member sort frame reindex sequence range
+    """.split()  # noqa: SIM905
+)

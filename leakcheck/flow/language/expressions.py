@@ -26,7 +26,7 @@ from leakcheck.flow.language.iteration import elements
 from leakcheck.flow.language.scalars import concatenated, truth
 from leakcheck.flow.marks import NO_MARKS, Marks, blurred, without_raw
 from leakcheck.flow.objects import Scope
-from leakcheck.flow.values import NONE, Arguments, Const, Items, Lazy, Mapping, Span, Value
+from leakcheck.flow.values import INERT, NONE, Arguments, Const, Items, Lazy, Mapping, Span, Value
 from leakcheck.syntax import tree
 
 if TYPE_CHECKING:
@@ -73,6 +73,8 @@ def _starred(run: Interpreter, node: tree.Starred) -> Value:
 def _call(run: Interpreter, node: tree.Call) -> Value:
     function = node.function
     target = run.evaluate(function.owner if type(function) is tree.Attribute else function)
+    if target is INERT and all(type(argument) is tree.Constant for argument in node.arguments) and not node.keywords:
+        return INERT
     arguments = _arguments(run, node)
     run.node = node
     if type(function) is tree.Attribute:

@@ -11,6 +11,7 @@ from leakcheck.flow.effects import tuning
 from leakcheck.flow.language import by_row, definitions, imports, loops, operators, targets
 from leakcheck.flow.language.branches import Exit, explore
 from leakcheck.flow.language.conditions import decide
+from leakcheck.flow.language.idle import is_idle
 from leakcheck.flow.marks import learned
 from leakcheck.flow.objects import Instance, Scope
 from leakcheck.flow.values import NONE, Arguments, Items
@@ -23,6 +24,8 @@ __all__ = ["EXECUTORS", "Exit"]
 
 
 def _evaluate(run: Interpreter, node: tree.Evaluate) -> Exit:
+    if not run.record.fits and not any(run.settings) and is_idle(run, node.value):
+        return None
     value = run.evaluate(node.value)
     if not run.frames:
         # A notebook displays it, and so did the notebook that a script was exported from.

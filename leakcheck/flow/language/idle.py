@@ -1,0 +1,79 @@
+"""Statements that only look at data, which is much of a notebook. Before any model has run, they can be skipped."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from leakcheck.flow.data import Data
+from leakcheck.flow.values import INERT, Library, Value
+from leakcheck.knowledge.roles import LOOKING_ROLES
+from leakcheck.syntax import tree
+
+if TYPE_CHECKING:
+    from leakcheck.flow.interpreter import Interpreter
+    from leakcheck.knowledge import Entry
+
+
+def is_idle(run: Interpreter, node: tree.Expression | None) -> bool:
+    """Whether evaluating this is certain to change nothing, and to record nothing that can reach a model."""
+    kind = type(node)
+    if kind is tree.Constant or kind is tree.Name or node is None:
+        return True
+    if type(node) is tree.Call:
+        return (
+            _is_harmless(run, node.function)
+            and all(is_idle(run, argument) for argument in node.arguments)
+            and all(name != "inplace" and is_idle(run, value) for name, value in node.keywords)
+        )
+    if type(node) is tree.Attribute:
+        return is_idle(run, node.owner)
+    if type(node) is tree.Subscript:
+        return is_idle(run, node.owner) and is_idle(run, node.index)
+    if type(node) is tree.Slice:
+        return is_idle(run, node.lower) and is_idle(run, node.upper)
+    if isinstance(node, tree.Binary | tree.Compare):
+        return is_idle(run, node.left) and is_idle(run, node.right)
+    if type(node) is tree.Display:
+        return all(is_idle(run, item) for item in node.items)
+    if type(node) is tree.Formatted:
+        return all(is_idle(run, part) for part in node.parts)
+    if type(node) is tree.DictDisplay:
+        return all(is_idle(run, value) for _, value in node.entries)
+    return type(node) is tree.Unary and is_idle(run, node.operand)
+
+
+def _is_harmless(run: Interpreter, function: tree.Expression) -> bool:
+    names, root = [], function
+    while type(root) is not tree.Name:
+        if type(root) is tree.Attribute:
+            names.append(root.name)
+            root = root.owner
+        elif type(root) is tree.Subscript:
+            root = root.owner
+        elif type(root) is tree.Call:
+            root = root.function
+        else:
+            return isinstance(root, tree.Constant | tree.Formatted) and is_idle(run, function)
+    value = _value_of(run, root.name)
+    if value is INERT:
+        return is_idle(run, function)
+    if type(value) is Library:
+        qualified = ".".join([value.name, *reversed(names)])
+        return _only_look(run.knowledge.function(qualified)) and _is_path(function)
+    if type(value) is Data and not value.estimator and not value.is_vague() and type(function) is tree.Attribute:
+        entries = run.knowledge.data_method(value.library, function.name)
+        is_harmless = _only_look(entries) and function.name not in run.knowledge.fitting_methods
+        return is_harmless and is_idle(run, function.owner)
+    return False
+
+
+def _value_of(run: Interpreter, name: str) -> Value | None:
+    return run.scope.names.get(name) or run.scope.top.names.get(name)
+
+
+def _is_path(node: tree.Expression) -> bool:
+    return type(node) is tree.Name or (type(node) is tree.Attribute and _is_path(node.owner))
+
+
+def _only_look(entries: tuple[Entry, ...]) -> bool:
+    return all(entry.role in LOOKING_ROLES and "inplace" not in entry.defaults for entry in entries)
