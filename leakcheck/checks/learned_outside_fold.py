@@ -9,6 +9,7 @@ from leakcheck.checks.influence import Influence, influences, spares_final_score
 from leakcheck.checks.reporting import Stop, code, finding, graded, outcome
 from leakcheck.findings import Finding
 from leakcheck.flow.marks import Origin, raw
+from leakcheck.flow.record import Step
 
 _DEEDS = {
     "LC101": "chose features using the labels of rows that are later held out",
@@ -29,22 +30,17 @@ def check(evaluations: Evaluations) -> Iterator[Finding]:
         reported.add((*key, severity) if severity else key)
         step = influence.step
         subject = step.at.site.quote_subject(step.kind == "statistic")
-        seen = code(subject, "the rows")
-        label = (
-            f"learns from {seen} itself"
-            if rule == "LC105"
-            else f"learns from every row of {code(subject, 'its input')}"
-        )
         actor = f"`{step.name}` of `{subject}`" if step.kind == "statistic" and subject else f"`{step.name}`"
         message = f"{actor} {_DEEDS[rule]}{caveat if rule != 'LC105' else ''}"
-        yield finding(
-            rule,
-            message,
-            _advice(rule, influence),
-            Stop(step.at, "learned", label),
-            outcome(influence.evaluation),
-            severity,
-        )
+        main = Stop(step.at, "learned", _label(rule, step, subject))
+        yield finding(rule, message, _advice(rule, influence), main, outcome(influence.evaluation), severity)
+
+
+def _label(rule: str, step: Step, subject: str | None) -> str:
+    if rule == "LC105":
+        return f"learns from {code(subject, 'the held-out rows')} alone"
+    labels = step.at.site.quote_target() if step.target and subject else None
+    return f"learns from every row of {code(subject, 'its input')}" + (f" and `{labels}`" if labels else "")
 
 
 def classified(evaluations: Evaluations) -> Iterator[tuple[str, Influence]]:

@@ -42,6 +42,8 @@ class Amount(NamedTuple):
         return Amount(frozenset({((Symbol(loop),), 1.0)}))
 
     def plus(self, other: Amount) -> Amount:
+        if not self.terms or not other.terms:
+            return self if self.terms else other
         return _collect(iter((*self.terms, *other.terms)))
 
     def minus(self, other: Amount) -> Amount:

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 Form = Literal["frame", "array", "column", "index", "bundle", "unknown"]
 """A frame is indexed by column and an array by row. A bundle holds features and target together."""
 
+_VAGUE_KINDS = ("unknown", "argument")
+
 
 class Column(NamedTuple):
     marks: Marks
@@ -106,10 +108,11 @@ class Data(Value):
     def derive(self, **changes: Any) -> Data:
         twin = Data.__new__(Data)
         state = twin.__dict__ = self.__dict__.copy()
-        for field in _PARTICULAR.intersection(state):
-            del state[field]
+        if not _PARTICULAR.isdisjoint(state):
+            for field in _PARTICULAR.intersection(state):
+                del state[field]
+            self.__dict__.pop("_owns_columns", None)
         state.update(changes)
-        self._owns_columns = False
         return twin
 
     def collapsed(self, marks: Marks, **changes: Any) -> Data:
@@ -191,7 +194,7 @@ class Data(Value):
 
     def is_vague(self) -> bool:
         """Whether it may as well be a number, a name or a setting as a table."""
-        return self.rows is None or (self.form == "unknown" and self.rows.is_kind("unknown", "argument"))
+        return self.rows is None or (self.form == "unknown" and self.rows.regions[0].source.kind in _VAGUE_KINDS)
 
     def features(self) -> list[tuple[Site, Marks]]:
         built = [(column.built, self.present(column)) for column in self.columns.values() if column.built]

@@ -50,6 +50,7 @@ class Interpreter:
         self.entry = entry
         self.project = project
         self.settings = settings
+        self.watches_columns = bool(settings.time_columns or settings.group_columns or settings.coordinate_columns)
         self.knowledge = knowledge
         self.record = Record()
         self.budget = BUDGET

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from leakcheck.flow.data import Data
 from leakcheck.flow.tables import as_data
-from leakcheck.flow.values import Arguments, Const, Items, Value, is_absent
+from leakcheck.flow.values import Arguments, Const, Items, Value
 
 if TYPE_CHECKING:
     from leakcheck.flow.interpreter import Interpreter
@@ -28,12 +28,13 @@ class Invocation:
 
     def given(self, slot: str) -> Value | None:
         positional, keywords, _ = self.arguments
-        for place in self.entry.places(slot):
+        for place in self.entry.args.get(slot, ()):
             if isinstance(place, str):
-                if place in keywords and not is_absent(keywords[place]):
-                    return keywords[place]
-            elif place < len(positional) and not is_absent(positional[place]):
-                return positional[place]
+                value = keywords.get(place)
+            else:
+                value = positional[place] if place < len(positional) else None
+            if value is not None and (type(value) is not Const or value.value is not None):
+                return value
         return None
 
     def get(self, slot: str) -> Value | None:
@@ -48,9 +49,9 @@ class Invocation:
 
     def flag(self, slot: str) -> bool | None:
         """None where the value cannot be known."""
-        value = self.get(slot)
+        value = self.given(slot) if slot in self.entry.args else None
         if value is None:
-            return False
+            return bool(self.entry.defaults.get(slot))
         return bool(value.value) if type(value) is Const and not value.assumed else None
 
     def subject(self) -> Value:

@@ -82,7 +82,8 @@ E = TypeVar("E", bound=Event)
 
 def events(marks: Iterable[Mark], kind: type[E]) -> list[E]:
     """In program order, so that results repeat."""
-    return sorted((mark for mark in marks if isinstance(mark, kind)), key=lambda event: event.at.serial)
+    found = [mark for mark in marks if type(mark) is kind]
+    return sorted(found, key=lambda event: event.at.serial) if len(found) > 1 else found
 
 
 def raw(marks: Marks) -> list[Origin]:

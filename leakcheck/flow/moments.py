@@ -52,6 +52,11 @@ class Site(NamedTuple):
     def is_call(self) -> bool:
         return isinstance(self.node, tree.Call)
 
+    def quote_target(self) -> str | None:
+        """A call's second argument."""
+        arguments = self.node.arguments if isinstance(self.node, tree.Call) else []
+        return self.quote(arguments[1]) if len(arguments) > 1 else None
+
     def quote_subject(self, may_be_receiver: bool) -> str | None:
         """What a call works on: its first argument, or the table whose method it is."""
         if not isinstance(self.node, tree.Call):

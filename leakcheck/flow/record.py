@@ -22,6 +22,8 @@ class Step(Event):
     """It ran across the other axis, which matters only if the model's rows lie that way too."""
     guards: Arms = ()
     """The undecided branches around it, within its own function."""
+    maker: Site | None = None
+    """Where the estimator was constructed."""
     rescales = False
     """Keeps each column, on another scale."""
     is_guessed = False

@@ -61,6 +61,9 @@ def with_rows(data: Data) -> Rows:
 def leading(tables: list[Data]) -> Data:
     """The one whose rows a row-by-row result has: not a statistic, a lookup table or a setting."""
 
+    if len(tables) == 1:
+        return tables[0]
+
     def rank(table: Data) -> int:
         if table.rows is None:
             return 0

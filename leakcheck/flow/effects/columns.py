@@ -54,7 +54,7 @@ def _is_closed(key: Value) -> bool:
 
 
 def by_name(run: Interpreter, data: Data, name: Hashable) -> Value:
-    if any(run.settings):
+    if run.watches_columns:
         purposes.note_configured_columns(run, data, [Const(name)])
     if data.members and name in data.members and name not in data.columns:
         return data.members[name]
@@ -121,7 +121,7 @@ def _pick(run: Interpreter, data: Data, key: Value, by_position: bool) -> Value:
         return kept
     names, exact = known_names(key)
     if _is_closed(key) and not by_position and data.form != "column":
-        if any(run.settings):
+        if run.watches_columns:
             purposes.note_configured_columns(run, data, flattened(key))
         table = data.only(names).derive(form="frame")
         if type(key) is OneOf:

@@ -14,6 +14,8 @@ from leakcheck.flow.values import Arguments, Const, Deferred, Handle, Items, Val
 if TYPE_CHECKING:
     from leakcheck.flow.interpreter import Interpreter
 
+_MAY_DEFER = frozenset({Deferred, Items})
+
 
 def resolved(value: Value, table: Data) -> Value:
     if type(value) is Deferred:
@@ -24,7 +26,7 @@ def resolved(value: Value, table: Data) -> Value:
 
 
 def resolved_arguments(arguments: Arguments, table: Data) -> Arguments:
-    if not any(isinstance(value, Deferred | Items) for value in arguments.values()):
+    if _MAY_DEFER.isdisjoint(map(type, arguments.values())):
         return arguments
     keywords = {name: resolved(value, table) for name, value in arguments.keywords.items()}
     return Arguments([resolved(value, table) for value in arguments.positional], keywords, arguments.spread)

@@ -61,7 +61,7 @@ def call_function(run: Interpreter, qualified: str, arguments: Arguments) -> Val
     call = _match(run, run.knowledge.function(qualified), name, arguments)
     if call is None:
         return call_unknown(run, name, arguments)
-    if call.entry.role != "expression" and any(type(value) is Deferred for value in arguments.positional):
+    if Deferred in map(type, arguments.positional) and call.entry.role != "expression":
         return deferred.later(
             arguments.positional, lambda *given: call_function(run, qualified, arguments._replace(positional=[*given]))
         )
@@ -175,7 +175,7 @@ def _apply(call: Invocation) -> Value:
     node = run.node
     result = EFFECTS[call.entry.role](call)
     run.node = node
-    if any(run.settings):
+    if run.watches_columns:
         given = [leaf for value in call.arguments.values() for leaf in flattened(value)]
         for table in (*given[:1], result):
             purposes.note_configured_columns(run, table, given)

@@ -123,6 +123,7 @@ def _fit_one(run: Interpreter, estimator: Estimator, data: Data, target: Data | 
     kind = _STEP_KINDS.get(estimator.role, "model") if target else "transformer"
     step = estimator.step = run.learn(kind, estimator.name, data, rows)
     step.target = target.marks() if target else NO_MARKS
+    step.maker = estimator.at.site if estimator.made else None
     step.is_guessed = estimator.role == "unknown"
     step.rescales = estimator.option("keeps_columns")
     # A fit replaces the state, but not what another arm of a branch put there.

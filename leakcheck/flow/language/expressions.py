@@ -87,7 +87,7 @@ def _arguments(run: Interpreter, node: tree.Call) -> Arguments:
     keywords: dict[str, Value] = {}
     spread: Marks | None = None
     for argument in node.arguments:
-        value = run.evaluate(argument)
+        value = EVALUATORS[type(argument)](run, argument)
         if type(argument) is not tree.Starred:
             positional.append(value)
         elif type(value) is Items and value.exact:

@@ -24,7 +24,7 @@ __all__ = ["EXECUTORS", "Exit"]
 
 
 def _evaluate(run: Interpreter, node: tree.Evaluate) -> Exit:
-    if not run.record.fits and not any(run.settings) and is_idle(run, node.value):
+    if not run.record.fits and not run.watches_columns and is_idle(run, node.value):
         return None
     value = run.evaluate(node.value)
     if not run.frames:
