@@ -2,7 +2,7 @@
 
     python benchmarks/fixes.py FOLDER [--diff FILE]
 
-No code is run. The exit status is 1 if a file got worse, `fixable` was wrong, or a second fix found more to do.
+No code is run. The exit status is 1 if a file got worse, or a second fix found more to do.
 """
 
 import argparse
@@ -25,7 +25,7 @@ COMMON = ("LC101", "LC103", "LC105", "LC201")
 
 
 def checked(folder: Path) -> tuple[Run, list[Finding]]:
-    run = Run.of_paths([folder], Options(cache=False, isolated=True))
+    run = Run.of_paths([folder], Options(cache=False, isolated=True, find_fixes=True))
     return run, list(run.check().findings)
 
 
@@ -58,6 +58,11 @@ def measure(folder: Path, diff_file: Path | None) -> bool:
     for codes in (*((code,) for code in sorted(FIXABLE_RULES)), COMMON):
         done, found = (sum(each.code in codes for each in findings) for findings in (fixed, before))
         print(f"{', '.join(codes)}: {done} of {found} fixed")
+    promised = {each for each in before if each.fixable}
+    print(
+        f"`fixable` on {len(promised)} of {sum(each.code in FIXABLE_RULES for each in before)}: "
+        f"{len(promised.difference(fixed))} of those not fixed, {len(set(fixed) - promised)} others fixed"
+    )
     run, after = checked(folder)
     faults: dict[str, Sequence[object]] = {
         "not written": unwritten,

@@ -15,8 +15,12 @@ from leakcheck.syntax import Module
 class Analysis(NamedTuple):
     findings: list[Finding]
     """Of every rule, opt-in ones included, wherever in the program they stand."""
-    evaluated: bool
-    """Whether a model was seen to be scored or to predict."""
+    evaluations: Evaluations
+
+    @property
+    def evaluated(self) -> bool:
+        """Whether a model was seen to be scored or to predict."""
+        return bool(self.evaluations.own)
 
 
 def record_of(entry: Module, project: Project, settings: AnalysisSettings) -> Record:
@@ -25,7 +29,7 @@ def record_of(entry: Module, project: Project, settings: AnalysisSettings) -> Re
 
 def analyse(entry: Module, project: Project, settings: AnalysisSettings) -> Analysis:
     evaluations = Evaluations(record_of(entry, project, settings))
-    return Analysis(find_leaks(evaluations), bool(evaluations.own))
+    return Analysis(find_leaks(evaluations), evaluations)
 
 
 def describe_flow(entry: Module, project: Project, settings: AnalysisSettings) -> str:

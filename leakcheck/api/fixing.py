@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from pathlib import Path
 
 from leakcheck.api.files import Overlay
@@ -28,17 +29,30 @@ class Fixing:
         self._overlays = overlays
         self._outcomes = outcomes
 
+    def fixable(self, findings: list[Finding], files: list[Path]) -> set[Finding]:
+        """By their plans. Only an imported file's fixes are tried out, since they may harm the importer."""
+        if not any(each.code in FIXABLE_RULES for each in findings):
+            return set()
+        imported = self._imported.intersection(files)
+        outcomes = (self._outcomes[file] for file in files if file not in imported)
+        planned = {_key(outcome.findings[index]) for outcome in outcomes for index in outcome.planned or ()}
+        tried = {finding for fix in self.fixes(findings, imported) for finding in fix.findings}
+        return tried.union(each for each in findings if _key(each) in planned)
+
+    @cached_property
+    def _imported(self) -> set[Path]:
+        return {module for file in self._outcomes for module in self._workspace.graph.imports(file)}
+
     def fixes(self, findings: Iterable[Finding], files: Iterable[Path]) -> list[FileFix]:
         """Only `files` are changed, each for the findings that it has as a program of its own."""
         own = {file: {_key(each) for each in self._outcomes[file].findings} for file in files}
         candidates = [
             each for each in findings if each.code in FIXABLE_RULES and _key(each) in own.get(each.location.path, ())
         ]
-        imported = {module for file in self._outcomes if candidates for module in self._workspace.graph.imports(file)}
         wanted = defaultdict(list)
         for finding in candidates:
             # Whoever imports a module may use the names that its top-level code leaves.
-            if finding.location.path not in imported or finding.location.lines[0][:1].isspace():
+            if finding.location.path not in self._imported or finding.location.lines[0][:1].isspace():
                 wanted[finding.location.path].append(finding)
         repairs = self._scheduler.repairs(wanted)
         fixes = {

@@ -30,4 +30,4 @@ class Options(NamedTuple):
     jobs: int | None = None
     """At most this many worker processes; 0 for none. By default, what the work and the processors warrant."""
     find_fixes: bool = False
-    """Work out each finding's `fixable`, which takes further analyses of its file."""
+    """Work out each finding's `fixable`, by planning its rewrite."""

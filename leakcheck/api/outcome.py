@@ -3,12 +3,13 @@
 import gc
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from leakcheck.api.project import RecordingProject
 from leakcheck.api.workspace import Workspace
+from leakcheck.catalogue import FIXABLE_RULES
 from leakcheck.findings import Finding
 from leakcheck.report.text import place
 
@@ -26,6 +27,8 @@ class Outcome(NamedTuple):
     modules: frozenset[Path] = frozenset()
     """Those that the analysis loaded."""
     failed: bool = False
+    planned: list[int] | None = None
+    """Which of the findings have a plan for a fix. None if that was not worked out."""
 
 
 Answers = list[Any]
@@ -57,16 +60,28 @@ def load_engine(*, with_fixes: bool = False) -> None:
         import leakcheck.syntax
 
         if with_fixes:
-            import leakcheck.fixes  # noqa: F401
+            import leakcheck.fixes.foresight  # noqa: F401
 
 
 def analyse_program(workspace: Workspace, entry: Path) -> tuple[Outcome, Answers]:
     from leakcheck import analysis
 
     project = RecordingProject(workspace, entry)
-    found = analysis.analyse(project.entry_module(), project, workspace.configurations.of(entry).settings)
-    outcome = Outcome([*found.findings, *project.problems()], found.evaluated, frozenset(project.modules))
-    return outcome, list(project.answers.items())
+    module = project.entry_module()
+    found = analysis.analyse(module, project, workspace.configurations.of(entry).settings)
+    planned: list[int] | None = None
+    if not any(each.code in FIXABLE_RULES and each.location.path == entry for each in found.findings):
+        planned = []
+    elif workspace.options.find_fixes:
+        from leakcheck.fixes.foresight import planned_fixes
+
+        planned = []
+        with suppress(Exception):  # As with `--fix`, a file whose planning fails has no fix, and keeps its findings.
+            planned = planned_fixes(module, found)
+    findings = [*found.findings, *project.problems()]
+    return Outcome(findings, found.evaluated, frozenset(project.modules), planned=planned), list(
+        project.answers.items()
+    )
 
 
 def describe_program(workspace: Workspace, entry: Path) -> str:

@@ -4,7 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from leakcheck.api.discovery import locate, with_real_folder
 from leakcheck.api.files import Overlay
@@ -17,6 +17,9 @@ from leakcheck.api.workspace import Workspace
 from leakcheck.findings import Finding
 from leakcheck.report.result import Result, Summary
 from leakcheck.report.text import printable, relative_path
+
+if TYPE_CHECKING:
+    from leakcheck.api.fixing import Fixing
 
 StrPath = str | os.PathLike[str]
 Overlays = Mapping[Path, Overlay] | Mapping[str, Overlay]
@@ -82,10 +85,7 @@ class Run:
 
     def fixes(self, findings: Iterable[Finding]) -> list[FileFix]:
         """For some of the findings of this run's check. Nothing is written."""
-        from leakcheck.api.fixing import Fixing
-
-        fixing = Fixing(self._workspace, self._scheduler, self._named, self._overlays, self._outcomes)
-        return fixing.fixes(findings, self.files)
+        return self._fixing().fixes(findings, self.files)
 
     def describe_flow(self) -> str:
         descriptions = self._scheduler.descriptions(self.files)
@@ -104,6 +104,11 @@ class Run:
         from leakcheck.api.baseline import write_baseline
 
         write_baseline(baseline, result.findings, self.files)
+
+    def _fixing(self) -> "Fixing":
+        from leakcheck.api.fixing import Fixing
+
+        return Fixing(self._workspace, self._scheduler, self._named, self._overlays, self._outcomes)
 
     def _models_using(self, files: list[Path]) -> list[Path]:
         """The other programs that may evaluate a model and depend on one of the files."""
@@ -146,7 +151,7 @@ class Run:
         new = self._outside_baselines(distinct)
         self._outcomes = outcomes
         if self._workspace.options.find_fixes:
-            fixable = {finding for fix in self.fixes(new) for finding in fix.findings}
+            fixable = self._fixing().fixable(new, self.files)
             new = [finding._replace(fixable=finding in fixable) for finding in new]
         self._workspace.files.save()
         summary = Summary(

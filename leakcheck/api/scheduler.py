@@ -90,7 +90,7 @@ class Scheduler:
     ) -> Generator[tuple[Path, T | Failure]]:
         if not entries:
             return
-        load_engine()
+        load_engine(with_fixes=self._workspace.options.find_fixes)
         task: Callable[[Path], T | Failure] = partial(attempt, function, self._workspace)
         if not (count := self._worker_count(len(entries))):
             yield from ((entry, task(entry)) for entry in entries)
@@ -128,13 +128,17 @@ class Scheduler:
     def _cached(self, entry: Path) -> Outcome | None:
         if not (stored := self._stored(self._key(entry))):
             return None
-        findings, evaluated, modules = stored
+        findings, evaluated, modules, planned = stored
+        if planned is None and self._workspace.options.find_fixes:
+            return None
         return Outcome(
-            [decode_finding(finding) for finding in findings], evaluated, frozenset(map(decode_path, modules))
+            list(map(decode_finding, findings)), evaluated, frozenset(map(decode_path, modules)), planned=planned
         )
 
     def _remember(self, entry: Path, outcome: Outcome, answers: Answers) -> None:
         if self._workspace.cache and self._shelf:
             findings = [encode_finding(finding) for finding in outcome.findings]
             modules = [str(module) for module in outcome.modules]
-            self._workspace.cache.store([findings, outcome.evaluated, modules, answers], *self._key(entry))
+            self._workspace.cache.store(
+                [findings, outcome.evaluated, modules, outcome.planned, answers], *self._key(entry)
+            )

@@ -1,6 +1,7 @@
 """Run one function over many files in processes whose death costs only the file in hand."""
 
 import gc
+import itertools
 import multiprocessing
 import signal
 import sys
@@ -16,6 +17,7 @@ T = TypeVar("T")
 
 # Forking shares the parser and tables that are already loaded; macOS and Windows cannot do it safely.
 START_METHOD = "fork" if sys.platform == "linux" else "spawn"
+_FILES_BETWEEN_FULL_COLLECTIONS = 128
 
 
 def can_start_workers() -> bool:
@@ -99,5 +101,7 @@ def _serve(function: Callable[[Path], object], connection: Connection, inherited
         parents_end.close()  # Or this process would not notice the parent's death.
     gc.freeze()
     with suppress(EOFError, OSError):
-        while True:
+        for done in itertools.count(1):
             connection.send(function(connection.recv()))
+            # While the parent picks the next file, and the last one's objects are still in the processor's cache.
+            gc.collect(1 if done % _FILES_BETWEEN_FULL_COLLECTIONS else 2)

@@ -8,9 +8,12 @@ from typing import NamedTuple
 
 from leakcheck.fixes.edits import require
 from leakcheck.syntax import Module, tree
+from leakcheck.syntax.walking import children, stacked
 
 Scope = tree.FunctionDef | tree.ClassDef | None
 Block = list[tree.Statement]
+
+_BLOCKS = frozenset({"body", "otherwise", "final", "handlers", "function"})
 
 
 class Place(NamedTuple):
@@ -28,6 +31,8 @@ class Binding(NamedTuple):
 
 
 def blocks_of(statement: tree.Statement) -> list[Block]:
+    if _BLOCKS.isdisjoint(statement.__slots__):
+        return []
     owner = statement.function if isinstance(statement, tree.FunctionDef) else statement
     named = [getattr(owner, field, []) for field in ("body", "otherwise", "final")]
     return [block for block in (named[0], *getattr(owner, "handlers", ()), *named[1:]) if block]
@@ -45,9 +50,9 @@ def names_in(target: tree.Expression | None) -> Iterator[tree.Name]:
 
 
 def targets_of(statement: tree.Statement) -> list[tree.Expression]:
-    if isinstance(statement, tree.Assign | tree.Delete):
+    if isinstance(statement, (tree.Assign, tree.Delete)):
         return statement.targets
-    if isinstance(statement, tree.AugmentedAssign | tree.For):
+    if isinstance(statement, (tree.AugmentedAssign, tree.For)):
         return [statement.target]
     return [target for _, target in statement.items if target] if isinstance(statement, tree.With) else []
 
@@ -57,13 +62,17 @@ class Bindings:
         self._is_whole = not module.problems
         self.places: dict[tree.Statement, Place] = {}
         self.parents: dict[tree.Node, tree.Node] = {}
+        self.calls: dict[tree.Statement, list[tree.Call]] = {}
+        """Those of each statement's own line."""
+        self.functions: set[str] = set()
+        """The names that a `def` binds, in any scope."""
         self._bindings: dict[tuple[Scope, str], list[Binding]] = defaultdict(list)
         self._loads: dict[str, list[tree.Name]] = defaultdict(list)
         self._declared: set[str] = set()
         self._add_block(module.body, None, None)
 
     def statement(self, node: tree.Node) -> tree.Statement:
-        while not (isinstance(node, tree.Statement) and node in self.places):
+        while node not in self.places:
             node = self.parents[node]
         return node
 
@@ -162,6 +171,9 @@ class Bindings:
     def _add_block(self, block: Block, parent: tree.Statement | None, scope: Scope) -> None:
         for statement in block:
             self.places[statement] = Place(len(self.places), block, parent, scope)
+            if type(statement) is tree.Evaluate:
+                self._add_expressions(statement, [statement.value], [])
+                continue
             self._add_statement(statement, block, scope)
             inner = statement if isinstance(statement, tree.FunctionDef | tree.ClassDef) else scope
             for nested in blocks_of(statement):
@@ -170,29 +182,42 @@ class Bindings:
     def _add_statement(self, statement: tree.Statement, block: Block, scope: Scope) -> None:
         stores = [name for target in targets_of(statement) for name in names_in(target)]
         within = statement.body if isinstance(statement, tree.For) else block
-        for name in [*(each.name for each in stores), *_defined(statement)]:
+        for name in [each.name for each in stores] or _defined(statement):
             self._bindings[scope, name].append(Binding(statement, within))
         if isinstance(statement, tree.Declare):
             self._declared.update(statement.names)
-        pending: list[tuple[tree.Node, object]] = []
+        values: list[object] = []
         if isinstance(statement, tree.FunctionDef):
+            self.functions.add(statement.function.name)
             for parameter in statement.function.parameters:
                 self._bindings[statement, parameter.name].append(Binding(statement, statement.function.body))
-                pending.append((statement, parameter.default))
-        fields = set[str](statement.__slots__) - {"body", "otherwise", "final", "handlers", "function"}
-        pending += [(statement, getattr(statement, field)) for field in sorted(fields)]
+                values.append(parameter.default)
+        fields: tuple[str, ...] = statement.__slots__
+        values += [getattr(statement, field) for field in fields if field not in _BLOCKS]
         also_reads = isinstance(statement, tree.AugmentedAssign | tree.Delete)
+        self._add_expressions(statement, stacked(values), [] if also_reads else stores)
+
+    def _add_expressions(self, statement: tree.Statement, pending: list[tree.Node], stores: list[tree.Name]) -> None:
+        parents, calls = self.parents, []
+        owners: list[tree.Node] = [statement] * len(pending)
         while pending:
-            parent, item = pending.pop()
-            if isinstance(item, list | tuple):
-                pending += [(parent, each) for each in reversed(item)]
-            elif isinstance(item, tree.Node):
-                self.parents[item] = parent
-                pending += [(item, getattr(item, field)) for field in item.__slots__]
-                if isinstance(item, tree.Walrus):
-                    self._declared.add(item.name)
-                elif isinstance(item, tree.Name) and (also_reads or item not in stores):
-                    self._loads[item.name].append(item)
+            node = pending.pop()
+            parents[node] = owners.pop()
+            if type(node) is tree.Name:
+                if node not in stores:
+                    self._loads[node.name].append(node)
+            elif type(node) is tree.Attribute:
+                pending.append(node.owner)
+                owners.append(node)
+            elif type(node) is not tree.Constant:
+                below = children(node)
+                pending += below
+                owners += [node] * len(below)
+                if type(node) is tree.Call:
+                    calls.append(node)
+                elif type(node) is tree.Walrus:
+                    self._declared.add(node.name)
+        self.calls[statement] = calls
 
 
 def _defined(statement: tree.Statement) -> list[str]:

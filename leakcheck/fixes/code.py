@@ -33,6 +33,7 @@ class Code:
         self.bindings = Bindings(module)
         self.lineage = Lineage(module, self.bindings)
         self._cells = {cell.number: cell for cell in module.document.cells}
+        self._calls: dict[str, list[tree.Call]] = {}
         self._invented: dict[str, object] = {}
 
     def text(self, node: tree.Node, changes: Mapping[tree.Expression, str] | None = None) -> str:
@@ -55,7 +56,15 @@ class Code:
 
     def calls(self, prefix: str) -> list[tree.Call]:
         """Those whose function's own name starts so, in the order of the text."""
-        return [each for each in self._calls if called(each).startswith(prefix)]
+        if prefix not in self._calls:
+            calls = (each for calls in self.bindings.calls.values() for each in calls)
+            self._calls[prefix] = [each for each in calls if called(each).startswith(prefix)]
+        return self._calls[prefix]
+
+    def attributes(self, *names: str) -> list[tree.Attribute]:
+        if not any(name in cell.text for name in names for cell in self._cells.values()):
+            return []
+        return [each for each in self.bindings.parents if isinstance(each, tree.Attribute) and each.name in names]
 
     def is_bound(self, name: str, at: tree.Node) -> bool:
         bindings = self.bindings.reaching(name, at)
@@ -223,10 +232,6 @@ class Code:
     def _imported(self, name: str, at: tree.Node) -> str:
         meanings = {_meanings(each).get(name, "") for each in self.bindings.reaching(name, at)}
         return meanings.pop() if len(meanings) == 1 else ""
-
-    @cached_property
-    def _calls(self) -> list[tree.Call]:
-        return [each for each in self.bindings.parents if isinstance(each, tree.Call)]
 
     @cached_property
     def _words(self) -> set[str]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from leakcheck.findings import Finding
 from leakcheck.fixes.edits import Edit, Revision, UnsafeError
 from leakcheck.fixes.leaks import Key, Leak, Linted
-from leakcheck.fixes.rewrites import REWRITES, proposals
+from leakcheck.fixes.rewrites import proposals
 from leakcheck.settings import AnalysisSettings, Project
 from leakcheck.sources import Document
 from leakcheck.syntax import Module, parse
@@ -39,11 +39,9 @@ def fix_document(
 
 
 def fix_module(module: Module, project: Project, settings: AnalysisSettings, only: Collection[Finding] | None) -> Fixed:
-    linted = Linted(module, project, settings)
+    linted = Linted.of(module, project, settings)
     asked = set(linted.findings if only is None else map(Key.of, only))
-    # A marimo cell lists the names that it takes and gives, which no rewrite keeps up.
-    is_editable = linted.module.document.kind != "marimo"
-    wanted = [key for key in linted.findings if key in asked and key.code in REWRITES and is_editable]
+    wanted = [key for key in linted.findings if key in asked and key in linted.leaks]
     draft = _Fixer(project, settings).fix(_Draft(linted, ()), wanted)
     gone = [finding for key, finding in linted.findings.items() if draft.moved(key) not in draft.linted.findings]
     return Fixed(draft.linted.module.document, gone, draft.revisions)
@@ -152,7 +150,7 @@ class _Fixer:
     def _revised(self, draft: _Draft, edits: list[Edit]) -> _Draft | None:
         with suppress(UnsafeError):
             revision = Revision(draft.linted.module.document, edits)
-            linted = Linted(parse(revision.document), self._project, self._settings)
+            linted = Linted.of(parse(revision.document), self._project, self._settings)
             # A leak that vanished with the evaluation itself was hidden, not fixed.
             if _held_out_places(linted) >= _held_out_places(draft.linted):
                 return _Draft(linted, (*draft.revisions, revision))

@@ -7,8 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from leakcheck.analysis import record_of
-from leakcheck.checks import Evaluations, find_leaks
+from leakcheck.analysis import Analysis, analyse
 from leakcheck.checks.evaluations import Evaluation
 from leakcheck.checks.exchangeability import mixed
 from leakcheck.checks.learned_outside_fold import classified
@@ -47,10 +46,14 @@ class Leak(NamedTuple):
 
 
 class Linted:
-    def __init__(self, module: Module, project: Project, settings: AnalysisSettings) -> None:
+    def __init__(self, module: Module, analysis: Analysis) -> None:
         self.module = module
-        self.evaluations = Evaluations(record_of(module, _WithEntry(project, module), settings))
-        self.findings = {Key.of(each): each for each in (*find_leaks(self.evaluations), *module.problems)}
+        self.evaluations = analysis.evaluations
+        self.findings = {Key.of(each): each for each in (*analysis.findings, *module.problems)}
+
+    @staticmethod
+    def of(module: Module, project: Project, settings: AnalysisSettings) -> Linted:
+        return Linted(module, analyse(module, _WithEntry(project, module), settings))
 
     @cached_property
     def code(self) -> Code:
@@ -59,11 +62,15 @@ class Linted:
     @cached_property
     def leaks(self) -> dict[Key, Leak]:
         """Those that stand in the program's own file."""
+        # A marimo cell lists the names that it takes and gives, which no rewrite keeps up.
+        if self.module.document.kind == "marimo":
+            return {}
+        codes = {key.code for key in self.findings}
         causes: list[tuple[str, Site, Step | None, Evaluation]] = []
-        resampled = [("LC201", each) for each in copies_split_apart(self.evaluations)]
+        resampled = [("LC201", each) for each in copies_split_apart(self.evaluations)] if "LC201" in codes else []
         for code, each in (*classified(self.evaluations), *resampled):
             causes.append((code, each.step.at.site, each.step, each.evaluation))
-        for evaluation, cut in mixed(self.evaluations):
+        for evaluation, cut in mixed(self.evaluations) if codes & {"LC401", "LC403"} else ():
             causes += [(code, cut.at.site, None, evaluation) for code in ("LC401", "LC403")]
         found: dict[Key, Leak] = {}
         for code, site, step, evaluation in causes:

@@ -95,10 +95,8 @@ def learner(code: Code, call: tree.Node) -> Learner:
     constructor = constructor_of(code, owner)
     for part in constructors_within(code, constructor):
         _require_applicable(code, part)
-    by_row = (each for each in code.bindings.parents if isinstance(each, tree.Attribute))
-    for each in by_row:
-        is_ours = each.name in _ONE_FOR_EACH_ROW and code.text(each.owner) == code.text(owner)
-        require(not is_ours, "the program reads a value for each fitted row")
+    for each in code.attributes(*_ONE_FOR_EACH_ROW):
+        require(code.text(each.owner) != code.text(owner), "the program reads a value for each fitted row")
     return Learner(call, owner, constructor, data, target)
 
 

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Collection, Hashable, Iterator, Mapping
 from typing import Generic, TypeVar
 
 from leakcheck.fixes.bindings import Bindings, Block, Scope, blocks_of, names_in, targets_of
 from leakcheck.fixes.derivations import Derivations
 from leakcheck.fixes.shapes import argument, called, constant, mentions, receiver, root
-from leakcheck.fixes.versions import Change, Version
-from leakcheck.syntax import Module, tree, walk
+from leakcheck.fixes.spelling import spelling
+from leakcheck.fixes.versions import Change, Origin, Version
+from leakcheck.syntax import Module, tree, walk_statements
 
 T = TypeVar("T")
 
@@ -25,15 +25,18 @@ _MOST_UNROLLED = 4
 class _Timeline(Generic[T]):
     def __init__(self) -> None:
         self._times: list[int] = []
-        self._values: list[T] = []
+        self.values: list[T] = []
 
     def set(self, time: int, value: T) -> None:
         self._times.append(time)
-        self._values.append(value)
+        self.values.append(value)
+
+    def was_set_since(self, time: int) -> bool:
+        return self._times[-1] >= time
 
     def before(self, time: int) -> T | None:
         index = bisect_left(self._times, time)
-        return self._values[index - 1] if index else None
+        return self.values[index - 1] if index else None
 
 
 class _Object(_Timeline[Version]):
@@ -51,6 +54,7 @@ class Lineage:
         self._names: dict[Scope, dict[str, _Timeline[_Object]]] = {}
         self._times: dict[tree.Statement, list[int]] = defaultdict(list)
         self._scopes: list[Scope] = []
+        self._ever_from: dict[tuple[Scope, frozenset[Origin]], list[str]] = {}
         self._unrolling = False
 
     def times(self, node: tree.Node) -> list[int]:
@@ -65,9 +69,24 @@ class Lineage:
     def names(self, time: int) -> list[str]:
         return [name for name, history in self._names[self._scopes[time]].items() if history.before(time)]
 
-    def named(self, name: str, time: int) -> Version:
+    def names_from(self, origins: Collection[Origin], time: int) -> Iterator[str]:
+        """Those among `names` whose tables have one of these origins."""
+        key = self._scopes[time], frozenset(origins)
+        if key not in self._ever_from:
+            self._ever_from[key] = [
+                name
+                for name, history in self._names[key[0]].items()
+                if any(version.origin in key[1] for held in history.values for version in held.values)
+            ]
+        return (name for name in self._ever_from[key] if (held := self.held(name, time)) and held.origin in origins)
+
+    def held(self, name: str, time: int) -> Version | None:
+        """The very same object for as long as the name and its table are left alone."""
         found = self._object(name, time)
-        return (found and found.before(time)) or Version.new(name)
+        return found.before(time) if found else None
+
+    def named(self, name: str, time: int) -> Version:
+        return self.held(name, time) or Version.new(name)
 
     def version(self, node: tree.Expression, time: int | None = None, swap: Mapping[str, str] | None = None) -> Version:
         """By default, at the node's own statement. `swap` reads other names in place of the node's."""
@@ -102,10 +121,7 @@ class Lineage:
 
     def spelling(self, node: tree.Node, table: tree.Name | None) -> str:
         """Code without the name of the table that it works on, and without differences of layout."""
-        line = node.origin[0]
-        text = line.code if isinstance(node, tree.Statement) else self._module.text(node)
-        text = re.sub(rf"\b{table.name}\b", "_", text) if table else text
-        return re.sub(r"\s+", "", text.replace('"', "'"))
+        return spelling(self._module, node, table.name if table else None)
 
     def _object(self, name: str, time: int) -> _Object | None:
         history = self._names[self._scopes[time]].get(name)
@@ -145,7 +161,7 @@ class Lineage:
             if isinstance(statement, tree.With):
                 continue
             end = self._tick(scope)
-            for name in self.names(end):
+            for name in [name for name, history in self._names[scope].items() if history.was_set_since(start)]:
                 if self._object(name, start) not in (None, self._object(name, end)):
                     old, new = self.named(name, start), self.named(name, end)
                     is_alike = (old.origin, old.rows, old.form) == (new.origin, new.rows, new.form)
@@ -182,11 +198,16 @@ class Lineage:
             self._bind(name.name, parts[index] if parts else Version.new(name), time)
 
     def _edit_in_place(self, statement: tree.Statement, time: int) -> None:
-        for name, edited in _edits(statement):
+        calls = self._own_calls(statement)
+        for name, edited in _edits(statement, calls):
             self._update(name.name, self._derive.edited(self.named(name.name, time), edited, statement), time)
-        for call in _own_calls(statement):
-            for table in self._edited_by(call):
-                self._update(table, self._by_unknown_edit(table, called(call), call, time), time)
+        for call in calls:
+            if (word := called(call)) == "shuffle" or word in self._bindings.functions:
+                for table in self._edited_by(call):
+                    self._update(table, self._by_unknown_edit(table, word, call, time), time)
+
+    def _own_calls(self, statement: tree.Statement) -> list[tree.Call]:
+        return self._bindings.calls.get(statement, []) if type(statement) in (tree.Assign, tree.Evaluate) else []
 
     def _by_unknown_edit(self, name: str, code: str, by: Hashable, time: int) -> Version:
         return self.named(name, time).changed(Change(code)).refiltered(by)
@@ -207,8 +228,8 @@ class Lineage:
             return
         for definition in self._bindings.reaching(call.function.name, call):
             if isinstance(definition, tree.FunctionDef):
-                inner = [each for each in walk(definition.function.body) if isinstance(each, tree.Statement)]
-                edited = {name.name for each in inner for name, _ in _edits(each)}
+                inner = list(walk_statements(definition.function.body))
+                edited = {name.name for each in inner for name, _ in _edits(each, self._own_calls(each))}
                 local = {name.name for each in inner for target in targets_of(each) for name in names_in(target)}
                 parameters = [each.name for each in definition.function.parameters]
                 yield from edited - local - set(parameters)
@@ -218,19 +239,14 @@ class Lineage:
                         yield given.name
 
 
-def _own_calls(statement: tree.Statement) -> list[tree.Call]:
-    value = statement.value if isinstance(statement, tree.Assign | tree.Evaluate) else None
-    return [each for each in walk([value] if value else []) if isinstance(each, tree.Call)]
-
-
-def _edits(statement: tree.Statement) -> Iterator[tuple[tree.Name, tree.Expression]]:
+def _edits(statement: tree.Statement, calls: list[tree.Call]) -> Iterator[tuple[tree.Name, tree.Expression]]:
     """Each object that a simple statement edits, with the target or the call that does it."""
     for target in targets_of(statement):
         for part in target.items if isinstance(target, tree.Display) else [target]:
             is_edit = isinstance(part, tree.Subscript | tree.Attribute) or isinstance(statement, tree.AugmentedAssign)
             if is_edit and (name := root(part)):
                 yield name, part
-    for call in _own_calls(statement):
-        is_edit = called(call) in _MUTATORS or bool(constant(argument(call, None, "inplace")))
+    for call in calls:
+        is_edit = called(call) in _MUTATORS or bool(call.keywords and constant(argument(call, None, "inplace")))
         if is_edit and (name := root(receiver(call))):
             yield name, call

@@ -2,11 +2,16 @@
 
 from leakcheck.syntax import tree, walk
 
+_LINKS = (tree.Attribute, tree.Subscript, tree.Call)
+
 
 def argument(call: tree.Call, position: int | None, *keywords: str) -> tree.Expression | None:
     if position is not None and position < len(call.arguments):
         return call.arguments[position]
-    return next((value for keyword, value in call.keywords if keyword in keywords), None)
+    for keyword, value in call.keywords:
+        if keyword in keywords:
+            return value
+    return None
 
 
 def is_spread(call: tree.Call) -> bool:
@@ -15,8 +20,8 @@ def is_spread(call: tree.Call) -> bool:
 
 def called(node: tree.Node | None) -> str:
     """The last word of what a call calls. Empty for anything else."""
-    function = node.function if isinstance(node, tree.Call) else None
-    return function.name if isinstance(function, tree.Attribute | tree.Name) else ""
+    function = node.function if type(node) is tree.Call else None
+    return function.name if type(function) is tree.Attribute or type(function) is tree.Name else ""
 
 
 def receiver(call: tree.Call) -> tree.Expression | None:
@@ -25,7 +30,7 @@ def receiver(call: tree.Call) -> tree.Expression | None:
 
 def root(node: tree.Node | None) -> tree.Name | None:
     """The name at the start of a chain of attributes, subscripts and method calls."""
-    while isinstance(node, tree.Attribute | tree.Subscript | tree.Call):
+    while isinstance(node, _LINKS):
         node = receiver(node) if isinstance(node, tree.Call) else node.owner
     return node if isinstance(node, tree.Name) else None
 

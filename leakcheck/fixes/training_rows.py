@@ -11,6 +11,7 @@ from leakcheck.fixes.edits import Edit, UnsafeError, require
 from leakcheck.fixes.leaks import Leak
 from leakcheck.fixes.shapes import argument, assigned_name, called, constant, mentions
 from leakcheck.fixes.splits import cuts, hold_outs, next_hold_out
+from leakcheck.fixes.versions import Change
 from leakcheck.flow.rows import Cut
 from leakcheck.syntax import tree
 
@@ -126,6 +127,8 @@ def _same_split(code: Code, leak: Leak, tables: list[tree.Expression], edits: li
             texts = [f"{text}[:{_earlier(code, end, statement)}]" for text in texts]
         case _:
             require(rows.issubset(dealt), "other rows are split")
+            others = (each for each in map(code.lineage.version, split.arguments) if each.rows not in rows)
+            require(not any(Change("shuffle") in each.changes for each in others), "one table is shuffled first")
     settings = [f"{key}={_earlier(code, value, statement)}" for key, value in split.keywords]
     if not _repeats(code, split):
         require(not argument(split, None, "random_state"), "the seed may not be a number")

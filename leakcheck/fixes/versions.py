@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable
 from typing import Literal, NamedTuple
 
+Origin = tuple[Hashable, ...]
 Columns = frozenset[str] | None
 """None where they are not known, and so may be any."""
 Form = Literal["frame", "column", "array", "vector", "unknown"]
@@ -28,7 +29,7 @@ class Change(NamedTuple):
 
 
 class Version(NamedTuple):
-    origin: tuple[Hashable, ...]
+    origin: Origin
     """What made the table, then each split that it went through, as (call, side)."""
     rows: Hashable
     """Equal only for the same rows in the same order."""
@@ -40,14 +41,14 @@ class Version(NamedTuple):
         return Version((maker,), maker, form)
 
     def changed(self, change: Change, form: Form | None = None) -> Version:
-        return self._replace(changes=(*self.changes, change), form=form or self.form)
+        return Version(self.origin, self.rows, form or self.form, (*self.changes, change))
 
     def narrowed(self, columns: Columns, code: str, form: Form) -> Version:
-        kept = tuple(change for change in self.changes if change.affects(columns))
-        return self._replace(changes=kept).changed(Change(code, columns, spares=True, kind="removal"), form)
+        kept = [change for change in self.changes if change.affects(columns)]
+        return Version(self.origin, self.rows, form, (*kept, Change(code, columns, spares=True, kind="removal")))
 
     def refiltered(self, by: Hashable) -> Version:
-        return self._replace(rows=(self.rows, by))
+        return Version(self.origin, (self.rows, by), self.form, self.changes)
 
     def can_stand_for(self, other: Version, *, exactly: bool) -> bool:
         """Whether its values are of the other's kind and scale. Unless `exactly`, it may have more columns."""

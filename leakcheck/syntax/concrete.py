@@ -9,9 +9,10 @@ class and field names, and punctuation, operators and white space become plain s
 import sys
 import threading
 from collections.abc import Callable
+from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
-from types import ModuleType, SimpleNamespace
+from types import FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
 _ARITHMETIC = {
@@ -89,13 +90,19 @@ def _load_parser() -> Callable[[str], Concrete]:
         raise ModuleNotFoundError("No module named 'libcst'", name="libcst")
     vars(_STAND_IN).update(
         __path__=package.submodule_search_locations,
-        # Python looks this up for every node, and a missing attribute would cost an exception each time.
+        # Python may look this up for every node, and a missing attribute would cost an exception each time.
         __spec__=SimpleNamespace(_initializing=False, _uninitialized_submodules=[]),
         __getattr__=_define,
         ParserSyntaxError=ParseError,
     )
-    parser: Callable[[str], Concrete] = _with_stand_in(import_module, "libcst.native").parse_module
-    return parser
+    parser = _with_stand_in(import_module, "libcst.native").parse_module
+    # The parser imports `libcst` for every node, through its caller's `__import__`, and then reads `sys.modules`.
+    # This caller's `__import__` does nothing.
+    return partial(FunctionType(_call.__code__, {"__builtins__": {"__import__": "".format}}), parser)
+
+
+def _call(function: Callable[[str], Concrete], argument: str) -> Concrete:
+    return function(argument)
 
 
 _parse_module = _load_parser()

@@ -4,17 +4,39 @@ from collections.abc import Iterable, Iterator
 
 from leakcheck.syntax import tree
 
+_LEAVES = frozenset({tree.Name, tree.Constant})
+
+
+def children(node: tree.Node) -> list[tree.Node]:
+    """The nodes just below one, as a stack: the next to visit is last. The commonest kinds are spelled out."""
+    if type(node) is tree.Attribute:
+        return [node.owner]
+    if type(node) is tree.Subscript:
+        return [node.index, node.owner]
+    if type(node) is tree.Call:
+        found: list[tree.Node] = [*reversed(node.arguments), node.function]
+        return found + [value for _, value in reversed(node.keywords)] if node.keywords else found
+    return stacked([getattr(node, field) for field in node.__slots__])
+
+
+def stacked(values: Iterable[object]) -> list[tree.Node]:
+    """The nodes among the values of fields, with each list turned round."""
+    found: list[tree.Node] = []
+    for value in values:
+        if isinstance(value, tree.Node):
+            found.append(value)
+        elif type(value) is list or type(value) is tuple:
+            found += stacked(reversed(value))
+    return found
+
 
 def walk(roots: Iterable[tree.Node]) -> Iterator[tree.Node]:
     """The roots and every node below them, parents first."""
-    pending: list[object] = [list(roots)]
+    pending = list(roots)[::-1]
     while pending:
-        item = pending.pop()
-        if isinstance(item, tree.Node):
-            yield item
-            pending += [getattr(item, field) for field in item.__slots__]
-        elif isinstance(item, list | tuple):
-            pending += reversed(item)
+        yield (node := pending.pop())
+        if type(node) not in _LEAVES:
+            pending += children(node)
 
 
 def walk_statements(body: list[tree.Statement]) -> Iterator[tree.Statement]:

@@ -109,7 +109,7 @@ def test_entries_of_another_installation_hide_nothing(user_project, programs, mo
     user_project.write({"a.py": programs.error})
     with monkeypatch.context() as other:
         other.setattr(cache, "_installation", lambda: "another")
-        other.setattr(analysis, "analyse", lambda *_: analysis.Analysis([], True))
+        other.setattr(analysis, "analyse", lambda *given, real=analysis.analyse: real(*given)._replace(findings=[]))
         assert user_project.found() == []
     assert user_project.found() == ["a.py:8 LC101"]
 

@@ -47,7 +47,7 @@ def test_imports_are_read_from_text(code, expected):
         ("from ours import (\n    fit as learn,\n)", True),
         ("from ours import *\nrun(fit)", True),
         ("run(model.\\\n  fit)", True),
-        ("quotes = '\"\"\"'  # does not fit(X)", False),
+        ('quotes = \'"""\'  # does not fit(X)', False),
         ("for fit in plan:\n    print(fit)", False),
         ("profit = outfit + fit_", False),
         ("x = 1  # does not fit", False),

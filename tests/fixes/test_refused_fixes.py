@@ -2,7 +2,8 @@
 
 import pytest
 
-from leakcheck import Options, check_source
+from leakcheck import Options
+from leakcheck.api.run import Run
 
 START = """\
 import numpy as np
@@ -137,7 +138,9 @@ CASES = {
 
 
 def fixable(code, source):
-    findings = check_source(START + source, "program.py", Options(find_fixes=True, select=[code])).findings
+    run = Run.of_buffer(START + source, "program.py", Options(find_fixes=True, select=[code], jobs=0))
+    findings = run.check().findings
+    assert [each for fix in run.fixes(findings) for each in fix.findings] == [each for each in findings if each.fixable]
     return [each.fixable for each in findings]
 
 

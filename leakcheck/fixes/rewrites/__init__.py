@@ -1,6 +1,6 @@
 """One module for each kind of rewrite. Each gives its edits, or raises `UnsafeError`."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
 from leakcheck.fixes.code import Code
@@ -16,9 +16,12 @@ from leakcheck.fixes.rewrites import (
     training_statistic,
 )
 
-_LEARNED = (after_split.rewrite, training_part.of_learner, after_split.repeated, fold_loop.rewrite, pipeline.rewrite)
+Rewrite = Callable[[Code, Leak], list[Edit]]
+
+INSIDE_FOLDS = (fold_loop.rewrite, pipeline.rewrite)
+_LEARNED = (after_split.rewrite, training_part.of_learner, after_split.repeated, *INSIDE_FOLDS)
 _STATISTIC = (training_statistic.rewrite, training_part.of_statistic)
-REWRITES: dict[str, tuple[Callable[[Code, Leak], list[Edit]], ...]] = {
+REWRITES: dict[str, tuple[Rewrite, ...]] = {
     "LC101": (*_LEARNED, training_part.of_statistic),
     "LC102": _LEARNED,
     "LC103": (*_LEARNED, training_part.of_z_scores),
@@ -31,7 +34,7 @@ REWRITES: dict[str, tuple[Callable[[Code, Leak], list[Edit]], ...]] = {
 """The plainest first."""
 
 
-def proposals(code: Code, leak: Leak) -> Iterator[list[Edit]]:
-    for rewrite in REWRITES[leak.key.code]:
+def proposals(code: Code, leak: Leak, among: Iterable[Rewrite] | None = None) -> Iterator[list[Edit]]:
+    for rewrite in REWRITES[leak.key.code] if among is None else among:
         with suppress(UnsafeError):
             yield rewrite(code, leak)

@@ -35,6 +35,10 @@ class _Substitution:
         self._by_column = reads_all and _fills_numbers(code, found)
         self._exactly = reads_all and not self._by_column
         require(not self._exactly or len(held_out.origin) > 1, "the two files have different columns")
+        self._wanted = self._read(self._name, self._times[-1])
+        self._mentioned = {name.name for name in mentions(found.call)} - {self._name}
+        self._verdicts: dict[Hashable, bool] = {}
+        """Most statements leave the tables as they were, and so the verdict too."""
         require(all(self._serves(self._name, time) for time in self._times), "the tables differ")
 
     def computed(self) -> list[Edit]:
@@ -69,21 +73,23 @@ class _Substitution:
         return [lineage.version(each, time, {self._name: table}) for each in found.selections(self._code)]
 
     def _serves(self, table: str, time: int) -> bool:
-        pairs = zip(self._read(table, time), self._read(self._name, self._times[-1]), strict=True)
-        return all(ours.can_stand_for(theirs, exactly=self._exactly) for ours, theirs in pairs)
+        state = table, *(id(self._lineage.held(name, time)) for name in (table, *self._mentioned))
+        if state not in self._verdicts:
+            pairs = zip(self._read(table, time), self._wanted, strict=True)
+            self._verdicts[state] = all(ours.can_stand_for(theirs, exactly=self._exactly) for ours, theirs in pairs)
+        return self._verdicts[state]
 
     def _twins(self, time: int) -> Iterator[str]:
         """The training tables whose columns have been through the same as those that are read."""
-        for table in self._lineage.names(time):
-            is_own = table != self._name and self._lineage.named(table, time).origin in self._origins
-            if is_own and self._serves(table, time) and not _is_subset(self._code, table, time):
+        for table in self._lineage.names_from(self._origins, time):
+            if table != self._name and self._serves(table, time) and not _is_subset(self._code, table, time):
                 yield table
 
     def _twins_at(self, earlier: tree.Statement) -> Iterator[str]:
         code, found = self._code, self._found
         require(not found.columns, "it cannot be taken earlier")
-        others = [each for each in mentions(found.call) if each not in found.places]
         for table in self._twins(self._lineage.times(earlier)[0]):
+            others = (each for each in mentions(found.call) if each not in found.places)
             if code.is_bound(table, earlier) and all(code.means_the_same(each, earlier) for each in others):
                 yield table
 
@@ -109,6 +115,7 @@ def _name(found: Statistic, table: str) -> str:
 
 def _training_origins(code: Code, leak: Leak, table: Version) -> set[tuple[Hashable, ...]]:
     found: set[tuple[Hashable, ...]] = set()
+    loaders = code.calls("read_")
     for evaluation in leak.evaluations:
         sources = evaluation.fit.rows.sources()
         match table.origin:
@@ -116,7 +123,7 @@ def _training_origins(code: Code, leak: Leak, table: Version) -> set[tuple[Hasha
                 found.add((*whole, (split, 0)))
             case (_,) if not evaluation.cut and len(sources) == 1:
                 # Where several scripts read one file, the record names only the first to do so.
-                found |= {(call,) for call in code.calls("read_") if _loads(call, sources[0].name)}
+                found |= {(call,) for call in loaders if _loads(call, sources[0].name)}
                 found |= {(sources[0].at.site.node,)} if sources[0].at else set()
             case (_,) if not evaluation.cut:
                 # Several files were stacked to make the training table.
@@ -135,7 +142,7 @@ def _is_subset(code: Code, table: str, time: int) -> bool:
     """A few rows picked out for a look are not the training table. The first name that it had still is."""
     lineage = code.lineage
     version = lineage.named(table, time)
-    first = next(each for each in lineage.names(time) if lineage.named(each, time).origin == version.origin)
+    first = next(lineage.names_from([version.origin], time))
     return version.rows != lineage.named(first, time).rows
 
 
