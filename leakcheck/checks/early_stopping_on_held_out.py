@@ -28,7 +28,8 @@ def _result(evaluations: Evaluations, choice: Choice, used: Evaluation) -> Momen
             is_final = choice.by_library or not _in_same_loop(choice, each.score.at)
             if is_final and not (each.is_inner() and each.score.search and each.score.search.by_library):
                 return each.score.at
-    best = choice.reported if choice.by_library else choice.shown
+    shows_score = any(score.shown is choice.shown for score in choice.scores)
+    best = choice.reported if choice.by_library else choice.shown if shows_score else None
     is_result = best and not best.linked and (choice.by_library or not _in_same_loop(choice, best))
     return best if is_result else None
 

@@ -104,7 +104,6 @@ def _advice(rule: str, influence: Influence) -> str:
         return f"compute it from {rows} only, then apply it to the held-out rows"
     if in_folds:
         verb = "select" if rule == "LC101" else "fit it"
-        return (
-            f"{verb} inside the folds: cross-validate make_pipeline({step.name}(...), model) on the untransformed rows"
-        )
+        made = (step.maker and step.maker.quote()) or f"{step.name}(...)"
+        return f"{verb} inside the folds: cross-validate make_pipeline({made}, model) on the untransformed rows"
     return f"split first, fit `{step.name}` on the training rows, and call its `transform` on the held-out rows"

@@ -12,7 +12,9 @@ from leakcheck.flow.rows import Side, contains, disjoint
 def check(evaluations: Evaluations) -> Iterator[Finding]:
     for evaluation in evaluations.own:
         fit, score = evaluation.fit, evaluation.score
-        if score is None or not (apart := set_apart_at(evaluations, evaluation)):
+        if score is None or (score.monitored and evaluations.is_tested(fit)):
+            continue
+        if not (apart := set_apart_at(evaluations, evaluation)):
             continue
         is_confirmed = bool(evaluation.is_inner() and score.search and evaluations.is_confirmed(score.search))
         severity, caveat = graded(evaluation, is_confirmed)

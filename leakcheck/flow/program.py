@@ -44,13 +44,15 @@ def run_script(run: Interpreter, module: Module) -> None:
     run.script, run.defined = module.path, []
     try:
         run.scope = imports.run_module(run, module, "__main__")
-        _run_entry_points(run, module)
+        while run.defined:
+            _run_entry_points(run, module)
     finally:
         run.script, run.defined, run.scope, run.node = outer
 
 
 def _run_entry_points(run: Interpreter, module: Module) -> None:
     waiting = [value for value in run.defined if not _was_used(run, value)]
+    run.defined = []
     if len(waiting) > 1:
         # Those that nothing mentions go first, since they may call the others with real arguments.
         mentions = Counter(word for cell in module.document.cells for word in re.findall(r"\w+", cell.text))

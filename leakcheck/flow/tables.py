@@ -12,11 +12,13 @@ from leakcheck.flow.marks import NO_MARKS, Marks, Origin, blurred, learned, raw,
 from leakcheck.flow.objects import Instance
 from leakcheck.flow.rows import Cut, Rows, Side, Source, fold_sides, union, without_counters
 from leakcheck.flow.values import (
+    VARYING,
     Arguments,
     Const,
     Folds,
     Handle,
     Items,
+    Library,
     Mapping,
     Number,
     OneOf,
@@ -161,10 +163,11 @@ def unknown_result(run: Interpreter, arguments: Arguments, name: str) -> Data:
 
 def _new_value(run: Interpreter, arguments: Arguments, name: str) -> Data:
     result = Data.fresh(name, marks=without_raw(arguments.marks()))
-    if loops := [loop for loop in run.loops if not loop.unrolled and loop.over != "folds"]:
+    given = [value.made.given("path") or value if type(value) is Handle else value for value in arguments.values()]
+    loops = [loop for loop in run.loops if not loop.unrolled and loop.over != "folds"]
+    if loops and any(map(may_vary, given)):
         result.piece = (loops[-1],)  # another one in each iteration
     else:
-        given = [value.made.given("path") if type(value) is Handle else value for value in arguments.values()]
         result.trail = name, *map(identity, given)
     return result
 
@@ -253,3 +256,12 @@ def _confined(table: Data, shared: Marks) -> Data:
             m._replace(only=sources) if type(m) is Origin and m.step in steps and not m.only else m for m in marks
         )
     )
+
+
+def may_vary(value: Value) -> bool:
+    """Whether a loop's iterations can each have another value here."""
+    if type(value) is Const:
+        return VARYING in value.value if isinstance(value.value, str) else False
+    if type(value) is Data:
+        return not value.trail or value.current_piece() is not None
+    return not isinstance(value, Library | Instance)

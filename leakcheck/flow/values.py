@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 HOLE = "\0"
 """Brackets the unknown part of a string."""
+VARYING = "\0~"
+"""Starts a hole that is another one in each iteration of a loop."""
 _DEEPEST = 5
 
 

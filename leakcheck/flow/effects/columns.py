@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Hashable
 from typing import TYPE_CHECKING
 
@@ -119,6 +120,8 @@ def _pick(run: Interpreter, data: Data, key: Value, by_position: bool) -> Value:
             if name in kept.columns:
                 kept.write(name, kept.columns[name].marks, kept.columns[name].built)
         return kept
+    if (text := text_of(key)) is not None and data.form == "frame":
+        return _some_column(_matching(data, text), text)
     names, exact = known_names(key)
     if _is_closed(key) and not by_position and data.form != "column":
         if run.watches_columns:
@@ -128,7 +131,7 @@ def _pick(run: Interpreter, data: Data, key: Value, by_position: bool) -> Value:
             return table.collapsed(blurred(table.marks()), form="column")
         return table if exact else table.doubted()
     is_one = not isinstance(key, Items | Labels) and not key.marks() - frozenset(raw(key.marks()))
-    if is_one and type(key) is Data and key.rows and key.is_vague() and not key.piece:
+    if is_one and type(key) is Data and key.rows and not key.current_piece():
         # A parameter can name one column or several: keep what is known of each.
         return data.doubted(name=identity(key)).mapped(lambda marks: named(marks, identity(key)) | without_raw(marks))
     return _some_column(data, identity(key)) if is_one and data.form != "column" else data.doubted()
@@ -405,3 +408,10 @@ def _as_of(data: Data, labels: Labels) -> Data:
         and HOLE not in name
     )
     return kept
+
+
+def _matching(data: Data, partly_known: str) -> Data:
+    """The table without the columns whose names cannot be this one."""
+    pattern = re.compile(".*".join(map(re.escape, partly_known.split(HOLE)[::2])), re.DOTALL)
+    matching = {name: c for name, c in data.columns.items() if not isinstance(name, str) or pattern.fullmatch(name)}
+    return data.derive(columns=matching) if matching or data.rest is not None else data

@@ -77,7 +77,9 @@ def call_data_method(run: Interpreter, data: Data, name: str, arguments: Argumen
         return run.call(data.members[name], arguments)
     arguments = deferred.resolved_arguments(arguments, data).after(data)
     call = _match(run, run.knowledge.data_method(data.library, name), name, arguments)
-    if call is None or (data.is_vague() and data.rows and call.entry.role in ("load", "filter")):
+    is_given_table = any(type(value) is Data and not value.is_vague() for value in arguments.positional[1:2])
+    misleading = ("load", "filter", "aggregate", "apply") if is_given_table else ("load", "filter")
+    if call is None or (data.is_vague() and data.rows and call.entry.role in misleading):
         if data.is_vague() and data.rows:
             return call_unknown(run, name, arguments)
         call = _match(run, run.knowledge.data_method("", "*"), name, arguments)

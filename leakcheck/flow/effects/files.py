@@ -17,7 +17,20 @@ from leakcheck.flow.objects import Estimator, Instance
 from leakcheck.flow.record import Choice, Record
 from leakcheck.flow.rows import Ordering, Purpose, Rows, Source
 from leakcheck.flow.tables import as_data, some_rows
-from leakcheck.flow.values import HOLE, NONE, Const, Handle, Items, Mapping, OneOf, Value, flattened, identity, text_of
+from leakcheck.flow.values import (
+    HOLE,
+    NONE,
+    VARYING,
+    Const,
+    Handle,
+    Items,
+    Mapping,
+    OneOf,
+    Value,
+    flattened,
+    identity,
+    text_of,
+)
 
 if TYPE_CHECKING:
     from leakcheck.flow.interpreter import Interpreter
@@ -217,7 +230,7 @@ def _new_table(call: Invocation, path: str) -> Data:
         rows = some_rows(run, rows, tuple(limits)) if call.given("skip") and call.given("limit") else rows
     data = Data(rows, _place(call) | {Origin(source)}, "unknown")
     data = data.derive(form=call.constant("form") or "unknown", library=call.entry.library)
-    if HOLE in path and run.repeats():
+    if VARYING in path and run.repeats():
         loop = next(loop for loop in reversed(run.loops) if not loop.unrolled)
         loop.over = "rows" if call.flag("image") else "recordings" if loop.over != "folds" else loop.over
         data.piece = (loop,) if loop.over != "folds" else ()

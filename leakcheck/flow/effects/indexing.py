@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from leakcheck.flow.amounts import ONE, ZERO, Amount
 from leakcheck.flow.data import Data
-from leakcheck.flow.effects import basics, columns, grouping, masks, series
+from leakcheck.flow.effects import basics, columns, grouping, masks, purposes, series
 from leakcheck.flow.invocation import Invocation, effect
 from leakcheck.flow.language.scalars import amount_of, length_of
 from leakcheck.flow.marks import NO_MARKS, Marks, Origin, Tag, blurred, learned, raw, shifted, without_raw
@@ -29,7 +29,11 @@ def select(run: Interpreter, data: Data, key: Value) -> Value:
     row_key, column_key = _parts(run, data, key)
     if row_key is None:
         return data.derive() if column_key is None else columns.pick(run, data, column_key, _by_position(data))
+    if column_key is None and _may_be_tuple(data, row_key):
+        return purposes.member(run, data, identity(row_key))
     picked = pick_rows(run, data, row_key)
+    if (piece := data.current_piece()) and piece.over == "rows":
+        picked = picked.doubted()  # within one row, a key picks fields
     if column_key is None:
         return picked
     picked = series.note_patch(run, picked, row_key, column_key)
@@ -92,6 +96,9 @@ def _picks_rows(run: Interpreter, data: Data, key: Value) -> bool:
             return data.form in ("array", "column") and not key.influences()
         if key.is_vague() and not key.condition:
             return data.form != "frame" and not data.columns and not key.current_piece()
+        is_foreign = data.rows is not None and not set(key.rows.sources()) & set(data.rows.sources())
+        if data.form == "frame" and is_foreign and not key.condition and not key.rows.sides():
+            return False  # names, read from somewhere else
         is_label = key.rows.is_kind("groups") and key.form == "index" and not key.condition and data.form == "frame"
         is_label = is_label and not key.rows.sides()
         return not is_label and not (key.current_piece() and data.form == "frame" and not key.condition)
@@ -367,3 +374,8 @@ def strided(run: Interpreter, rows: Rows, start: Value | None, step: Value) -> R
     cut = run.cut("mask", ("every", identity(step)), "a strided slice")
     cut.of_positions = cut.mixes = True
     return rows.restricted([Side(cut, identity(start) or 0)])
+
+
+def _may_be_tuple(data: Data, key: Value) -> bool:
+    is_whole = data.form == "unknown" and not data.indexer and not data.piece and data.rows and not data.rows.sides()
+    return bool(is_whole) and type(key) is Const and type(key.value) is int

@@ -178,6 +178,9 @@ def _sort(call: Invocation) -> Value:
 @effect("seed")
 def _seed(call: Invocation) -> Value:
     seed = call.given("seed")
+    if type(call.receiver) is Handle:
+        call.receiver.state = {"seed": seed} if seed else {}
+        return call.receiver
     call.run.seed = None if seed is None else (identity(seed), 0)
     return NONE
 

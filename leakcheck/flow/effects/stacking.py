@@ -8,7 +8,7 @@ from leakcheck.flow.data import Column, Data
 from leakcheck.flow.effects import columns, indexing, sampling
 from leakcheck.flow.invocation import Invocation, effect
 from leakcheck.flow.marks import NO_MARKS, Origin, blurred, learned, raw
-from leakcheck.flow.moments import exclusive
+from leakcheck.flow.moments import ONE_ROW, exclusive
 from leakcheck.flow.rows import contains, without_counters
 from leakcheck.flow.tables import as_data, beside, bundle, gathered, some_rows, stacked
 from leakcheck.flow.values import Const, Items, Labels, Mapping, Value, flattened
@@ -93,7 +93,8 @@ def note_copy(run: Interpreter, items: Items, added: Value) -> Value:
     rows, windows = added.rows, [origin.window for origin in raw(added.marks()) if origin.window]
     row = added.derive(is_stack=any(clue.slides and clue.loop and not clue.loop.active for clue in windows))
     earlier, arms, node = run.remember(("first", items, loop), lambda: (row, run.arms, run.node))
-    is_another = node is not run.node and not exclusive(arms, run.arms) and row.form != "column"
+    holds_rows = all(items.born < each.began for each in added.piece if each.active and each is not ONE_ROW)
+    is_another = holds_rows and node is not run.node and not exclusive(arms, run.arms) and row.form != "column"
     if is_another and earlier.rows == rows and _same_columns([earlier, row]):
         return sampling.with_copies(run, row, row.derive(rows=without_counters(rows), piece=()), "append")
     return row

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple
 
+from leakcheck.flow.amounts import Amount
 from leakcheck.flow.data import Data
 from leakcheck.flow.effects import scoring
 from leakcheck.flow.marks import events, raw
@@ -14,6 +15,7 @@ from leakcheck.flow.values import Const, Items, Number, Value
 if TYPE_CHECKING:
     from leakcheck.flow.interpreter import Interpreter
     from leakcheck.flow.language.branches import Journal
+    from leakcheck.flow.language.conditions import Condition
 
 _DEEPEST = 3
 
@@ -65,6 +67,16 @@ def _restricted(value: Value, sides: list[Side], depth: int = 0) -> Value:
         row = Items([_restricted(item, sides, depth + 1) for item in value.items], value.kind, value.exact)
         row.own = value.own
         return row
+    if type(value) is Number and (counter := value.amount.counter()):
+        some = Amount.unknown(counter.loop)
+        some.symbols()[0].bounds = Amount.unknown(), Amount.unknown()
+        return Number(some, value.own)
     if type(value) is Data and value.piece and value.rows:
         return value.derive(rows=value.rows.restricted(sides))
     return value
+
+
+def filtered(run: Interpreter, value: Value, conditions: list[Condition]) -> Value:
+    """A comprehension's element, which only the rows that pass its conditions give."""
+    sides = [Side(_cut(run, each.branch), inside=not each.negated) for each in conditions if type(each.branch) is Data]
+    return _restricted(value, sides) if sides else value

@@ -64,7 +64,7 @@ def define_class(run: Interpreter, node: tree.ClassDef) -> Exit:
 
 
 def _note_definition(run: Interpreter, value: Value) -> None:
-    if run.scope.parent is None and run.scope.module.path == run.script:
+    if not isinstance(run.scope, _ClassBody) and run.scope.module.path == run.script:
         run.defined.append(value)
 
 

@@ -68,7 +68,9 @@ def _is_harmless(run: Interpreter, function: tree.Expression) -> bool:
 
 
 def _value_of(run: Interpreter, name: str) -> Value | None:
-    return run.scope.names.get(name) or run.scope.top.names.get(name)
+    found = run.scope.names.get(name) or run.scope.top.names.get(name)
+    builtin = None if found or run.scope.top.starred else run.knowledge.implicit(name)
+    return Library(builtin) if builtin and "." in builtin else found
 
 
 def _is_path(node: tree.Expression) -> bool:

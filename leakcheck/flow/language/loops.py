@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 from leakcheck.flow.amounts import ONE, ZERO, Amount
 from leakcheck.flow.data import Data
 from leakcheck.flow.effects import indexing
-from leakcheck.flow.language import containers, targets
+from leakcheck.flow.language import by_row, containers, targets
 from leakcheck.flow.language.branches import Exit
-from leakcheck.flow.language.conditions import decide
+from leakcheck.flow.language.conditions import Condition, decide
+from leakcheck.flow.language.idle import is_idle
 from leakcheck.flow.language.iteration import iterate
 from leakcheck.flow.language.scalars import amount_of, number_of
 from leakcheck.flow.language.scanning import assignments
@@ -79,11 +80,9 @@ def _forget_constants(run: Interpreter, body: list[tree.Statement], loop: Loop) 
 
 def _running_total(run: Interpreter, increment: tree.Expression, loop: Loop) -> Amount:
     """A variable that grows by a fixed step counts the iterations."""
-    step: Value | None = Const(increment.value) if type(increment) is tree.Constant else None
-    if type(increment) is tree.Name:
-        step = run.scope.names.get(increment.name) or run.scope.top.names.get(increment.name)
-    if step is None or loop.stride != ONE:
+    if loop.stride != ONE or not is_idle(run, increment):
         return Amount.unknown()
+    step = run.evaluate(increment)
     return Amount.unknown(loop).times(amount_of(run, step))
 
 
@@ -119,8 +118,8 @@ def _collect(
         for value in iterate(run, iterable, loop):
             run.spend()
             targets.assign(run, clause.target, value)
-            verdict, marks = _passes(run, clause)
-            result.own |= marks
+            verdict, undecided = _passes(run, clause)
+            result.own |= _learned_by(undecided)
             certain = exact and loop.unrolled and verdict is True
             result.exact = result.exact and (certain or (verdict is False and loop.unrolled))
             if verdict is False:
@@ -128,20 +127,24 @@ def _collect(
             if depth + 1 < len(node.clauses):
                 _collect(run, node, depth + 1, run.evaluate(node.clauses[depth + 1].iterable), result, certain)
             elif isinstance(result, Items):
-                result.items.append(run.evaluate(node.element))
+                result.items.append(by_row.filtered(run, run.evaluate(node.element), undecided))
             elif node.key:
                 containers.put(run, result, run.evaluate(node.key), run.evaluate(node.element))
 
 
-def _passes(run: Interpreter, clause: tree.Clause) -> tuple[bool | None, Marks]:
-    verdict: bool | None = True
-    marks = NO_MARKS
+def _passes(run: Interpreter, clause: tree.Clause) -> tuple[bool | None, list[Condition]]:
+    """Whether the current element passes, and the conditions that could not be decided."""
+    undecided = []
     for test in clause.conditions:
         condition = decide(run, test)
         if condition.verdict is False:
-            return False, marks
-        verdict, marks = verdict and condition.verdict, marks | learned(condition.marks)
-    return verdict, marks
+            return False, []
+        undecided += [condition] if condition.verdict is None else []
+    return None if undecided else True, undecided
+
+
+def _learned_by(conditions: list[Condition]) -> Marks:
+    return NO_MARKS.union(*[learned(condition.marks) for condition in conditions])
 
 
 def _filtered_labels(run: Interpreter, labels: Labels, clause: tree.Clause) -> Labels:
@@ -151,12 +154,12 @@ def _filtered_labels(run: Interpreter, labels: Labels, clause: tree.Clause) -> L
         run.spend()
         targets.assign(run, clause.target, Const(name))
         verdict, tested = _passes(run, clause)
-        sure, marks = sure and verdict is not None, marks | tested
+        sure, marks = sure and verdict is not None, marks | _learned_by(tested)
         if verdict is False:
             rejected.append(name)
     if labels.is_open:
         targets.assign(run, clause.target, Data.scalar())
-        marks |= _passes(run, clause)[1]
+        marks |= _learned_by(_passes(run, clause)[1])
     return labels.without(rejected, sure, marks)
 
 

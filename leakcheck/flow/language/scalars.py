@@ -10,7 +10,21 @@ from leakcheck.flow.amounts import ZERO, Amount
 from leakcheck.flow.data import Data
 from leakcheck.flow.marks import NO_MARKS, without_raw
 from leakcheck.flow.rows import Region, Rows
-from leakcheck.flow.values import HOLE, Const, Inert, Items, Labels, Mapping, Number, OneOf, Value, Zipped, identity
+from leakcheck.flow.tables import may_vary
+from leakcheck.flow.values import (
+    HOLE,
+    VARYING,
+    Const,
+    Inert,
+    Items,
+    Labels,
+    Mapping,
+    Number,
+    OneOf,
+    Value,
+    Zipped,
+    identity,
+)
 
 if TYPE_CHECKING:
     from leakcheck.flow.interpreter import Interpreter
@@ -72,7 +86,7 @@ def spelled(run: Interpreter, value: Value) -> str:
         return str(number)
     run.serial += 1
     key = value.trail if type(value) is Data and value.trail else identity(value)
-    return run.remember(("hole", key), lambda: f"{HOLE}{run.serial}{HOLE}")
+    return run.remember(("hole", key), lambda: f"{VARYING if may_vary(value) else HOLE}{run.serial}{HOLE}")
 
 
 def concatenated(run: Interpreter, parts: list[Value], separator: str = "") -> Value:

@@ -18,6 +18,8 @@ from leakcheck.syntax import tree
 if TYPE_CHECKING:
     from leakcheck.flow.interpreter import Interpreter
 
+_PAIR = 2
+
 
 def bind_name(run: Interpreter, name: str, value: Value) -> None:
     home = run.scope.declared.get(name, run.scope)
@@ -101,7 +103,8 @@ def _unpack_data(run: Interpreter, data: Data, count: int) -> list[Value]:
         return [data.derive() if data.condition is None else data for _ in range(count)]
     if data.form == "index":
         return [indexing.pick_rows(run, data, Const(position)) for position in range(count)]
-    if data.form == "bundle" or data.current_piece() or data.form != "unknown":
+    is_row = data.current_piece() and not (data.is_vague() and data.piece[-1].over == "other" and count > _PAIR)
+    if data.form == "bundle" or is_row or data.form != "unknown":
         return [columns.at_position(data, position) for position in range(count)]
     if not data.rows.sides():
         return [purposes.member(run, data, position) for position in range(count)]
