@@ -24,8 +24,8 @@ class Scope:
         self.names: dict[str, Value] = {}
         self.declared: dict[str, Scope] = {}
         """Where `global` and `nonlocal` names live."""
-        self.volatile: set[str] = set()
-        """Globals that functions assign."""
+        self.reassigned: dict[str, bool] = {}
+        """Globals that functions assign, and whether the module had given each a value of its own."""
         self.starred: list[Value] = []
 
 

@@ -63,7 +63,7 @@ def _run_entry_points(run: Interpreter, module: Module) -> None:
             continue
         outer = run.journal, run.arms
         run.journal, run.arms = Journal(run.serial), ((branch, index),)
-        for name in sorted(run.scope.volatile):
+        for name in (name for name, had_value in run.scope.reassigned.items() if had_value):
             run.bind(run.scope.names, name, Data.fresh(name, "argument"))
         _enter(run, value)
         # Nothing says that one entry point runs before another.

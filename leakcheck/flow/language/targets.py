@@ -24,7 +24,7 @@ _PAIR = 2
 def bind_name(run: Interpreter, name: str, value: Value) -> None:
     home = run.scope.declared.get(name, run.scope)
     if home is not run.scope:
-        home.volatile.add(name)
+        home.reassigned.setdefault(name, name in home.names)
     run.bind(home.names, name, value)
 
 
