@@ -50,27 +50,27 @@ class Cache:
         self._prepared = False
 
     def load(self, *key: object) -> Any:
-        path = self._path(key)
+        name = _file_name(key)
+        if not os.path.isfile(path := os.path.join(self._folder, name)):
+            return None
         try:
-            checksum, _, body = (path.read_bytes() if path.is_file() else b"").partition(b"\n")
+            with open(path, "rb", buffering=0) as file:
+                checksum, _, body = file.read().partition(b"\n")
         except OSError:
             return None
-        return json.loads(body) if checksum == self._checksum(path, body) else None
+        return json.loads(body) if checksum == self._checksum(name, body) else None
 
     def store(self, value: object, *key: object) -> None:
         from leakcheck.api.writing import write_atomically
 
-        path, body = self._path(key), json.dumps(value, separators=(",", ":")).encode()
+        path, body = self._folder / _file_name(key), json.dumps(value, separators=(",", ":")).encode()
         with suppress(OSError):
             self._prepare()
             path.unlink(missing_ok=True)  # Never write through a link that was left here.
-            write_atomically(path, self._checksum(path, body) + b"\n" + body)
+            write_atomically(path, self._checksum(path.name, body) + b"\n" + body)
 
-    def _path(self, key: tuple[object, ...]) -> Path:
-        return self._folder / (digest(ascii((sys.prefix, key)).encode()) + _SUFFIX)
-
-    def _checksum(self, path: Path, body: bytes) -> bytes:
-        return digest(self._installation + path.name.encode() + body).encode()
+    def _checksum(self, name: str, body: bytes) -> bytes:
+        return digest(self._installation + name.encode() + body).encode()
 
     def _prepare(self) -> None:
         """Make the folder and, once a day, drop old entries."""
@@ -84,6 +84,10 @@ class Cache:
             for entry in self._folder.glob(f"*{_SUFFIX}*"):
                 if entry.suffix in (_SUFFIX, ".tmp") and entry.stat().st_mtime < now - _KEPT_DAYS * _DAY:
                     entry.unlink()
+
+
+def _file_name(key: tuple[object, ...]) -> str:
+    return digest(ascii((sys.prefix, key)).encode()) + _SUFFIX
 
 
 def _installation() -> str:

@@ -50,6 +50,7 @@ class Configurations:
     def __init__(self, options: Options) -> None:
         self._options = options
         self._by_folder: dict[str, Configuration] = {}
+        self._by_file: dict[str, Configuration] = {}
         self._fixed = options.isolated or options.config is not None
         self._default = self._with_flags(Configuration())
         if options.config is not None and not options.isolated:
@@ -59,7 +60,9 @@ class Configurations:
             self._default = self._with_flags(named)
 
     def of(self, file: Path) -> Configuration:
-        return self.in_folder(os.path.dirname(file))
+        if (found := self._by_file.get(name := str(file))) is None:
+            found = self._by_file[name] = self.in_folder(os.path.dirname(name))
+        return found
 
     def in_folder(self, folder: str) -> Configuration:
         if self._fixed:

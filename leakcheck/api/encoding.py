@@ -1,5 +1,6 @@
 """Findings as JSON-ready lists, for the cache."""
 
+import os
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -10,13 +11,17 @@ decode_path = lru_cache(256)(Path)
 """The same few paths come again and again, and each is slow to make and to hash."""
 
 
+def folder_of(file: Path) -> Path:
+    """As `file.parent`, but mostly the very same object each time, which is far quicker to look up."""
+    return decode_path(os.path.dirname(str(file)))
+
+
 def encode_location(location: Location) -> list[Any]:
     return [str(location.path), *location[1:]]
 
 
 def decode_location(data: list[Any]) -> Location:
-    path, *numbers, statement_lines, lines = data
-    return Location._make((decode_path(path), *numbers, tuple(statement_lines), tuple(lines)))
+    return Location._make((decode_path(data[0]), *data[1:-2], tuple(data[-2]), tuple(data[-1])))
 
 
 def encode_finding(finding: Finding) -> dict[str, Any]:

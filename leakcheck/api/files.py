@@ -20,7 +20,7 @@ T = TypeVar("T")
 Overlay = str | bytes | Sequence[str | None]
 """A file's text or bytes, or a notebook's cells."""
 
-_KEPT_CHARACTERS = 8_000_000
+_KEPT_CHARACTERS = 1_000_000
 # Some file systems count in steps of two seconds, so a newer file could change again and keep its stamp.
 _SETTLED_NANOSECONDS = 2_100_000_000
 

@@ -3,10 +3,11 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
 
+from leakcheck.api.encoding import folder_of
 from leakcheck.api.files import Files
 from leakcheck.api.imports import Importers, ImportGraph
 from leakcheck.api.mentions import (
@@ -23,15 +24,15 @@ MOST_PARTNERS = 6
 """A name that more programs share, such as `submission.csv`, says nothing about which of them belong together."""
 
 _Mention = tuple[Path, str, str]
-_ByFolder = dict[Path, set[Path]]
+_ByFolder = dict[str, set[Path]]
 _Grounds = list[tuple[Path, str, bool]]
 """Why a program is a candidate: a file, the name or template in it, and whether that makes it an evident one."""
 
 
 @lru_cache(256)
-def _folders_above(folder: Path) -> tuple[Path, ...]:
+def _folders_above(folder: Path) -> tuple[str, ...]:
     """From the widest down to the folder itself."""
-    return (*reversed(folder.parents), folder)
+    return (*map(str, reversed(folder.parents)), str(folder))
 
 
 class Handoffs:
@@ -41,6 +42,7 @@ class Handoffs:
         self._graph = graph
         self._computed: dict[tuple[Path, Direction], bool] = {}
         self._grounds: dict[tuple[str, Direction], dict[Path, _Grounds]] = {}
+        self._templates: dict[str, list[str]] = {}
         self._groups: dict[tuple[str, Direction], tuple[_ByFolder, _ByFolder]] = {}
 
     @cached_property
@@ -72,7 +74,7 @@ class Handoffs:
         """The likely ones and the evident ones, each from the widest folder around the entry that has few enough."""
         chosen: set[Path] = set()
         for by_folder in filter(None, self._grouped(index_key(file_name), direction)):
-            groups = (by_folder[folder] for folder in _folders_above(entry.parent) if folder in by_folder)
+            groups = (by_folder[folder] for folder in _folders_above(folder_of(entry)) if folder in by_folder)
             chosen.update(next((group for group in groups if len(group) - (entry in group) <= MOST_PARTNERS), ()))
         chosen.discard(entry)
         # All or none, since their number decides whether they are followed.
@@ -120,8 +122,9 @@ class Handoffs:
         # A file that is saved with no folder is found only beside its writer.
         if direction == "load" or name != file_name or self._folders(partner, name, "save") != [""]:
             return True
-        folders = {Path(os.path.normpath(entry.parent / folder)) for folder in self._folders(entry, name, "load")}
-        return not folders or partner.parent in folders
+        home = os.path.dirname(entry)
+        folders = {os.path.normpath(os.path.join(home, folder)) for folder in self._folders(entry, name, "load")}
+        return not folders or os.path.dirname(partner) in folders
 
     def _folders(self, program: Path, name: str, direction: Direction) -> list[str]:
         """Empty if the program may put the path together, or leave that to a module."""
@@ -136,7 +139,7 @@ class Handoffs:
             groups: tuple[_ByFolder, _ByFolder] = ({}, {})
             for program, grounds in self._candidates(name, direction).items():
                 for by_folder in groups if any(evident for _, _, evident in grounds) else groups[:1]:
-                    for folder in _folders_above(program.parent):
+                    for folder in _folders_above(folder_of(program)):
                         by_folder.setdefault(folder, set()).add(program)
             self._groups[name, direction] = groups
         return self._groups[name, direction]
@@ -181,11 +184,17 @@ class Handoffs:
                 by_ends.setdefault(name.rpartition("*")[2], {}).setdefault(name.partition("*")[0], []).append(name)
         return by_ends
 
-    def _templates_like(self, name: str) -> Iterator[str]:
+    def _templates_like(self, name: str) -> list[str]:
         """Those that start and end as the name does."""
-        cuts = range(len(name) + 1)
-        for by_start in filter(None, (self._templates_by_ends.get(name[cut:]) for cut in cuts)):
-            yield from (template for cut in cuts for template in by_start.get(name[:cut], ()))
+        if name not in self._templates:
+            cuts, by_ends = range(len(name) + 1), self._templates_by_ends
+            self._templates[name] = [
+                template
+                for by_start in [by_ends[name[cut:]] for cut in cuts if name[cut:] in by_ends]
+                for cut in cuts
+                for template in by_start.get(name[:cut], ())
+            ]
+        return self._templates[name]
 
     @cached_property
     def _names_like(self) -> defaultdict[str, list[str]]:

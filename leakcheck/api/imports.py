@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator
 from pathlib import Path
 
+from leakcheck.api.encoding import folder_of
 from leakcheck.api.files import Files
 from leakcheck.api.layout import Layouts
 
@@ -54,7 +55,7 @@ class ImportGraph:
 
     def imports(self, file: Path, entry_roots: tuple[Path, ...] = ()) -> list[Path]:
         if (file, entry_roots) not in self._imports:
-            roots = tuple(map(str, dict.fromkeys((*self._layouts.of(file.parent).import_roots, *entry_roots))))
+            roots = tuple(map(str, dict.fromkeys((*self._layouts.of(folder_of(file)).import_roots, *entry_roots))))
             known = self._by_roots.setdefault(roots, {})
             found: list[Path] = []
             for name in self._files.fact(file, imported_names):
@@ -67,7 +68,7 @@ class ImportGraph:
 
     def script_roots(self, entry: Path) -> tuple[Path, ...]:
         """Where the entry's modules may find others, beyond their own roots. All files of a package share these."""
-        folder = entry.parent
+        folder = folder_of(entry)
         if folder not in self._script_roots:
             roots = self._layouts.of(folder).import_roots
             self._script_roots[folder] = tuple(

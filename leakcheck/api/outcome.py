@@ -67,21 +67,18 @@ def analyse_program(workspace: Workspace, entry: Path) -> tuple[Outcome, Answers
     from leakcheck import analysis
 
     project = RecordingProject(workspace, entry)
-    module = project.entry_module()
-    found = analysis.analyse(module, project, workspace.configurations.of(entry).settings)
-    planned: list[int] | None = None
-    if not any(each.code in FIXABLE_RULES and each.location.path == entry for each in found.findings):
-        planned = []
-    elif workspace.options.find_fixes:
-        from leakcheck.fixes.foresight import planned_fixes
+    module, settings = project.entry_module(), workspace.configurations.of(entry).settings
+    found = analysis.analyse(module, project, settings)
+    outcome = Outcome([*found.findings, *project.problems()], found.evaluated, frozenset(project.modules), planned=[])
+    if any(each.code in FIXABLE_RULES and each.location.path == entry for each in found.findings):
+        if workspace.options.find_fixes:
+            from leakcheck.fixes.foresight import planned_fixes
 
-        planned = []
-        with suppress(Exception):  # As with `--fix`, a file whose planning fails has no fix, and keeps its findings.
-            planned = planned_fixes(module, found)
-    findings = [*found.findings, *project.problems()]
-    return Outcome(findings, found.evaluated, frozenset(project.modules), planned=planned), list(
-        project.answers.items()
-    )
+            with suppress(Exception):  # As with `--fix`, a file whose planning fails has no fix but keeps its findings.
+                outcome = outcome._replace(planned=planned_fixes(module, found, project, settings))
+        else:
+            outcome = outcome._replace(planned=None)
+    return outcome, list(project.answers.items())
 
 
 def describe_program(workspace: Workspace, entry: Path) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from leakcheck.api.encoding import decode_path
+from leakcheck.api.encoding import decode_path, folder_of
 from leakcheck.api.workspace import Workspace
 from leakcheck.findings import Finding
 
@@ -29,7 +29,7 @@ def answer(workspace: Workspace, question: Sequence[str]) -> Any:
         return os.path.isdir(path)
     entry = decode_path(path)
     if kind == "roots":
-        found: Sequence[Path] = workspace.layouts.of(entry.parent).import_roots
+        found: Sequence[Path] = workspace.layouts.of(folder_of(entry)).import_roots
     else:
         found = workspace.handoffs(entry).partners(entry, name[0], "save" if kind == "writers" else "load")
     return [str(each) for each in found]

@@ -193,7 +193,7 @@ class Run:
 
     def _with_severity(self, finding: Finding) -> Finding:
         severities = self._workspace.configurations.of(finding.location.path).severities
-        return finding._replace(severity=severities.get(finding.code, finding.severity))
+        return finding._replace(severity=severities[finding.code]) if finding.code in severities else finding
 
     def _outside_baselines(self, findings: list[Finding]) -> list[Finding]:
         configuration = self._workspace.configurations.of

@@ -8,11 +8,13 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from leakcheck.api.encoding import decode_finding, decode_path, encode_finding
+from leakcheck.api.mentions import file_mentions
 from leakcheck.api.options import Progress
 from leakcheck.api.outcome import Answers, Failure, Outcome, analyse_program, attempt, describe_program, load_engine
 from leakcheck.api.project import answer
 from leakcheck.api.relevance import Relevance
 from leakcheck.api.repairs import Repair, plan_repair
+from leakcheck.api.suppressions import directives
 from leakcheck.api.workspace import Workspace
 from leakcheck.findings import Finding
 
@@ -47,6 +49,8 @@ class Scheduler:
                 outcomes[entry] = cached
             else:
                 waiting.append(entry)
+                self._workspace.files.fact(entry, file_mentions)
+            directives(self._workspace.files, entry)  # While the text is at hand: little of it is kept.
         with closing(self._run(analyse_program, waiting)) as results:
             for done, (entry, result) in enumerate(results, 1):
                 if isinstance(result, Failure):

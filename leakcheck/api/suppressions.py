@@ -77,7 +77,7 @@ class Suppressions:
     def _in(self, file: Path) -> dict[tuple[int | None, ...], list[_Suppression]]:
         if file not in self._by_file:
             found = self._by_file.setdefault(file, {})
-            for reach, selector, mistake, location in self._files.document_fact(file, _directives, "suppressions"):
+            for reach, selector, mistake, location in directives(self._files, file):
                 codes: frozenset[str] = frozenset()
                 try:
                     codes = codes if mistake else codes_of([selector]) if selector else _LEAK_RULES
@@ -86,6 +86,10 @@ class Suppressions:
                 suppression = _Suppression(decode_location(location), reach, selector, codes, mistake)
                 found.setdefault(suppression.key(), []).append(suppression)
         return self._by_file[file]
+
+
+def directives(files: Files, file: Path) -> list[list[Any]]:
+    return files.document_fact(file, _directives, "suppressions")
 
 
 def _directives(document: "Document") -> list[list[Any]]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from leakcheck.api.cache import open_cache
 from leakcheck.api.configuration import Configurations
 from leakcheck.api.discovery import Discovery
+from leakcheck.api.encoding import folder_of
 from leakcheck.api.files import Files, Overlay
 from leakcheck.api.handoffs import Handoffs
 from leakcheck.api.imports import ImportGraph
@@ -27,7 +28,7 @@ class Workspace:
         self._handoffs: dict[tuple[Path, bool], Handoffs] = {}
 
     def handoffs(self, entry: Path) -> Handoffs:
-        return self._handoffs_in(self.layouts.of(entry.parent))
+        return self._handoffs_in(self.layouts.of(folder_of(entry)))
 
     def by_repository(self, files: Iterable[Path]) -> dict[Handoffs, list[Path]]:
         """Wider than `handoffs` where it can be: a program may import from a project inside its own."""

@@ -39,7 +39,10 @@ def fix_document(
 
 
 def fix_module(module: Module, project: Project, settings: AnalysisSettings, only: Collection[Finding] | None) -> Fixed:
-    linted = Linted.of(module, project, settings)
+    return fix_linted(Linted.of(module, project, settings), project, settings, only)
+
+
+def fix_linted(linted: Linted, project: Project, settings: AnalysisSettings, only: Collection[Finding] | None) -> Fixed:
     asked = set(linted.findings if only is None else map(Key.of, only))
     wanted = [key for key in linted.findings if key in asked and key in linted.leaks]
     draft = _Fixer(project, settings).fix(_Draft(linted, ()), wanted)

@@ -67,6 +67,18 @@ def test_json_says_what_is_fixable_with_a_cold_or_a_warm_cache(user_project, pro
         assert [each["fixable"] for each in json.loads(check("--format", "json").stdout)["findings"]] == [True, False]
 
 
+def test_fixable_is_worked_out_after_a_plain_run_has_filled_the_cache(user_project, programs):
+    user_project.write({"a.py": programs.error})
+    for find_fixes in (False, True, False):
+        assert [each.fixable for each in user_project.check(find_fixes=find_fixes).findings] == [find_fixes]
+
+
+def test_fixable_takes_no_second_analysis(user_project, programs, monkeypatch):
+    user_project.write({"a.py": programs.error})
+    monkeypatch.delattr("leakcheck.fixes.leaks.analyse")
+    assert [each.fixable for each in user_project.check(find_fixes=True, jobs=0).findings] == [True]
+
+
 def test_workers_plan_the_same_fixes(user_project, programs, fixed):
     user_project.write({f"{number}.py": programs.error for number in range(8)})
     assert user_project.run("check", "--fix", "--jobs", "2").returncode == 0

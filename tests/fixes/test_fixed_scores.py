@@ -22,13 +22,14 @@ def printed(code, capsys):
 def test_the_fixed_script_scores_as_its_honest_twin(name, user_project, capsys):
     leaky = re.sub(r" *# expect:.*", "", (FIXTURES / f"{name}_leaky.py").read_text())
     user_project.write({"program.py": leaky})
-    run = Run.of_paths(["program.py"], Options(jobs=0, cache=False))
+    run = Run.of_paths(["program.py"], Options(jobs=0, cache=False, find_fixes=True))
     findings = run.check().findings
 
     [fix] = run.fixes(findings)
     assert fix.write() is None
 
     assert fix.findings == findings
+    assert all(each.fixable for each in findings)
     assert user_project.found("program.py") == []
     honest = printed((FIXTURES / f"{name}_honest.py").read_text(), capsys)
     assert printed(Path("program.py").read_text(), capsys) == pytest.approx(honest, rel=1e-9)

@@ -74,6 +74,12 @@ CASES = {
         "cross_val_score",
         "cross_val_predict",
     ),
+    "a second split": (
+        "LC103",
+        SCALE + SPLIT + SCORE + "pass\n",
+        "pass\n",
+        SPLIT.replace("=0", "=1") + SCORE,
+    ),
     "rows shuffled between": ("LC103", SCALE + "pass\n" + SPLIT + SCORE, "pass", "np.random.shuffle(Z)"),
     "rows dropped between": ("LC103", SCALE + "pass\n" + SPLIT + SCORE, "pass", "Z, y = Z[y > 0], y[y > 0]"),
     "seed is a generator": (

@@ -1,6 +1,6 @@
 """One module for each kind of rewrite. Each gives its edits, or raises `UnsafeError`."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import suppress
 
 from leakcheck.fixes.code import Code
@@ -34,7 +34,8 @@ REWRITES: dict[str, tuple[Rewrite, ...]] = {
 """The plainest first."""
 
 
-def proposals(code: Code, leak: Leak, among: Iterable[Rewrite] | None = None) -> Iterator[list[Edit]]:
-    for rewrite in REWRITES[leak.key.code] if among is None else among:
-        with suppress(UnsafeError):
-            yield rewrite(code, leak)
+def proposals(code: Code, leak: Leak, among: Container[Rewrite] | None = None) -> Iterator[list[Edit]]:
+    for rewrite in REWRITES[leak.key.code]:
+        if among is None or rewrite in among:
+            with suppress(UnsafeError):
+                yield rewrite(code, leak)
