@@ -34,6 +34,7 @@ def main():
     findings = [finding for each in repositories for finding in leakcheck.check_paths([each]).findings]
     leaks = [finding for finding in findings if not finding.code.startswith("LC0")]
     flagged = {step.location.path for finding in leaks for step in finding.trace}
+    flagged |= {finding.location.path for finding in findings}  # a file with LC001 is not reported as clean
     files = [path for path in sorted(folder.rglob("*")) if path.suffix in (".py", ".ipynb") and evaluates_a_model(path)]
     silent = [path for path in files if path not in flagged]
 

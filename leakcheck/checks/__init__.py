@@ -44,7 +44,7 @@ _CHECKS = (
 def find_leaks(evaluations: Evaluations) -> list[Finding]:
     """The most severe finding for each line, rule and chain of calls, since a suppression can stand on any call."""
     found: dict[object, Finding] = {}
-    for module in _CHECKS if evaluations.record.fits else _CHECKS[:1]:
+    for module in _CHECKS if evaluations.record.predictions else _CHECKS[:1]:
         for finding in module.check(evaluations):
             place = finding.location
             calls = tuple(step.location for step in finding.trace if step.role == "call")

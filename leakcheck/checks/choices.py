@@ -18,7 +18,7 @@ def unconfirmed(evaluations: Evaluations, kind: str) -> Iterator[tuple[Choice, E
             s.purpose == "train" and not s.has_known_path for s in used.rows.sources()
         )
         is_one_stage = choice.escapes and choice.by_library and choice.kind == "setting" and is_training_part
-        if not used.rows.is_kind("argument") and not is_one_stage:
+        if not used.rows.is_kind("argument") and not used.fit.model.is_untraced and not is_one_stage:
             yield choice, used
 
 

@@ -109,7 +109,10 @@ class Evaluations:
 
     @cached_property
     def _lost(self) -> list[tuple[Moment, Rows]]:
-        lost = [*self.record.unattributed, *((s.at, s.rows) for s in self.record.scores if not s.prediction.fits)]
+        lost = [
+            *self.record.unattributed,
+            *((s.at, s.rows) for s in self.record.scores if all(fit.model.is_untraced for fit in s.prediction.fits)),
+        ]
         # A callback that computes metrics is analysed by itself, on rows that belong to no one.
         return [(at, rows) for at, rows in lost if not rows.is_kind("argument") or rows.sources()[0].is_held_out()]
 

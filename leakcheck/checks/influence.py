@@ -61,6 +61,9 @@ def _counts(step: Step, origins: list[Origin], evaluation: Evaluation) -> bool:
         return False
     if step.within:
         return _is_piece_modelled(step, evaluation)
+    cut = evaluation.cut
+    if cut and step.key_names and (cut.column_name in step.key_names or (cut.grouped and step.subject)):
+        return False  # each group lies on one side of the split
     ours, theirs = step.rows.common_sides(), evaluation.rows.sides()
     if any(side.cut.loop and side.cut.loop not in evaluation.fit.at.loops for side in ours & theirs):
         return False  # it summarised one group at a time, and each summary became a row

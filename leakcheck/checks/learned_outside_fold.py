@@ -67,6 +67,9 @@ def _rule(influence: Influence) -> str | None:
         return "LC101" if step.kind == "selector" or all(origin.chooses for origin in origins) else "LC102"
     if not influence.saw_training_rows:
         reaches = not influence.evaluation.prediction.inputs.isdisjoint(origins)
+        # The program that trained an untraced model may have learned from these same rows, and shown nothing new.
+        if influence.evaluation.fit.model.is_untraced and not all(s.is_held_out() for s in step.rows.sources()):
+            return None
         return "LC105" if reaches and step.kind != "model" else None
     return "LC104" if step.kind == "statistic" else "LC103"
 

@@ -14,7 +14,9 @@ _ADVICE = "score it on rows that it was not fitted on: a held-out part, or cross
 
 
 def check(evaluations: Evaluations) -> Iterator[Finding]:
-    from_elsewhere = [(score, fit) for score, fit in evaluations.untouched_scores([]) if _is_told(score)]
+    from_elsewhere = [
+        (score, fit) for score, fit in evaluations.untouched_scores([]) if _is_told(score) and not fit.at.linked
+    ]
     tested = {fit.model.family for _, fit in from_elsewhere}
     tested |= {each.fit.model.family for each in evaluations.all if each.score and set_apart_at(evaluations, each)}
     tested |= {fit.model.family for p in evaluations.record.predictions if p.escapes for fit in p.fits}

@@ -48,6 +48,8 @@ class Model:
 
     escapes = False
     """It went where we cannot follow, and may be scored there."""
+    is_untraced = False
+    """Loaded from a file that no code we saw wrote."""
     for_inference = False
     is_network = False
     weighs_classes = False
@@ -144,7 +146,7 @@ class Report(Event):
         self.choice = choice
 
 
-ClueKind = Literal["time", "backfill", "group", "place", "ranking", "spread", "interval", "rare"]
+ClueKind = Literal["time", "backfill", "group", "place", "ranking", "comparison", "spread", "interval", "rare"]
 
 
 class Clue(Event):

@@ -66,6 +66,7 @@ class Cut:
     is_inner = False
     """Made by a fit for its own monitoring."""
     column: Hashable = None
+    column_name: Hashable = None
     class_of: Marks = frozenset()
     """What was compared, where the cut picks the rows with one value."""
     membership: dict[Source, bool] | None = None

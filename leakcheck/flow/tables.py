@@ -196,7 +196,12 @@ def _from_items(run: Interpreter, items: Items, depth: int) -> Data:
     within = tuple(loop for loop in run.loops if loop.over in ("rows", "recordings") and loop.began <= items.born)
     form = "array" if table.form == "unknown" or (table.form == "column" and len(parts) > 1) else table.form
     name = table.name if len(parts) == 1 else None
-    return table.adding(items.own, form=form, name=name, piece=(*within, *table.piece) if table.rows else ())
+    return table.adding(
+        items.own if table.rows is None else NO_MARKS,
+        form=form,
+        name=name,
+        piece=(*within, *table.piece) if table.rows else (),
+    )
 
 
 def _from_mapping(run: Interpreter, mapping: Mapping, depth: int) -> Data:

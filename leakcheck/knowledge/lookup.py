@@ -71,7 +71,12 @@ class Knowledge:
         """What a name means when nothing defines it."""
         if name in self._implicit:
             return self._implicit[name]
-        return f"builtins.{name}" if ("builtins", name) in _index(_COMMON).functions else None
+        if ("builtins", name) in _index(_COMMON).functions:
+            return f"builtins.{name}"
+        # An import that is missing, or hidden in a star import. Short names are too often the user's own.
+        is_distinctive = "_" in name or (name[:1].isupper() and not name.istitle())
+        entries = _index("sklearn").functions.get(("sklearn", name)) if is_distinctive else None
+        return f"{entries[0].module}.{name}" if entries else None
 
     def knows(self, qualified: str) -> bool:
         return any(not entry.is_wildcard for entry in self.function(qualified))

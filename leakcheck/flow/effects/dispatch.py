@@ -69,6 +69,8 @@ def call_function(run: Interpreter, qualified: str, arguments: Arguments) -> Val
 
 
 def call_data_method(run: Interpreter, data: Data, name: str, arguments: Arguments) -> Value:
+    if name in run.knowledge.words("predicting") and data.form == "unknown" and data.rows and not data.estimator:
+        estimators.assume_trained(run, data)
     if data.estimator or (name in run.knowledge.fitting_methods and data.form in ("unknown", "column")):
         return call_object_method(run, estimators.unknown_estimator(run, data), name, arguments, data)
     if name in run.knowledge.words("scoring") and data.form in ("unknown", "column"):

@@ -13,7 +13,7 @@ from leakcheck.flow.marks import NO_MARKS, Marks, Origin, blurred, choosing, eve
 from leakcheck.flow.moments import exclusive
 from leakcheck.flow.objects import Estimator, Instance, Method, Weights
 from leakcheck.flow.record import Choice, Fit, Prediction, StepKind
-from leakcheck.flow.rows import align
+from leakcheck.flow.rows import Rows, Source, align
 from leakcheck.flow.tables import as_data, unknown_result, with_rows
 from leakcheck.flow.values import Arguments, Const, Items, OneOf, Value, flattened, text_of
 
@@ -359,3 +359,12 @@ def unknown_method(run: Interpreter, estimator: Estimator, name: str, arguments:
 @effect("own_state")
 def _own_state(call: Invocation) -> Value:
     return Data(None, state_of(_estimator(call)), "column")
+
+
+def assume_trained(run: Interpreter, loaded: Data) -> None:
+    """A model from a file that we cannot trace was fitted on rows of its own."""
+    if loaded.rows and loaded.rows.is_kind("loaded") and not loaded.rows.sides():
+        estimator = unknown_estimator(run, loaded)
+        estimator.model.escapes = estimator.model.is_untraced = True
+        rows = Rows.of(Source("its own training rows", "unknown"))
+        estimator.fits = (Fit(run.now(), estimator.model, rows, NO_MARKS, []),)

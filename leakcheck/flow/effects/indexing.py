@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from typing import TYPE_CHECKING
 
 from leakcheck.flow.amounts import ONE, ZERO, Amount
@@ -12,7 +13,7 @@ from leakcheck.flow.language.scalars import amount_of, length_of
 from leakcheck.flow.marks import NO_MARKS, Marks, Origin, Tag, blurred, learned, raw, shifted, without_raw
 from leakcheck.flow.moments import ONE_ROW
 from leakcheck.flow.rows import Cut, Ordering, Rows, Side, Source, union, without_counters
-from leakcheck.flow.tables import as_data, combined, gathered, some_rows
+from leakcheck.flow.tables import as_data, column_key, combined, gathered, some_rows
 from leakcheck.flow.values import Arguments, Const, Items, Labels, Number, OneOf, Span, Value, identity, text_of
 
 if TYPE_CHECKING:
@@ -148,17 +149,19 @@ def pick_rows(run: Interpreter, data: Data, key: Value) -> Data:
         m for m in learned(index.marks()) if type(m) is Origin and m.step and m.step.kind == "resampling"
     )
     piece = (*data.piece, *(loop for loop in index.piece if loop not in data.piece))
-    return data.adding(copies | series.windows_of(index), rows=indexed(run, data.rows, index.rows), piece=piece)
+    return data.adding(
+        copies | series.windows_of(index), rows=indexed(run, data.rows, index.rows, column_key(index)), piece=piece
+    )
 
 
-def indexed(run: Interpreter, rows: Rows, index: Rows) -> Rows:
+def indexed(run: Interpreter, rows: Rows, index: Rows, which: Hashable = None) -> Rows:
     """The rows at positions or labels that have been through these cuts."""
     ours = {source.root() for source in rows.sources()}
     if all(source.root() in ours for source in index.sources()):
         return index.restricted(rows.common_sides() - index.common_sides())
     if not index.sides():
         is_permutation = index.is_shuffled() and not index.is_kind("groups")
-        return rows.reordered(index.order) if is_permutation else some_rows(run, rows, index.regions)
+        return rows.reordered(index.order) if is_permutation else some_rows(run, rows, (index.regions, which))
     return union([rows.restricted(region.sides) for region in index.regions], run.now()).reordered(index.order)
 
 

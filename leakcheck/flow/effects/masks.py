@@ -35,6 +35,7 @@ def condition_of(run: Interpreter, mask: Data) -> frozenset[Side]:
 
 def _cut(run: Interpreter, kind: str, key: Hashable, column: Data) -> Cut:
     cut = run.cut("threshold" if kind == "threshold" else "mask", key, "a condition")
+    cut.column_name = column.name
     cut.column, cut.of_positions = column_key(column), column.form == "index" and column.name != INDEX
     if any(origin.source and origin.source.kind == "noise" for origin in raw(column.marks())):
         cut.shuffled = cut.mixes = True

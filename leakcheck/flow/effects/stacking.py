@@ -24,8 +24,7 @@ def _parts(call: Invocation) -> list[Data]:
         listed = isinstance(value, Items | Mapping) and not (call.flag("pairwise") and value is given[0])
         values += value.children() if listed else [value]
     tables = [as_data(call.run, value) for value in values if not isinstance(value, Const | Labels)]
-    own = given[0].own if given else NO_MARKS
-    return [gathered(table).adding(own) for table in tables]
+    return [gathered(table) for table in tables]
 
 
 @effect("concatenate")
@@ -49,7 +48,9 @@ def _concatenate(call: Invocation) -> Value:
             and all(part.form == "column" for part in parts)
             and bool(call.flag("makes_rows"))
         )
-    table = concatenated(run, parts, call.name)
+    # The items of a list that a loop filled are samples, which need not have been added together.
+    is_sampled = type(subject) is Items and not subject.exact
+    table = stacked(run, parts) if is_sampled else concatenated(run, parts, call.name)
     keys = list(subject.entries) if type(subject) is Mapping else columns.known_names(call.given("keys") or Value())[0]
     table.blocks = {key: part.rows for key, part in zip(keys, parts, strict=False) if part.rows}
     return table

@@ -154,7 +154,7 @@ def after_subscript(run: Interpreter, owner: Value, key: Value, value: Value) ->
 
 def watch_comparison(run: Interpreter, tested: Marks) -> Callable[[list[Journal]], None] | None:
     """`if score > best:` is a choice if an arm keeps the score, or keeps one of the models compared."""
-    scores = _candidates(tested) if run.record.scores else []
+    scores = _compared(tested)
     picks_fold = bool(run.loops) and run.loops[-1].over == "folds" and all(score.search for score in scores)
     if not scores or picks_fold:
         return None
@@ -184,7 +184,7 @@ def watch_comparison(run: Interpreter, tested: Marks) -> Callable[[list[Journal]
 
 def picked_by_comparison(run: Interpreter, tested: Marks, result: Value) -> Value:
     """`a if score_a > score_b else b`."""
-    scores = _candidates(tested) if run.record.scores else []
+    scores = _compared(tested)
     if len(scores) > 1 and type(result) is OneOf and any(type(option) is Estimator for option in result.options):
         return chosen(result, choose(run, scores, "the comparison"))
     return result
@@ -237,3 +237,8 @@ def _steer(call: Invocation) -> Value:
 
 def _is_on_curve(choice: Choice) -> bool:
     return all(score.is_curve and score.at.site.node is not score.prediction.at.site.node for score in choice.scores)
+
+
+def _compared(tested: Marks) -> list[Score]:
+    """The scores that a condition puts in order."""
+    return _candidates(tested) if any(clue.kind == "comparison" for clue in events(tested, Clue)) else []

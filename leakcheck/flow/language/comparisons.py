@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 from leakcheck.flow.data import Data
 from leakcheck.flow.effects import deferred, masks, scoring
 from leakcheck.flow.language.scalars import number_of
+from leakcheck.flow.marks import events
+from leakcheck.flow.record import Clue, Score
 from leakcheck.flow.values import Const, Deferred, Inert, Items, Labels, Mapping, OneOf, Value, is_absent
 
 if TYPE_CHECKING:
@@ -29,6 +31,9 @@ def compare(run: Interpreter, sign: str, left: Value, right: Value) -> Value:
     verdict = _verdict(_NEGATIONS.get(sign, sign), left, right)
     if verdict is not None:
         return Const(verdict != (sign in _NEGATIONS))
+    if sign in _ORDERINGS and run.record.scores and events(left.marks() | right.marks(), Score):
+        ordered = Clue(run.now(), "comparison", "one score against another")
+        return masks.compared(run, sign, left, right).adding(frozenset({ordered}))
     if sign in ("is", "is not"):
         return _recalled(run, sign, left, None, lambda _: Data.scalar()) if is_absent(right) else Data.scalar()
     if sign in ("in", "not in") or not (type(left) is Data or type(right) is Data):

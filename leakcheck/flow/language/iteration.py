@@ -72,7 +72,8 @@ def marked(value: Value, marks: Marks) -> Value:
 
 
 def _items(run: Interpreter, items: Items, loop: Loop) -> list[Value]:
-    values = [marked(item, items.own) for item in items.items]
+    # What decided which rows a list got has only filtered them.
+    values = [item if type(item) is Data and not item.is_vague() else marked(item, items.own) for item in items.items]
     if items.exact and len(values) <= _unrolling_limit(run, values):
         loop.unrolled = True
         return values
