@@ -10,7 +10,7 @@ from typing import Generic, TypeVar
 from leakcheck.fixes.bindings import Bindings, Block, Scope, blocks_of, names_in, targets_of
 from leakcheck.fixes.derivations import Derivations
 from leakcheck.fixes.shapes import argument, called, constant, mentions, receiver, root
-from leakcheck.fixes.spelling import spelling
+from leakcheck.fixes.spelling import Spelling
 from leakcheck.fixes.versions import Change, Origin, Version
 from leakcheck.syntax import Module, tree, walk_statements
 
@@ -121,7 +121,7 @@ class Lineage:
 
     def spelling(self, node: tree.Node, table: tree.Name | None) -> str:
         """Code without the name of the table that it works on, and without differences of layout."""
-        return spelling(self._module, node, table.name if table else None)
+        return Spelling(self._module, table.name if table else None).of(node)
 
     def _object(self, name: str, time: int) -> _Object | None:
         history = self._names[self._scopes[time]].get(name)

@@ -1,42 +1,44 @@
 """Code in a form that can be compared between tables."""
 
 import re
+from typing import NamedTuple
 
 from leakcheck.syntax import Module, tree
 
 _BRACKETS = {"list": "[%s]", "tuple": "(%s)", "set": "{%s}"}
 
 
-def spelling(module: Module, node: tree.Node, table: str | None) -> str:
-    """With `_` for the table's name. The common kinds of node are written out, which is cheaper than locating them."""
+class Spelling(NamedTuple):
+    module: Module
+    table: str | None
+    """Its name is written as `_`."""
 
-    def spell(part: tree.Node | None) -> str:
+    def of(self, part: tree.Node | None) -> str:
+        """The common kinds of node are written out, which is cheaper than locating their text."""
         match part:
             case tree.Name():
-                return "_" if part.name == table else part.name
+                return "_" if part.name == self.table else part.name
             case tree.Constant():
                 return repr(part.value)
             case tree.Subscript():
-                return f"{spell(part.owner)}[{spell(part.index)}]"
+                return f"{self.of(part.owner)}[{self.of(part.index)}]"
             case tree.Attribute():
-                return f"{spell(part.owner)}.{part.name}"
+                return f"{self.of(part.owner)}.{part.name}"
             case tree.Call():
-                keywords = [f"{key or '**'}={spell(value)}" for key, value in part.keywords]
-                return f"{spell(part.function)}({','.join([*map(spell, part.arguments), *keywords])})"
+                keywords = [f"{key or '**'}={self.of(value)}" for key, value in part.keywords]
+                return f"{self.of(part.function)}({','.join([*map(self.of, part.arguments), *keywords])})"
             case tree.Display():
-                return _BRACKETS[part.kind] % ",".join(map(spell, part.items))
+                return _BRACKETS[part.kind] % ",".join(map(self.of, part.items))
             case tree.DictDisplay():
-                return "{" + ",".join(f"{spell(key)}:{spell(value)}" for key, value in part.entries) + "}"
+                return "{" + ",".join(f"{self.of(key)}:{self.of(value)}" for key, value in part.entries) + "}"
             case tree.Binary() | tree.Compare() | tree.Logical():
-                return f"({spell(part.left)} {part.operator} {spell(part.right)})"
+                return f"({self.of(part.left)} {part.operator} {self.of(part.right)})"
             case tree.Unary(operator="-" | "~"):
-                return part.operator + spell(part.operand)
+                return part.operator + self.of(part.operand)
             case tree.Slice():
-                return ":".join(map(spell, (part.lower, part.upper, part.step)))
+                return ":".join(map(self.of, (part.lower, part.upper, part.step)))
             case None:
                 return ""
-        text = part.origin[0].code if isinstance(part, tree.Statement) else module.text(part)
-        text = re.sub(rf"\b{table}\b", "_", text) if table else text
+        text = part.origin[0].code if isinstance(part, tree.Statement) else self.module.text(part)
+        text = re.sub(rf"\b{self.table}\b", "_", text) if self.table else text
         return "".join(text.replace('"', "'").split())
-
-    return spell(node)
