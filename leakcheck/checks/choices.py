@@ -1,6 +1,6 @@
 """Choices that were made on held-out rows, with no other rows scored afterwards."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 
 from leakcheck.checks.evaluations import Evaluation, Evaluations
 from leakcheck.flow.record import Choice
@@ -8,9 +8,13 @@ from leakcheck.flow.record import Choice
 
 def unconfirmed(evaluations: Evaluations, kind: str) -> Iterator[tuple[Choice, Evaluation]]:
     held_out = {each.score: each for each in evaluations.all if each.held_out}
-    for choice in evaluations.record.choices:
+    choices = [choice for choice in evaluations.record.choices if choice.kind == kind]
+    confirmed = {key for choice in choices if evaluations.is_confirmed(choice) for key in _subjects(choice)}
+    extremes = {(choice.name, *choice.scores) for choice in choices if choice.is_figure_only}
+    for choice in choices:
         used = next((held_out[score] for score in choice.scores if score in held_out), None)
-        if choice.kind != kind or used is None or evaluations.is_confirmed(choice):
+        is_range = choice.is_figure_only and all((name, *choice.scores) in extremes for name in ("`min`", "`max`"))
+        if used is None or is_range or not confirmed.isdisjoint(_subjects(choice)):
             continue
         # Rows that a caller handed in, or a training file whose winner is saved, may be one stage of a longer job.
         is_prepared = any(side.cut.at.linked for side in used.rows.sides())
@@ -20,6 +24,14 @@ def unconfirmed(evaluations: Evaluations, kind: str) -> Iterator[tuple[Choice, E
         is_one_stage = choice.escapes and choice.by_library and choice.kind == "setting" and is_training_part
         if not used.rows.is_kind("argument") and not used.fit.model.is_untraced and not is_one_stage:
             yield choice, used
+
+
+def _subjects(choice: Choice) -> list[Hashable]:
+    """What a choice is about. A second choice among the same scores, or a second search of one model, shares it."""
+    if choice.kind == "epoch":
+        return [choice]
+    searched = [fit.model for score in choice.scores for fit in score.prediction.fits[-1:] if choice.by_library]
+    return [frozenset(choice.scores), *searched]
 
 
 def is_cross_validated(choice: Choice, used: Evaluation) -> bool:

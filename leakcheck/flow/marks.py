@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
+from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from leakcheck.flow.moments import Moment
@@ -108,9 +109,12 @@ def through(step: Step, marks: Marks) -> Marks:
     return learned(marks).union(made or [Origin(None, step=step)])
 
 
+@lru_cache(maxsize=8)  # a loop over columns picks each by the same marks
 def choosing(marks: Marks) -> Marks:
     """The marks that columns get from being picked by a value with these marks."""
-    return frozenset([m._replace(chooses=True) if type(m) is Origin else m for m in without_raw(marks)])
+    return frozenset(
+        [Origin(*m[:6], True, m.only) if type(m) is Origin and not m.chooses else m for m in without_raw(marks)]
+    )
 
 
 def named(marks: Marks, name: Hashable) -> Marks:

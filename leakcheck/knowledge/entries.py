@@ -18,7 +18,8 @@ _ENTRY_KEYS = {
     "defaults": dict,
     "when": dict,
 }
-_TABLE_KEYS: dict[str, type] = {"entry": list, "aliases": dict, "implicit": dict, "data_of": dict, "words": dict}
+_SECTIONS = ("aliases", "implicit", "data_of", "networks_of", "words")
+_TABLE_KEYS: dict[str, type] = {"entry": list, **dict.fromkeys(_SECTIONS, dict)}
 
 
 class TableError(Exception):
@@ -52,6 +53,7 @@ class Table(NamedTuple):
     aliases: dict[str, str]
     implicit: dict[str, str]
     data_of: dict[str, str]
+    networks_of: dict[str, str]
     words: dict[str, str]
 
 
@@ -62,7 +64,7 @@ def read_table(path: Path) -> Table:
         entries = [_entry(fields, path.stem) for fields in document.get("entry", [])]
     except (OSError, ValueError) as error:
         raise TableError(f"{path}: {error}") from error
-    return Table(entries, *(document.get(key, {}) for key in ("aliases", "implicit", "data_of", "words")))
+    return Table(entries, *(document.get(key, {}) for key in _SECTIONS))
 
 
 def _check_keys(fields: object, allowed: dict[str, type]) -> None:

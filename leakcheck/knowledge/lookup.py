@@ -51,6 +51,7 @@ class Knowledge:
         common = _shipped_table(_COMMON)
         self._aliases = common.aliases | {old: new for table in tables for old, new in table.aliases.items()}
         self._implicit, self._data_of = common.implicit, common.data_of
+        self._implicit, self._networks_of = common.implicit, common.networks_of
         self._words = {kind: frozenset(words.split()) for kind, words in common.words.items()}
         self._found: dict[object, tuple[Entry, ...]] = {}
         self.fitting_methods = self._words["fitting"]
@@ -115,7 +116,9 @@ class Knowledge:
         )
 
     def object_method(self, library: str, kinds: tuple[str, ...], name: str, attribute: bool) -> tuple[Entry, ...]:
-        return self._methods((library, *_ESTIMATOR_LIBRARIES), kinds, name, attribute)
+        return self._methods(
+            (library, self._networks_of.get(library, library), *_ESTIMATOR_LIBRARIES), kinds, name, attribute
+        )
 
     def _methods(
         self, libraries: tuple[str, ...], kinds: tuple[str, ...], name: str, attribute: bool

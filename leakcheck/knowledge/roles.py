@@ -40,7 +40,7 @@ _MADE = (
     "fits_at_once formula function data target fits_copy adds_columns input_columns output_columns label_column"
 )
 _FIT = "data:0:X:x target:1:y"
-_STEERED = "validation watched stops validation_share class_weight"
+_STEERED = "validation watched stops mode validation_share class_weight"
 _SPLITTER = "shuffle grouped stratified forward predefined"
 _LOAD = "form columns index limit skip part trains subset seed image recording raster pairs generates reshuffles"
 _HOOKS = "model module validation data_hook validation_hook prepare stops predicts checkpoint"

@@ -58,6 +58,8 @@ def call_function(run: Interpreter, qualified: str, arguments: Arguments) -> Val
     path, _, name = qualified.rpartition(".")
     if name.startswith("from_") and (owner := path.rpartition(".")[2])[:1].isupper():
         name = owner  # an alternative constructor
+        if owner.endswith(tuple(run.knowledge.words("pretrained_helpers"))):
+            return call_unknown(run, name, arguments)
     call = _match(run, run.knowledge.function(qualified), name, arguments)
     if call is None:
         return call_unknown(run, name, arguments)

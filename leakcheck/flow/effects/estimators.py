@@ -141,6 +141,10 @@ def _fit_one(run: Interpreter, estimator: Estimator, data: Data, target: Data | 
         inputs = blurred(inputs)  # an inner pipeline may drop any column
     fitted = Fit(run.now(), estimator.model, rows, inputs, data.features())
     fitted.transposed, fitted.steps = data.transposed, estimator.learned
+    if not adds and not estimator.weights:
+        # Starting afresh forgets where an earlier fit stopped.
+        stale = [c for c in events(estimator.own, Choice) if c.kind == "epoch" and c.at.serial > estimator.at.serial]
+        estimator.own -= {choice for choice in stale if choice.by_library and choice not in _configured(estimator)}
     fitted.choices = frozenset(events(estimator.own | inputs, Choice))
     if target:
         fitted.target, fitted.target_name = target.marks() or frozenset({Origin(None)}), target.name
@@ -152,6 +156,10 @@ def _fit_one(run: Interpreter, estimator: Estimator, data: Data, target: Data | 
     estimator.fits = (*(old for old in estimator.fits if adds or exclusive(old.at.arms, run.arms)), fitted)
     estimator.own = frozenset(choice for choice in events(estimator.own, Choice) if choice.kind != "epoch")
     networks.accumulate(run, estimator, fitted, adds)
+
+
+def _configured(estimator: Estimator) -> Marks:
+    return NO_MARKS.union(*[setting.marks() for setting in estimator.settings.values()])
 
 
 def transform(run: Interpreter, estimator: Estimator, data: Data) -> Data:

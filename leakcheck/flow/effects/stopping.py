@@ -79,7 +79,9 @@ def _steer(run: Interpreter, call: Invocation, estimator: Estimator, scores: lis
     switches = [named[name] for name in call.entry.places("stops") if isinstance(name, str) and name in named]
     watching = [handle for handle in handles if handle.role in ("stopper", "checkpoint") and _watches_held_out(handle)]
     stops = any(truth(switch) is not False for switch in switches) if switches else call.flag("stops")
-    if stops or any(handle.role == "stopper" for handle in watching):
+    modes = {text_of(named[name]) for name in call.entry.places("mode") if isinstance(name, str) and name in named}
+    can_stop = modes.isdisjoint(run.knowledge.words("never_stopping"))
+    if can_stop and (stops or any(handle.role == "stopper" for handle in watching)):
         estimator.own |= {_epoch_choice(run, scores, "early stopping")}
     for handle in watching:
         if handle.role == "checkpoint" and handle.made.flag("best_only"):
