@@ -77,9 +77,8 @@ def _rule(influence: Influence) -> str | None:
 def _used_labels(influence: Influence) -> bool:
     step, target = influence.step, target_columns(influence.evaluation.fit)
     # A test file has the target under the same name.
-    target += [
-        o._replace(source=source) for source in influence.evaluation.rows.sources() for o in target if is_named(o)
-    ]
+    other_files = set(influence.evaluation.rows.sources()).difference(influence.evaluation.fit.rows.sources())
+    target += [o._replace(source=source) for source in other_files for o in target if is_named(o)]
     if step.kind in ("selector", "encoder"):
         return True
     if step.kind != "statistic":

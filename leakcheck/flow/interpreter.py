@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from leakcheck.syntax import Module
 
 BUDGET = 400_000
-"""Statements and calls for one program. The largest real scripts take about a twentieth of it."""
+"""Statements and calls for one program. The largest in the labelled corpus takes about 5,000."""
 
 T = TypeVar("T")
 

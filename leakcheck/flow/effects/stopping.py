@@ -11,9 +11,9 @@ from leakcheck.flow.language.scalars import number_of, truth
 from leakcheck.flow.marks import events
 from leakcheck.flow.objects import Estimator
 from leakcheck.flow.record import Choice, Report, Score
-from leakcheck.flow.rows import Cut, Side, contains
+from leakcheck.flow.rows import Side, contains
 from leakcheck.flow.tables import as_data, bundle
-from leakcheck.flow.values import Const, Handle, Items, Mapping, OneOf, Value, flattened, is_absent, text_of
+from leakcheck.flow.values import Const, Handle, Items, Mapping, OneOf, Value, flattened, identity, is_absent, text_of
 
 if TYPE_CHECKING:
     from leakcheck.flow.interpreter import Interpreter
@@ -24,7 +24,8 @@ def hold_back(call: Invocation, data: Data, target: Data | None) -> tuple[Data, 
     share = call.given("validation_share")
     if share is None or number_of(share) == 0 or data.rows is None or call.given("validation"):
         return data, target, []
-    cut = Cut("split", call.run.now(), "`validation_split`")
+    cut = call.run.cut("split", ("last", data.rows, identity(share)), "`validation_split`")
+    cut.uses.append(call.run.now())
     cut.shuffled = data.rows.is_shuffled()
     cut.is_inner = True
     training, validation = (data.rows.restricted([Side(cut, part)]) for part in (0, 1))
@@ -49,6 +50,8 @@ def watched_sets(call: Invocation) -> list[Data]:
 
 
 def watch(call: Invocation, estimator: Estimator, watched: list[Data], settings: list[Value] | None = None) -> None:
+    if estimator.role == "network":
+        _write_checkpoints(call, estimator)
     if estimator.role != "pipeline" and (scores := watched_scores(call, estimator, watched)):
         _steer(call.run, call, estimator, scores, settings or [])
 
@@ -89,6 +92,15 @@ def _steer(run: Interpreter, call: Invocation, estimator: Estimator, scores: lis
             estimator.checkpoint = _epoch_choice(run, scores, "the best checkpoint")
             best.own |= {estimator.checkpoint}
             files.save(run, files.path_of(run, handle.made.given("path")), best)
+
+
+def _write_checkpoints(call: Invocation, estimator: Estimator) -> None:
+    for callback in (leaf for value in call.arguments.values() for leaf in flattened(value)):
+        if type(callback) is Handle and callback.role == "checkpoint":
+            path = files.path_of(call.run, callback.made.given("path"))
+            files.save(call.run, path, estimator)
+            # A name with fields, such as the epoch, cannot be traced to the script that loads it.
+            estimator.model.escapes |= "{" in path
 
 
 def _watches_held_out(callback: Handle) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from leakcheck.flow.amounts import ONE, ZERO, Amount
+from leakcheck.flow.amounts import ONE, Amount
 from leakcheck.flow.data import Data
 from leakcheck.flow.effects import indexing
 from leakcheck.flow.language import by_row, containers, targets
@@ -17,7 +17,7 @@ from leakcheck.flow.language.scanning import assignments
 from leakcheck.flow.marks import NO_MARKS, Marks, learned
 from leakcheck.flow.moments import Loop
 from leakcheck.flow.objects import Scope
-from leakcheck.flow.values import Const, Items, Labels, Mapping, Number, Value
+from leakcheck.flow.values import Const, Items, Labels, Mapping, Number, Value, text_of
 from leakcheck.syntax import tree
 
 if TYPE_CHECKING:
@@ -28,6 +28,8 @@ _SHORTEST_GRID = 3
 
 def run_for(run: Interpreter, node: tree.For) -> Exit:
     iterable = run.evaluate(node.iterable)
+    if type(iterable) is Data and iterable.span and _switches_on_counter(node):
+        iterable = _spelled_out(iterable) or iterable
     with run.loop() as loop:
         leaves = _pass_over(run, node, iterable, loop)
         if loop in run.carrying and not loop.unrolled and not run.second_pass and not leaves:
@@ -40,6 +42,13 @@ def run_for(run: Interpreter, node: tree.For) -> Exit:
     if leaves == "break":
         return None
     return leaves or run.execute(node.otherwise)
+
+
+def _switches_on_counter(node: tree.For) -> bool:
+    """Whether the numbers stand for variants of the program, as in `if variant == 2:`."""
+    tests = (statement.test for statement in node.body if type(statement) is tree.If)
+    compared = (test.left for test in tests if type(test) is tree.Compare and test.operator == "==")
+    return type(node.target) is tree.Name and any(type(c) is tree.Name and c.name == node.target.name for c in compared)
 
 
 def run_while(run: Interpreter, node: tree.While) -> Exit:
@@ -104,10 +113,18 @@ def comprehend(run: Interpreter, node: tree.Comprehension) -> Value:
         result = Mapping() if node.key else Items([])
         if isinstance(result, Items):
             result.born = run.serial
-        _collect(run, node, 0, iterable, result, True)
+        if node.key and type(iterable) is Items and not iterable.exact and _are_names(iterable):
+            # A key that may be missing still has a value of its own.
+            _collect(run, node, 0, Items(iterable.items), result, False)
+        else:
+            _collect(run, node, 0, iterable, result, True)
         return result
     finally:
         run.scope = outer
+
+
+def _are_names(items: Items) -> bool:
+    return bool(items.items) and not items.own and all(text_of(item) is not None for item in items.items)
 
 
 def _collect(
@@ -175,6 +192,8 @@ def _filtered_positions(run: Interpreter, positions: Data, clause: tree.Clause) 
 
 
 def _spelled_out(positions: Data) -> Items | None:
-    """A range that is short enough to unpack into variables."""
-    count = positions.span[1].constant() if positions.span and positions.span[::2] == (ZERO, ONE) else None
-    return Items([Const(index) for index in range(int(count))]) if count and count <= _SHORTEST_GRID else None
+    """A range that is short enough to follow number by number."""
+    first, end, step = (amount.constant() for amount in positions.span) if positions.span else (None, None, None)
+    if first is None or end is None or step != 1 or not 0 < end - first <= _SHORTEST_GRID:
+        return None
+    return Items([Const(index) for index in range(int(first), int(end))])
