@@ -230,7 +230,7 @@ ROLES = {
     "zip": Role("`zip`.", "", "counts crossed"),
     "map": Role("`map`.", "", "filters"),
     "next": Role("`next`."),
-    "rows_of": Role("Iterates over a table.", "data:0", "labelled columns"),
+    "rows_of": Role("Iterates over a table.", "data:0", "labelled records columns"),
     "type_test": Role("`isinstance`."),
     "get_attribute": Role("`getattr`."),
     "set_attribute": Role("`setattr`."),

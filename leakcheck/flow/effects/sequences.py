@@ -119,8 +119,10 @@ def _next(call: Invocation) -> Value:
 
 @effect("rows_of")
 def _rows_of(call: Invocation) -> Value:
-    """`iterrows`, `itertuples` and `items`."""
+    """`iterrows`, `itertuples`, `items` and a list of records."""
     data = call.data()
+    if call.flag("records") and (data.rows is None or data.is_vague()):
+        return data.derive()
     if data.rows is None or (call.flag("columns") and data.form != "column"):
         marks = without_raw(data.marks())
         return Items(

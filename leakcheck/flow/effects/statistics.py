@@ -62,8 +62,9 @@ def _reduction(call: Invocation) -> Value:
     if any(isinstance(mark, Residual | Score) for mark in data.marks()):
         return scoring.summarise_residuals(run, data)
     if events(data.marks(), Prediction) and not raw(data.marks()):
-        # Averaging the predictions of several models keeps the rows.
-        return data.derive() if call.given("axis") or type(subject) is Items else Data.scalar()
+        # Averaging the predictions of several models keeps the rows, and so does picking one row's class.
+        keeps_rows = call.given("axis") or type(subject) is Items or data.current_piece()
+        return data.derive() if keeps_rows else Data.scalar()
     return summarise(run, data, call.name)
 
 
