@@ -10,7 +10,8 @@ from leakcheck.flow.joins import join
 from leakcheck.flow.language import containers
 from leakcheck.flow.language.iteration import elements, iterate
 from leakcheck.flow.language.scalars import amount_of
-from leakcheck.flow.marks import learned, without_raw
+from leakcheck.flow.marks import events, learned, without_raw
+from leakcheck.flow.record import Score
 from leakcheck.flow.rows import Ordering
 from leakcheck.flow.values import Folds, Items, Labels, Mapping, Number, Value, Zipped
 
@@ -121,8 +122,8 @@ def _next(call: Invocation) -> Value:
 def _rows_of(call: Invocation) -> Value:
     """`iterrows`, `itertuples`, `items` and a list of records."""
     data = call.data()
-    if call.flag("records") and (data.rows is None or data.is_vague()):
-        return data.derive()
+    if call.flag("records") and (data.rows is None or data.is_vague() or events(data.marks(), Score)):
+        return data.derive()  # a table of results, whose order may be a ranking
     if data.rows is None or (call.flag("columns") and data.form != "column"):
         marks = without_raw(data.marks())
         return Items(
