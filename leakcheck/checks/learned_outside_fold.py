@@ -89,7 +89,7 @@ def _used_labels(influence: Influence) -> bool:
     keys: list[Origin] = [*raw(step.keys or frozenset()), *(o for side in classes for o in raw(side.cut.class_of))]
     if reads_target([key for key in keys if is_named(key) or key in target], target):
         return True
-    chooses = any(origin.chooses for origin in influence.origins)
+    chooses = all(origin.chooses for origin in influence.origins)
     read = [o for o in influence.origins if not chooses or is_named(o) or any(o.column == t.column for t in target)]
     return (chooses or step.keys is not None or bool(keys)) and reads_target(read, target)
 

@@ -14,10 +14,9 @@ _ADVICE = "score it on rows that it was not fitted on: a held-out part, or cross
 
 
 def check(evaluations: Evaluations) -> Iterator[Finding]:
-    from_elsewhere = [
-        (score, fit) for score, fit in evaluations.untouched_scores([]) if _is_told(score) and not fit.at.linked
-    ]
-    tested = {fit.model.family for _, fit in from_elsewhere}
+    told = [(score, fit) for score, fit in evaluations.untouched_scores([]) if _is_told(score)]
+    # A model that another script both fits and scores says nothing about this one's.
+    tested = {fit.model.family for score, fit in told if not (fit.at.linked and score.at.linked)}
     tested |= {each.fit.model.family for each in evaluations.all if each.score and set_apart_at(evaluations, each)}
     tested |= {fit.model.family for p in evaluations.record.predictions if p.escapes for fit in p.fits}
     reported = set()
@@ -51,6 +50,11 @@ def _is_on_training_rows(evaluation: Evaluation) -> bool:
     fitted, scored = (
         {(o.source, o.column) for o in raw(m)} for m in (evaluation.fit.inputs, evaluation.prediction.inputs)
     )
+    # A bound does not say whether it includes its end, so rows equal to some value may lie just outside it.
+    ours = evaluation.fit.rows.sides()
+    bounded = {side.cut.column for side in ours if side.cut.kind == "threshold"}
+    if any(side.cut.class_of and side.cut.column in bounded for side in evaluation.rows.sides() - ours):
+        return False
     # Two entries of one unknown object share its rows for us, and may be different tables.
     return (
         contains(evaluation.fit.rows, evaluation.rows) and fitted == scored and not evaluation.rows.is_kind("unknown")

@@ -76,9 +76,9 @@ def member(run: Interpreter, namespace: Namespace, name: str) -> Value | None:
     if type(value) is Lazy and scope:
         del scope.names[name]  # so that a module which imports the name back does not go round for ever
         value = scope.names[name] = value.force()
-    if value is None:
-        value = namespace.submodule(name)
-    return value or (starred(run, scope.starred, name) if scope else None)
+    if value is None and scope:
+        value = starred(run, scope.starred, name)
+    return value or namespace.submodule(name)
 
 
 def starred(run: Interpreter, modules: list[Value], name: str) -> Value | None:
