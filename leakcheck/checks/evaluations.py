@@ -102,7 +102,9 @@ class Evaluations:
             if choice.kind == "epoch" or not score.monitored or score.at.serial > choice.at.serial
         )
         names = dict.fromkeys(fit.model.family for fit in candidates)
-        alike = (s for name in names for s in self._tested_by.get(name, ()) if s.at.serial > choice.at.serial)
+        # Settings that leave the program may have come back in, for a model that seems to come earlier.
+        since = 0 if choice.escapes and choice.by_library and choice.kind == "setting" else choice.at.serial
+        alike = (s for name in names for s in self._tested_by.get(name, ()) if s.at.serial > since)
         if any(not any(self.overlaps(rows, score.rows) for rows in used) for score in chain(of_winner, alike)):
             return True
         return self.has_lost_score(used, choice.at.serial)

@@ -12,7 +12,7 @@ from leakcheck.flow.interpreter import BUDGET, Interpreter, OutOfBudgetError
 from leakcheck.flow.language import imports
 from leakcheck.flow.language.branches import Journal
 from leakcheck.flow.marks import NO_MARKS
-from leakcheck.flow.objects import Class, Closure
+from leakcheck.flow.objects import Class, Closure, Partial
 from leakcheck.flow.record import Record
 from leakcheck.flow.values import Arguments, Value
 
@@ -75,6 +75,9 @@ def _enter(run: Interpreter, value: Value) -> None:
     if type(value) is Closure:
         run.node = value.function
         scoring.hand_over(run, [run.call(value, _UNKNOWN_ARGUMENTS)])
+    elif type(value) is Partial and type(value.function) is Closure:
+        run.node = value.function.function
+        scoring.hand_over(run, [run.call(value, _UNKNOWN_ARGUMENTS)])
     elif type(value) is Class:
         methods = {name: m for name, m in value.names.items() if type(m) is Closure and not name.startswith("__")}
         if not methods:
@@ -88,6 +91,8 @@ def _enter(run: Interpreter, value: Value) -> None:
 
 
 def _was_used(run: Interpreter, value: Value) -> bool:
+    if type(value) is Partial:
+        return _was_used(run, value.function)
     return value.function in run.idle_calls if type(value) is Closure else type(value) is Class and value.instantiated
 
 

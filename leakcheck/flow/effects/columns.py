@@ -130,6 +130,9 @@ def _pick(run: Interpreter, data: Data, key: Value, by_position: bool) -> Value:
         if type(key) is OneOf:
             return table.collapsed(blurred(table.marks()), form="column")
         return table if exact else table.doubted()
+    if type(key) is Items and key.exact and names and data.form == "frame" and not by_position:
+        # One name that is read at run time is no evidence for each column that the code spells out elsewhere.
+        data = data.derive(columns={n: c for n, c in data.columns.items() if n in names or not isinstance(n, str)})
     is_one = not isinstance(key, Items | Labels) and not key.marks() - frozenset(raw(key.marks()))
     if is_one and type(key) is Data and key.rows and not key.current_piece():
         # A parameter can name one column or several: keep what is known of each.

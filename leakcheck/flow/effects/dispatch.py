@@ -29,7 +29,7 @@ from leakcheck.flow.effects import (  # noqa: F401  (importing a module register
 )
 from leakcheck.flow.invocation import EFFECTS, Invocation
 from leakcheck.flow.marks import without_raw
-from leakcheck.flow.objects import Estimator
+from leakcheck.flow.objects import Estimator, Partial
 from leakcheck.flow.tables import unknown_result
 from leakcheck.flow.values import INERT, NONE, Arguments, Const, Deferred, Handle, Library, Value, flattened
 
@@ -109,6 +109,8 @@ def call_object_method(
 def call_unknown(run: Interpreter, name: str, arguments: Arguments) -> Value:
     if run.gradients and any(type(value) is Handle and value.role == "optimiser" for value in arguments.values()):
         networks.apply_gradients(run)
+    # A method that is handed over, as to a button, is an entry point unless the program calls it too.
+    run.defined += [value for value in arguments.keywords.values() if type(value) is Partial]
     if run.record.fits:
         scoring.pass_to_unknown(run, arguments)
     return unknown_result(run, arguments, name)

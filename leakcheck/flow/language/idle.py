@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from leakcheck.flow.data import Data
+from leakcheck.flow.objects import Instance
 from leakcheck.flow.values import INERT, Library, Value
 from leakcheck.knowledge.roles import LOOKING_ROLES
 from leakcheck.syntax import tree
@@ -24,6 +25,7 @@ def is_idle(run: Interpreter, node: tree.Expression | None) -> bool:
             _is_harmless(run, node.function)
             and all(is_idle(run, argument) for argument in node.arguments)
             and all(name != "inplace" and is_idle(run, value) for name, value in node.keywords)
+            and not any(_may_be_method(run, value) for _, value in node.keywords)
         )
     if type(node) is tree.Attribute:
         return is_idle(run, node.owner)
@@ -40,6 +42,11 @@ def is_idle(run: Interpreter, node: tree.Expression | None) -> bool:
     if type(node) is tree.DictDisplay:
         return all(is_idle(run, value) for _, value in node.entries)
     return type(node) is tree.Unary and is_idle(run, node.operand)
+
+
+def _may_be_method(run: Interpreter, node: tree.Expression) -> bool:
+    owner = node.owner if type(node) is tree.Attribute else None
+    return type(owner) is tree.Name and type(_value_of(run, owner.name)) is Instance
 
 
 def _is_harmless(run: Interpreter, function: tree.Expression) -> bool:
