@@ -96,7 +96,8 @@ def _picks_rows(run: Interpreter, data: Data, key: Value) -> bool:
         if key.rows is None:
             return data.form in ("array", "column") and not key.influences()
         if key.is_vague() and not key.condition:
-            return data.form != "frame" and not data.columns and not key.current_piece()
+            is_by_row = data.form == "array" or (data.form != "frame" and not data.columns)
+            return is_by_row and not key.current_piece()
         is_foreign = data.rows is not None and not set(key.rows.sources()) & set(data.rows.sources())
         if data.form == "frame" and is_foreign and not key.condition and not key.rows.sides():
             return False  # names, read from somewhere else

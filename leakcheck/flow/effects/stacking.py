@@ -43,10 +43,12 @@ def _concatenate(call: Invocation) -> Value:
     if call.flag("flat_is_stacked") and not same_rows and all(part.form in ("column", "index") for part in parts):
         is_sideways = False
     if is_sideways or (same_rows and len(parts) > 1 and not _same_columns(parts)):
-        return beside(parts).derive(
+        table = beside(parts)
+        return table.derive(
+            form="array" if call.entry.library == "numpy" else table.form,
             transposed=not is_sideways
             and all(part.form == "column" for part in parts)
-            and bool(call.flag("makes_rows"))
+            and bool(call.flag("makes_rows")),
         )
     # The items of a list that a loop filled are samples, which need not have been added together.
     is_sampled = type(subject) is Items and not subject.exact
