@@ -50,6 +50,7 @@ class Evaluations:
         self.record = record
         self.overlaps = cache(overlaps)
         self._relation = cache(self._relate)
+        self.is_confirmed = cache(self._is_confirmed)
         self.all = list(self._pair())
 
     @cached_property
@@ -91,7 +92,7 @@ class Evaluations:
         """Whether the fit also has a score of its own on other rows."""
         return any(not s.monitored and fit in s.prediction.fits for s in self._tested_by.get(fit.model, ()))
 
-    def is_confirmed(self, choice: Choice) -> bool:
+    def _is_confirmed(self, choice: Choice) -> bool:
         """Whether the winner of a choice, or a model like it, was then scored on rows that had no part in it."""
         candidates = [fit for score in choice.scores for fit in score.prediction.fits[-1:]]
         used = list(dict.fromkeys([*(score.rows for score in choice.scores), *(fit.rows for fit in candidates)]))

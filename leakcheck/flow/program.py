@@ -72,11 +72,9 @@ def _run_entry_points(run: Interpreter, module: Module) -> None:
 
 
 def _enter(run: Interpreter, value: Value) -> None:
-    if type(value) is Closure:
-        run.node = value.function
-        scoring.hand_over(run, [run.call(value, _UNKNOWN_ARGUMENTS)])
-    elif type(value) is Partial and type(value.function) is Closure:
-        run.node = value.function.function
+    callee = value.function if type(value) is Partial else value
+    if type(callee) is Closure:
+        run.node = callee.function
         scoring.hand_over(run, [run.call(value, _UNKNOWN_ARGUMENTS)])
     elif type(value) is Class:
         methods = {name: m for name, m in value.names.items() if type(m) is Closure and not name.startswith("__")}

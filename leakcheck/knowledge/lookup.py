@@ -50,8 +50,7 @@ class Knowledge:
         self._own = _Index(entry for table in tables for entry in table.entries)
         common = _shipped_table(_COMMON)
         self._aliases = common.aliases | {old: new for table in tables for old, new in table.aliases.items()}
-        self._implicit, self._data_of = common.implicit, common.data_of
-        self._implicit, self._networks_of = common.implicit, common.networks_of
+        self._implicit, self._data_of, self._networks_of = common.implicit, common.data_of, common.networks_of
         self._words = {kind: frozenset(words.split()) for kind, words in common.words.items()}
         self._found: dict[object, tuple[Entry, ...]] = {}
         self.fitting_methods = self._words["fitting"]

@@ -142,7 +142,7 @@ ROLES = {
     "tune": Role(
         "Trains many networks, and keeps the best by the watched rows.",
         f"{_FIT} validation:validation_data validation_share:validation_split",
-        "",
+        "library",
         ("study",),
     ),
     "best_models": Role("A study's winners.", "", "", ("study",)),
@@ -174,7 +174,9 @@ ROLES = {
     ),
     "repeat": Role("Repeats rows.", "data:0 axis:2:axis"),
     "sort": Role("Sorts rows.", "data:0 keys:1:by ascending", "axis count keeps_top gives_positions"),
-    "concatenate": Role("Stacks tables.", "data:0:objs axis:1:axis:dim keys", "pairwise flat_is_stacked makes_rows"),
+    "concatenate": Role(
+        "Stacks tables.", "data:0:objs axis:1:axis:dim keys", "form pairwise flat_is_stacked makes_rows"
+    ),
     "merge": Role("Adds another table's columns.", "data:0:left other:1:right:other keys:on how"),
     "bundle": Role("Holds features and target together.", "data:0 target:1", "spread subset seed hides_target"),
     "feeder": Role("Makes an object whose methods bundle or load data."),

@@ -79,9 +79,9 @@ def call_data_method(run: Interpreter, data: Data, name: str, arguments: Argumen
         return scoring.unattributed(run, arguments.values())
     if data.members and name in data.members and type(data.members[name]) is not Data:
         return run.call(data.members[name], arguments)
-    given = next(iter(arguments.positional), None)
-    if name == "transform" and data.form == "unknown" and type(given) is Data and given.form == "frame":
-        return call_unknown(run, name, arguments)  # a table's own `transform` takes a function
+    may_be_transformer = data.form == "unknown" and name in run.knowledge.words("transforming")
+    if may_be_transformer and any(type(given) is Data and given.form == "frame" for given in arguments.positional[:1]):
+        return call_unknown(run, name, arguments)
     arguments = deferred.resolved_arguments(arguments, data).after(data)
     call = _match(run, run.knowledge.data_method(data.library, name), name, arguments)
     is_given_table = any(type(value) is Data and not value.is_vague() for value in arguments.positional[1:2])

@@ -142,9 +142,7 @@ def _fit_one(run: Interpreter, estimator: Estimator, data: Data, target: Data | 
     fitted = Fit(run.now(), estimator.model, rows, inputs, data.features())
     fitted.transposed, fitted.steps = data.transposed, estimator.learned
     if not adds and not estimator.weights:
-        # Starting afresh forgets where an earlier fit stopped.
-        stale = [c for c in events(estimator.own, Choice) if c.kind == "epoch" and c.at.serial > estimator.at.serial]
-        estimator.own -= {choice for choice in stale if choice.by_library and choice not in _configured(estimator)}
+        _forget_stopping(estimator)
     fitted.choices = frozenset(events(estimator.own | inputs, Choice))
     if target:
         fitted.target, fitted.target_name = target.marks() or frozenset({Origin(None)}), target.name
@@ -158,8 +156,15 @@ def _fit_one(run: Interpreter, estimator: Estimator, data: Data, target: Data | 
     networks.accumulate(run, estimator, fitted, adds)
 
 
-def _configured(estimator: Estimator) -> Marks:
-    return NO_MARKS.union(*[setting.marks() for setting in estimator.settings.values()])
+def _forget_stopping(estimator: Estimator) -> None:
+    """A fit that starts afresh does not stop where an earlier one did, unless the code made that a setting."""
+    stops = {
+        choice
+        for choice in events(estimator.own, Choice)
+        if choice.kind == "epoch" and choice.by_library and choice.at.serial > estimator.at.serial
+    }
+    if stops:
+        estimator.own -= stops.difference(*[setting.marks() for setting in estimator.settings.values()])
 
 
 def transform(run: Interpreter, estimator: Estimator, data: Data) -> Data:

@@ -45,7 +45,7 @@ def _concatenate(call: Invocation) -> Value:
     if is_sideways or (same_rows and len(parts) > 1 and not _same_columns(parts)):
         table = beside(parts)
         return table.derive(
-            form="array" if call.entry.library == "numpy" else table.form,
+            form=call.constant("form") or table.form,
             transposed=not is_sideways
             and all(part.form == "column" for part in parts)
             and bool(call.flag("makes_rows")),

@@ -92,7 +92,7 @@ def _trainer_score(call: Invocation) -> Value:
 def _tune(call: Invocation) -> Value:
     run, tuner = call.run, _trainer_of(call)
     network = tuner.state["model"] = Estimator("the tuned network", "network", run.now())
-    network.library = network.model.family = "keras"
+    network.library = network.model.family = str(call.constant("library"))
     data, target, watched = stopping.hold_back(call, call.data(), call.table("target"))
     with run.loop():
         estimators.fit(run, network, data, target)

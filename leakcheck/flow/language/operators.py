@@ -35,9 +35,10 @@ _LONGEST_LIST = 2000
 def binary(run: Interpreter, sign: str, left: Value, right: Value) -> Value:
     if type(left) is Deferred or type(right) is Deferred:
         return deferred.later([left, right], lambda a, b: binary(run, sign, a, b))
+    if left is INERT and sign in ("+", "/") and (path := _text(run, sign, Value(), right)):
+        return path  # it starts with something from `sys`, and still names its own file
     if left is INERT or right is INERT:
-        # A path that starts with something from `sys` still names its own file.
-        return _text(run, sign, Value(), right) or INERT if left is INERT and sign in ("+", "/") else INERT
+        return INERT
     if type(left) is OneOf:
         return join([binary(run, sign, option, _single(right)) for option in left.options])
     if type(right) is OneOf:
