@@ -17,9 +17,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from leakcheck import Finding, Options
-from leakcheck.api.run import Run
 from leakcheck.catalogue import FIXABLE_RULES
 from leakcheck.cli.fixing import diff
+from leakcheck.runner.run import Run
 
 COMMON = ("LC101", "LC103", "LC105", "LC201")
 

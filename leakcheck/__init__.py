@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 from leakcheck.version import __version__
 
 if TYPE_CHECKING:
-    from leakcheck.api.check import check_cells, check_paths, check_source
-    from leakcheck.api.errors import UsageError
-    from leakcheck.api.options import Options
+    from leakcheck.api import check_cells, check_paths, check_source
     from leakcheck.catalogue import RULES, Rule
+    from leakcheck.errors import UsageError
     from leakcheck.findings import Finding, Location, TraceStep
+    from leakcheck.options import Options
     from leakcheck.report.result import Result, Summary
 
 __all__ = [
@@ -29,7 +29,7 @@ __all__ = [
     "check_source",
 ]
 
-_HOMES = ("catalogue", "findings", "report.result", "api.errors", "api.options", "api.check")
+_HOMES = ("catalogue", "findings", "report.result", "errors", "options", "api")
 
 if not TYPE_CHECKING:
 

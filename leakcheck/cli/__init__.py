@@ -6,8 +6,8 @@ from typing import NoReturn
 
 import click
 
-from leakcheck.api.errors import UsageError
 from leakcheck.cli.group import group
+from leakcheck.errors import UsageError
 
 _INTERRUPTED = 130
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000  # Most of what a run builds lives to its end.

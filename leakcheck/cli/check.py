@@ -8,9 +8,9 @@ from typing import Any, get_args
 
 import click
 
-from leakcheck.api.options import FailOn, Options
 from leakcheck.cli.completion import complete_rule
 from leakcheck.cli.output import progress_line, wants_colour, write_output
+from leakcheck.options import FailOn, Options
 from leakcheck.report import FORMATS, render, render_statistics
 from leakcheck.report.text import counted, printable
 
@@ -78,7 +78,7 @@ def command(
 
     Exits with 0 when clean, 1 for findings, and 2 for a usage or internal error.
     """
-    from leakcheck.api.run import Run
+    from leakcheck.runner.run import Run
 
     if output_file and output_file.suffix.lower() in (".py", ".ipynb"):
         context.fail(f"--output-file would overwrite code: {printable(str(output_file))}")

@@ -2,10 +2,10 @@
 
 import click
 
-from leakcheck.api.selection import codes_of
 from leakcheck.catalogue import RULES
 from leakcheck.cli.completion import complete_rule
 from leakcheck.cli.output import write_output
+from leakcheck.project.selectors import codes_of
 
 
 @click.command("explain")

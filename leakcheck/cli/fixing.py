@@ -7,9 +7,9 @@ from pathlib import Path
 
 import click
 
-from leakcheck.api.repairs import FileFix
 from leakcheck.fixes.saving import lines_of
 from leakcheck.report.text import counted, printable, shown_path
+from leakcheck.runner.repairs import FileFix
 
 
 def apply(fixes: list[FileFix]) -> bool:

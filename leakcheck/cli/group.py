@@ -5,7 +5,7 @@ from importlib import import_module
 
 import click
 
-from leakcheck.api.errors import nearest_spelling
+from leakcheck.errors import nearest_spelling
 from leakcheck.version import __version__
 
 _COMMANDS = ("check", "explain", "reproduce", "measure", "lsp", "completion")

@@ -67,10 +67,10 @@ def command(file: Path, output: str, **options: Any) -> None:
     This is the one command that runs your code, and it runs it many times. The files that the code writes are
     redirected and discarded, but this is not a sandbox: measure only code that you would run yourself.
     """
-    from leakcheck.api.discovery import locate
     from leakcheck.harness.measure import report
     from leakcheck.harness.measure.experiment import Request, measure
     from leakcheck.harness.measure.program import MeasureError
+    from leakcheck.project.discovery import locate
     from leakcheck.report.text import printable
 
     request = Request(locate(file), **options)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import click
 
 if TYPE_CHECKING:
-    from leakcheck.api.options import Progress
+    from leakcheck.options import Progress
 
 _QUIET_SECONDS = 0.7
 _REDRAW_SECONDS = 0.1

@@ -7,11 +7,11 @@ from lsprotocol import types
 from pygls.workspace import TextDocument, Workspace
 
 from leakcheck import Finding, Options
-from leakcheck.api.run import Run
 from leakcheck.catalogue import FIXABLE_RULES
 from leakcheck.fixes.saving import with_old_line_ends
 from leakcheck.lsp.buffers import open_buffers
 from leakcheck.lsp.diagnostics import Translator
+from leakcheck.runner.run import Run
 
 
 def fix_action(workspace: Workspace, finding: Finding) -> types.CodeAction | None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from leakcheck.api import cache, files
+from leakcheck.project import cache, files
 
 
 @pytest.fixture

@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from leakcheck import Options, UsageError
-from leakcheck.api.configuration import KEYS, Configurations
-from leakcheck.api.selection import DEFAULT_RULES
+from leakcheck.project.configuration import KEYS, Configurations
+from leakcheck.project.selectors import DEFAULT_RULES
 
 DOCS = Path(__file__).parents[2] / "docs" / "configuration.md"
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from leakcheck import Options, UsageError
-from leakcheck.api.run import Run
+from leakcheck.runner.run import Run
 
 
 def files(*paths, **options):

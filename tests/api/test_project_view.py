@@ -1,11 +1,11 @@
 import pytest
 
 from leakcheck import Options
-from leakcheck.api.handoffs import MOST_PARTNERS
-from leakcheck.api.imports import imported_names
-from leakcheck.api.project import RecordingProject
-from leakcheck.api.relevance import uses_word
-from leakcheck.api.workspace import Workspace
+from leakcheck.project.handoffs import MOST_PARTNERS
+from leakcheck.project.imports import imported_names
+from leakcheck.project.recording import RecordingProject
+from leakcheck.project.workspace import Workspace
+from leakcheck.runner.relevance import uses_word
 
 
 def view(entry, *named):

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from leakcheck import analysis
-from leakcheck.api import workers
+from leakcheck.runner import workers
 
 needs_fork = pytest.mark.skipif(workers.START_METHOD != "fork", reason="the fault is passed on by forking")
 

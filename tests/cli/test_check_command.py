@@ -70,7 +70,7 @@ def test_usage_errors(leakcheck, user_project, arguments, expected):
 
 
 def test_an_internal_error_is_not_mistaken_for_findings(leakcheck, monkeypatch):
-    monkeypatch.setattr("leakcheck.api.run.Run.check", lambda _: 1 / 0)
+    monkeypatch.setattr("leakcheck.runner.run.Run.check", lambda _: 1 / 0)
     status, _, errors = leakcheck()
     assert status == 2
     assert "ZeroDivisionError" in errors

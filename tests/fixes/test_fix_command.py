@@ -6,10 +6,10 @@ import pytest
 from click.testing import CliRunner
 
 from leakcheck import Options
-from leakcheck.api.run import Run
 from leakcheck.catalogue import FIXABLE_RULES
 from leakcheck.cli.check import command
 from leakcheck.fixes.rewrites import REWRITES
+from leakcheck.runner.run import Run
 
 IMPORT = "from sklearn.pipeline import make_pipeline\n"
 FIXED_SCORE = "print(cross_val_score(make_pipeline(SelectKBest(k=5), LogisticRegression()), X, y))\n"

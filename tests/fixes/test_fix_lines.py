@@ -1,9 +1,9 @@
 from pathlib import Path
 
 from leakcheck import Options
-from leakcheck.api.project import RecordingProject
-from leakcheck.api.workspace import Workspace
 from leakcheck.fixes import fix_document
+from leakcheck.project.recording import RecordingProject
+from leakcheck.project.workspace import Workspace
 from leakcheck.settings import AnalysisSettings
 from leakcheck.sources import document_from_text
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from leakcheck import Options
-from leakcheck.api.run import Run
+from leakcheck.runner.run import Run
 
 FIXTURES = Path(__file__).parents[2] / "fixtures" / "fixes"
 NAMES = sorted(path.name.removesuffix("_leaky.py") for path in FIXTURES.glob("*_leaky.py"))

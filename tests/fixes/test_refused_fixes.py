@@ -3,7 +3,7 @@
 import pytest
 
 from leakcheck import Options
-from leakcheck.api.run import Run
+from leakcheck.runner.run import Run
 
 START = """\
 import numpy as np

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from leakcheck.api.files import Overlay
 from leakcheck.findings import Finding, Location
 from leakcheck.fixes import fix_document
 from leakcheck.harness.measure.program import Program, load_program
 from leakcheck.harness.measure.sites import ScoreSite, identity, score_sites
+from leakcheck.project.files import Overlay
 from leakcheck.sources import Document
 
 

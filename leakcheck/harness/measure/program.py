@@ -5,16 +5,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from leakcheck.analysis import record_of
-from leakcheck.api.check import check_paths
-from leakcheck.api.errors import UsageError
-from leakcheck.api.files import Overlay
-from leakcheck.api.options import Options
-from leakcheck.api.outcome import Failure, attempt
-from leakcheck.api.project import RecordingProject
-from leakcheck.api.workspace import Workspace
+from leakcheck.api import check_paths
 from leakcheck.checks import Evaluations
+from leakcheck.errors import UsageError
 from leakcheck.findings import Finding, Location
+from leakcheck.options import Options
+from leakcheck.project.files import Overlay
+from leakcheck.project.recording import RecordingProject
+from leakcheck.project.workspace import Workspace
 from leakcheck.report.text import shown_path
+from leakcheck.runner.outcome import Failure, attempt
 from leakcheck.settings import AnalysisSettings, Project
 from leakcheck.syntax import Module, tree, walk_statements
 

@@ -61,7 +61,7 @@ class Cache:
         return json.loads(body) if checksum == self._checksum(name, body) else None
 
     def store(self, value: object, *key: object) -> None:
-        from leakcheck.api.writing import write_atomically
+        from leakcheck.project.writing import write_atomically
 
         path, body = self._folder / _file_name(key), json.dumps(value, separators=(",", ":")).encode()
         with suppress(OSError):

@@ -9,9 +9,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
-from leakcheck.api.cache import Cache, digest, stamp
-from leakcheck.api.encoding import decode_finding, encode_finding
 from leakcheck.findings import Finding
+from leakcheck.project.cache import Cache, digest, stamp
+from leakcheck.project.encoding import decode_finding, encode_finding
 
 if TYPE_CHECKING:
     from leakcheck.sources import Document

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from leakcheck.api.encoding import decode_location, encode_location
-from leakcheck.api.errors import UsageError
-from leakcheck.api.files import Files
-from leakcheck.api.selection import codes_of
 from leakcheck.catalogue import RULES
+from leakcheck.errors import UsageError
 from leakcheck.findings import Finding, Location
+from leakcheck.project.encoding import decode_location, encode_location
+from leakcheck.project.files import Files
+from leakcheck.project.selectors import codes_of
 
 if TYPE_CHECKING:
     from leakcheck.sources import Document

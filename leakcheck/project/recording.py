@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from leakcheck.api.encoding import decode_path, folder_of
-from leakcheck.api.workspace import Workspace
 from leakcheck.findings import Finding
+from leakcheck.project.encoding import decode_path, folder_of
+from leakcheck.project.workspace import Workspace
 
 if TYPE_CHECKING:
     from leakcheck.syntax import Module

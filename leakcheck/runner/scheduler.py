@@ -7,16 +7,16 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from leakcheck.api.encoding import decode_finding, decode_path, encode_finding
-from leakcheck.api.mentions import file_mentions
-from leakcheck.api.options import Progress
-from leakcheck.api.outcome import Answers, Failure, Outcome, analyse_program, attempt, describe_program, load_engine
-from leakcheck.api.project import answer
-from leakcheck.api.relevance import Relevance
-from leakcheck.api.repairs import Repair, plan_repair
-from leakcheck.api.suppressions import directives
-from leakcheck.api.workspace import Workspace
+from leakcheck.filters.suppressions import directives
 from leakcheck.findings import Finding
+from leakcheck.options import Progress
+from leakcheck.project.encoding import decode_finding, decode_path, encode_finding
+from leakcheck.project.mentions import file_mentions
+from leakcheck.project.recording import answer
+from leakcheck.project.workspace import Workspace
+from leakcheck.runner.outcome import Answers, Failure, Outcome, analyse_program, attempt, describe_program, load_engine
+from leakcheck.runner.relevance import Relevance
+from leakcheck.runner.repairs import Repair, plan_repair
 
 T = TypeVar("T")
 
@@ -99,7 +99,7 @@ class Scheduler:
         if not (count := self._worker_count(len(entries))):
             yield from ((entry, task(entry)) for entry in entries)
             return
-        from leakcheck.api.workers import run_in_workers
+        from leakcheck.runner.workers import run_in_workers
 
         if self._workspace.cache or count > 1:
             for entry in entries:
@@ -112,7 +112,7 @@ class Scheduler:
         jobs = self._workspace.options.jobs
         if jobs == 0:
             return 0
-        from leakcheck.api.workers import can_start_workers
+        from leakcheck.runner.workers import can_start_workers
 
         processors = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         most = min(jobs or processors, files // _FILES_FOR_EACH_WORKER, _MOST_WORKERS)

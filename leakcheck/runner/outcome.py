@@ -7,10 +7,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from leakcheck.api.project import RecordingProject
-from leakcheck.api.workspace import Workspace
 from leakcheck.catalogue import FIXABLE_RULES
 from leakcheck.findings import Finding
+from leakcheck.project.recording import RecordingProject
+from leakcheck.project.workspace import Workspace
 from leakcheck.report.text import place
 
 T = TypeVar("T")

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from leakcheck.api.configuration import FILE_NAMES, Configurations
-from leakcheck.api.errors import UsageError
-from leakcheck.api.layout import Layout, Layouts
-from leakcheck.api.patterns import Patterns
+from leakcheck.errors import UsageError
+from leakcheck.project.configuration import FILE_NAMES, Configurations
+from leakcheck.project.layout import Layout, Layouts
+from leakcheck.project.patterns import Patterns
 
 SKIPPED_FOLDERS = frozenset(
     {

@@ -5,15 +5,15 @@ from collections.abc import Iterable, Mapping
 from functools import partial
 from pathlib import Path
 
-from leakcheck.api.cache import open_cache
-from leakcheck.api.configuration import Configurations
-from leakcheck.api.discovery import Discovery
-from leakcheck.api.encoding import folder_of
-from leakcheck.api.files import Files, Overlay
-from leakcheck.api.handoffs import Handoffs
-from leakcheck.api.imports import ImportGraph
-from leakcheck.api.layout import Layout, Layouts
-from leakcheck.api.options import Options
+from leakcheck.options import Options
+from leakcheck.project.cache import open_cache
+from leakcheck.project.configuration import Configurations
+from leakcheck.project.discovery import Discovery
+from leakcheck.project.encoding import folder_of
+from leakcheck.project.files import Files, Overlay
+from leakcheck.project.handoffs import Handoffs
+from leakcheck.project.imports import ImportGraph
+from leakcheck.project.layout import Layout, Layouts
 
 
 class Workspace:

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
-from leakcheck.api.errors import UsageError, nearest_spelling
-from leakcheck.api.options import FailOn, Options
-from leakcheck.api.patterns import Patterns
-from leakcheck.api.selection import DEFAULT_RULES, codes_of, select_rules, specificity
 from leakcheck.catalogue import Severity
+from leakcheck.errors import UsageError, nearest_spelling
+from leakcheck.options import FailOn, Options
+from leakcheck.project.patterns import Patterns
+from leakcheck.project.selectors import DEFAULT_RULES, codes_of, select_rules, specificity
 from leakcheck.settings import AnalysisSettings
 
 FILE_NAMES = ("leakcheck.toml", "pyproject.toml")

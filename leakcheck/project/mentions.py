@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-from leakcheck.api.prose import has_open_string, without_prose
+from leakcheck.project.prose import has_open_string, without_prose
 
 Direction = Literal["save", "load"]
 

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 
-from leakcheck.api.files import Overlay
-from leakcheck.api.outcome import Outcome
-from leakcheck.api.repairs import FileFix
-from leakcheck.api.scheduler import Scheduler
-from leakcheck.api.workspace import Workspace
 from leakcheck.catalogue import FIXABLE_RULES
 from leakcheck.findings import Finding
+from leakcheck.project.files import Overlay
+from leakcheck.project.workspace import Workspace
+from leakcheck.runner.outcome import Outcome
+from leakcheck.runner.repairs import FileFix
+from leakcheck.runner.scheduler import Scheduler
 
 
 class Fixing:

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from leakcheck.api.errors import UsageError, nearest_spelling
 from leakcheck.catalogue import RULES
+from leakcheck.errors import UsageError, nearest_spelling
 
 DEFAULT_RULES = frozenset(code for code, rule in RULES.items() if rule.on_by_default)
 _CODES_BY_NAME = {rule.name: code for code, rule in RULES.items()}

@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator
 from pathlib import Path
 
-from leakcheck.api.encoding import folder_of
-from leakcheck.api.files import Files
-from leakcheck.api.layout import Layouts
+from leakcheck.project.encoding import folder_of
+from leakcheck.project.files import Files
+from leakcheck.project.layout import Layouts
 
 _IMPORT = re.compile(r"import\b(?<!\wimport)[ \t]*(\((?:[^()#]|#.*)*+\)|(?:\\\r?\n|[^\n;#\\])*)")
 _FROM = re.compile(r"[ \t]*([\w.]+)(?:[ \t]|\\\r?\n)*\Z")

@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
 
-from leakcheck.api.encoding import folder_of
-from leakcheck.api.files import Files
-from leakcheck.api.imports import Importers, ImportGraph
-from leakcheck.api.mentions import (
+from leakcheck.project.encoding import folder_of
+from leakcheck.project.files import Files
+from leakcheck.project.imports import Importers, ImportGraph
+from leakcheck.project.mentions import (
     Direction,
     computed_paths,
     file_mentions,

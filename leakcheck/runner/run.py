@@ -6,20 +6,20 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from leakcheck.api.discovery import locate, with_real_folder
-from leakcheck.api.files import Overlay
-from leakcheck.api.options import Options, Progress
-from leakcheck.api.outcome import Outcome, unreadable
-from leakcheck.api.repairs import FileFix
-from leakcheck.api.scheduler import Scheduler
-from leakcheck.api.suppressions import Suppressions, own_places
-from leakcheck.api.workspace import Workspace
+from leakcheck.filters.suppressions import Suppressions, own_places
 from leakcheck.findings import Finding
+from leakcheck.options import Options, Progress
+from leakcheck.project.discovery import locate, with_real_folder
+from leakcheck.project.files import Overlay
+from leakcheck.project.workspace import Workspace
 from leakcheck.report.result import Result, Summary
 from leakcheck.report.text import printable, relative_path
+from leakcheck.runner.outcome import Outcome, unreadable
+from leakcheck.runner.repairs import FileFix
+from leakcheck.runner.scheduler import Scheduler
 
 if TYPE_CHECKING:
-    from leakcheck.api.fixing import Fixing
+    from leakcheck.runner.fixing import Fixing
 
 StrPath = str | os.PathLike[str]
 Overlays = Mapping[Path, Overlay] | Mapping[str, Overlay]
@@ -101,12 +101,12 @@ class Run:
         return any(configuration(finding.location.path).fails_on(finding.severity) for finding in result.findings)
 
     def write_baseline(self, baseline: Path, result: Result) -> None:
-        from leakcheck.api.baseline import write_baseline
+        from leakcheck.filters.baseline import write_baseline
 
         write_baseline(baseline, result.findings, self.files)
 
     def _fixing(self) -> "Fixing":
-        from leakcheck.api.fixing import Fixing
+        from leakcheck.runner.fixing import Fixing
 
         return Fixing(self._workspace, self._scheduler, self._named, self._overlays, self._outcomes)
 
@@ -125,7 +125,7 @@ class Run:
         """A changed constant or flag can make a leak without being a step of it. Only history can tell."""
         if not findings or not (repository := self._workspace.layouts.repository(self.files[0].parent)):
             return []
-        from leakcheck.api.history import earlier_versions
+        from leakcheck.project.history import earlier_versions
 
         if not (versions := earlier_versions(repository, self.files)):
             return []
@@ -202,7 +202,7 @@ class Run:
             by_baseline.setdefault(configuration(finding.location.path).baseline, []).append(finding)
         new = by_baseline.pop(None, [])
         for baseline, governed in by_baseline.items():
-            from leakcheck.api.baseline import new_findings
+            from leakcheck.filters.baseline import new_findings
 
             new += new_findings(baseline, governed) if baseline else governed
         return sorted(new, key=_position)

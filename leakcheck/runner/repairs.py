@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from leakcheck.api.cache import digest
-from leakcheck.api.files import Files, Overlay
-from leakcheck.api.outcome import Answers
-from leakcheck.api.project import RecordingProject
-from leakcheck.api.workspace import Workspace
 from leakcheck.findings import Finding
+from leakcheck.project.cache import digest
+from leakcheck.project.files import Files, Overlay
+from leakcheck.project.recording import RecordingProject
+from leakcheck.project.workspace import Workspace
+from leakcheck.runner.outcome import Answers
 
 
 class Repair(NamedTuple):
@@ -44,9 +44,9 @@ class FileFix(NamedTuple):
 
     def write(self) -> str | None:
         """Why the file was left alone, if it was."""
-        from leakcheck.api.writing import write_atomically
         from leakcheck.fixes.edits import UnsafeError
         from leakcheck.fixes.saving import saved
+        from leakcheck.project.writing import write_atomically
         from leakcheck.sources import document_from_bytes
 
         try:

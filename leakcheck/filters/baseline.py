@@ -5,7 +5,7 @@ import os
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from leakcheck.api.errors import UsageError
+from leakcheck.errors import UsageError
 from leakcheck.findings import Finding
 from leakcheck.report.fingerprints import fingerprints
 from leakcheck.report.text import relative_path
@@ -36,7 +36,7 @@ def read_baseline(baseline: Path) -> list[tuple[str, ...]]:
 
 def write_baseline(baseline: Path, findings: Sequence[Finding], checked: Collection[Path] = ()) -> None:
     """Record the findings. What the file already holds about files outside `checked` is kept while they exist."""
-    from leakcheck.api.writing import write_atomically
+    from leakcheck.project.writing import write_atomically
 
     folder = baseline.parent.resolve()
     entries = {

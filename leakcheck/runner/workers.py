@@ -11,7 +11,7 @@ from multiprocessing.connection import Connection, wait
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from leakcheck.api.outcome import Failure
+from leakcheck.runner.outcome import Failure
 
 T = TypeVar("T")
 

@@ -3,12 +3,12 @@
 import re
 from pathlib import Path
 
-from leakcheck.api.cache import digest
-from leakcheck.api.errors import UsageError
-from leakcheck.api.handoffs import Handoffs
-from leakcheck.api.imports import Reach, imported_names
-from leakcheck.api.prose import has_open_string, without_prose
-from leakcheck.api.workspace import Workspace
+from leakcheck.errors import UsageError
+from leakcheck.project.cache import digest
+from leakcheck.project.handoffs import Handoffs
+from leakcheck.project.imports import Reach, imported_names
+from leakcheck.project.prose import has_open_string, without_prose
+from leakcheck.project.workspace import Workspace
 
 _SEPARATORS = bytes(byte if chr(byte).isalnum() or byte == ord("_") else ord(" ") for byte in range(128)).ljust(256)
 

@@ -1,0 +1,1 @@
+"""Get the outcome of many programs: scheduling, workers, cached outcomes and fixes."""
