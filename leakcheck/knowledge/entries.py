@@ -112,7 +112,7 @@ def _entry(fields: dict[str, Any], file_name: str) -> Entry:
     if not all(type(wanted) is list and slot in (args | usual) for slot, wanted in when.items()):
         raise ValueError("each of `when` must be a list of values, for an argument that is in `args`")
     places = usual | {slot: tuple(found) for slot, found in args.items()}
-    library = module.partition(".")[0] if module and file_name == "common" else file_name
+    library = module.partition(".")[0] if module and file_name == "stdlib" else file_name
     return Entry(
         role,
         tuple(fields["names"].split()),

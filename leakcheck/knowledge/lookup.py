@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache
@@ -13,13 +14,16 @@ from leakcheck.knowledge.roles import EVALUATING_ROLES
 
 _FOLDER = RULES_FOLDER / "libraries"
 _COMMON = "common"
+_BUILTINS = "builtins"
+_STANDARD_LIBRARY = "stdlib"
 _DATA_LIBRARIES = ("pandas", "numpy", _COMMON)
 _ESTIMATOR_LIBRARIES = (_COMMON,)
 
 
 @cache
 def _shipped() -> frozenset[str]:
-    return frozenset(path.stem for path in _FOLDER.glob("*.toml"))
+    """The import names of the third-party libraries that have a table."""
+    return frozenset(path.stem for path in _FOLDER.glob("*.toml")) - {_COMMON, _BUILTINS, _STANDARD_LIBRARY}
 
 
 @cache
@@ -41,7 +45,9 @@ class _Index:
 
 @cache
 def _index(library: str) -> _Index:
-    return _Index(_shipped_table(library).entries if library in _shipped() else ())
+    if library in (_COMMON, _BUILTINS, _STANDARD_LIBRARY) or library in _shipped():
+        return _Index(_shipped_table(library).entries)
+    return _index(_STANDARD_LIBRARY) if library in sys.stdlib_module_names else _Index(())
 
 
 class Knowledge:
@@ -71,7 +77,7 @@ class Knowledge:
         """What a name means when nothing defines it."""
         if name in self._implicit:
             return self._implicit[name]
-        if ("builtins", name) in _index(_COMMON).functions:
+        if (_BUILTINS, name) in _index(_BUILTINS).functions:
             return f"builtins.{name}"
         # An import that is missing, or hidden in a star import. Short names are too often the user's own.
         is_distinctive = "_" in name or (name[:1].isupper() and not name.istitle())
@@ -101,7 +107,7 @@ class Knowledge:
         if qualified not in self._found:
             path, _, name = self._canonical(qualified).rpartition(".")
             root = path.partition(".")[0]
-            indexes = (self._own, _index(root), _index(_COMMON))
+            indexes = (self._own, _index(root))
             named, wild = ([e for index in indexes for e in index.functions.get((root, n), ())] for n in (name, "*"))
             enclosing = [entry for entry in named + wild if f"{path}.".startswith(f"{entry.module}.")]
             enclosing.sort(key=lambda entry: -len(entry.module or ""))

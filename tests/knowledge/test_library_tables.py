@@ -1,4 +1,5 @@
 import re
+import sys
 from collections import Counter
 from pathlib import Path
 
@@ -38,13 +39,19 @@ def test_every_function_is_found_under_its_module(path):
             assert entry in knowledge.function(f"{entry.module}.{name}"), name
 
 
+@each_table
+def test_table_describes_only_the_library_that_it_is_named_after(path):
+    roots = {entry.module.partition(".")[0] for entry in read_table(path).entries if entry.module}
+    assert roots <= {"common": set(), "stdlib": sys.stdlib_module_names - {"builtins"}}.get(path.stem, {path.stem})
+
+
 def test_roles_and_effects_match():
     assert set(ROLES) == set(EFFECTS)
 
 
 def test_every_library_is_in_the_manual():
     manual = (Path(__file__).parents[2] / "docs" / "libraries.md").read_text(encoding="utf-8")
-    assert {path.stem for path in TABLES} - {"common"} - set(re.findall(r"`(\w+)`", manual)) == set()
+    assert {path.stem for path in TABLES} - {"common", "stdlib"} - set(re.findall(r"`(\w+)`", manual)) == set()
 
 
 ENTRY = '[[entry]]\nrole = "split"\nmodule = "acme"\nnames = "cut"\n'
