@@ -8,27 +8,24 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 
-from leakcheck.catalogue import RULES_FOLDER
-from leakcheck.knowledge.entries import Entry, Table, read_table
+from leakcheck.knowledge.entries import (
+    BUILTINS,
+    COMMON,
+    STANDARD_LIBRARY,
+    Entry,
+    Table,
+    shipped_names,
+    shipped_table,
+)
 from leakcheck.knowledge.roles import EVALUATING_ROLES
 
-_FOLDER = RULES_FOLDER / "libraries"
-_COMMON = "common"
-_BUILTINS = "builtins"
-_STANDARD_LIBRARY = "stdlib"
-_DATA_LIBRARIES = ("pandas", "numpy", _COMMON)
-_ESTIMATOR_LIBRARIES = (_COMMON,)
+_DATA_LIBRARIES = ("pandas", "numpy", COMMON)
+_ESTIMATOR_LIBRARIES = (COMMON,)
+_FITTING_ROLES = ("fit", "fit_transform", "resample")
 
 
-@cache
-def _shipped() -> frozenset[str]:
-    """The import names of the third-party libraries that have a table."""
-    return frozenset(path.stem for path in _FOLDER.glob("*.toml")) - {_COMMON, _BUILTINS, _STANDARD_LIBRARY}
-
-
-@cache
-def _shipped_table(library: str) -> Table:
-    return read_table(_FOLDER / f"{library}.toml")
+def _is_third_party(root: str) -> bool:
+    return root in shipped_names() and root not in (COMMON, BUILTINS, STANDARD_LIBRARY)
 
 
 class _Index:
@@ -45,21 +42,27 @@ class _Index:
 
 @cache
 def _index(library: str) -> _Index:
-    if library in (_COMMON, _BUILTINS, _STANDARD_LIBRARY) or library in _shipped():
-        return _Index(_shipped_table(library).entries)
-    return _index(_STANDARD_LIBRARY) if library in sys.stdlib_module_names else _Index(())
+    if library in shipped_names():
+        return _Index(shipped_table(library).entries)
+    return _index(STANDARD_LIBRARY) if library in sys.stdlib_module_names else _Index(())
 
 
 class Knowledge:
-    def __init__(self, user_tables: Sequence[Path]) -> None:
-        tables = [read_table(path) for path in user_tables]
-        self._own = _Index(entry for table in tables for entry in table.entries)
-        common = _shipped_table(_COMMON)
-        self._aliases = common.aliases | {old: new for table in tables for old, new in table.aliases.items()}
-        self._implicit, self._data_of, self._networks_of = common.implicit, common.data_of, common.networks_of
-        self._words = {kind: frozenset(words.split()) for kind, words in common.words.items()}
+    def __init__(self, own_tables: Sequence[Table]) -> None:
+        self.own_entries = [entry for table in own_tables for entry in table.entries]
+        self._own = _Index(self.own_entries)
+        tables = [shipped_table(COMMON), *reversed(own_tables)]  # The last word is the first table's.
+        self._aliases = {old: new for table in tables for old, new in table.aliases.items()}
+        self._own_aliases = {old for table in own_tables for old in table.aliases}
+        self._implicit = {name: meaning for table in tables for name, meaning in table.implicit.items()}
+        self._data_of = {library: other for table in tables for library, other in table.data_of.items()}
+        self._networks_of = {library: other for table in tables for library, other in table.networks_of.items()}
+        self._words = {
+            kind: frozenset(word for table in tables for word in table.words.get(kind, ())) for kind in tables[0].words
+        }
         self._found: dict[object, tuple[Entry, ...]] = {}
-        self.fitting_methods = self._words["fitting"]
+        fitting = (entry.names for entry in self.own_entries if entry.role in _FITTING_ROLES)
+        self.fitting_methods = self._words["fitting"].union(*fitting)
         """Methods by which an object that no table describes is known to be an estimator."""
 
     def words(self, kind: str) -> frozenset[str]:
@@ -67,17 +70,21 @@ class Knowledge:
 
     def is_library(self, root: str) -> bool:
         """Whether an import of this name is never one of the project's own modules."""
-        return root in _shipped() and root not in self._words["project_names"]
+        return _is_third_party(root) and root not in self._words["project_names"]
 
     def describes(self, module: str, name: str) -> bool:
         """Whether the user's own tables say what this name of their project does."""
-        return any(entry.module == module for entry in self._own.functions.get((module.partition(".")[0], name), ()))
+        if not self.own_entries and not self._own_aliases:
+            return False
+        qualified = f"{module}.{name}"
+        is_aliased = any(f"{qualified}.".startswith(f"{old}.") for old in self._own_aliases)
+        return (is_aliased and self.knows(qualified)) or any(self._own_entries(qualified, n) for n in (name, "*"))
 
     def implicit(self, name: str) -> str | None:
         """What a name means when nothing defines it."""
         if name in self._implicit:
             return self._implicit[name]
-        if (_BUILTINS, name) in _index(_BUILTINS).functions:
+        if (BUILTINS, name) in _index(BUILTINS).functions or (BUILTINS, name) in self._own.functions:
             return f"builtins.{name}"
         # An import that is missing, or hidden in a star import. Short names are too often the user's own.
         is_distinctive = "_" in name or (name[:1].isupper() and not name.istitle())
@@ -89,31 +96,52 @@ class Knowledge:
 
     def exports(self, module: str, name: str) -> bool:
         """Whether `from module import *` brings in this name."""
-        module = self._canonical(module)
+        if self._own_entries(f"{module}.{name}", name):
+            return True
+        module = self._spellings(module)[-1]
         named = [entry for entry in self.function(f"{module}.{name}") if not entry.is_wildcard]
         if any(entry.module == module or entry.module == module.partition(".")[0] == module for entry in named):
             return True
         root = module.partition(".")[0]
-        if root == module and root in _shipped():
-            return any(entry.module == f"{root}.{name}" for entry in _shipped_table(root).entries)
+        if root == module and _is_third_party(root):
+            return any(entry.module == f"{root}.{name}" for entry in shipped_table(root).entries)
         suffixes = tuple(self._words["exported_suffixes"])
         return not named and name.endswith(suffixes) and bool(self.function(f"{module}.{name}"))
 
     def is_ignored(self, qualified: str) -> bool:
-        return qualified.partition(".")[0] in self._words["ignored_libraries"] and not self.knows(qualified)
+        if self._spellings(qualified)[-1].partition(".")[0] not in self._words["ignored_libraries"]:
+            return False
+        holds_own = any(f"{entry.module}.".startswith(f"{qualified}.") for entry in self.own_entries)
+        return not (holds_own or self.knows(qualified) or self._own_entries(qualified, "*"))
 
     def function(self, qualified: str) -> tuple[Entry, ...]:
-        """Entries to try in order: those of the nearest enclosing module, or else any of the library's by that name."""
+        """Entries to try in order: the user's own for that name, then those of the nearest enclosing module, or else
+        any of the library's by that name."""
         if qualified not in self._found:
-            path, _, name = self._canonical(qualified).rpartition(".")
+            path, _, name = self._spellings(qualified)[-1].rpartition(".")
             root = path.partition(".")[0]
-            indexes = (self._own, _index(root))
-            named, wild = ([e for index in indexes for e in index.functions.get((root, n), ())] for n in (name, "*"))
-            enclosing = [entry for entry in named + wild if f"{path}.".startswith(f"{entry.module}.")]
-            enclosing.sort(key=lambda entry: -len(entry.module or ""))
+            shipped = _index(root).functions
+            named = [*self._own.functions.get((root, name), ()), *shipped.get((root, name), ())]
+            enclosing = [entry for entry in named if entry.covers(path)] + self._own_entries(qualified, "*")
+            enclosing += [entry for entry in shipped.get((root, "*"), ()) if entry.covers(path)]
+            enclosing.sort(key=_nearest_first)
             is_only_fallback = not enclosing or (enclosing[0].is_wildcard and enclosing[0].module == root)
-            self._found[qualified] = tuple(named + enclosing if is_only_fallback else enclosing)
+            found = named + enclosing if is_only_fallback else enclosing
+            self._found[qualified] = (*self._own_entries(qualified, name), *found)
         return self._found[qualified]
+
+    def _own_entries(self, qualified: str, name: str) -> list[Entry]:
+        """Those for `name` whose module encloses the function, under any of its spellings."""
+        if not self.own_entries:
+            return []
+        paths = [spelling.rpartition(".")[0] for spelling in self._spellings(qualified)]
+        found = [
+            entry
+            for path in paths
+            for entry in self._own.functions.get((path.partition(".")[0], name), ())
+            if entry.covers(path)
+        ]
+        return sorted(found, key=_nearest_first)
 
     def data_method(self, library: str, name: str, attribute: bool = False) -> tuple[Entry, ...]:
         return self._methods(
@@ -139,28 +167,40 @@ class Knowledge:
             self._found[key] = tuple(found)
         return self._found[key]
 
-    def _canonical(self, qualified: str) -> str:
-        for old, new in self._aliases.items():
-            if qualified == old or qualified.startswith(old + "."):
-                return new + qualified[len(old) :]
-        return qualified
+    def _spellings(self, qualified: str) -> list[str]:
+        """The name as written, then what each alias in turn makes of it. The longest alias that fits is taken."""
+        spellings, used = [qualified], set()
+        prefix = qualified
+        while prefix:
+            if prefix in self._aliases and prefix not in used:
+                used.add(prefix)
+                spellings.append(self._aliases[prefix] + spellings[-1][len(prefix) :])
+                prefix = spellings[-1]
+            else:
+                prefix = prefix.rpartition(".")[0]
+        return spellings
+
+
+def _nearest_first(entry: Entry) -> int:
+    return -len(entry.module or "")
 
 
 @cache
 def _load(user_tables: tuple[tuple[Path, int], ...]) -> Knowledge:
-    return Knowledge([path for path, _ in user_tables])
+    if not user_tables:
+        return Knowledge([])
+    from leakcheck.knowledge.validation import read_tables
+
+    return Knowledge(read_tables([path for path, _ in user_tables]))
 
 
 def load(user_tables: Sequence[Path] = ()) -> Knowledge:
+    """Raises `TableError` for a mistake in one of the user's tables."""
     return _load(tuple((path, path.stat().st_mtime_ns) for path in user_tables))
-
-
-def validate_tables(paths: Sequence[Path]) -> None:
-    for path in paths:
-        read_table(path)
 
 
 def evaluation_words(user_tables: Sequence[Path] = ()) -> frozenset[str]:
     """Names without which no model is fitted, and so nothing can be found."""
-    own = [entry for path in user_tables for entry in read_table(path).entries if entry.role in EVALUATING_ROLES]
-    return frozenset(_shipped_table(_COMMON).words["evaluation"].split()).union(*[entry.names for entry in own])
+    knowledge = load(user_tables)
+    own = [entry.names for entry in knowledge.own_entries if entry.role in EVALUATING_ROLES]
+    return knowledge.words("evaluation").union(knowledge.fitting_methods, *own)

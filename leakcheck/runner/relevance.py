@@ -72,8 +72,6 @@ class Relevance:
             from leakcheck import knowledge
 
             try:
-                if tables:
-                    knowledge.validate_tables(tables)
                 words = sorted(knowledge.evaluation_words(tables))
             except knowledge.TableError as error:
                 raise UsageError(str(error)) from None

@@ -12,15 +12,13 @@ from sklearn.base import clone
 from sklearn.experimental import enable_halving_search_cv, enable_iterative_imputer  # noqa: F401
 from sklearn.utils import all_estimators
 
-from leakcheck.catalogue import RULES_FOLDER
-from leakcheck.knowledge import load, read_table
+from leakcheck.knowledge import load
+from leakcheck.knowledge.entries import shipped_table
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
 ESTIMATORS = dict(all_estimators() + all_imblearn_estimators())
-ENTRIES = [
-    entry for name in ("sklearn", "imblearn") for entry in read_table(RULES_FOLDER / f"libraries/{name}.toml").entries
-]
+ENTRIES = [entry for name in ("sklearn", "imblearn") for entry in shipped_table(name).entries]
 # Gone from the library, but still in users' notebooks.
 REMOVED = {"Imputer", "RandomizedPCA", "plot_confusion_matrix", "plot_roc_curve", "plot_precision_recall_curve"}
 CLASS_METHODS = {"from_predictions", "from_estimator"}

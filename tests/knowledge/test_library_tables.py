@@ -1,34 +1,26 @@
 import re
 import sys
-from collections import Counter
 from pathlib import Path
 
 import pytest
 
 from leakcheck.catalogue import RULES_FOLDER
 from leakcheck.flow.effects.dispatch import EFFECTS
-from leakcheck.knowledge import TableError, load, read_table
+from leakcheck.knowledge import TableError, load
 from leakcheck.knowledge.roles import ROLES
+from leakcheck.knowledge.validation import read_tables
 
 TABLES = sorted((RULES_FOLDER / "libraries").glob("*.toml"))
 each_table = pytest.mark.parametrize("path", TABLES, ids=lambda path: path.stem)
 
 
+def read_table(path):
+    return read_tables([path])[0]
+
+
 @each_table
-def test_table_loads(path):
+def test_table_is_valid(path):
     assert read_table(path).entries
-
-
-@each_table
-def test_no_entry_is_hidden_by_an_earlier_one(path):
-    unconditional = Counter()
-    hidden = []
-    for entry in read_table(path).entries:
-        for name in entry.names:
-            keys = [(owner, entry.attribute, name) for owner in (entry.module, entry.on and f".{entry.on}") if owner]
-            hidden += [key for key in keys if unconditional[key]]
-            unconditional.update(() if entry.when else keys)
-    assert hidden == []
 
 
 @each_table
@@ -69,6 +61,39 @@ BAD_TABLES = {
     "misspelt default": (ENTRY + "defaults = { shufle = true }", "did you mean `shuffle`?"),
     "place outside a list": (ENTRY + "args = { data = 0 }", "list of positions and keywords"),
     "condition without a place": (ENTRY + 'when = { mode = ["fast"] }', "in `args`"),
+    "no role": (ENTRY.replace('role = "split"\n', ""), "entry 1: it needs a `role`"),
+    "entries as strings": ('entry = ["cut"]', "[[entry]]"),
+    "dotted function": (ENTRY.replace("cut", "parts.cut"), "has a dot; write `cut`"),
+    "dotted method": ('[[entry]]\nrole = "fit"\non = "estimator"\nnames = "Whitener.learn"', "has a dot"),
+    "names with commas": (ENTRY.replace("cut", "cut, deal"), "separate names by spaces"),
+    "name with brackets": (ENTRY.replace("cut", "cut()"), "`cut()` is not a name"),
+    "pattern for a name": (ENTRY.replace("cut", "cut_*"), "write each in full"),
+    "number for a name": (ENTRY.replace('"cut"', "[1]"), "list of strings"),
+    "blank names": (ENTRY.replace("cut", " "), "needs `names`"),
+    "every method": ('[[entry]]\nrole = "fit"\non = "estimator"\nnames = "*"', "`*` stands only"),
+    **{
+        f"module {module}": (ENTRY.replace("acme", module), "as it is imported")
+        for module in ("acme/parts", "acme.py", ".parts", "acme.*", "acme other", "acme-ml")
+    },
+    "attribute with arguments": (ENTRY + "attribute = true\nargs = { data = [0] }", "an attribute has no"),
+    "negative position": (ENTRY + "args = { data = [-1] }", "positions and keywords"),
+    "position in quotes": (ENTRY + 'args = { data = ["0"] }', "positions and keywords"),
+    "switch in quotes": (ENTRY + 'defaults = { shuffle = "false" }', "must be true or false"),
+    "list as a default": (ENTRY + "defaults = { seed = [1] }", "`defaults.seed` must be"),
+    "default for a table": (ENTRY + "defaults = { data = 0 }", "say in `args`"),
+    "misspelt choice": (ENTRY.replace("split", "rescale") + 'defaults.kind = "selecter"', "mean `selector`?"),
+    "condition without values": (ENTRY + "when = { shuffle = [] }", "list of values"),
+    "condition on no argument": (ENTRY + "args.shuffle = []\nwhen.shuffle = [true]", "in `args`"),
+    "two roles for a name": (ENTRY + ENTRY.replace("split", "load"), "entry 2 never applies to `cut`"),
+    "condition after the rule": (ENTRY + ENTRY + "when.shuffle = [true]", "`when` first"),
+    "alias to a list": ('[aliases]\nacme = ["pandas"]', "[aliases]"),
+    "alias to nothing known": ('[aliases]\nacme = "pandsa"', "did you mean `pandas`?"),
+    "aliases in a circle": ('[aliases]\nacme = "other"\nother = "acme"', "leads back to itself"),
+    "alias after an entry": (ENTRY + 'aliases = { acme = "pandas" }', "unknown key `aliases`"),
+    "dotted implicit name": ('[implicit]\n"a.b" = "numpy"', "without dots"),
+    "methods of nothing known": ('[data_of]\nacme = "polars"', "unknown library `acme`"),
+    "misspelt word list": ('[words]\nsubjects = "ward"', "did you mean `subject`?"),
+    "words with commas": ('[words]\nsubject = "ward, bed"', "separate words by spaces"),
 }
 
 

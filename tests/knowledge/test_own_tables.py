@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import leakcheck
+from leakcheck.knowledge import load
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "libraries.md").read_text(encoding="utf-8")
 CONFIGURATION, TABLE = re.findall(r"```toml\n(.*?)```", MANUAL, re.DOTALL)[:2]
@@ -69,3 +70,83 @@ def test_bad_table_stops_the_run(check):
 def test_missing_table_stops_the_run(check):
     with pytest.raises(leakcheck.UsageError, match=r"gone\.toml"):
         check(SCRIPT, configuration=CONFIGURATION.replace("acme.toml", "gone.toml"))
+
+
+def scaled_by(call, imports=""):
+    """A script with `call` on line 6, ahead of the split."""
+    return f"""\
+import pandas as pd
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import train_test_split
+{imports}
+X, y = pd.read_csv("visits.csv"), pd.read_csv("costs.csv")
+X = {call}
+a, b, ya, yb = train_test_split(X, y)
+print(Ridge().fit(a, ya).score(b, yb))
+"""
+
+
+def rescaling(module, names="whiten"):
+    return f'[[entry]]\nrole = "rescale"\nmodule = "{module}"\nnames = "{names}"\ndefaults.kind = "transformer"\n'
+
+
+WORKING_TABLES = {
+    "alias": ('[aliases]\n"acme.prep" = "sklearn.preprocessing"', "scale(X)", "from acme.prep import scale"),
+    "alias without quotes": (
+        '[aliases]\nacme.prep = "sklearn.preprocessing"',
+        "scale(X)",
+        "from acme.prep import scale",
+    ),
+    "alias of an alias": ('[aliases]\nacme = "cuml"', "scale(X)", "from acme.preprocessing import scale"),
+    "longest alias": (
+        '[aliases]\nacme = "pandas"\n"acme.prep" = "sklearn.preprocessing"',
+        "scale(X)",
+        "from acme.prep import scale",
+    ),
+    "alias of an own module": ('[aliases]\nold = "acme"\n' + rescaling("acme"), "old.whiten(X)", "import old"),
+    "entry under an alias": (
+        rescaling("tensorflow.keras.extra"),
+        "tf.keras.extra.whiten(X)",
+        "import tensorflow as tf",
+    ),
+    "implicit name": ('[implicit]\nprep = "sklearn.preprocessing"', "prep.scale(X)", ""),
+    "built-in name": (rescaling("builtins"), "whiten(X)", ""),
+    "submodule": (rescaling("acme"), "whiten(X)", "from acme.prep import whiten"),
+    "star import of a submodule": (rescaling("acme"), "whiten(X)", "from acme.prep import *"),
+    "everything else": (rescaling("acme.prep", "*"), "whiten(X)", "from acme.prep import whiten"),
+    "static method": (rescaling("acme.Prep"), "Prep.whiten(X)", "from acme import Prep"),
+    "plotting library": (rescaling("seaborn.utils"), "seaborn.utils.whiten(X)", "import seaborn"),
+    "wider than a shipped entry": (rescaling("numpy", "norm"), "numpy.linalg.norm(X)", "import numpy"),
+}
+
+
+@pytest.mark.parametrize(("table", "call", "imports"), WORKING_TABLES.values(), ids=WORKING_TABLES)
+def test_what_a_table_says_has_its_effect(check, table, call, imports):
+    assert ("LC103", 6) not in check(scaled_by(call, imports), "")
+    assert check(scaled_by(call, imports), table) == [("LC103", 6)]
+
+
+@pytest.mark.parametrize("case", ["alias", "submodule", "everything else"])
+def test_it_has_that_effect_on_the_projects_own_source_too(check, tmp_path, case):
+    (tmp_path / "acme").mkdir()
+    (tmp_path / "acme" / "prep.py").write_text("def scale(X):\n    return X\n\nwhiten = scale\n")
+    test_what_a_table_says_has_its_effect(check, *WORKING_TABLES[case])
+
+
+def test_declared_method_shows_an_unknown_object_to_be_a_model(check):
+    script = scaled_by("scale(X)", "from sklearn.preprocessing import scale").replace("Ridge().fit", "Net().learn")
+    assert check(script, "") == []
+    assert check(script, '[[entry]]\nrole = "fit"\non = "estimator"\nnames = "learn"') == [("LC103", 6)]
+
+
+def test_words_add_to_the_shipped_ones(tmp_path):
+    (tmp_path / "acme.toml").write_text('[words]\nsubject = "ward"')
+    assert load([tmp_path / "acme.toml"]).words("subject") == load().words("subject") | {"ward"}
+
+
+def test_library_borrows_the_methods_of_another(tmp_path):
+    (tmp_path / "t.toml").write_text('[data_of]\nacme = "polars"\n[networks_of]\nacme = "torch"\n' + rescaling("acme"))
+    own = load([tmp_path / "t.toml"])
+    assert own.data_method("acme", "with_columns") == own.data_method("polars", "with_columns") != ()
+    state = [own.object_method(library, ("network",), "state_dict", False) for library in ("acme", "torch")]
+    assert state[0] == state[1] != ()
