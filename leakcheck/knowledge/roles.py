@@ -37,7 +37,8 @@ class Role(NamedTuple):
 
 _MADE = (
     "class_weight accumulates inference unsupervised keeps_columns keeps_frame columns holds_data "
-    "fits_at_once formula function data target fits_copy adds_columns input_columns output_columns label_column"
+    "fits_at_once formula function data target fits_copy adds_columns input_columns output_columns label_column "
+    "bounds limited iterates transforms_target"
 )
 _FIT = "data:0:X:x target:1:y"
 _STEERED = "validation watched stops mode validation_share class_weight"
@@ -108,7 +109,7 @@ ROLES = {
         "model:0:estimator data:1:X target:2:y splitter:cv groups",
         "predicts curve",
     ),
-    "metric": Role("Scores predictions.", "", "curve shows takes_model"),
+    "metric": Role("Scores predictions.", "", "curve shows takes_model limited"),
     "scorer": Role("Makes a callable metric or loss."),
     "best_model": Role("A search's winner.", "", "", ESTIMATORS),
     "best_score": Role("The score that chose a search's winner.", "", "", (*ESTIMATORS, "study", "data")),
@@ -127,9 +128,9 @@ ROLES = {
         "data:0 axis:1:axis:dim",
         "key picks gives_position variadic iterates only_grouped with_positions spread standard_error",
     ),
-    "association": Role("Summarises several columns together.", "", "assumes_independence"),
+    "association": Role("Summarises several columns together.", "", "assumes_independence limited"),
     "frequencies": Role("Counts each value."),
-    "rescale": Role("Learns from rows and applies it to them.", "data:0:X:x axis", "kind target with_state"),
+    "rescale": Role("Learns from rows and applies it to them.", "data:0:X:x axis", "kind target with_state limited"),
     "cross_table": Role("Summarises by two keys.", "data:0:data rows:index columns values"),
     "group": Role("Groups rows.", "data:0 keys:1:by axis", "by_time spread"),
     "one_group": Role("The rows of one group.", "data:0 key:1"),
@@ -201,7 +202,7 @@ ROLES = {
     "copy": Role("A copy."),
     "layout": Role("The same values in another container, type or shape.", "data:0", "form gives_list"),
     "transpose": Role("Swaps rows and columns."),
-    "rowwise": Role("Computes each row from that row of its arguments.", "data:0", "compares root"),
+    "rowwise": Role("Computes each row from that row of its arguments.", "data:0", "compares root limited"),
     "passthrough": Role("Keeps the rows, learns nothing, and may drop columns."),
     "shape": Role("A size, type or test that is no statistic."),
     "length": Role("The number of rows."),
