@@ -5,11 +5,15 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from leakcheck.errors import UsageError
 from leakcheck.project.configuration import FILE_NAMES, Configurations
 from leakcheck.project.layout import Layout, Layouts
 from leakcheck.project.patterns import Patterns
+
+if TYPE_CHECKING:
+    from leakcheck.project.git import Index
 
 SKIPPED_FOLDERS = frozenset(
     {
@@ -21,6 +25,8 @@ SKIPPED_FOLDERS = frozenset(
 _ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta")
 _SUFFIXES = (".py", ".ipynb")
 _GUESSED_SCOPE_FOLDERS = 200
+_Rules = tuple[Patterns, ...]
+"""Nearest first."""
 
 
 def locate(path: str | os.PathLike[str]) -> Path:
@@ -42,7 +48,8 @@ class Discovery:
     def __init__(self, configurations: Configurations, layouts: Layouts) -> None:
         self._configurations = configurations
         self._layouts = layouts
-        self._ignore_files: dict[Path, tuple[Patterns, ...]] = {}
+        self._ignore_files: dict[Path, _Rules] = {}
+        self._indexes: dict[Path, Index] = {}
         self._excluded_folders: dict[Path, bool] = {}
         self._walked: dict[Path, list[Path]] = {}
         self.unreadable_folders: dict[Path, str] = {}
@@ -84,18 +91,42 @@ class Discovery:
         return self._layouts.is_too_wide(folder) or os.path.exists(folder / ".git")
 
     def _is_named(self, path: Path, *, is_folder: bool) -> bool:
-        patterns = (*self._configurations.of(path).exclude, *self._ignore_files_of(path.parent))
-        return _excludes(patterns, str(path), is_folder)
+        excluded, ignored = self._configurations.of(path).exclude, self._ignore_files_of(path.parent)
+        return self._passes_over(excluded, ignored, str(path), is_folder)
 
-    def _ignore_files_of(self, folder: Path) -> tuple[Patterns, ...]:
-        """Those that hold in the folder, nearest first."""
+    def _passes_over(self, excluded: _Rules, ignored: _Rules, path: str, is_folder: bool) -> bool:
+        if (verdict := _verdict(excluded, path, is_folder)) is not None:
+            return verdict
+        return bool(_verdict(ignored, path, is_folder)) and not self._may_be_tracked(path)
+
+    def _may_be_tracked(self, path: str) -> bool:
+        """Git ignores no file that it tracks."""
+        if not (repository := self._layouts.repository(Path(path).parent)):
+            return False
+        if repository not in self._indexes:
+            from leakcheck.project.git import Index
+
+            self._indexes[repository] = Index(repository)
+        return self._indexes[repository].may_track(path)
+
+    def _ignore_files_of(self, folder: Path) -> _Rules:
+        """Those that hold in the folder."""
         if folder not in self._ignore_files:
             if self._is_top(folder):
                 outer = _read_ignore_file(folder, os.path.join(".git", "info", "exclude"))
+                self._ignore_files[folder] = _read_ignore_file(folder, ".gitignore") + outer
             else:
-                outer = self._ignore_files_of(folder.parent)
-            self._ignore_files[folder] = _read_ignore_file(folder, ".gitignore") + outer
+                self._ignore_files[folder] = self._on_entering(str(folder), self._ignore_files_of(folder.parent))
         return self._ignore_files[folder]
+
+    def _on_entering(self, folder: str, ignored: _Rules) -> _Rules:
+        """All in an ignored folder is ignored, unless the configuration takes the folder back."""
+        if _verdict(ignored, folder, True) and self._configured_verdict(folder) is None:
+            return (Patterns(Path(folder), ["*"]),)
+        return _read_ignore_file(folder, ".gitignore") + ignored
+
+    def _configured_verdict(self, folder: str) -> bool | None:
+        return _verdict(self._configurations.in_folder(os.path.dirname(folder)).exclude, folder, True)
 
     def _everything_under(self, folder: Path) -> list[Path]:
         if folder not in self._walked:
@@ -105,8 +136,10 @@ class Discovery:
     def _walk(self, top: Path, most_folders: int | None) -> Iterator[Path]:
         """Breadth first. Links to folders are not followed, so there are no loops."""
         # A folder that was asked for by name is searched even if a file above it ignores all that it holds.
-        ignored = _read_ignore_file(top, ".gitignore") if self._is_excluded_folder(top) else self._ignore_files_of(top)
         start = str(top)
+        is_ignored = not self._is_top(top) and _verdict(self._ignore_files_of(top.parent), start, True)
+        stands_alone = is_ignored or self._is_excluded_folder(top)
+        ignored = _read_ignore_file(top, ".gitignore") if stands_alone else self._ignore_files_of(top)
         waiting = deque([(start, self._configurations.in_folder(start).exclude, ignored)])
         visited = 0
         while waiting and visited != most_folders:
@@ -123,17 +156,14 @@ class Discovery:
                 if not entries.keys().isdisjoint(FILE_NAMES):
                     with suppress(UsageError):  # It is raised again if a file that it governs is checked.
                         excluded = self._configurations.in_folder(folder).exclude
-                if ".git" in entries:
-                    ignored = self._ignore_files_of(Path(folder))
-                elif ".gitignore" in entries:
-                    ignored = _read_ignore_file(Path(folder), ".gitignore") + ignored
-            patterns = excluded + ignored
+                is_repository = ".git" in entries
+                ignored = self._ignore_files_of(Path(folder)) if is_repository else self._on_entering(folder, ignored)
             inner = []
             for name, entry in entries.items():
                 if entry.is_dir(follow_symlinks=False):
-                    if name not in SKIPPED_FOLDERS and not _excludes(patterns, entry.path, True):
+                    if name not in SKIPPED_FOLDERS and not self._passes_over(excluded, ignored, entry.path, True):
                         inner.append(entry.path)
-                elif _is_program(entry) and not _excludes(patterns, entry.path, False):
+                elif _is_program(entry) and not self._passes_over(excluded, ignored, entry.path, False):
                     yield Path(entry.path)
             waiting += [(path, excluded, ignored) for path in sorted(inner)]
 
@@ -145,15 +175,15 @@ def _is_program(entry: os.DirEntry[str]) -> bool:
     return os.path.isfile(entry) if entry.is_symlink() else entry.is_file()
 
 
-def _excludes(nearest_first: tuple[Patterns, ...], path: str, is_folder: bool) -> bool:
-    for patterns in nearest_first:
+def _verdict(rules: _Rules, path: str, is_folder: bool) -> bool | None:
+    for patterns in rules:
         if (verdict := patterns.verdict(path, is_folder=is_folder)) is not None:
             return verdict
-    return False
+    return None
 
 
-def _read_ignore_file(folder: Path, name: str) -> tuple[Patterns, ...]:
-    file = folder / name
+def _read_ignore_file(folder: Path | str, name: str) -> _Rules:
+    file = os.path.join(folder, name)
     if not os.path.isfile(file) or not os.access(file, os.R_OK):
         return ()
-    return (Patterns(folder, file.read_text(encoding="utf-8-sig", errors="surrogateescape").split("\n")),)
+    return (Patterns(Path(folder), Path(file).read_text(encoding="utf-8-sig", errors="surrogateescape").split("\n")),)

@@ -125,7 +125,7 @@ class Run:
         """A changed constant or flag can make a leak without being a step of it. Only history can tell."""
         if not findings or not (repository := self._workspace.layouts.repository(self.files[0].parent)):
             return []
-        from leakcheck.project.history import earlier_versions
+        from leakcheck.project.git import earlier_versions
 
         if not (versions := earlier_versions(repository, self.files)):
             return []

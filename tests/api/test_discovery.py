@@ -85,8 +85,9 @@ PATTERNS = [
 
 
 def test_ignore_files_mean_what_they_do_to_git(user_project):
-    folders = ("", "a/", "b/", "a/b/", "b/a/", "a/b/a/")
-    user_project.write({folder + name: "" for folder in folders for name in ("x.py", "y.py", "long.py")})
+    folders = ("", "a/", "b/", "a/b/", "b/a/", "a/b/a/", "a-b/", "a0/")
+    names = sorted(folder + name for folder in folders for name in ("x.py", "y.py", "long.py"))
+    user_project.write(dict.fromkeys(names, ""))
     user_project.git("init")
     generator = random.Random(0)
     for _ in range(150):
@@ -95,5 +96,37 @@ def test_ignore_files_mean_what_they_do_to_git(user_project):
             for name in (".gitignore", "a/.gitignore")
         }
         user_project.write(ignore_files)
-        listed = user_project.git("ls-files", "--others", "--exclude-standard").stdout.split()
-        assert files(cache=False) == sorted(name for name in listed if name.endswith(".py")), ignore_files
+        Path(".git/index").unlink(missing_ok=True)
+        user_project.git("add", "--force", *generator.sample(names, generator.randrange(4)))
+        listed = user_project.git("ls-files", "--cached", "--others", "--exclude-standard").stdout.split()
+        expected = sorted(name for name in listed if name.endswith(".py"))
+        assert files(cache=False) == files(*names, force_exclude=True, cache=False) == expected, ignore_files
+
+
+@pytest.fixture
+def ignored_models(user_project, programs):
+    user_project.commit({"src/models/prépare it.py": programs.writer, "train.py": programs.reader})
+    user_project.commit({".gitignore": "models/\n", "src/models/scratch.py": programs.error})
+    return user_project
+
+
+def test_a_tracked_file_in_an_ignored_folder_is_checked_and_is_a_neighbour(ignored_models):
+    expected = ["src/models/prépare it.py:8 LC101"]
+    assert ignored_models.found() == ignored_models.found("train.py") == expected
+    assert ignored_models.found("src/models/prépare it.py", changed=True, force_exclude=True) == expected
+    assert files(exclude=["models"]) == ["train.py"]
+
+
+def test_a_linked_work_tree_has_its_own_tracked_files(ignored_models, monkeypatch):
+    ignored_models.git("worktree", "add", "../linked")
+    monkeypatch.chdir("../linked")
+    assert files() == ["src/models/prépare it.py", "train.py"]
+
+
+def test_without_git_nothing_that_may_be_tracked_is_skipped(ignored_models, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    assert files() == ["src/models/prépare it.py", "src/models/scratch.py", "train.py"]
+
+
+def test_the_configuration_can_take_back_an_ignored_folder(ignored_models):
+    assert "src/models/scratch.py" in files(exclude=["!models/"])

@@ -50,3 +50,15 @@ def test_commits_are_refused_only_for_what_they_bring(hooked, programs):
     through_helper = refusal({"helper.py": programs.leaky_helper})
     assert "helper.py:7" in through_helper
     assert "old.py" not in through_helper
+
+
+def test_a_tracked_file_is_checked_although_git_would_ignore_it(hooked, programs):
+    hooked.commit({"src/models/train.py": programs.clean})
+    hooked.commit({".gitignore": "models/\n"})
+    subprocess.run([sys.executable, "-m", "pre_commit", "install"], check=True, capture_output=True)
+    hooked.write({"src/models/train.py": programs.error, "models/new.py": programs.error})
+    hooked.git("add", "--force", "models/new.py")
+    done = hooked.git("commit", "--all", "-m", "Change", check=False)
+    assert done.returncode == 1
+    assert "src/models/train.py:8" in done.stderr
+    assert "models/new.py:8" in done.stderr
