@@ -7,6 +7,7 @@ from typing import NoReturn
 import click
 
 from leakcheck.cli.group import group
+from leakcheck.cli.streams import guard_streams
 from leakcheck.errors import UsageError
 
 _INTERRUPTED = 130
@@ -16,8 +17,10 @@ _ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000  # Most of what a run builds lives to
 def main() -> NoReturn:
     """Exit with 0 when clean, 1 for findings, and 2 for a usage or internal error."""
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    guard_streams()
     try:
         status = group.main(prog_name="leakcheck", standalone_mode=False)
+        sys.stdout.flush()
     except click.ClickException as error:
         error.show()
         status = 2

@@ -10,6 +10,7 @@ import click
 
 from leakcheck.cli.completion import complete_rule
 from leakcheck.cli.output import progress_line, wants_colour, write_output
+from leakcheck.errors import naming_errors
 from leakcheck.options import FailOn, Options
 from leakcheck.report import FORMATS, render, render_statistics
 from leakcheck.report.text import counted, printable
@@ -95,7 +96,9 @@ def command(
         if "-" in paths or stdin_filename:
             if set(paths) - {"-"}:
                 context.fail("standard input cannot be combined with other paths")
-            run = Run.of_buffer(sys.stdin.buffer.read(), stdin_filename or "-", options)
+            with naming_errors("standard input"):
+                source = sys.stdin.buffer.read()
+            run = Run.of_buffer(source, stdin_filename or "-", options)
         else:
             run = Run.of_paths(paths or ["."], options, progress=progress)
         if show_flow:

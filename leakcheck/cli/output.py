@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from leakcheck.errors import naming_errors
+
 if TYPE_CHECKING:
     from leakcheck.options import Progress
 
@@ -28,17 +30,13 @@ def wants_colour(choice: str, destination: Path | None) -> bool:
 def write_output(text: str, destination: Path | None = None) -> None:
     """Files and pipes get UTF-8, whatever the locale."""
     if destination:
-        destination.parent.mkdir(parents=True, exist_ok=True)
-        destination.write_text(text, encoding="utf-8", errors="backslashreplace")
-        return
-    try:
-        if sys.stdout.isatty():
-            click.echo(text.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding), nl=False)
-        else:
-            click.echo(text.encode(errors="backslashreplace"), nl=False)
-    except BrokenPipeError:
-        # The reader has seen enough. Python would complain again when it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        with naming_errors(str(destination)):
+            destination.parent.mkdir(parents=True, exist_ok=True)
+            destination.write_text(text, encoding="utf-8", errors="backslashreplace")
+    elif sys.stdout.isatty():
+        click.echo(text.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding), nl=False)
+    else:
+        click.echo(text.encode(errors="backslashreplace"), nl=False)
 
 
 @contextmanager

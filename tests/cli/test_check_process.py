@@ -75,13 +75,46 @@ def test_a_terminal_gets_progress_and_colour(user_project, programs, no_colour):
     assert (b"\x1b[" in shown) == (not no_colour)
 
 
-def test_a_closed_pipe_is_quiet_and_keeps_the_status(user_project, programs):
+def redirected(arguments, redirection, **keywords):
+    script = f'exec "$@" {arguments} {redirection}'
+    return subprocess.run(["sh", "-c", script, "sh", *COMMAND], stderr=subprocess.PIPE, text=True, **keywords)
+
+
+STATUSES = {"check": 1, "--diff -o out": 1, "missing.py": 2, "explain": 0, "completion bash": 0, "--help": 0}
+needs_full_device = pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+
+
+@pytest.mark.parametrize("arguments", STATUSES)
+def test_closed_streams_and_pipes_keep_the_status(user_project, programs, arguments):
     user_project.write({"a.py": programs.error})
     reading, writing = os.pipe()
     os.close(reading)
-    done = subprocess.run(COMMAND, stdout=writing, stderr=subprocess.PIPE)
+    for redirection in ("", "2>&1", ">&-", "<&- >&- 2>&-"):
+        done = redirected(arguments, redirection, stdout=writing)
+        assert done.returncode == STATUSES[arguments], redirection
+        assert "Traceback" not in done.stderr
+        assert "Broken" not in done.stderr
     os.close(writing)
-    assert (done.returncode, done.stderr) == (1, b"")
+
+
+@needs_full_device
+@pytest.mark.parametrize("arguments", ["check", "explain", "completion bash", "--help"])
+def test_a_report_that_does_not_fit_is_an_error(user_project, programs, arguments):
+    user_project.write({"a.py": programs.error})
+    done = redirected(arguments, ">/dev/full")
+    assert (done.returncode, done.stderr) == (2, "Error: standard output: No space left on device\n")
+
+
+@needs_full_device
+def test_a_full_file_is_named_and_a_full_log_changes_nothing(user_project):
+    user_project.write({"a.py": ""})
+    assert redirected("-o /dev/full", "").stderr == "Error: /dev/full: No space left on device\n"
+    assert redirected("--write-baseline known.json", "2>/dev/full").returncode == 0
+
+
+def test_closed_input_is_not_an_empty_program(user_project):
+    done = redirected("-", "<&-")
+    assert (done.returncode, done.stderr) == (2, "Error: standard input: Bad file descriptor\n")
 
 
 def test_concurrent_runs_share_a_cache(user_project, programs):
