@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 from leakcheck import knowledge
 from leakcheck.checks import Evaluations, find_leaks
+from leakcheck.checks.description import describe
 from leakcheck.findings import Finding
-from leakcheck.flow.description import describe
 from leakcheck.flow.program import interpret
-from leakcheck.flow.record import Record
+from leakcheck.record.events import Record
 from leakcheck.settings import AnalysisSettings, Project
 from leakcheck.syntax import Module
 

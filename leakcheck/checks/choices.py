@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterator
 
 from leakcheck.checks.evaluations import Evaluation, Evaluations
-from leakcheck.flow.record import Choice
+from leakcheck.record.events import Choice
 
 
 def unconfirmed(evaluations: Evaluations, kind: str) -> Iterator[tuple[Choice, Evaluation]]:

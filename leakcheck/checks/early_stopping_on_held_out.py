@@ -6,8 +6,8 @@ from leakcheck.checks.choices import rescorings, unconfirmed
 from leakcheck.checks.evaluations import Evaluation, Evaluations
 from leakcheck.checks.reporting import Stop, finding, outcome
 from leakcheck.findings import Finding
-from leakcheck.flow.moments import Moment
-from leakcheck.flow.record import Choice
+from leakcheck.record.events import Choice
+from leakcheck.record.places import Moment
 
 _ADVICE = "stop on a validation part of the training rows, and keep these rows for the final score"
 

@@ -8,10 +8,10 @@ from functools import cache, cached_property
 from itertools import chain
 from typing import NamedTuple
 
-from leakcheck.flow.marks import Event, Marks, Origin, Others, raw
-from leakcheck.flow.moments import Moment, exclusive
-from leakcheck.flow.record import Choice, Fit, Prediction, Record, Score
-from leakcheck.flow.rows import Cut, Rows, Side, contains, overlaps, separating_cut, without_warm_up
+from leakcheck.record.events import Choice, Fit, Prediction, Record, Score
+from leakcheck.record.places import Moment, exclusive
+from leakcheck.record.provenance import Event, Marks, Origin, Others, raw
+from leakcheck.record.rows import Cut, Rows, Side, contains, overlaps, separating_cut, without_warm_up
 
 
 class Evaluation(NamedTuple):

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from leakcheck.checks.evaluations import Evaluation, Evaluations
 from leakcheck.checks.reporting import Stop, finding, graded, outcome
 from leakcheck.findings import Finding
-from leakcheck.flow.marks import events, raw
-from leakcheck.flow.record import Clue, ClueKind
-from leakcheck.flow.rows import Cut
+from leakcheck.record.events import Clue, ClueKind
+from leakcheck.record.provenance import events, raw
+from leakcheck.record.rows import Cut
 
 
 def clues(evaluation: Evaluation, kind: ClueKind) -> list[Clue]:

@@ -6,8 +6,8 @@ from leakcheck.checks.evaluations import Evaluation, Evaluations, is_named
 from leakcheck.checks.exchangeability import clues
 from leakcheck.checks.reporting import Stop, finding, graded
 from leakcheck.findings import Finding
-from leakcheck.flow.marks import events, raw
-from leakcheck.flow.record import Clue
+from leakcheck.record.events import Clue
+from leakcheck.record.provenance import events, raw
 
 _ADVICE = "use earlier rows only: a positive shift, a trailing window, a forward fill"
 

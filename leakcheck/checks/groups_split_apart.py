@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from leakcheck.checks.evaluations import Evaluation, Evaluations
 from leakcheck.checks.exchangeability import clues, mixed, report
 from leakcheck.findings import Finding
-from leakcheck.flow.marks import Origin, learned
-from leakcheck.flow.record import Clue
+from leakcheck.record.events import Clue
+from leakcheck.record.provenance import Origin, learned
 
 _ADVICE = "keep each group on one side: GroupKFold, StratifiedGroupKFold or GroupShuffleSplit, with groups="
 

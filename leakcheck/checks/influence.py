@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from leakcheck.checks.evaluations import Evaluation, Evaluations
-from leakcheck.flow.marks import Origin, learned
-from leakcheck.flow.moments import ONE_ROW
-from leakcheck.flow.record import Step
-from leakcheck.flow.rows import Rows, contains, without_warm_up
+from leakcheck.record.events import Step
+from leakcheck.record.places import ONE_ROW
+from leakcheck.record.provenance import Origin, learned
+from leakcheck.record.rows import Rows, contains, without_warm_up
 
 
 class Influence(NamedTuple):

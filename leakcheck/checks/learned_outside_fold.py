@@ -8,8 +8,8 @@ from leakcheck.checks.evaluations import Evaluations, is_named, reads_target, ta
 from leakcheck.checks.influence import Influence, influences, spares_final_score
 from leakcheck.checks.reporting import Stop, code, finding, graded, outcome
 from leakcheck.findings import Finding
-from leakcheck.flow.marks import Origin, raw
-from leakcheck.flow.record import Step
+from leakcheck.record.events import Step
+from leakcheck.record.provenance import Origin, raw
 
 _DEEDS = {
     "LC101": "chose features using the labels of rows that are later held out",
@@ -29,7 +29,7 @@ def check(evaluations: Evaluations) -> Iterator[Finding]:
             continue
         reported.add((*key, severity) if severity else key)
         step = influence.step
-        subject = step.at.site.quote_subject(step.kind == "statistic")
+        subject = step.at.site.module.quote_subject(step.at.site.node, step.kind == "statistic")
         actor = f"`{step.name}` of `{subject}`" if step.kind == "statistic" and subject else f"`{step.name}`"
         message = f"{actor} {_DEEDS[rule]}{caveat if rule != 'LC105' else ''}"
         main = Stop(step.at, "learned", _label(rule, step, subject))
@@ -39,7 +39,7 @@ def check(evaluations: Evaluations) -> Iterator[Finding]:
 def _label(rule: str, step: Step, subject: str | None) -> str:
     if rule == "LC105":
         return f"learns from {code(subject, 'the held-out rows')} alone"
-    labels = step.at.site.quote_target() if step.target and subject else None
+    labels = step.at.site.module.quote_target(step.at.site.node) if step.target and subject else None
     return f"learns from every row of {code(subject, 'its input')}" + (f" and `{labels}`" if labels else "")
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from leakcheck.catalogue import RULES, Severity
 from leakcheck.checks.evaluations import Evaluation
 from leakcheck.findings import Finding, TraceRole, TraceStep
-from leakcheck.flow.moments import Moment
+from leakcheck.record.places import Moment
 
 
 class Stop(NamedTuple):

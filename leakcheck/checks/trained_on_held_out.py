@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from leakcheck.checks.evaluations import Evaluation, Evaluations
 from leakcheck.checks.reporting import Stop, finding, graded
 from leakcheck.findings import Finding
-from leakcheck.flow.moments import Moment
-from leakcheck.flow.rows import Side, contains, disjoint
+from leakcheck.record.places import Moment
+from leakcheck.record.rows import Side, contains, disjoint
 
 
 def check(evaluations: Evaluations) -> Iterator[Finding]:

@@ -6,9 +6,9 @@ from leakcheck.checks.evaluations import Evaluation, Evaluations
 from leakcheck.checks.reporting import Stop, finding
 from leakcheck.checks.trained_on_held_out import set_apart_at
 from leakcheck.findings import Finding
-from leakcheck.flow.marks import raw
-from leakcheck.flow.record import Score
-from leakcheck.flow.rows import contains
+from leakcheck.record.events import Score
+from leakcheck.record.provenance import raw
+from leakcheck.record.rows import contains
 
 _ADVICE = "score it on rows that it was not fitted on: a held-out part, or cross-validation"
 

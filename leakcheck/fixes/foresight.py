@@ -10,7 +10,7 @@ from leakcheck.fixes.leaks import Key, Leak, Linted
 from leakcheck.fixes.learners import only_learner, output
 from leakcheck.fixes.rewrites import INSIDE_FOLDS, REWRITES, after_split, pipeline, proposals
 from leakcheck.fixes.splits import hold_outs
-from leakcheck.flow.rows import Cut
+from leakcheck.record.rows import Cut
 from leakcheck.settings import AnalysisSettings, Project
 from leakcheck.syntax import Module
 

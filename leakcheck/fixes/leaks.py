@@ -14,8 +14,8 @@ from leakcheck.checks.learned_outside_fold import classified
 from leakcheck.checks.resampling_before_split import copies_split_apart
 from leakcheck.findings import Finding, Location
 from leakcheck.fixes.code import Code
-from leakcheck.flow.moments import Site
-from leakcheck.flow.record import Step
+from leakcheck.record.events import Step
+from leakcheck.record.places import Site
 from leakcheck.settings import AnalysisSettings, Project
 from leakcheck.syntax import Module, tree
 

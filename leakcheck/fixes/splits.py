@@ -6,7 +6,7 @@ from leakcheck.fixes.code import Code
 from leakcheck.fixes.edits import UnsafeError
 from leakcheck.fixes.leaks import Leak
 from leakcheck.fixes.shapes import is_spread
-from leakcheck.flow.rows import Cut
+from leakcheck.record.rows import Cut
 from leakcheck.syntax import tree
 
 

@@ -12,7 +12,7 @@ from leakcheck.fixes.leaks import Leak
 from leakcheck.fixes.shapes import argument, assigned_name, called, constant, mentions
 from leakcheck.fixes.splits import cuts, hold_outs, next_hold_out
 from leakcheck.fixes.versions import Change
-from leakcheck.flow.rows import Cut
+from leakcheck.record.rows import Cut
 from leakcheck.syntax import tree
 
 _COMMENT = "# The same settings as the split below, and so the same training rows."

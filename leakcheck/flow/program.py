@@ -4,50 +4,71 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from typing import TYPE_CHECKING
 
-from leakcheck.flow.data import Data
-from leakcheck.flow.effects import files, scoring
-from leakcheck.flow.interpreter import BUDGET, Interpreter, OutOfBudgetError
-from leakcheck.flow.language import imports
-from leakcheck.flow.language.branches import Journal
-from leakcheck.flow.marks import NO_MARKS
-from leakcheck.flow.objects import Class, Closure, Partial
-from leakcheck.flow.record import Record
-from leakcheck.flow.values import Arguments, Value
-
-if TYPE_CHECKING:
-    from leakcheck.knowledge import Knowledge
-    from leakcheck.settings import AnalysisSettings, Project
-    from leakcheck.syntax import Module
+from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.objects import Class, Closure, Partial
+from leakcheck.flow.domain.values import Arguments, Value
+from leakcheck.flow.effects import files, interface
+from leakcheck.flow.journal import Exit, Journal
+from leakcheck.flow.language import attributes, calls, expressions, imports, scoring, statements
+from leakcheck.flow.language.interpreter import Interpreter, Libraries
+from leakcheck.flow.state import BUDGET, OutOfBudgetError
+from leakcheck.knowledge import Knowledge
+from leakcheck.record.events import Record
+from leakcheck.record.provenance import NO_MARKS
+from leakcheck.settings import AnalysisSettings, Project
+from leakcheck.syntax import Module, tree
 
 _UNKNOWN_ARGUMENTS = Arguments([], {}, NO_MARKS)
+
+
+class Program(Interpreter):
+    libraries: Libraries = interface
+
+    def evaluate(self, node: tree.Expression) -> Value:
+        return expressions.EVALUATORS[type(node)](self, node)
+
+    def execute(self, body: list[tree.Statement]) -> Exit:
+        for statement in body:
+            self.node = statement
+            self.spend()
+            if leaves := statements.EXECUTORS[type(statement)](self, statement):
+                return leaves
+        return None
+
+    def call(self, function: Value, arguments: Arguments) -> Value:
+        return calls.call(self, function, arguments)
+
+    def call_method(self, receiver: Value, name: str, arguments: Arguments) -> Value:
+        return calls.call_method(self, receiver, name, arguments)
+
+    def attribute(self, owner: Value, name: str) -> Value:
+        return attributes.read(self, owner, name)
+
+    def run_script(self, module: Module) -> None:
+        outer = self.script, self.defined, self.scope, self.node
+        self.script, self.defined = module.path, []
+        try:
+            self.scope = imports.run_module(self, module, "__main__")
+            while self.defined:
+                _run_entry_points(self, module)
+        finally:
+            self.script, self.defined, self.scope, self.node = outer
 
 
 def interpret(entry: Module, project: Project, settings: AnalysisSettings, knowledge: Knowledge) -> Record:
     if not entry.body:
         return Record()
-    run = Interpreter(entry, project, settings, knowledge, run_script)
+    run = Program(entry, project, settings, knowledge)
     start = run.site()
     try:
-        run_script(run, entry)
+        run.run_script(entry)
         for import_for_its_effects in run.imported:
             import_for_its_effects()
         files.follow_saved_models(run)
     except OutOfBudgetError:
         run.record.gave_up.append((start, f"the analysis took more than {BUDGET:,} steps"))
     return run.record
-
-
-def run_script(run: Interpreter, module: Module) -> None:
-    outer = run.script, run.defined, run.scope, run.node
-    run.script, run.defined = module.path, []
-    try:
-        run.scope = imports.run_module(run, module, "__main__")
-        while run.defined:
-            _run_entry_points(run, module)
-    finally:
-        run.script, run.defined, run.scope, run.node = outer
 
 
 def _run_entry_points(run: Interpreter, module: Module) -> None:

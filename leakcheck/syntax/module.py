@@ -15,6 +15,9 @@ from leakcheck.syntax.limits import room_to_recurse
 from leakcheck.syntax.spans import Span, node_spans
 from leakcheck.syntax.walking import walk_statements
 
+_LONGEST_QUOTE = 40
+_DATA_KEYWORDS = ("X", "x", "a", "data")
+
 
 class Module:
     """Nodes may be shared with other parses of the same notebook: never change them."""
@@ -53,6 +56,27 @@ class Module:
         start, end = self._span(node)
         code: str = node.origin[0].source.text[start:end]
         return _on_one_line(code) if "\n" in code else code
+
+    def quote(self, node: tree.Node | None) -> str | None:
+        """The user's own words, if they are short enough for a message."""
+        text = self.text(node) if node else None
+        return text if text and len(text) <= _LONGEST_QUOTE else None
+
+    def quote_target(self, call: tree.Node) -> str | None:
+        """A call's second argument."""
+        return self.quote(call.arguments[1]) if isinstance(call, tree.Call) and len(call.arguments) > 1 else None
+
+    def quote_subject(self, call: tree.Node, may_be_receiver: bool) -> str | None:
+        """What a call works on: its first argument, or the table whose method it is."""
+        if not isinstance(call, tree.Call):
+            return None
+        named = [value for name, value in call.keywords if name in _DATA_KEYWORDS]
+        first = next(iter(call.arguments or named), None)
+        if first is not None and not isinstance(first, tree.Constant | tree.Function | tree.DictDisplay):
+            return self.quote(first)
+        return (
+            self.quote(call.function.owner) if may_be_receiver and isinstance(call.function, tree.Attribute) else None
+        )
 
     def statement_of(self, node: tree.Node) -> tree.Statement:
         """The innermost statement that holds a node, or the node itself. A lambda's body counts as no statement."""

@@ -9,6 +9,7 @@ class Node:
     __slots__ = ("origin",)
     origin: Any
     """What `Module.locate` needs in order to find this node later."""
+    is_call = False
 
 
 class Expression(Node):
@@ -73,6 +74,7 @@ class Call(Expression):
     """A keyword without a name is `**value`."""
 
     __slots__ = ("arguments", "function", "keywords")
+    is_call = True
 
     def __init__(
         self, function: Expression, arguments: list[Expression], keywords: list[tuple[str | None, Expression]]

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from leakcheck.catalogue import RULES_FOLDER
-from leakcheck.flow.effects.dispatch import EFFECTS
+from leakcheck.flow.effects.invocation import EFFECTS
 from leakcheck.knowledge import TableError, load
 from leakcheck.knowledge.roles import ROLES
 from leakcheck.knowledge.validation import read_tables

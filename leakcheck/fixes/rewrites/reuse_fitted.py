@@ -7,8 +7,8 @@ from leakcheck.fixes.edits import Edit, UnsafeError, require
 from leakcheck.fixes.leaks import Leak
 from leakcheck.fixes.learners import Learner, learner, method_call, only_learner
 from leakcheck.fixes.shapes import assigned_name, called, root
-from leakcheck.flow.marks import Marks, Origin
-from leakcheck.flow.record import Step
+from leakcheck.record.events import Step
+from leakcheck.record.provenance import Marks, Origin
 from leakcheck.syntax import tree
 
 _ONLY_READS = ("transform", "inverse_transform", "get_feature_names", "get_feature_names_out", "get_support")

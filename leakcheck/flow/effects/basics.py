@@ -1,25 +1,15 @@
-"""Roles that pass values on or forget them: copies, shapes, row-wise arithmetic, output, Python's built-ins."""
+"""Roles that pass values on or forget them: copies, shapes, row-wise arithmetic, output."""
 
 from __future__ import annotations
 
 import posixpath
-from typing import TYPE_CHECKING
 
-from leakcheck.flow.amounts import Amount
-from leakcheck.flow.data import Data
-from leakcheck.flow.effects import estimators, masks, scoring
-from leakcheck.flow.invocation import Invocation, effect
-from leakcheck.flow.joins import join
-from leakcheck.flow.language import attributes
-from leakcheck.flow.language.scalars import amount_of, concatenated, length_of, number_of
-from leakcheck.flow.marks import NO_MARKS, events, without_raw
-from leakcheck.flow.objects import Class, Closure, Estimator, Instance, Method, Partial, Super
-from leakcheck.flow.record import Choice
-from leakcheck.flow.tables import as_data, combined
-from leakcheck.flow.values import (
+from leakcheck.flow.domain.copies import copied
+from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.objects import Instance
+from leakcheck.flow.domain.values import (
     INERT,
     NONE,
-    Arguments,
     Const,
     Handle,
     Items,
@@ -32,9 +22,14 @@ from leakcheck.flow.values import (
     identity,
     text_of,
 )
-
-if TYPE_CHECKING:
-    from leakcheck.flow.interpreter import Interpreter
+from leakcheck.flow.effects.invocation import Invocation, effect
+from leakcheck.flow.effects.tables import masks
+from leakcheck.flow.language import scoring
+from leakcheck.flow.language.conversion import as_data, combined
+from leakcheck.flow.language.interpreter import Interpreter
+from leakcheck.flow.language.scalars import amount_of, concatenated, length_of, number_of
+from leakcheck.record.amounts import Amount
+from leakcheck.record.provenance import NO_MARKS
 
 
 @effect("ignored")
@@ -69,30 +64,6 @@ def _handle(call: Invocation) -> Value:
 @effect("copy")
 def _copy(call: Invocation) -> Value:
     return copied(call.subject() if call.receiver is None else call.receiver)
-
-
-def copied(value: Value, depth: int = 0) -> Value:
-    if type(value) is Data:
-        return value.derive(
-            condition=value.condition, estimator=value.estimator and estimators.snapshot(value.estimator)
-        )
-    if type(value) is Estimator:
-        return estimators.snapshot(value)
-    if type(value) is Instance:
-        twin = value.copied()
-        twin.delegate = value.delegate and copied(value.delegate)
-        return twin
-    if depth > 2:
-        return value
-    if type(value) is Items:
-        items = Items([copied(item, depth + 1) for item in value.items], value.kind, value.exact)
-        items.own = value.own
-        return items
-    if type(value) is Mapping:
-        mapping = Mapping({key: copied(entry, depth + 1) for key, entry in value.entries.items()})
-        mapping.others, mapping.exact, mapping.own = list(value.others), value.exact, value.own
-        return mapping
-    return OneOf([copied(option, depth + 1) for option in value.options]) if type(value) is OneOf else value
 
 
 @effect("layout")
@@ -257,96 +228,3 @@ def _folder(call: Invocation) -> Value:
     if (text := text_of(call.given("data"))) is None:
         return as_data(call.run, subject).doubted()
     return Const(posixpath.basename(text) if call.flag("gives_name") else posixpath.normpath(text + "/.."))
-
-
-@effect("type_test")
-def _type_test(call: Invocation) -> Value:
-    subject, wanted = [*call.arguments.positional, NONE, NONE][:2]
-    if type(subject) is Instance and type(wanted) is Class:
-        return Const(wanted in subject.of.lineage)
-    if type(subject) is Const and type(wanted) is Library and not subject.assumed:
-        return Const(wanted.name == f"builtins.{type(subject.value).__name__}")
-    return Data.scalar()
-
-
-@effect("get_attribute")
-def _get_attribute(call: Invocation) -> Value:
-    owner, name, default = [*call.arguments.positional, NONE, NONE, NONE][:3]
-    if type(name) is OneOf:
-        return join([_attribute_or_method(call, owner, text_of(option) or "") for option in name.options])
-    text = text_of(name)
-    if text is None or (type(name) is Const and not name.is_exact()):
-        return Data.fresh("an attribute", marks=without_raw(owner.marks()))
-    if type(owner) is Instance and len(call.arguments.positional) > 2 and not attributes.find(call.run, owner, text):
-        return default.doubted() if type(default) is Const else default
-    return _attribute_or_method(call, owner, text)
-
-
-def _attribute_or_method(call: Invocation, owner: Value, name: str) -> Value:
-    kinds = (owner.role, "estimator") if type(owner) is Estimator else ()
-    is_method = call.run.knowledge.object_method("", kinds, name, False)
-    return Method(owner, name) if is_method else call.run.attribute(owner, name)
-
-
-@effect("set_attribute")
-def _set_attribute(call: Invocation) -> Value:
-    if len(call.arguments.positional) == 3 and (name := text_of(call.arguments.positional[1])):
-        attributes.write(call.run, call.arguments.positional[0], name, call.arguments.positional[2])
-    return NONE
-
-
-@effect("super")
-def _super(call: Invocation) -> Value:
-    frame = call.run.frames[-1] if call.run.frames else None
-    if frame is None or type(frame.first_argument) is not Instance:
-        return INERT
-    return Super(frame.first_argument, frame.closure.owner)
-
-
-@effect("partial")
-def _partial(call: Invocation) -> Value:
-    function, *given = call.arguments.positional or [INERT]
-    return Partial(function, call.arguments._replace(positional=given))
-
-
-@effect("record_type")
-def _record_type(call: Invocation) -> Value:
-    fields = call.given("fields") or NONE
-    names = [text_of(item) or "" for item in fields.items] if type(fields) is Items else []
-    return Class("a record", [], {}, names or (text_of(fields) or "").replace(",", " ").split())
-
-
-@effect("record")
-def _record(call: Invocation) -> Value:
-    return call.run.call(Class("a record", [], {}, list(call.arguments.keywords)), call.arguments)
-
-
-@effect("option")
-def _option(call: Invocation) -> Value:
-    """A command-line option. Its default tells which file is meant, but decides no branch."""
-    assert type(call.receiver) is Handle
-    flags = [text for value in call.arguments.positional if (text := text_of(value))]
-    name = text_of(call.given("name")) or max(flags, key=len, default="").lstrip("-").replace("-", "_")
-    default = call.given("default")
-    is_text = type(default) is Const and text_of(default) is not None
-    call.receiver.state[name] = default.doubted() if is_text and type(default) is Const else Data.fresh(name)
-    return NONE
-
-
-@effect("tuned_settings")
-def _tuned_settings(call: Invocation) -> Value:
-    assert call.receiver is not None
-    settings = Mapping()
-    settings.exact, settings.own = False, frozenset(events(call.receiver.own, Choice))
-    return settings
-
-
-def is_callable(value: Value | None) -> bool:
-    return isinstance(value, Closure | Partial | Method | Library | Class | Instance)
-
-
-def call_with(call: Invocation, function: Value, *values: Value) -> Value:
-    node = call.run.node
-    result = call.run.call(function, Arguments.of(*values))
-    call.run.node = node
-    return result

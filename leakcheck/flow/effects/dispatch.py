@@ -2,42 +2,25 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Iterable
 
-from leakcheck.flow.data import Data
-from leakcheck.flow.effects import (  # noqa: F401  (importing a module registers its effects)
-    basics,
-    columns,
-    composites,
-    deferred,
-    estimators,
-    files,
-    grouping,
-    masks,
-    networks,
-    purposes,
-    sampling,
-    scoring,
-    sequences,
-    series,
-    splitting,
-    stacking,
-    statistics,
-    trainers,
-    tuning,
-    validation,
-)
-from leakcheck.flow.invocation import EFFECTS, Invocation
-from leakcheck.flow.marks import without_raw
-from leakcheck.flow.objects import Estimator, Partial
-from leakcheck.flow.tables import unknown_result
-from leakcheck.flow.values import INERT, NONE, Arguments, Const, Deferred, Handle, Library, Value, flattened
+from leakcheck.flow import assumptions
+from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.objects import Estimator, Partial
+from leakcheck.flow.domain.tables import later, resolved_arguments
+from leakcheck.flow.domain.values import INERT, NONE, Arguments, Const, Deferred, Handle, Library, Value, flattened
 
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-
-    from leakcheck.flow.interpreter import Interpreter
-    from leakcheck.knowledge import Entry
+# Importing a module registers its effects.
+from leakcheck.flow.effects import basics, files  # noqa: F401
+from leakcheck.flow.effects.invocation import EFFECTS, Invocation
+from leakcheck.flow.effects.models import estimators, fitting, metrics, networks, splitting, trainers, tuning  # noqa: F401
+from leakcheck.flow.effects.python import introspection, sequences  # noqa: F401
+from leakcheck.flow.effects.tables import columns, deferred, filtering, frames, stacking, statistics  # noqa: F401
+from leakcheck.flow.language import scoring
+from leakcheck.flow.language.conversion import unknown_result
+from leakcheck.flow.language.interpreter import Interpreter
+from leakcheck.knowledge import Entry
+from leakcheck.record.provenance import without_raw
 
 _NO_ARGUMENTS = Arguments([], {})
 _BASE_ROLES = (
@@ -64,7 +47,7 @@ def call_function(run: Interpreter, qualified: str, arguments: Arguments) -> Val
     if call is None:
         return call_unknown(run, name, arguments)
     if Deferred in map(type, arguments.positional) and call.entry.role != "expression":
-        return deferred.later(
+        return later(
             arguments.positional, lambda *given: call_function(run, qualified, arguments._replace(positional=[*given]))
         )
     return _apply(call)
@@ -72,9 +55,9 @@ def call_function(run: Interpreter, qualified: str, arguments: Arguments) -> Val
 
 def call_data_method(run: Interpreter, data: Data, name: str, arguments: Arguments) -> Value:
     if name in run.knowledge.words("predicting") and data.form == "unknown" and data.rows and not data.estimator:
-        estimators.assume_trained(run, data)
+        fitting.assume_trained(run, data)
     if data.estimator or (name in run.knowledge.fitting_methods and data.form in ("unknown", "column")):
-        return call_object_method(run, estimators.unknown_estimator(run, data), name, arguments, data)
+        return call_object_method(run, fitting.unknown_estimator(run, data), name, arguments, data)
     if name in run.knowledge.words("scoring") and data.form in ("unknown", "column"):
         return scoring.unattributed(run, arguments.values())
     if data.members and name in data.members and type(data.members[name]) is not Data:
@@ -82,7 +65,7 @@ def call_data_method(run: Interpreter, data: Data, name: str, arguments: Argumen
     may_be_transformer = data.form == "unknown" and name in run.knowledge.words("transforming")
     if may_be_transformer and any(type(given) is Data and given.form == "frame" for given in arguments.positional[:1]):
         return call_unknown(run, name, arguments)
-    arguments = deferred.resolved_arguments(arguments, data).after(data)
+    arguments = resolved_arguments(arguments, data).after(data)
     call = _match(run, run.knowledge.data_method(data.library, name), name, arguments)
     is_given_table = any(type(value) is Data and not value.is_vague() for value in arguments.positional[1:2])
     misleading = ("load", "filter", "aggregate", "apply") if is_given_table else ("load", "filter")
@@ -189,7 +172,7 @@ def _apply(call: Invocation) -> Value:
     if run.watches_columns:
         given = [leaf for value in call.arguments.values() for leaf in flattened(value)]
         for table in (*given[:1], result):
-            purposes.note_configured_columns(run, table, given)
+            assumptions.note_configured_columns(run, table, given)
     if type(result) is Data and ("inplace" in call.arguments.keywords or "inplace" in call.entry.defaults):
         subject = call.given("data")
         if type(subject) is Data and subject is not result and call.flag("inplace") is not False:

@@ -5,19 +5,12 @@ from __future__ import annotations
 import posixpath
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
 
-from leakcheck.flow.data import Data
-from leakcheck.flow.effects import basics, columns, purposes, sampling, scoring
-from leakcheck.flow.invocation import Invocation, effect
-from leakcheck.flow.language.scalars import spelled
-from leakcheck.flow.marks import NO_MARKS, Marks, Origin, events, without_raw
-from leakcheck.flow.moments import ONE_ROW
-from leakcheck.flow.objects import Estimator, Instance
-from leakcheck.flow.record import Choice, Record
-from leakcheck.flow.rows import Ordering, Purpose, Rows, Source
-from leakcheck.flow.tables import as_data, some_rows
-from leakcheck.flow.values import (
+from leakcheck.flow import assumptions
+from leakcheck.flow.domain.copies import copied
+from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.objects import Estimator, Instance
+from leakcheck.flow.domain.values import (
     HOLE,
     NONE,
     VARYING,
@@ -31,18 +24,19 @@ from leakcheck.flow.values import (
     identity,
     text_of,
 )
-
-if TYPE_CHECKING:
-    from leakcheck.flow.interpreter import Interpreter
+from leakcheck.flow.effects.invocation import Invocation, effect
+from leakcheck.flow.effects.tables import columns, sampling
+from leakcheck.flow.language import scoring
+from leakcheck.flow.language.conversion import as_data, some_rows
+from leakcheck.flow.language.interpreter import Interpreter
+from leakcheck.flow.language.scalars import spelled
+from leakcheck.flow.state import SavedFile
+from leakcheck.record.events import Choice, Record
+from leakcheck.record.places import ONE_ROW
+from leakcheck.record.provenance import NO_MARKS, Marks, Origin, events, without_raw
+from leakcheck.record.rows import Ordering, Purpose, Rows, Source
 
 _MOST_LINKED_SCRIPTS = 4
-
-
-class SavedFile(NamedTuple):
-    path: str
-    script: Path
-    value: Value
-    serial: int
 
 
 def path_of(run: Interpreter, value: Value | None) -> str:
@@ -54,7 +48,7 @@ def path_of(run: Interpreter, value: Value | None) -> str:
 
 
 def save(run: Interpreter, path: str, value: Value) -> None:
-    file = SavedFile(path, run.script, basics.copied(value), run.now().serial)
+    file = SavedFile(path, run.script, copied(value), run.now().serial)
     run.files.setdefault(posixpath.basename(path), []).append(file)
 
 
@@ -62,7 +56,7 @@ def saved(run: Interpreter, path: str, from_other_scripts: bool = True) -> Value
     name = posixpath.basename(path)
     own = [file for file in run.files.get(name, ()) if file.script == run.script and _is_same(file, path, run.script)]
     if own:
-        return basics.copied(own[-1].value)
+        return copied(own[-1].value)
     if HOLE in name or not from_other_scripts:
         return None
     reader = run.script
@@ -77,7 +71,7 @@ def saved(run: Interpreter, path: str, from_other_scripts: bool = True) -> Value
     if len({file.script for file in found}) != 1:
         return None
     run.readers.add((reader, found[-1].script))
-    return basics.copied(found[-1].value)
+    return copied(found[-1].value)
 
 
 def _is_same(file: SavedFile, path: str, reader: Path) -> bool:
@@ -109,7 +103,7 @@ def _run_linked(run: Interpreter, scripts: Sequence[Path], is_linked: Callable[[
             run.arms, run.loops, run.journal, run.frames, run.caller, run.seed = (), (), None, [], None, None
             run.record = run.scripts_run[script] = Record()
             try:
-                run.run_script(run, module)
+                run.run_script(module)
             finally:
                 run.arms, run.loops, run.journal, run.frames, run.caller, run.seed, run.record = outer
         # A script that only seemed to share a file has no bearing on this program.
@@ -183,7 +177,7 @@ def _loaded(call: Invocation) -> Value:
         return value
     data = _new_table(call, path)
     if call.flag("pairs"):
-        return Items([purposes.member(run, data, part) for part in ("train", "test")], "tuple")
+        return Items([assumptions.member(run, data, part) for part in ("train", "test")], "tuple")
     if call.flag("reshuffles") and data.rows:
         data = data.derive(rows=data.rows.reordered(Ordering(shuffled=True, stable=False)))
     return sampling.subset(call, data)
@@ -243,7 +237,7 @@ def _purpose(call: Invocation, path: str) -> Purpose | None:
     trains = call.constant("trains")
     if trains is not None:
         return "train" if trains else "test"
-    return purposes.purpose_of(str(call.constant("part") or "")) or purposes.purpose_of_path(path)
+    return assumptions.purpose_of(str(call.constant("part") or "")) or assumptions.purpose_of_path(path)
 
 
 @effect("listing")
@@ -256,7 +250,7 @@ def _listing(call: Invocation) -> Value:
 
     def make() -> Rows:
         source = Source("a folder's files", "loaded")
-        source.purpose = purposes.purpose_of_path(path)
+        source.purpose = assumptions.purpose_of_path(path)
         return Rows.of(source)
 
     return Data(call.run.remember(("listing", path), make), NO_MARKS, "column")

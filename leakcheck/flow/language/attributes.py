@@ -2,18 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
-from leakcheck.flow.data import Data
-from leakcheck.flow.effects import columns, deferred, dispatch, indexing, purposes
-from leakcheck.flow.joins import join
-from leakcheck.flow.language import containers
-from leakcheck.flow.language.scanning import assignments
-from leakcheck.flow.marks import events, without_raw
-from leakcheck.flow.objects import Class, Closure, Estimator, Instance, Method, Partial, Super
-from leakcheck.flow.record import Choice
-from leakcheck.flow.tables import as_data
-from leakcheck.flow.values import (
+from leakcheck.flow import assumptions
+from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.joins import join
+from leakcheck.flow.domain.objects import Class, Closure, Estimator, Instance, Method, Partial, Super
+from leakcheck.flow.domain.tables import later
+from leakcheck.flow.domain.values import (
     INERT,
     Arguments,
     Const,
@@ -29,21 +23,19 @@ from leakcheck.flow.values import (
     Value,
     is_absent,
 )
+from leakcheck.flow.language import containers
+from leakcheck.flow.language.conversion import as_data
+from leakcheck.flow.language.interpreter import Interpreter
+from leakcheck.flow.language.scanning import assignments
+from leakcheck.record.provenance import without_raw
 from leakcheck.syntax import tree
-
-if TYPE_CHECKING:
-    from leakcheck.flow.interpreter import Interpreter
 
 
 def read(run: Interpreter, owner: Value, name: str) -> Value:
-    if type(owner) is Library:
-        return dispatch.library_attribute(run, owner, name)
-    if type(owner) is Data:
-        return dispatch.data_attribute(run, owner, name)
+    if isinstance(owner, Library | Data | Estimator | Handle):
+        return run.libraries.get_attribute(run, owner, name)
     if type(owner) is Instance:
         return find(run, owner, name) or _missing(run, owner, name)
-    if isinstance(owner, Estimator | Handle):
-        return dispatch.object_attribute(run, owner, name)
     if type(owner) is Namespace:
         return member(run, owner, name) or Data.fresh(name)
     if type(owner) is Super:
@@ -58,7 +50,7 @@ def read(run: Interpreter, owner: Value, name: str) -> Value:
     if type(owner) is Mapping:
         return owner.entries.get(name) or Method(owner, name)
     if type(owner) is Deferred:
-        return deferred.later([owner], lambda value: read(run, value, name))
+        return later([owner], lambda value: read(run, value, name))
     if type(owner) is Labels:
         return owner
     if type(owner) is Const:
@@ -88,7 +80,7 @@ def starred(run: Interpreter, modules: list[Value], name: str) -> Value | None:
     try:
         for module in reversed(remaining):
             if type(module) is Library and run.knowledge.exports(module.name, name):
-                return dispatch.library_attribute(run, module, name)
+                return run.libraries.get_attribute(run, module, name)
             if type(module) is Namespace and (value := member(run, module, name)):
                 return value
         return None
@@ -118,7 +110,7 @@ def _missing(run: Interpreter, instance: Instance, name: str) -> Value:
     if instance.delegate:
         return read(run, instance.delegate, name)
     unknown = instance.attributes[name] = Data.fresh(name, "argument")
-    purposes.name_source(run, unknown, name)
+    assumptions.name_source(run, unknown, name)
     return unknown
 
 
@@ -142,13 +134,5 @@ def write(run: Interpreter, owner: Value, name: str, value: Value) -> None:
     elif type(owner) is OneOf:
         for option in owner.options:
             write(run, option, name, value)
-    elif type(owner) is Estimator:
-        owner.settings[name] = value
-        owner.own |= frozenset(events(value.marks(), Choice))
-        dispatch.set_attribute(run, owner, name, value)
-    elif type(owner) is Data:
-        if name == "columns":
-            with run.changing(owner):
-                owner.become(columns.relabelled(owner, value))
-        elif name != "index":
-            indexing.store(run, owner, Const(name), value)
+    else:
+        run.libraries.set_attribute(run, owner, name, value)

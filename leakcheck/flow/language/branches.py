@@ -4,55 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from leakcheck.flow.data import Data
-from leakcheck.flow.joins import join
-from leakcheck.flow.values import Value
+from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.joins import join
+from leakcheck.flow.domain.values import Value
+from leakcheck.flow.journal import Exit, Journal
+from leakcheck.flow.language.interpreter import Interpreter
 
-if TYPE_CHECKING:
-    from leakcheck.flow.interpreter import Interpreter
-
-Exit = Literal["continue", "break", "return", "raise"] | None
 _MILDEST_FIRST: tuple[Exit, ...] = (None, "continue", "break", "return", "raise")
-
-Place = tuple[int, Hashable]
-
-
-class Binding(NamedTuple):
-    store: dict[Any, Value]
-    key: Hashable
-    before: Value | None
-
-
-class Journal:
-    """What one arm changed, so that it can be undone for the next."""
-
-    def __init__(self, began: int) -> None:
-        self.began = began
-        self.bindings: dict[Place, Binding] = {}
-        self.tables: dict[Data, Data] = {}
-        self.bound: dict[Place, Value] = {}
-        self.edited: dict[Data, Data] = {}
-        self.exit: Exit = None
-
-    def note_binding(self, store: dict[Any, Value], key: Hashable) -> None:
-        if (id(store), key) not in self.bindings:
-            self.bindings[id(store), key] = Binding(store, key, store.get(key))
-
-    def note_table(self, data: Data) -> None:
-        if data not in self.tables:
-            self.tables[data] = data.derive()
-
-    def undo(self) -> None:
-        for place, (store, key, before) in self.bindings.items():
-            if key in store:
-                self.bound[place] = store.pop(key)
-            if before is not None:
-                store[key] = before
-        for data, snapshot in self.tables.items():
-            self.edited[data] = data.derive()
-            data.become(snapshot)
 
 
 def explore(

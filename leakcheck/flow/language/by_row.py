@@ -2,29 +2,18 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
-
-from leakcheck.flow.amounts import Amount
-from leakcheck.flow.data import Data
-from leakcheck.flow.effects import scoring
-from leakcheck.flow.marks import events, raw
-from leakcheck.flow.record import Residual
-from leakcheck.flow.rows import Cut, Side
-from leakcheck.flow.values import Const, Items, Number, Value
-
-if TYPE_CHECKING:
-    from leakcheck.flow.interpreter import Interpreter
-    from leakcheck.flow.language.branches import Journal
-    from leakcheck.flow.language.conditions import Condition
+from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.values import Const, Items, Number, Value
+from leakcheck.flow.journal import Journal
+from leakcheck.flow.language import scoring
+from leakcheck.flow.language.conditions import Condition
+from leakcheck.flow.language.interpreter import Interpreter
+from leakcheck.record.amounts import Amount
+from leakcheck.record.events import Residual
+from leakcheck.record.provenance import events, raw
+from leakcheck.record.rows import Cut, Side
 
 _DEEPEST = 3
-
-
-class Test(NamedTuple):
-    """An undecided condition that encloses the current code."""
-
-    value: Data
-    began: int
 
 
 def tested_row(value: object) -> Data | None:

@@ -3,18 +3,12 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import TYPE_CHECKING
 
-from leakcheck.flow.data import Data
-from leakcheck.flow.effects import deferred, dispatch, home_made, networks, purposes
-from leakcheck.flow.joins import join
-from leakcheck.flow.language import attributes, containers, definitions
-from leakcheck.flow.language.branches import either
-from leakcheck.flow.marks import NO_MARKS, without_raw
-from leakcheck.flow.moments import Arms, Site
-from leakcheck.flow.objects import Class, Closure, Estimator, Instance, Method, Partial, Scope, Super
-from leakcheck.flow.tables import as_data
-from leakcheck.flow.values import (
+from leakcheck.flow import assumptions
+from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.joins import join
+from leakcheck.flow.domain.objects import Class, Closure, Estimator, Instance, Method, Partial, Scope, Super
+from leakcheck.flow.domain.values import (
     INERT,
     NONE,
     Arguments,
@@ -23,35 +17,25 @@ from leakcheck.flow.values import (
     Handle,
     Items,
     Labels,
-    Library,
     Mapping,
     Number,
     OneOf,
     Value,
     is_absent,
 )
-
-if TYPE_CHECKING:
-    from leakcheck.flow.interpreter import Interpreter
+from leakcheck.flow.language import attributes, containers, definitions
+from leakcheck.flow.language.branches import either
+from leakcheck.flow.language.conversion import as_data
+from leakcheck.flow.language.interpreter import Interpreter
+from leakcheck.flow.state import Frame
+from leakcheck.record.provenance import NO_MARKS, without_raw
 
 DEEPEST_CALL = 200
 _MOST_IDLE_CALLS = 60
 """A function that has been followed this often without learning, fitting or scoring is taken as unknown."""
 
 
-class Frame:
-    def __init__(self, closure: Closure, first_argument: Value | None, born: int, arms: Arms) -> None:
-        self.arms = arms
-        self.closure = closure
-        self.first_argument = first_argument
-        self.returns: list[tuple[Value, Site]] = []
-        self.yields = Items([])
-        self.yields.born = born
-
-
 def call(run: Interpreter, function: Value, arguments: Arguments) -> Value:
-    if type(function) is Library:
-        return dispatch.call_function(run, function.name, arguments)
     if type(function) is Closure:
         return _follow(run, function, arguments)
     if type(function) is Partial:
@@ -70,26 +54,14 @@ def call(run: Interpreter, function: Value, arguments: Arguments) -> Value:
         if function.of.find("__call__"):
             return call_method(run, function, "__call__", arguments)
         function = function.delegate or function
-    if type(function) is Data:
-        function = function.estimator or function
-    if type(function) is Estimator and function.role in ("network", "layer"):
-        return networks.forward(run, function, arguments)
-    if type(function) is Handle:
-        return dispatch.call_object_method(run, function, "__call__", arguments)
-    if function is INERT:
-        return INERT
-    if type(function) is Data and function.rows and function.rows.is_kind("argument") and not arguments.positional:
-        return Data.fresh("the result", "argument")  # what a caller's class makes is the caller's to know too
-    return dispatch.call_unknown(run, "the result", arguments)
+    return INERT if function is INERT else run.libraries.call(run, function, arguments)
 
 
 def call_method(run: Interpreter, receiver: Value, name: str, arguments: Arguments) -> Value:
     if receiver is INERT:
         return INERT
-    if type(receiver) is Data:
-        return dispatch.call_data_method(run, receiver, name, arguments)
-    if isinstance(receiver, Estimator | Handle):
-        return dispatch.call_object_method(run, receiver, name, arguments)
+    if isinstance(receiver, Data | Estimator | Handle | Deferred):
+        return run.libraries.call_method(run, receiver, name, arguments)
     if type(receiver) is Items:
         return containers.call_on_items(run, receiver, name, arguments)
     if type(receiver) is Mapping and name not in receiver.entries:
@@ -108,8 +80,6 @@ def call_method(run: Interpreter, receiver: Value, name: str, arguments: Argumen
         return _call_on_instance(run, receiver.instance, name, arguments, receiver.after)
     if type(receiver) is OneOf:
         return either(run, [partial(call_method, run, option, name, arguments) for option in _present(receiver)])
-    if type(receiver) is Deferred:
-        return deferred.method(run, receiver, name, arguments)
     return call(run, run.attribute(receiver, name), arguments)
 
 
@@ -123,21 +93,21 @@ def _call_on_instance(
     if name == "forward" and type(instance.delegate) is Estimator and not after:
         return call(run, instance.delegate, arguments)
     if method := attributes.find(run, instance, name, after):
-        return home_made.call_own_method(run, instance, name, arguments, partial(call, run, method, arguments))
+        return run.libraries.call_own_method(run, instance, name, arguments, partial(call, run, method, arguments))
     if name == "__class__":
         return call(run, instance.of, arguments)
     if name == "__init__":
         if arguments.values():
             definitions.inherit(run, instance, arguments)
         return NONE
-    if result := home_made.call_inherited_method(run, instance, name, arguments):
+    if result := run.libraries.call_inherited_method(run, instance, name, arguments):
         return result
     if instance.delegate:
         result = call_method(run, instance.delegate, name, arguments)
         return instance if result is instance.delegate else result
     if instance.of.find("__getitem__") and instance.of.foreign_bases:
         return call_method(run, as_data(run, instance), name, arguments)
-    return dispatch.call_unknown(run, name, arguments)
+    return run.libraries.call_unknown(run, name, arguments)
 
 
 def _follow(run: Interpreter, closure: Closure, arguments: Arguments) -> Value:
@@ -145,10 +115,10 @@ def _follow(run: Interpreter, closure: Closure, arguments: Arguments) -> Value:
     idle = run.idle_calls.setdefault(function, 0)
     recurs = sum(frame.closure is closure for frame in run.frames[-20:]) > 1
     if recurs or (idle > _MOST_IDLE_CALLS and not _carries_table(arguments)):
-        return dispatch.call_unknown(run, function.name, arguments)
+        return run.libraries.call_unknown(run, function.name, arguments)
     if len(run.frames) >= DEEPEST_CALL:
         run.record.gave_up.append((run.site(), f"calls are nested more than {DEEPEST_CALL} deep"))
-        return dispatch.call_unknown(run, function.name, arguments)
+        return run.libraries.call_unknown(run, function.name, arguments)
     run.spend()
     scope = Scope(closure.scope.module, closure.scope)
     _bind_parameters(run, closure, arguments, scope.names)
@@ -198,4 +168,4 @@ def _bind_parameters(run: Interpreter, closure: Closure, arguments: Arguments, n
             )
         else:
             missing = names[name] = Data.fresh(name, "argument", marks=without_raw(arguments.spread or NO_MARKS))
-            purposes.name_source(run, missing, name)
+            assumptions.name_source(run, missing, name)

@@ -4,17 +4,16 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from leakcheck.flow.data import Data
-from leakcheck.flow.effects import deferred, masks, scoring
+from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.tables import later
+from leakcheck.flow.domain.values import Const, Deferred, Inert, Items, Labels, Mapping, OneOf, Value, is_absent
+from leakcheck.flow.language import scoring
+from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.scalars import number_of
-from leakcheck.flow.marks import events
-from leakcheck.flow.record import Clue, Score
-from leakcheck.flow.values import Const, Deferred, Inert, Items, Labels, Mapping, OneOf, Value, is_absent
-
-if TYPE_CHECKING:
-    from leakcheck.flow.interpreter import Interpreter
+from leakcheck.record.events import Clue, Score
+from leakcheck.record.provenance import events
 
 _NEGATIONS = {"!=": "==", "is not": "is", "not in": "in"}
 _ORDERINGS: dict[str, Callable[[Any, Any], bool]] = {
@@ -27,20 +26,20 @@ _ORDERINGS: dict[str, Callable[[Any, Any], bool]] = {
 
 def compare(run: Interpreter, sign: str, left: Value, right: Value) -> Value:
     if type(left) is Deferred or type(right) is Deferred:
-        return deferred.later([left, right], lambda a, b: compare(run, sign, a, b))
+        return later([left, right], lambda a, b: compare(run, sign, a, b))
     verdict = _verdict(_NEGATIONS.get(sign, sign), left, right)
     if verdict is not None:
         return Const(verdict != (sign in _NEGATIONS))
     if sign in _ORDERINGS and run.record.scores and events(left.marks() | right.marks(), Score):
         ordered = Clue(run.now(), "comparison", "one score against another")
-        return masks.compared(run, sign, left, right).adding(frozenset({ordered}))
+        return run.libraries.compare(run, sign, left, right).adding(frozenset({ordered}))
     if sign in ("is", "is not"):
         return _recalled(run, sign, left, None, lambda _: Data.scalar()) if is_absent(right) else Data.scalar()
     if sign in ("in", "not in") or not (type(left) is Data or type(right) is Data):
         return Data.scalar(left.marks() | right.marks())
     if type(left) is Data and left.is_vague() and type(right) is Const:
-        return _recalled(run, sign, left, right.value, lambda each: masks.compared(run, each, left, right))
-    return scoring.after_operator(run, sign, left, right, masks.compared(run, sign, left, right))
+        return _recalled(run, sign, left, right.value, lambda each: run.libraries.compare(run, each, left, right))
+    return scoring.after_operator(run, sign, left, right, run.libraries.compare(run, sign, left, right))
 
 
 def _verdict(sign: str, left: Value, right: Value) -> bool | None:

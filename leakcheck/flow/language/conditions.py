@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from leakcheck.flow.data import Data
+from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.values import Items, Mapping
+from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.scalars import truth
-from leakcheck.flow.marks import NO_MARKS, Marks
-from leakcheck.flow.values import Items, Mapping
+from leakcheck.record.provenance import NO_MARKS, Marks
 from leakcheck.syntax import tree
-
-if TYPE_CHECKING:
-    from leakcheck.flow.interpreter import Interpreter
 
 
 class Condition(NamedTuple):

@@ -4,31 +4,16 @@ from __future__ import annotations
 
 import posixpath
 import re
-from typing import TYPE_CHECKING
 
-from leakcheck.flow.data import Data
-from leakcheck.flow.effects import stacking, tuning
-from leakcheck.flow.joins import join
-from leakcheck.flow.language import by_row, operators
+from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.joins import join
+from leakcheck.flow.domain.values import NONE, Arguments, Const, Items, Labels, Mapping, OneOf, Value, identity, text_of
+from leakcheck.flow.language import by_row, choosing, operators
+from leakcheck.flow.language.conversion import as_data, combined, some_rows
+from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.iteration import elements, marked
 from leakcheck.flow.language.scalars import concatenated
-from leakcheck.flow.marks import learned, without_raw
-from leakcheck.flow.tables import as_data, combined, some_rows
-from leakcheck.flow.values import (
-    NONE,
-    Arguments,
-    Const,
-    Items,
-    Labels,
-    Mapping,
-    OneOf,
-    Value,
-    identity,
-    text_of,
-)
-
-if TYPE_CHECKING:
-    from leakcheck.flow.interpreter import Interpreter
+from leakcheck.record.provenance import learned, without_raw
 
 _MOST_ITEMS = 400
 _MOST_OTHERS = 16
@@ -106,7 +91,7 @@ def call_on_items(run: Interpreter, items: Items, name: str, arguments: Argument
         items.exact = items.exact and added.exact and not run.repeats(items.born) and not _is_conditional(run, items)
         items.own |= run.guard | added.own
         if not items.exact and name == "append":
-            added.items = [stacking.note_copy(run, items, by_row.collected(run, given))]
+            added.items = [run.libraries.appended(run, items, by_row.collected(run, given))]
         position = arguments.positional[0] if name == "insert" and arguments.positional else None
         start = position.value if type(position) is Const and type(position.value) is int else len(items.items)
         items.items[start:start] = added.items
@@ -124,9 +109,9 @@ def call_on_items(run: Interpreter, items: Items, name: str, arguments: Argument
     elif name == "reverse":
         items.items.reverse()
     elif name == "sort":
-        items.own |= tuning.ranking(run, items, arguments.keywords.get("key"))
+        items.own |= choosing.ranking(run, items, arguments.keywords.get("key"))
     elif name in ("index", "count"):
-        return tuning.position_of_best(Data.scalar(without_raw(arguments.marks())))
+        return choosing.position_of_best(Data.scalar(without_raw(arguments.marks())))
     else:
         return run.call_method(as_data(run, items), name, arguments)
     return NONE

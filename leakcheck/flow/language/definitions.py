@@ -2,18 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
-from leakcheck.flow.data import Data
-from leakcheck.flow.effects import dispatch
+from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.objects import Class, Closure, Instance, Partial, Scope
+from leakcheck.flow.domain.values import Arguments, Library, Value
+from leakcheck.flow.journal import Exit
 from leakcheck.flow.language import targets
-from leakcheck.flow.language.branches import Exit
-from leakcheck.flow.objects import Class, Closure, Instance, Partial, Scope
-from leakcheck.flow.values import Arguments, Library, Value
+from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.syntax import tree
-
-if TYPE_CHECKING:
-    from leakcheck.flow.interpreter import Interpreter
 
 _BINDINGS = {"staticmethod": "static", "classmethod": "class", "property": "property", "cached_property": "property"}
 
@@ -90,6 +85,8 @@ def instantiate(run: Interpreter, of: Class, arguments: Arguments) -> Instance:
 def inherit(run: Interpreter, instance: Instance, arguments: Arguments) -> None:
     """Give an instance the behaviour of the library class that it extends, if we know that class."""
     for base in instance.of.foreign_bases:
-        if type(base) is Library and (delegate := dispatch.construct_base(run, base.name, instance.of.name, arguments)):
+        if type(base) is Library and (
+            delegate := run.libraries.construct_base(run, base.name, instance.of.name, arguments)
+        ):
             instance.delegate = delegate
             return

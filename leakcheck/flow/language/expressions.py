@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from leakcheck.flow.data import Data
-from leakcheck.flow.effects import tuning
-from leakcheck.flow.joins import join
+from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.joins import join
+from leakcheck.flow.domain.objects import Scope
+from leakcheck.flow.domain.values import INERT, NONE, Arguments, Const, Items, Lazy, Mapping, Span, Value
 from leakcheck.flow.language import (
     by_row,
+    choosing,
     comparisons,
     containers,
     definitions,
@@ -22,15 +24,11 @@ from leakcheck.flow.language import (
 )
 from leakcheck.flow.language.branches import either
 from leakcheck.flow.language.conditions import decide
+from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.iteration import elements
 from leakcheck.flow.language.scalars import concatenated, truth
-from leakcheck.flow.marks import NO_MARKS, Marks, blurred, without_raw
-from leakcheck.flow.objects import Scope
-from leakcheck.flow.values import INERT, NONE, Arguments, Const, Items, Lazy, Mapping, Span, Value
+from leakcheck.record.provenance import NO_MARKS, Marks, blurred, without_raw
 from leakcheck.syntax import tree
-
-if TYPE_CHECKING:
-    from leakcheck.flow.interpreter import Interpreter
 
 
 def _constant(run: Interpreter, node: tree.Constant) -> Value:
@@ -178,7 +176,7 @@ def _conditional(run: Interpreter, node: tree.Conditional) -> Value:
             if type(result) is Data and result.rows
             else row.collapsed(row.marks() | result.marks(), name=None)
         )
-    return tuning.picked_by_comparison(run, condition.marks, result)
+    return choosing.picked_by_comparison(run, condition.marks, result)
 
 
 def _formatted(run: Interpreter, node: tree.Formatted) -> Value:

@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
-from leakcheck.flow.data import Data
-from leakcheck.flow.objects import Instance
-from leakcheck.flow.values import INERT, Library, Value
+from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.objects import Instance
+from leakcheck.flow.domain.values import INERT, Library, Value
+from leakcheck.flow.language.interpreter import Interpreter
+from leakcheck.knowledge import Entry
 from leakcheck.knowledge.roles import LOOKING_ROLES
 from leakcheck.syntax import tree
-
-if TYPE_CHECKING:
-    from leakcheck.flow.interpreter import Interpreter
-    from leakcheck.knowledge import Entry
 
 
 def is_idle(run: Interpreter, node: tree.Expression | None) -> bool:

@@ -4,19 +4,15 @@ from __future__ import annotations
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from leakcheck.flow.data import Data
-from leakcheck.flow.effects import dispatch, purposes
+from leakcheck.flow import assumptions
+from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.objects import Scope
+from leakcheck.flow.domain.values import Const, Lazy, Library, Namespace, Value
+from leakcheck.flow.journal import Exit
 from leakcheck.flow.language import attributes, targets
-from leakcheck.flow.language.branches import Exit
-from leakcheck.flow.objects import Scope
-from leakcheck.flow.values import Const, Lazy, Library, Namespace, Value
-from leakcheck.syntax import tree
-
-if TYPE_CHECKING:
-    from leakcheck.flow.interpreter import Interpreter
-    from leakcheck.syntax import Module
+from leakcheck.flow.language.interpreter import Interpreter
+from leakcheck.syntax import Module, tree
 
 
 def import_module(run: Interpreter, node: tree.Import) -> Exit:
@@ -71,10 +67,10 @@ def free_name(run: Interpreter, name: str) -> Value:
     value = attributes.starred(run, top.starred, name) if top.starred else None
     if value is None and (qualified := run.knowledge.implicit(name)):
         module, _, member = qualified.rpartition(".")
-        value = dispatch.library_attribute(run, Library(module), member) if module else Library(qualified)
+        value = run.libraries.get_attribute(run, Library(module), member) if module else Library(qualified)
     if value is None:
         value = unknown = Data.fresh(name)
-        purposes.name_source(run, unknown, name)
+        assumptions.name_source(run, unknown, name)
     top.names[name] = value
     return value
 

@@ -3,20 +3,18 @@
 from __future__ import annotations
 
 import itertools
-from typing import TYPE_CHECKING
 
-from leakcheck.flow.amounts import Amount
-from leakcheck.flow.data import Data
-from leakcheck.flow.joins import join
-from leakcheck.flow.marks import NO_MARKS, Marks, without_raw
-from leakcheck.flow.moments import Loop
-from leakcheck.flow.objects import Instance
-from leakcheck.flow.rows import Side
-from leakcheck.flow.tables import as_data, fold_indices
-from leakcheck.flow.values import INERT, Arguments, Const, Folds, Items, Mapping, Number, OneOf, Value, Zipped
-
-if TYPE_CHECKING:
-    from leakcheck.flow.interpreter import Interpreter
+from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.joins import join
+from leakcheck.flow.domain.objects import Instance
+from leakcheck.flow.domain.tables import fold_indices
+from leakcheck.flow.domain.values import INERT, Arguments, Const, Folds, Items, Mapping, Number, OneOf, Value, Zipped
+from leakcheck.flow.language.conversion import as_data
+from leakcheck.flow.language.interpreter import Interpreter
+from leakcheck.record.amounts import Amount
+from leakcheck.record.places import Loop
+from leakcheck.record.provenance import NO_MARKS, Marks, without_raw
+from leakcheck.record.rows import Side
 
 _MOST_NAMES = 200
 _MOST_UNROLLED = 24

@@ -2,26 +2,21 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
-from leakcheck.flow.amounts import ONE, Amount
-from leakcheck.flow.data import Data
-from leakcheck.flow.effects import indexing
+from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.objects import Scope
+from leakcheck.flow.domain.values import Const, Items, Labels, Mapping, Number, Value, text_of
+from leakcheck.flow.journal import Exit
 from leakcheck.flow.language import by_row, containers, targets
-from leakcheck.flow.language.branches import Exit
 from leakcheck.flow.language.conditions import Condition, decide
 from leakcheck.flow.language.idle import is_idle
+from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.iteration import iterate
 from leakcheck.flow.language.scalars import amount_of, number_of
 from leakcheck.flow.language.scanning import assignments
-from leakcheck.flow.marks import NO_MARKS, Marks, learned
-from leakcheck.flow.moments import Loop
-from leakcheck.flow.objects import Scope
-from leakcheck.flow.values import Const, Items, Labels, Mapping, Number, Value, text_of
+from leakcheck.record.amounts import ONE, Amount
+from leakcheck.record.places import Loop
+from leakcheck.record.provenance import NO_MARKS, Marks, learned
 from leakcheck.syntax import tree
-
-if TYPE_CHECKING:
-    from leakcheck.flow.interpreter import Interpreter
 
 _SHORTEST_GRID = 3
 
@@ -188,7 +183,7 @@ def _filtered_positions(run: Interpreter, positions: Data, clause: tree.Clause) 
     others = run.evaluate(test.right)
     if type(others) is not Data or others.form != "index" or not (others.rows and positions.rows):
         return None
-    return indexing.without_rows(run, positions, others).derive(is_list=True)
+    return run.libraries.without_rows(run, positions, others).derive(is_list=True)
 
 
 def _spelled_out(positions: Data) -> Items | None:

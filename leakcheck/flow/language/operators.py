@@ -5,20 +5,16 @@ from __future__ import annotations
 import operator
 import re
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
-from leakcheck.flow.amounts import Amount
-from leakcheck.flow.data import Data
-from leakcheck.flow.effects import deferred, masks, scoring, stacking
-from leakcheck.flow.joins import join
+from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.joins import join
+from leakcheck.flow.domain.tables import later
+from leakcheck.flow.domain.values import INERT, Const, Deferred, Items, Labels, Mapping, Number, OneOf, Value, text_of
+from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.iteration import elements
 from leakcheck.flow.language.scalars import amount_of, concatenated, number_of, truth
-from leakcheck.flow.marks import learned, without_raw
-from leakcheck.flow.tables import as_data, combined
-from leakcheck.flow.values import INERT, Const, Deferred, Items, Labels, Mapping, Number, OneOf, Value, text_of
-
-if TYPE_CHECKING:
-    from leakcheck.flow.interpreter import Interpreter
+from leakcheck.record.amounts import Amount
+from leakcheck.record.provenance import learned, without_raw
 
 _ARITHMETIC: dict[str, Callable[[float, float], float]] = {
     "+": operator.add,
@@ -34,7 +30,7 @@ _LONGEST_LIST = 2000
 
 def binary(run: Interpreter, sign: str, left: Value, right: Value) -> Value:
     if type(left) is Deferred or type(right) is Deferred:
-        return deferred.later([left, right], lambda a, b: binary(run, sign, a, b))
+        return later([left, right], lambda a, b: binary(run, sign, a, b))
     if left is INERT and sign in ("+", "/") and (path := _text(run, sign, Value(), right)):
         return path  # it starts with something from `sys`, and still names its own file
     if left is INERT or right is INERT:
@@ -45,14 +41,11 @@ def binary(run: Interpreter, sign: str, left: Value, right: Value) -> Value:
         return join([binary(run, sign, left, option) for option in right.options])
     if _is_scalar(left, right) and _is_scalar(right, left):
         return _arithmetic(run, sign, left, right)
-    if result := _text(run, sign, left, right) or _collection(run, sign, left, right):
-        return result
-    if type(left) is Data and type(right) is Data and sign in "&|" and left.rows and right.rows:
-        return masks.joined(run, sign, left, right)
-    if sign == "+" and _joins_lists(left, right):
-        return stacking.concatenated(run, [as_data(run, left), as_data(run, right)], "+")
-    table = combined(run, [left, right])
-    return scoring.after_operator(run, sign, left, right, table)
+    return (
+        _text(run, sign, left, right)
+        or _collection(run, sign, left, right)
+        or run.libraries.binary(run, sign, left, right)
+    )
 
 
 def _single(value: Value) -> Value:
@@ -65,9 +58,9 @@ def unary(run: Interpreter, sign: str, operand: Value) -> Value:
         verdict = truth(operand)
         return Data.scalar(operand.marks()) if verdict is None else Const(not verdict)
     if type(operand) is Deferred:
-        return deferred.later([operand], lambda value: unary(run, sign, value))
+        return later([operand], lambda value: unary(run, sign, value))
     if type(operand) is Data and sign == "~":
-        return masks.negated(run, operand)
+        return run.libraries.invert(run, operand)
     if sign == "-" and type(operand) is Data and operand.is_vague() and not operand.influences():
         return Number(amount_of(run, operand).scaled(-1))
     return binary(run, "*", Const(-1), operand) if sign == "-" and type(operand) is not Data else operand
@@ -153,8 +146,3 @@ def _labels(sign: str, labels: Labels, other: Value) -> Labels:
     if type(other) is Labels and sign != "&":
         return Labels(labels.names + other.names, labels.excluded & other.excluded, True, False, labels.own | marks)
     return Labels((*labels.names, *names), labels.excluded.difference(names), True, False, labels.own | marks)
-
-
-def _joins_lists(left: Value, right: Value) -> bool:
-    is_list = [type(side) is Items or (type(side) is Data and side.is_list) for side in (left, right)]
-    return all(is_list) and not any(type(side) is Data and side.current_piece() for side in (left, right))

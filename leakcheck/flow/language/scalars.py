@@ -4,14 +4,10 @@ from __future__ import annotations
 
 import math
 import re
-from typing import TYPE_CHECKING
 
-from leakcheck.flow.amounts import ZERO, Amount
-from leakcheck.flow.data import Data
-from leakcheck.flow.marks import NO_MARKS, without_raw
-from leakcheck.flow.rows import Region, Rows
-from leakcheck.flow.tables import may_vary
-from leakcheck.flow.values import (
+from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.tables import may_vary
+from leakcheck.flow.domain.values import (
     HOLE,
     VARYING,
     Const,
@@ -25,9 +21,10 @@ from leakcheck.flow.values import (
     Zipped,
     identity,
 )
-
-if TYPE_CHECKING:
-    from leakcheck.flow.interpreter import Interpreter
+from leakcheck.flow.language.interpreter import Interpreter
+from leakcheck.record.amounts import ZERO, Amount
+from leakcheck.record.provenance import NO_MARKS, without_raw
+from leakcheck.record.rows import Region, Rows
 
 _LONGEST_TEXT = 2000
 _DATE = re.compile(r"(\d{4})(?:-(\d\d?)(?:-(\d\d?))?)?(?:[ T]\d.*)?")

@@ -4,23 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from leakcheck.flow.data import Data
-from leakcheck.flow.effects import tuning
-from leakcheck.flow.language import by_row, definitions, imports, loops, operators, targets
-from leakcheck.flow.language.branches import Exit, explore
+from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.objects import Instance, Scope
+from leakcheck.flow.domain.values import NONE, Arguments, Items
+from leakcheck.flow.journal import Exit
+from leakcheck.flow.language import by_row, choosing, definitions, imports, loops, operators, targets
+from leakcheck.flow.language.branches import explore
 from leakcheck.flow.language.conditions import decide
 from leakcheck.flow.language.idle import is_idle
-from leakcheck.flow.marks import learned
-from leakcheck.flow.objects import Instance, Scope
-from leakcheck.flow.values import NONE, Arguments, Items
+from leakcheck.flow.language.interpreter import Interpreter
+from leakcheck.flow.state import Test
+from leakcheck.record.provenance import learned
 from leakcheck.syntax import tree
-
-if TYPE_CHECKING:
-    from leakcheck.flow.interpreter import Interpreter
-
-__all__ = ["EXECUTORS", "Exit"]
 
 
 def _evaluate(run: Interpreter, node: tree.Evaluate) -> Exit:
@@ -69,11 +66,11 @@ def _if(run: Interpreter, node: tree.If) -> Exit:
         return run.execute(node.body if condition.verdict else node.otherwise)
     run.node = node.test
     row = by_row.tested_row(condition.branch)
-    review = tuning.watch_comparison(run, condition.marks) or (partial(by_row.review, run, row) if row else None)
+    review = choosing.watch_comparison(run, condition.marks) or (partial(by_row.review, run, row) if row else None)
     outer = run.guard, run.tests
     run.guard |= learned(condition.marks)
     if type(condition.branch) is Data:
-        run.tests += (by_row.Test(condition.branch, run.serial + 1),)
+        run.tests += (Test(condition.branch, run.serial + 1),)
     bodies = (node.otherwise, node.body) if condition.negated else (node.body, node.otherwise)
     try:
         return explore(run, [partial(run.execute, body) for body in bodies], condition.branch, review)

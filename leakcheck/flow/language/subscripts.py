@@ -3,17 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from typing import TYPE_CHECKING
 
-from leakcheck.flow.data import Data
-from leakcheck.flow.effects import composites, deferred, indexing, tuning
-from leakcheck.flow.joins import join
-from leakcheck.flow.language import containers
-from leakcheck.flow.language.iteration import marked
-from leakcheck.flow.marks import learned, without_raw
-from leakcheck.flow.objects import Estimator, Instance
-from leakcheck.flow.tables import as_data, fold_indices, some_rows
-from leakcheck.flow.values import (
+from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.joins import join
+from leakcheck.flow.domain.objects import Estimator, Instance
+from leakcheck.flow.domain.tables import fold_indices, later
+from leakcheck.flow.domain.values import (
     INERT,
     Arguments,
     Const,
@@ -30,21 +25,23 @@ from leakcheck.flow.values import (
     identity,
     text_of,
 )
-
-if TYPE_CHECKING:
-    from leakcheck.flow.interpreter import Interpreter
+from leakcheck.flow.language import choosing, containers
+from leakcheck.flow.language.conversion import as_data, some_rows
+from leakcheck.flow.language.interpreter import Interpreter
+from leakcheck.flow.language.iteration import marked
+from leakcheck.record.provenance import learned, without_raw
 
 
 def read(run: Interpreter, owner: Value, key: Value) -> Value:
     if owner is INERT:
         return INERT
     value = _read(run, owner, key)
-    return tuning.after_subscript(run, owner, key, value) if run.record.scores else value
+    return choosing.after_subscript(run, owner, key, value) if run.record.scores else value
 
 
 def _read(run: Interpreter, owner: Value, key: Value) -> Value:
-    if type(owner) is Data:
-        return indexing.select(run, owner, deferred.resolved(key, owner))
+    if isinstance(owner, Data | Estimator):
+        return run.libraries.get_item(run, owner, key)
     if type(owner) is Mapping:
         if owner.factory and not owner.others and identity(key) not in owner.entries:
             containers.put(run, owner, key, run.call(owner.factory, Arguments.of()))
@@ -59,17 +56,15 @@ def _read(run: Interpreter, owner: Value, key: Value) -> Value:
     if type(owner) is Instance and owner.of.find("__getitem__"):
         if not isinstance(key, Span | Data | Items) or (type(key) is Data and key.is_vague()):
             return run.call_method(owner, "__getitem__", Arguments.of(key))
-        return indexing.select(run, as_data(run, owner), key)
+        return run.libraries.get_item(run, as_data(run, owner), key)
     if type(owner) is Instance and owner.of.fields:
         return _read_items(run, Items([run.attribute(owner, field) for field in owner.of.fields]), key)
     if type(owner) is Folds:
         return owner if type(key) is Span else fold_indices(owner)
-    if type(owner) is Estimator:
-        return composites.part(run, owner, key)
     if type(owner) is Library:
         return run.call_library(owner.name, Arguments.of(key)) if run.knowledge.knows(owner.name) else owner
     if type(owner) is Deferred:
-        return deferred.later([owner], lambda value: _read(run, value, key))
+        return later([owner], lambda value: _read(run, value, key))
     return Data.scalar(without_raw(owner.marks() | key.marks()))
 
 
@@ -79,7 +74,7 @@ def _read_items(run: Interpreter, items: Items, key: Value) -> Value:
         return marked(items.items[key.value], items.own) if in_range else Data.fresh("a value")
     holds_rows = any(type(item) is Data and item.piece and item.rows for item in flattened(items))
     if holds_rows and not items.exact and text_of(key) is None:
-        return indexing.select(run, as_data(run, items), key)
+        return run.libraries.get_item(run, as_data(run, items), key)
     if type(key) is not Span:
         return marked(read_sample(run, items, identity(key)), items.own | without_raw(key.marks()))
     known = key.known() if items.exact else None
@@ -99,7 +94,7 @@ def read_sample(run: Interpreter, items: Items, which: Hashable, differs: bool =
 
 def write(run: Interpreter, owner: Value, key: Value, value: Value) -> None:
     if type(owner) is Data:
-        indexing.store(run, owner, key, value)
+        run.libraries.set_item(run, owner, key, value)
     elif type(owner) is Mapping:
         containers.put(run, owner, key, value)
     elif type(owner) is Items:

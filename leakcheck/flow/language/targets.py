@@ -2,23 +2,26 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
-from leakcheck.flow.data import Data
-from leakcheck.flow.effects import columns, indexing, purposes
-from leakcheck.flow.joins import join
+from leakcheck.flow import assumptions
+from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.joins import join
+from leakcheck.flow.domain.objects import Instance
+from leakcheck.flow.domain.values import (
+    INERT,
+    Arguments,
+    Items,
+    Mapping,
+    Number,
+    OneOf,
+    Value,
+    Zipped,
+    is_absent,
+)
 from leakcheck.flow.language import attributes, subscripts
+from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.iteration import elements
-from leakcheck.flow.marks import without_raw
-from leakcheck.flow.objects import Instance
-from leakcheck.flow.rows import Side
-from leakcheck.flow.values import INERT, Arguments, Const, Items, Mapping, Number, OneOf, Value, Zipped, is_absent
+from leakcheck.record.provenance import without_raw
 from leakcheck.syntax import tree
-
-if TYPE_CHECKING:
-    from leakcheck.flow.interpreter import Interpreter
-
-_PAIR = 2
 
 
 def bind_name(run: Interpreter, name: str, value: Value) -> None:
@@ -33,7 +36,7 @@ def assign(run: Interpreter, target: tree.Expression, value: Value, may_name: bo
     if type(target) is tree.Name:
         if type(value) is Data:
             if may_name:
-                purposes.name_source(run, value, target.name)
+                assumptions.name_source(run, value, target.name)
             if value.built is None and value.rows:
                 value.built = run.site()
         bind_name(run, target.name, value)
@@ -46,7 +49,7 @@ def assign(run: Interpreter, target: tree.Expression, value: Value, may_name: bo
         owner = run.evaluate(target.owner)
         run.node = statement
         if may_name and type(value) is Data and type(owner) is Instance:
-            purposes.name_source(run, value, target.name)
+            assumptions.name_source(run, value, target.name)
         attributes.write(run, owner, target.name, value)
     elif type(target) is tree.Subscript:
         statement = run.node
@@ -62,8 +65,7 @@ def delete(run: Interpreter, target: tree.Expression) -> None:
     elif type(target) is tree.Subscript:
         owner, key = run.evaluate(target.owner), run.evaluate(target.index)
         if type(owner) is Data:
-            with run.changing(owner):
-                owner.become(columns.without_columns(run, owner, key))
+            run.libraries.delete_item(run, owner, key)
         elif isinstance(owner, Items | Mapping):
             run.call_method(owner, "pop", Arguments.of(key))
 
@@ -94,19 +96,5 @@ def unpack(run: Interpreter, value: Value, count: int, star: int | None = None) 
         if not value.exact and items:
             return [subscripts.read_sample(run, value, position, differs=True) for position in range(count)]
     if type(value) is Data:
-        return _unpack_data(run, value, count)
+        return run.libraries.unpack(run, value, count)
     return [Data.fresh("a value", marks=without_raw(value.marks())) for _ in range(count)]
-
-
-def _unpack_data(run: Interpreter, data: Data, count: int) -> list[Value]:
-    if data.rows is None or data.wrapped:
-        return [data.derive() if data.condition is None else data for _ in range(count)]
-    if data.form == "index":
-        return [indexing.pick_rows(run, data, Const(position)) for position in range(count)]
-    is_row = data.current_piece() and not (data.is_vague() and data.piece[-1].over == "other" and count > _PAIR)
-    if data.form == "bundle" or is_row or data.form != "unknown":
-        return [columns.at_position(data, position) for position in range(count)]
-    if not data.rows.sides():
-        return [purposes.member(run, data, position) for position in range(count)]
-    cut = run.cut("parts", data)
-    return [data.derive(rows=data.rows.restricted([Side(cut, position)])) for position in range(count)]

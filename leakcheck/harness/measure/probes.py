@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from leakcheck.flow.moments import Site
 from leakcheck.harness.measure.cells import Wrap, runnable_cells
 from leakcheck.harness.measure.program import Program, line_name, where
 from leakcheck.harness.measure.sites import ScoreSite, callee
 from leakcheck.harness.measure.tracing import Entry
 from leakcheck.harness.measure.writes import Calls
+from leakcheck.record.places import Site
 from leakcheck.syntax import Module, tree, walk
 
 _SUMMARIES = ("mean", "sum", "average", "median", "count_nonzero", "nanmean", "max", "std")

@@ -7,9 +7,9 @@ from typing import Literal, NamedTuple
 from leakcheck.checks import Evaluations, find_leaks
 from leakcheck.checks.evaluations import Evaluation
 from leakcheck.findings import Finding, Location
-from leakcheck.flow.moments import Site
-from leakcheck.flow.record import Score
 from leakcheck.harness.measure.program import Program
+from leakcheck.record.events import Score
+from leakcheck.record.places import Site
 from leakcheck.syntax import tree
 
 Repetition = Literal["folds", "candidates", "other"]

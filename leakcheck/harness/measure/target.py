@@ -3,12 +3,12 @@
 from collections import defaultdict
 
 from leakcheck.checks.evaluations import is_named
-from leakcheck.flow.marks import Origin, raw
-from leakcheck.flow.moments import Site
 from leakcheck.harness.measure.program import Program
 from leakcheck.harness.measure.simulation import after_simulation
 from leakcheck.harness.measure.sites import ScoreSite, callee
 from leakcheck.harness.measure.tracing import Entry, Trail, bindings
+from leakcheck.record.places import Site
+from leakcheck.record.provenance import Origin, raw
 from leakcheck.syntax import tree, walk, walk_statements
 
 Target = tuple[Entry, ...]

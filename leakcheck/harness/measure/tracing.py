@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from leakcheck.flow.moments import Site
 from leakcheck.harness.measure.sites import callee
+from leakcheck.record.places import Site
 from leakcheck.syntax import Module, tree, walk_statements
 
 _VIEWS = ("values", "iloc", "loc")

@@ -1,0 +1,83 @@
+"""What a separately loaded table is for, where only a name says so, and what the configuration says of its columns."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Hashable
+from functools import lru_cache
+
+from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.values import Value, text_of
+from leakcheck.flow.state import State
+from leakcheck.record.events import ClueKind
+from leakcheck.record.provenance import without_raw
+from leakcheck.record.rows import Purpose
+
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_AFFIXES = r"(?:x|y|df|data)?(?:{})(?:ing|data|set|df|x|y|s)?"
+_PURPOSES: dict[Purpose, re.Pattern[str]] = {
+    "train": re.compile(_AFFIXES.format("train|trn")),
+    "validation": re.compile(_AFFIXES.format("val|valid|validation|validate")),
+    "test": re.compile(_AFFIXES.format("test|tst|holdout|heldout")),
+}
+
+
+def words(name: str) -> list[str]:
+    return [word.lower() for word in _WORD.findall(name)]
+
+
+@lru_cache(maxsize=4096)
+def purpose_of(name: str) -> Purpose | None:
+    found = [purpose for purpose, pattern in _PURPOSES.items() if any(map(pattern.fullmatch, words(name)))]
+    return found[0] if len(found) == 1 else None
+
+
+def purpose_of_path(path: str) -> Purpose | None:
+    return next(filter(None, map(purpose_of, reversed(path.split("/")[-3:]))), None) if path else None
+
+
+def name_source(run: State, data: Data, name: str) -> None:
+    if data.rows and len(data.rows.regions) == 1 and not data.rows.regions[0].sides:
+        source = data.rows.regions[0].source
+        if source.kind != "groups" and not source.purpose:
+            source.purpose = purpose_of(name)
+        if source.kind == "unknown" and not source.is_named:
+            source.name, source.is_named = name, True
+
+
+def member(run: State, holder: Data, key: Hashable) -> Data:
+    """A table of its own inside something that is not known to be a table, such as an archive."""
+    assert holder.rows is not None
+    origin = holder.rows.regions[0].source
+
+    def make() -> Data:
+        data = Data.fresh(f"{origin.name}[{key!r}]", origin.kind, marks=without_raw(holder.marks()))
+        assert data.rows is not None
+        source = data.rows.regions[0].source
+        source.purpose = purpose_of(key) if isinstance(key, str) else origin.purpose
+        source.clues, source.at, data.library, data.piece = origin.clues, origin.at, holder.library, holder.piece
+        return data
+
+    return run.remember(("member", origin, key), make).adding(without_raw(holder.marks()))
+
+
+def note_configured_columns(run: State, table: Value, mentioned: list[Value]) -> None:
+    if type(table) is not Data or table.rows is None:
+        return
+    settings = run.settings
+    kinds: list[tuple[ClueKind, str, tuple[str, ...]]] = [
+        ("time", "time", settings.time_columns),
+        ("group", "group", settings.group_columns),
+        ("place", "coordinate", settings.coordinate_columns),
+    ]
+    for name in filter(None, map(text_of, mentioned)):
+        for kind, word, configured in kinds:
+            for source in table.rows.sources() if name in configured else ():
+                if source.kind != "groups" and not any(clue.kind == kind for clue in source.clues):
+                    source.clues += (run.clue(kind, f"`{name}` is configured as a {word} column"),)
+
+
+def names_subject(run: State, name: str) -> bool:
+    meaningful = [word for word in words(name) if word not in run.knowledge.words("identifier")]
+    joined = "".join(meaningful)
+    return any(joined in (word, word + "id") for word in run.knowledge.words("subject"))

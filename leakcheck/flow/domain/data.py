@@ -1,0 +1,250 @@
+"""Tables, arrays, statistics and unknown values: rows, and the marks of each column."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable
+from typing import Any, Literal, NamedTuple
+
+from leakcheck.flow.domain.objects import Estimator
+from leakcheck.flow.domain.values import Value
+from leakcheck.record.amounts import Amount
+from leakcheck.record.places import Loop, Site
+from leakcheck.record.provenance import NO_MARKS, Marks, Origin, blurred, excluding, named, without_raw
+from leakcheck.record.rows import Rows, Side, Source, SourceKind
+
+Form = Literal["frame", "array", "column", "index", "bundle", "unknown"]
+"""A frame is indexed by column and an array by row. A bundle holds features and target together."""
+
+_VAGUE_KINDS = ("unknown", "argument")
+
+
+class Column(NamedTuple):
+    marks: Marks
+    built: Site | None = None
+    era: int = 0
+    """The table's `era` when the column was written."""
+
+
+class EditedColumns(dict[Hashable, Column]):
+    """Remembers how it differs from what it was copied from, so that joining two branches skips the rest."""
+
+    def __init__(self, base: dict[Hashable, Column]) -> None:
+        super().__init__(base)
+        self.base: dict[Hashable, Column] | None = base
+        self.edited: dict[Hashable, None] = {}
+
+
+class Grouping(NamedTuple):
+    names: tuple[Hashable, ...]
+    marks: Marks
+
+
+class Window(NamedTuple):
+    offset: int
+    description: str
+
+
+class Data(Value):
+    """Without `rows` it is a statistic, a score or some other value that is not laid out by row."""
+
+    form: Form = "array"
+    library = ""
+    name: Hashable = None
+    dropped: frozenset[Hashable] = frozenset()
+    annexed: Marks = NO_MARKS
+    """What only columns that were joined on from other tables have learned."""
+    era = 0
+    """Counts unknown operations; each may have dropped any column written before it."""
+    built: Site | None = None
+    piece: tuple[Loop, ...] = ()
+    """While one of these loops runs, the value is just its current row, window or file."""
+    grouping: Grouping | None = None
+    window: Window | None = None
+    transposed = False
+    is_stack = False
+    """All the windows of one recording, as one item of a list."""
+    blocks: dict[Hashable, Rows] | None = None
+    """The tables that were concatenated, by the keys that they were given."""
+    is_list = False
+    """A Python list, which `+` concatenates."""
+    is_structural = False
+    """Says only where values are missing, or how long they are: no statistic of it is a learning step."""
+
+    # True of this very object, and of nothing derived from it.
+    owner: tuple[Data, Hashable] | None = None
+    condition: frozenset[Side] | None = None
+    span: tuple[Amount, Amount, Amount] | None = None
+    indexer: Literal["label", "position"] | None = None
+    amount: Amount | None = None
+    estimator: Estimator | None = None
+    members: dict[Hashable, Value] | None = None
+    opposite: Data | None = None
+    trail: Hashable = None
+    """How a setting was reached, so that reading it again gives the same path."""
+    optional = False
+    wrapped = False
+    """Really a tuple that holds this array."""
+    _flat: Marks | None = None
+    _owns_columns = False
+
+    def __init__(self, rows: Rows | None, rest: Marks | None, form: Form = "array") -> None:
+        self.rows = rows
+        self.rest = rest
+        """The marks of the columns that have no entry in `columns`; None if there are none."""
+        self.columns: dict[Hashable, Column] = {}
+        self.form = form
+
+    @staticmethod
+    def fresh(name: str, kind: SourceKind = "unknown", form: Form = "unknown", marks: Marks = NO_MARKS) -> Data:
+        source = Source(name, kind)
+        return Data(Rows.of(source), marks | {Origin(source)}, form)
+
+    @staticmethod
+    def scalar(marks: Marks = NO_MARKS) -> Data:
+        return Data(None, marks, "unknown")
+
+    def derive(self, **changes: Any) -> Data:
+        twin = Data.__new__(Data)
+        state = twin.__dict__ = self.__dict__.copy()
+        if not _PARTICULAR.isdisjoint(state):
+            for field in _PARTICULAR.intersection(state):
+                del state[field]
+            self.__dict__.pop("_owns_columns", None)
+        state.update(changes)
+        return twin
+
+    def collapsed(self, marks: Marks, **changes: Any) -> Data:
+        """The same rows, with columns that can no longer be told apart."""
+        form = "array" if self.form in ("frame", "bundle") else self.form
+        return self.derive(**{"columns": {}, "rest": marks, "dropped": frozenset(), "era": 0, "form": form, **changes})
+
+    def become(self, other: Data) -> None:
+        owner, state = self.owner, other.derive().__dict__
+        self.__dict__ = state
+        self.owner = owner
+
+    def marks(self, depth: int = 0) -> Marks:
+        if not self.columns and not self.dropped and not self.era:
+            return self.rest or NO_MARKS
+        if self._flat is None:
+            self._flat = self.rest_marks().union(*[self.present(column) for column in self.columns.values()])
+        return self._flat
+
+    def present(self, column: Column) -> Marks:
+        return column.marks if column.era == self.era else blurred(column.marks)
+
+    def rest_marks(self) -> Marks:
+        marks = excluding(self.rest or NO_MARKS, self.dropped.union(self.columns))
+        return blurred(marks) if self.era else marks
+
+    def marks_of(self, name: Hashable) -> Marks:
+        if name in self.columns:
+            return self.columns[name].marks
+        if isinstance(name, str) and name[-2:] in ("_x", "_y") and name[:-2] in self.columns:
+            return blurred(self.columns[name[:-2]].marks)  # a merge's suffix
+        return blurred(self.marks()) if self.rest is None else named(self.rest, name)
+
+    def column(self, name: Hashable) -> Data:
+        series = Data(self.rows, self.marks_of(name), "column")
+        series.library, series.name, series.piece = self.library, name, self.piece
+        series.grouping, series.window, series.owner = self.grouping, self.window, (self, name)
+        series.is_structural = self.is_structural
+        if name in self.columns:
+            series.built = self.columns[name].built
+        return series
+
+    def write(self, name: Hashable, marks: Marks, built: Site | None) -> None:
+        self._own_columns().edited[name] = None
+        self.columns[name] = Column(marks, built, self.era)
+        if name in self.dropped:
+            self.dropped -= {name}
+
+    def remove(self, names: Iterable[Hashable]) -> None:
+        gone = frozenset(names)
+        self._own_columns().edited.update(dict.fromkeys(gone))
+        for name in gone:
+            self.columns.pop(name, None)
+        self.dropped |= gone
+
+    def only(self, names: Iterable[Hashable]) -> Data:
+        columns = {
+            name: Column(self.marks_of(name), self.columns[name].built if name in self.columns else None)
+            for name in names
+        }
+        return self.derive(columns=columns, rest=None, dropped=frozenset(), era=0, name=None)
+
+    def mapped(self, change: Callable[[Marks], Marks], **changes: Any) -> Data:
+        columns = {name: Column(change(c.marks), c.built, c.era) for name, c in self.columns.items()}
+        return self.derive(columns=columns, rest=None if self.rest is None else change(self.rest), **changes)
+
+    def adding(self, marks: Marks, **changes: Any) -> Data:
+        return self.mapped(marks.union, **changes) if marks else self.derive(**changes)
+
+    def doubted(self, marks: Marks = NO_MARKS, **changes: Any) -> Data:
+        """After something unknown, which these marks also went into."""
+        return self.adding(blurred(marks), era=self.era + 1, **changes)
+
+    def influences(self) -> Marks:
+        return without_raw(self.marks())
+
+    def current_piece(self) -> Loop | None:
+        return next((loop for loop in reversed(self.piece) if loop.active), None)
+
+    def is_vague(self) -> bool:
+        """Whether it may as well be a number, a name or a setting as a table."""
+        return self.rows is None or (self.form == "unknown" and self.rows.regions[0].source.kind in _VAGUE_KINDS)
+
+    def features(self) -> list[tuple[Site, Marks]]:
+        built = [(column.built, self.present(column)) for column in self.columns.values() if column.built]
+        return [*built, (self.built, self.rest_marks())] if self.built else built
+
+    def _own_columns(self) -> EditedColumns:
+        if not self._owns_columns or not isinstance(self.columns, EditedColumns):
+            if isinstance(self.columns, EditedColumns):
+                self.columns.base = None  # or every version would keep all earlier ones alive
+            self.columns, self._owns_columns = EditedColumns(self.columns), True
+        self._flat = None
+        return self.columns
+
+
+_PARTICULAR = frozenset(
+    {"owner", "condition", "span", "indexer", "amount", "estimator", "members", "optional", "wrapped"}
+    | {"trail", "opposite", "_flat", "_owns_columns"}
+)
+
+
+def overlaid(tables: list[Data], **changes: Any) -> Data:
+    """Column by column, the marks of tables that have the same layout. The first gives everything else."""
+    first = tables[0]
+    if len(tables) == 1:
+        return first.derive(**changes)
+    era = max(table.era for table in tables)
+    dropped = first.dropped.union(*[table.dropped for table in tables])
+    columns, differing = _common_columns(tables)
+    for name in differing:
+        if name in dropped or not any(name in table.columns for table in tables):
+            columns.pop(name, None)
+            continue
+        known = [(table, table.columns[name]) for table in tables if name in table.columns]
+        if len(known) == len(tables) and all(column is known[0][1] for _, column in known):
+            column = known[0][1]
+            columns[name] = column._replace(era=era) if all(c.era == t.era for t, c in known) else column
+            continue
+        holders = [t for t in tables if name in t.columns or t.rest is not None]
+        sure = all(column.era == table.era for table, column in known) and (len(holders) == len(tables))
+        built = next((column.built for _, column in known if column.built), None)
+        columns[name] = Column(NO_MARKS.union(*[t.marks_of(name) for t in holders]), built, era if sure else -1)
+    rests = [table.rest for table in tables if table.rest is not None]
+    rest = NO_MARKS.union(*rests) if rests else None
+    return first.derive(columns=columns, rest=rest, dropped=dropped, era=era, **changes)
+
+
+def _common_columns(tables: list[Data]) -> tuple[dict[Hashable, Column], Iterable[Hashable]]:
+    """The columns to start from, and the names at which the tables may differ."""
+    versions = [table.columns for table in tables]
+    if all(table.era == tables[0].era for table in tables):
+        for base in (*versions, *(v.base for v in versions if isinstance(v, EditedColumns) and v.base is not None)):
+            edits = [v.edited for v in versions if isinstance(v, EditedColumns) and v.base is base]
+            if len(edits) + sum(version is base for version in versions) == len(versions):
+                return dict(base), dict.fromkeys(name for edited in edits for name in edited)
+    return {}, dict.fromkeys(name for version in versions for name in version)

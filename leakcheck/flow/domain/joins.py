@@ -1,0 +1,101 @@
+"""One value that stands for several, where the program may have taken any of several paths."""
+
+from __future__ import annotations
+
+from leakcheck.flow.domain.data import Data, overlaid
+from leakcheck.flow.domain.objects import Estimator, Instance
+from leakcheck.flow.domain.values import Const, Inert, Items, Labels, Library, Mapping, Number, OneOf, Value, is_absent
+from leakcheck.record.amounts import Amount
+from leakcheck.record.provenance import NO_MARKS
+from leakcheck.record.rows import contains
+
+_MOST_OPTIONS = 16
+_DEEPEST = 4
+
+
+def join(values: list[Value], depth: int = 0) -> Value:
+    if len(values) == 1:
+        return values[0]
+    options = _distinct(values)
+    if len(options) == 1:
+        return options[0]
+    if not options:
+        return Data.scalar()
+    present = [option for option in options if not is_absent(option) and type(option) is not Inert] or options
+    marks = NO_MARKS.union(*[option.own for option in options])
+    tables = [option for option in present if isinstance(option, Data)]
+    has_object = any(isinstance(option, Estimator | Instance) for option in present)
+    if len(tables) == len(present) or (not has_object and any(not table.is_vague() for table in tables)):
+        joined = _joined_tables(tables)
+        joined.optional = any(is_absent(option) for option in options) or any(table.optional for table in tables)
+        return joined
+    if all(isinstance(option, Data | Number) or _is_number(option) for option in present):
+        marks = marks.union(*[table.marks() for table in tables])
+        return Data.scalar(marks) if tables else Number(Amount.unknown(), marks)
+    if depth < _DEEPEST and len(present) > 1 and (container := _joined_containers(present, depth + 1)):
+        container.own |= marks
+        return container
+    return OneOf(options[:_MOST_OPTIONS])
+
+
+def _distinct(values: list[Value]) -> list[Value]:
+    found: dict[object, Value] = {}
+    for value in values:
+        for option in value.options if type(value) is OneOf else (value,):
+            if type(option) is Const:
+                found.setdefault((option.value, option.assumed, option.own), option)
+            else:
+                found.setdefault(option.name if type(option) is Library else option, option)
+    return list(found.values())
+
+
+def _is_number(value: Value) -> bool:
+    return type(value) is Const and type(value.value) in (int, float)
+
+
+def _joined_tables(tables: list[Data]) -> Data:
+    """The marks of all, on the rows of one: a union of rows would put training and test rows together."""
+    best = tables[0]
+    for table in tables[1:]:
+        if _says_more(table, best):
+            best = table
+    alike = [table for table in tables if table is not best and not (table.is_vague() and best.columns)]
+    joined = overlaid([best, *alike])
+    joined.estimator = next((table.estimator for table in tables if table.estimator), None)
+    if all(table.condition for table in tables):
+        joined.condition = best.condition
+    return joined
+
+
+def _says_more(table: Data, best: Data) -> bool:
+    if table.rows is None or best.rows is None:
+        return table.rows is not None
+    if table.rows.regions == best.rows.regions:
+        return False
+    if contains(best.rows, table.rows):
+        return True
+    if best.rows.sides():
+        return False
+    return bool(table.rows.sides()) or len(table.influences()) > len(best.influences())
+
+
+def _joined_containers(options: list[Value], depth: int) -> Value | None:
+    lists = [option for option in options if type(option) is Items]
+    if len(lists) == len(options):
+        first = lists[0]
+        has_only_names = all(type(item) is Const for each in lists for item in each.items) and first.kind != "tuple"
+        if not has_only_names and all(each.exact and len(each.items) == len(first.items) for each in lists):
+            columns = zip(*(each.items for each in lists), strict=True)
+            return Items([join(list(column), depth) for column in columns], first.kind)
+        if first.kind == "tuple":
+            return None
+        return Items(_distinct([item for each in lists for item in each.items]), first.kind, exact=False)
+    mappings = [option for option in options if type(option) is Mapping]
+    if len(mappings) == len(options):
+        keys = dict.fromkeys(key for mapping in mappings for key in mapping.entries)
+        joined = Mapping({key: join([m.entries[key] for m in mappings if key in m.entries], depth) for key in keys})
+        joined.others = [pair for mapping in mappings for pair in mapping.others][:_MOST_OPTIONS]
+        joined.exact = all(mapping.exact and len(mapping.entries) == len(keys) for mapping in mappings)
+        return joined
+    labels = next((option for option in options if type(option) is Labels), None)
+    return labels.without([], sure=False, marks=OneOf(options).marks()) if labels else None

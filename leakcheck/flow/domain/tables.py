@@ -1,0 +1,117 @@
+"""Combining tables."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable
+
+from leakcheck.flow.domain.data import Column, Data
+from leakcheck.flow.domain.objects import Instance
+from leakcheck.flow.domain.values import (
+    VARYING,
+    Arguments,
+    Const,
+    Deferred,
+    Folds,
+    Items,
+    Library,
+    Value,
+)
+from leakcheck.record.provenance import NO_MARKS, Marks, Origin, blurred, learned, raw
+from leakcheck.record.rows import Rows, Source, fold_sides, without_counters
+
+_MAY_DEFER = frozenset({Deferred, Items})
+
+
+def with_rows(data: Data) -> Rows:
+    """The rows of something that is being used as a table, whatever we took it for."""
+    if data.rows is None:
+        source = Source("a table", "unknown")
+        data.become(data.derive(rows=Rows.of(source), rest=(data.rest or NO_MARKS) | {Origin(source)}))
+    assert data.rows is not None
+    return data.rows
+
+
+def leading(tables: list[Data]) -> Data:
+    """The one whose rows a row-by-row result has: not a statistic, a lookup table or a setting."""
+
+    if len(tables) == 1:
+        return tables[0]
+
+    def rank(table: Data) -> int:
+        if table.rows is None:
+            return 0
+        return 1 if table.rows.is_kind("groups", "noise") else 2 if table.is_vague() else 3
+
+    return max(tables, key=rank) if tables else Data.scalar()
+
+
+def beside(tables: list[Data]) -> Data:
+    """The columns of all, for the same rows."""
+    lead = leading(tables)
+    columns: dict[Hashable, Column] = {}
+    rests: list[Marks] = []
+    for table in tables:
+        if table.form == "column" and table.name is not None:
+            columns[table.name] = Column(table.marks(), table.built)
+            continue
+        for name, column in table.columns.items():
+            shared = columns[name].marks if name in columns else NO_MARKS
+            columns[name] = Column(column.marks | shared, column.built, 0 if column.era == table.era else -1)
+        if table.rest is not None:
+            rests.append(table.rest_marks() if table.form == "frame" else blurred(table.rest_marks()))
+    form = "frame" if columns or any(table.form == "frame" for table in tables) else "array"
+    rest = NO_MARKS.union(*rests) if rests else None
+    dropped = frozenset[Hashable]().union(*[table.dropped for table in tables]).difference(columns)
+    annexed = lead.annexed | (learned(rest or NO_MARKS) - lead.marks())
+    return lead.derive(
+        columns=columns, rest=rest, annexed=annexed, dropped=dropped, era=0, form=form, name=None, grouping=None
+    )
+
+
+def bundle(parts: list[Data]) -> Data:
+    columns = {position: Column(part.marks()) for position, part in enumerate(parts)}
+    lead = leading(parts) if parts else Data.scalar()
+    return lead.derive(columns=columns, rest=None, dropped=frozenset(), era=0, form="bundle", name=None)
+
+
+def gathered(data: Data) -> Data:
+    """Rows or windows that a loop took one at a time are, together, the rows that it ran over."""
+    return data.derive(rows=without_counters(data.rows, only_spent=True)) if data.rows and data.piece else data
+
+
+def column_key(value: Data) -> Hashable:
+    """Names a column by what it was read from, so that two masks of one column can be compared."""
+    return frozenset((origin.source, origin.column, origin.offset) for origin in raw(value.marks())), value.name
+
+
+def fold_indices(folds: Folds) -> Items:
+    cut = folds.cut()
+    return Items([Data(folds.rows.restricted([side]), NO_MARKS, "index") for side in fold_sides(cut)], "tuple")
+
+
+def may_vary(value: Value) -> bool:
+    """Whether a loop's iterations can each have another value here."""
+    if type(value) is Const:
+        return VARYING in value.value if isinstance(value.value, str) else False
+    if type(value) is Data:
+        return not value.trail or value.current_piece() is not None
+    return not isinstance(value, Library | Instance)
+
+
+def resolved(value: Value, table: Data) -> Value:
+    if type(value) is Deferred:
+        return value.resolve(table)
+    if type(value) is Items and any(type(item) is Deferred for item in value.items):
+        return Items([resolved(item, table) for item in value.items], value.kind, value.exact)
+    return value
+
+
+def resolved_arguments(arguments: Arguments, table: Data) -> Arguments:
+    if _MAY_DEFER.isdisjoint(map(type, arguments.values())):
+        return arguments
+    keywords = {name: resolved(value, table) for name, value in arguments.keywords.items()}
+    return Arguments([resolved(value, table) for value in arguments.positional], keywords, arguments.spread)
+
+
+def later(operands: list[Value], operation: Callable[..., Value]) -> Deferred:
+    return Deferred(lambda table: operation(*[resolved(operand, table) for operand in operands]))

@@ -1,0 +1,259 @@
+"""Every kind of abstract value but tables."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from leakcheck.record.amounts import Amount
+from leakcheck.record.places import Loop
+from leakcheck.record.provenance import NO_MARKS, Marks
+from leakcheck.record.rows import Cut, Rows
+
+if TYPE_CHECKING:
+    from leakcheck.flow.domain.data import Data
+    from leakcheck.flow.domain.objects import Scope
+    from leakcheck.flow.effects.invocation import Invocation
+
+
+HOLE = "\0"
+"""Brackets the unknown part of a string."""
+VARYING = "\0~"
+"""Starts a hole that is another one in each iteration of a loop."""
+_DEEPEST = 5
+
+
+class Value:
+    own: Marks = NO_MARKS
+
+    def children(self) -> list[Value]:
+        return []
+
+    def marks(self, depth: int = 0) -> Marks:
+        if depth > _DEEPEST or not (children := self.children()):
+            return self.own
+        return self.own.union(*[child.marks(depth + 1) for child in children])
+
+
+class Inert(Value):
+    """A figure, a logger or the like: whatever is done with it, no data flows through."""
+
+
+INERT = Inert()
+
+
+class Const(Value):
+    assumed = False
+    """Only one of the values that it can have, so it decides no branch."""
+    is_root = False
+
+    def __init__(self, value: object) -> None:
+        self.value = value
+
+    def doubted(self, marks: Marks = NO_MARKS) -> Const:
+        copy = Const(self.value)
+        copy.assumed, copy.own = True, self.own | marks
+        return copy
+
+    def is_exact(self) -> bool:
+        return not self.assumed and not (isinstance(self.value, str) and HOLE in self.value)
+
+
+NONE, TRUE, FALSE = Const(None), Const(True), Const(False)
+
+
+def text_of(value: Value | None) -> str | None:
+    return value.value if type(value) is Const and isinstance(value.value, str) else None
+
+
+def is_absent(value: Value | None) -> bool:
+    return value is None or (type(value) is Const and value.value is None)
+
+
+class Number(Value):
+    is_root = False
+
+    def __init__(self, amount: Amount, marks: Marks = NO_MARKS) -> None:
+        self.amount = amount
+        self.own = marks
+
+
+class Span(Value):
+    """A slice. A bound that was left out is None."""
+
+    def __init__(self, lower: Value | None, upper: Value | None, step: Value | None = None) -> None:
+        self.lower, self.upper, self.step = (None if is_absent(bound) else bound for bound in (lower, upper, step))
+
+    def known(self) -> slice | None:
+        """The real slice, if every bound is a known integer."""
+        given = (self.lower, self.upper, self.step)
+        bounds = [b.value if type(b) is Const and type(b.value) is int and not b.assumed else None for b in given]
+        is_known = bounds.count(None) == given.count(None) and bounds[2] != 0
+        return slice(*bounds) if is_known else None
+
+    def children(self) -> list[Value]:
+        return [bound for bound in (self.lower, self.upper) if bound]
+
+    def is_everything(self) -> bool:
+        return self.lower is None and self.upper is None and self.step is None
+
+
+class Items(Value):
+    """A list, tuple or set. When not `exact`, `items` are samples of what it holds, in unknown numbers."""
+
+    born = 0
+
+    def __init__(self, items: list[Value], kind: Literal["list", "tuple", "set"] = "list", exact: bool = True) -> None:
+        self.items = items
+        self.kind = kind
+        self.exact = exact
+
+    def children(self) -> list[Value]:
+        return self.items
+
+
+class Mapping(Value):
+    """A dict. `others` are the entries whose keys are not known."""
+
+    def __init__(self, entries: dict[Hashable, Value] | None = None) -> None:
+        self.entries = entries or {}
+        self.others: list[tuple[Value, Value]] = []
+        self.writers: dict[Value, tuple[object, Loop | None]] = {}
+        """For each of those keys, the code and the loop that wrote it."""
+        self.factory: Value | None = None
+        self.exact = True
+
+    def pairs(self) -> list[tuple[Value, Value]]:
+        return [*((Const(key), value) for key, value in self.entries.items()), *self.others]
+
+    def children(self) -> list[Value]:
+        return [*self.entries.values(), *(part for pair in self.others for part in pair)]
+
+
+class Labels(Value):
+    """Column names of a table that may have more columns than we know."""
+
+    taken_at = 0
+    """When the names were read; 0 if others have been added to them since."""
+
+    def __init__(
+        self, names: tuple[Hashable, ...], excluded: frozenset[Hashable], is_open: bool, sure: bool, marks: Marks
+    ) -> None:
+        self.names = names
+        self.excluded = excluded
+        self.is_open = is_open
+        self.sure = sure
+        self.own = marks
+
+    def without(self, names: list[Hashable], sure: bool, marks: Marks = NO_MARKS) -> Labels:
+        excluded = self.excluded.union(names)
+        kept = tuple(name for name in self.names if name not in excluded)
+        labels = Labels(kept, excluded, self.is_open, self.sure and sure, self.own | marks)
+        labels.taken_at = self.taken_at
+        return labels
+
+
+class Zipped(Value):
+    """`zip` or, with `counts`, `enumerate`; `crossed` makes it `itertools.product`."""
+
+    def __init__(self, parts: list[Value], counts: bool = False, crossed: bool = False) -> None:
+        self.parts = parts
+        self.counts = counts
+        self.crossed = crossed
+
+    def children(self) -> list[Value]:
+        return self.parts
+
+
+class Folds(Value):
+    """What a splitter yields. `cut` makes the division for one pass over a loop."""
+
+    def __init__(self, rows: Rows, cut: Callable[[], Cut]) -> None:
+        self.rows = rows
+        self.cut = cut
+
+
+class OneOf(Value):
+    def __init__(self, options: list[Value]) -> None:
+        self.options = options
+
+    def children(self) -> list[Value]:
+        return self.options
+
+
+class Library(Value):
+    """A module, class or function outside the project, by its qualified name."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+
+class Handle(Value):
+    """A library object that matters only for how it was made: a splitter, a callback, a study, an open file."""
+
+    def __init__(self, made: Invocation) -> None:
+        self.made = made
+        self.role = made.entry.role
+        self.site = made.run.site()
+        self.state: dict[str, Value] = {}
+
+
+class Deferred(Value):
+    """A column expression, which has a value only once it is given a table."""
+
+    def __init__(self, resolve: Callable[[Data], Value]) -> None:
+        self.resolve = resolve
+
+
+class Namespace(Value):
+    """A module of the project, or a folder of them."""
+
+    def __init__(self, name: str, scope: Callable[[], Scope | None], submodule: Callable[[str], Value | None]) -> None:
+        self.name = name
+        self.scope = scope
+        self.submodule = submodule
+
+
+class Lazy(Value):
+    """A name imported from a project module that has not had to run yet."""
+
+    def __init__(self, force: Callable[[], Value]) -> None:
+        self.force = force
+
+
+class Arguments(NamedTuple):
+    positional: list[Value]
+    keywords: dict[str, Value]
+    spread: Marks | None = None
+    """The marks of `*` and `**` arguments whose contents are not known."""
+
+    @staticmethod
+    def of(*positional: Value | None) -> Arguments:
+        return Arguments([value for value in positional if value is not None], {})
+
+    def values(self) -> list[Value]:
+        return [*self.positional, *self.keywords.values()]
+
+    def marks(self) -> Marks:
+        return (self.spread or NO_MARKS).union(*[value.marks() for value in self.values()])
+
+    def after(self, first: Value) -> Arguments:
+        return Arguments([first, *self.positional], self.keywords, self.spread)
+
+
+def identity(value: Value | None) -> Hashable:
+    """A key that is equal for two values only if they are certain to be equal."""
+    if type(value) is Const:
+        return value.value
+    if type(value) is Number:
+        return value.amount
+    if type(value) is Items and value.exact:
+        return tuple(item if type(item) is Items else identity(item) for item in value.items)
+    return value
+
+
+def flattened(value: Value, depth: int = 0) -> list[Value]:
+    """The values inside nested lists, dicts and alternatives."""
+    if not isinstance(value, Items | Mapping | OneOf | Zipped):
+        return [value]
+    return [leaf for child in value.children() for leaf in flattened(child, depth + 1)] if depth <= _DEEPEST else []

@@ -1,0 +1,107 @@
+"""The language's `Libraries`: what Python's operators and calls do to tables, estimators and other objects."""
+
+from __future__ import annotations
+
+from leakcheck.flow import assumptions
+from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.objects import Estimator
+from leakcheck.flow.domain.tables import resolved
+from leakcheck.flow.domain.values import Arguments, Const, Deferred, Handle, Items, Library, Value
+from leakcheck.flow.effects import dispatch
+from leakcheck.flow.effects.models import composites, home_made, networks
+from leakcheck.flow.effects.tables import columns, deferred, indexing, masks, stacking
+from leakcheck.flow.language import scoring
+from leakcheck.flow.language.conversion import as_data, combined
+from leakcheck.flow.language.interpreter import Interpreter
+from leakcheck.record.events import Choice
+from leakcheck.record.provenance import events
+from leakcheck.record.rows import Side
+
+_PAIR = 2
+
+call_unknown, construct_base = dispatch.call_unknown, dispatch.construct_base
+call_own_method, call_inherited_method = home_made.call_own_method, home_made.call_inherited_method
+set_item, without_rows = indexing.store, indexing.without_rows
+compare, invert, appended = masks.compared, masks.negated, stacking.note_copy
+
+
+def call(run: Interpreter, function: Value, arguments: Arguments) -> Value:
+    if type(function) is Library:
+        return dispatch.call_function(run, function.name, arguments)
+    if type(function) is Data:
+        function = function.estimator or function
+    if type(function) is Estimator and function.role in ("network", "layer"):
+        return networks.forward(run, function, arguments)
+    if type(function) is Handle:
+        return dispatch.call_object_method(run, function, "__call__", arguments)
+    if type(function) is Data and function.rows and function.rows.is_kind("argument") and not arguments.positional:
+        return Data.fresh("the result", "argument")  # what a caller's class makes is the caller's to know too
+    return dispatch.call_unknown(run, "the result", arguments)
+
+
+def call_method(run: Interpreter, receiver: Value, name: str, arguments: Arguments) -> Value:
+    if type(receiver) is Data:
+        return dispatch.call_data_method(run, receiver, name, arguments)
+    if type(receiver) is Deferred:
+        return deferred.method(run, receiver, name, arguments)
+    assert isinstance(receiver, Estimator | Handle)
+    return dispatch.call_object_method(run, receiver, name, arguments)
+
+
+def get_attribute(run: Interpreter, owner: Value, name: str) -> Value:
+    if type(owner) is Library:
+        return dispatch.library_attribute(run, owner, name)
+    if type(owner) is Data:
+        return dispatch.data_attribute(run, owner, name)
+    assert isinstance(owner, Estimator | Handle)
+    return dispatch.object_attribute(run, owner, name)
+
+
+def set_attribute(run: Interpreter, owner: Value, name: str, value: Value) -> None:
+    if type(owner) is Estimator:
+        owner.settings[name] = value
+        owner.own |= frozenset(events(value.marks(), Choice))
+        dispatch.set_attribute(run, owner, name, value)
+    elif type(owner) is Data and name == "columns":
+        with run.changing(owner):
+            owner.become(columns.relabelled(owner, value))
+    elif type(owner) is Data and name != "index":
+        indexing.store(run, owner, Const(name), value)
+
+
+def get_item(run: Interpreter, owner: Data | Estimator, key: Value) -> Value:
+    if isinstance(owner, Estimator):
+        return composites.part(run, owner, key)
+    return indexing.select(run, owner, resolved(key, owner))
+
+
+def delete_item(run: Interpreter, data: Data, key: Value) -> None:
+    with run.changing(data):
+        data.become(columns.without_columns(run, data, key))
+
+
+def binary(run: Interpreter, sign: str, left: Value, right: Value) -> Value:
+    if type(left) is Data and type(right) is Data and sign in "&|" and left.rows and right.rows:
+        return masks.joined(run, sign, left, right)
+    if sign == "+" and _joins_lists(left, right):
+        return stacking.concatenated(run, [as_data(run, left), as_data(run, right)], "+")
+    return scoring.after_operator(run, sign, left, right, combined(run, [left, right]))
+
+
+def _joins_lists(left: Value, right: Value) -> bool:
+    is_list = [type(side) is Items or (type(side) is Data and side.is_list) for side in (left, right)]
+    return all(is_list) and not any(type(side) is Data and side.current_piece() for side in (left, right))
+
+
+def unpack(run: Interpreter, data: Data, count: int) -> list[Value]:
+    if data.rows is None or data.wrapped:
+        return [data.derive() if data.condition is None else data for _ in range(count)]
+    if data.form == "index":
+        return [indexing.pick_rows(run, data, Const(position)) for position in range(count)]
+    is_row = data.current_piece() and not (data.is_vague() and data.piece[-1].over == "other" and count > _PAIR)
+    if data.form == "bundle" or is_row or data.form != "unknown":
+        return [columns.at_position(data, position) for position in range(count)]
+    if not data.rows.sides():
+        return [assumptions.member(run, data, position) for position in range(count)]
+    cut = run.cut("parts", data)
+    return [data.derive(rows=data.rows.restricted([Side(cut, position)])) for position in range(count)]

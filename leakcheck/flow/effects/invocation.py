@@ -1,0 +1,95 @@
+"""One call of a library function or method, with its arguments read as its table entry says."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.values import Arguments, Const, Items, Value
+from leakcheck.flow.language.conversion import as_data
+from leakcheck.flow.language.interpreter import Interpreter
+from leakcheck.knowledge import Entry
+
+
+class Invocation:
+    """A method of data has its receiver as argument 0; any other method has it as `receiver`."""
+
+    def __init__(
+        self, run: Interpreter, entry: Entry, name: str, arguments: Arguments, receiver: Value | None = None
+    ) -> None:
+        self.run = run
+        self.entry = entry
+        self.name = name
+        self.arguments = arguments
+        self.receiver = receiver
+
+    def given(self, slot: str) -> Value | None:
+        positional, keywords, _ = self.arguments
+        for place in self.entry.args.get(slot, ()):
+            if isinstance(place, str):
+                value = keywords.get(place)
+            else:
+                value = positional[place] if place < len(positional) else None
+            if value is not None and (type(value) is not Const or value.value is not None):
+                return value
+        return None
+
+    def get(self, slot: str) -> Value | None:
+        value = self.given(slot)
+        if value is None and slot in self.entry.defaults:
+            return Const(self.entry.defaults[slot])
+        return value
+
+    def constant(self, slot: str) -> object:
+        value = self.get(slot)
+        return value.value if type(value) is Const else None
+
+    def flag(self, slot: str) -> bool | None:
+        """None where the value cannot be known."""
+        value = self.given(slot) if slot in self.entry.args else None
+        if value is None:
+            return bool(self.entry.defaults.get(slot))
+        return bool(value.value) if type(value) is Const and not value.assumed else None
+
+    def subject(self) -> Value:
+        """The `data` argument, under whatever keyword it came."""
+        value = self.given("data")
+        if value is None:
+            candidates = (value for value in self.arguments.values() if isinstance(value, Data | Items))
+            value = next(candidates, None)
+        return Data.scalar(self.arguments.marks()) if value is None else value
+
+    def data(self) -> Data:
+        return as_data(self.run, self.subject())
+
+    def table(self, slot: str) -> Data | None:
+        value = self.given(slot)
+        return None if value is None else as_data(self.run, value)
+
+    def apply(self, function: Value, *values: Value) -> Value:
+        """Call a function that the library was handed."""
+        node = self.run.node
+        result = self.run.call(function, Arguments.of(*values))
+        self.run.node = node
+        return result
+
+    def others(self) -> list[Value]:
+        """Every argument but `data`."""
+        subject = self.given("data")
+        return [value for value in self.arguments.values() if value is not subject]
+
+
+Effect = Callable[[Invocation], Value]
+EFFECTS: dict[str, Effect] = {}
+
+
+F = TypeVar("F", bound=Effect)
+
+
+def effect(*roles: str) -> Callable[[F], F]:
+    def register(function: F) -> F:
+        EFFECTS.update(dict.fromkeys(roles, function))
+        return function
+
+    return register

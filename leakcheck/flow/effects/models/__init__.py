@@ -1,0 +1,1 @@
+"""What library calls do to models: splitting, fitting, scoring and tuning."""

@@ -1,0 +1,230 @@
+"""The methods of an estimator of any kind."""
+
+from __future__ import annotations
+
+import re
+
+from leakcheck.flow.domain.copies import snapshot
+from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.objects import Estimator, Instance, Method
+from leakcheck.flow.domain.values import Arguments, Items, OneOf, Value, text_of
+from leakcheck.flow.effects.invocation import EFFECTS, Invocation, effect
+from leakcheck.flow.effects.models import composites, fitting, stopping, validation
+from leakcheck.flow.effects.tables import columns
+from leakcheck.flow.language import scoring
+from leakcheck.flow.language.conversion import as_data, unknown_result
+from leakcheck.flow.language.interpreter import Interpreter
+from leakcheck.record.events import Choice
+from leakcheck.record.provenance import NO_MARKS, events, learned, selecting, without_raw
+
+
+def fit(run: Interpreter, estimator: Estimator, data: Data, target: Data | None, adds: bool = False) -> None:
+    if estimator.role in ("pipeline", "union"):
+        composites.fit(run, estimator, data, target)
+    elif estimator.role == "search":
+        validation.search(run, estimator, data, target, None)
+    elif estimator.role not in ("stateless", "resampler"):
+        fitting.fit(run, estimator, data, target, adds)
+
+
+def transform(run: Interpreter, estimator: Estimator, data: Data) -> Data:
+    if estimator.role in ("pipeline", "union"):
+        return composites.transform(run, estimator, data)
+    if estimator.best:
+        return as_data(run, run.call_method(estimator.best, "transform", Arguments.of(data)))
+    return fitting.transform(run, estimator, data)
+
+
+def predict(run: Interpreter, estimator: Estimator, data: Data) -> Data:
+    if estimator.role == "pipeline":
+        return composites.predict(run, estimator, data)
+    if estimator.best:
+        return as_data(run, run.call_method(estimator.best, "predict", Arguments.of(data)))
+    return fitting.predict(run, estimator, data)
+
+
+def _estimator(call: Invocation) -> Estimator:
+    assert type(call.receiver) is Estimator
+    return call.receiver
+
+
+def _training_data(call: Invocation, estimator: Estimator) -> tuple[Data, Data | None]:
+    """Some models are given their data when they are made, and some name columns of one table."""
+    run, made = call.run, estimator.made
+    if made and made.flag("holds_data"):
+        call = made
+    data, target = call.data(), call.table("target")
+    formula = text_of(made.given("formula")) if made else None
+    if made and made.given("formula"):
+        left, _, right = (formula or "").partition("~")
+        names = re.findall(r"[A-Za-z_]\w*", right)
+        return (data.only(names) if names else data).doubted(), data.column(left.strip())
+    if made and made.get("label_column") and target is None:
+        label = as_data(run, columns.pick(run, data, _setting(estimator, "label_column")))
+        return composites.input_columns(run, estimator, data), label
+    return composites.input_columns(run, estimator, data), target
+
+
+def _setting(estimator: Estimator, slot: str) -> Value:
+    assert estimator.made is not None
+    return estimator.made.get(slot) or Data.scalar()
+
+
+@effect("fit")
+def _fit(call: Invocation) -> Value:
+    run, estimator = call.run, _estimator(call)
+    data, target = _training_data(call, estimator)
+    if call.given("class_weight"):
+        run.clue("rare", "the classes are weighted")
+    if estimator.role == "search":
+        validation.search(run, estimator, data, target, call.given("groups"))
+    else:
+        data, target, watched = stopping.hold_back(call, data, target)
+        fit(run, estimator, data, target, adds=bool(call.flag("adds")))
+        stopping.watch(call, estimator, watched)
+    if estimator.role == "network":
+        return stopping.history(run, estimator)
+    return snapshot(estimator) if estimator.option("fits_copy") else estimator
+
+
+@effect("train")
+def _train(call: Invocation) -> Value:
+    """A function that makes a model and fits it."""
+    estimator = fitting.construct(call)
+    estimator.role, estimator.name = "model", f"{call.entry.library}.{call.name}"
+    estimator.model.name = estimator.name
+    fit(call.run, estimator, call.data(), call.table("target"))
+    stopping.watch(call, estimator, [])
+    return estimator
+
+
+@effect("transform")
+def _transform(call: Invocation) -> Value:
+    run, estimator = call.run, _estimator(call)
+    data = call.data()
+    if estimator.option("fits_copy") or estimator.option("adds_columns"):
+        return add_output_columns(run, estimator, data)
+    return transform(run, estimator, data)
+
+
+@effect("fit_transform")
+def _fit_transform(call: Invocation) -> Value:
+    run, estimator = call.run, _estimator(call)
+    data, target = call.data(), call.table("target")
+    if estimator.role in ("pipeline", "union"):
+        return composites.fit(run, estimator, data, target, transforms=True)
+    fit(run, estimator, data, target)
+    return transform(run, estimator, data)
+
+
+@effect("inverse")
+def _inverse(call: Invocation) -> Value:
+    return call.data().derive()
+
+
+@effect("predict")
+def _predict(call: Invocation) -> Value:
+    run, estimator = call.run, _estimator(call)
+    if call.flag("fits"):
+        fit(run, estimator, call.data(), call.table("target"))
+    is_given = any(isinstance(value, Data | Items | Instance | OneOf) for value in call.arguments.values())
+    data = call.data() if is_given else estimator.trained_on
+    if data is None or (data.rows is None and not data.marks()):
+        return Data.scalar(estimator.learned)
+    return predict(run, estimator, data)
+
+
+@effect("score")
+def _score(call: Invocation) -> Value:
+    run, estimator = call.run, _estimator(call)
+    data, target = fitting.features_and_target(call.data(), call.table("target"))
+    score = scoring.score(run, predict(run, estimator, data), target)
+    if estimator.role == "network":
+        run.show([score])  # it prints its own figures
+    return score
+
+
+@effect("configure")
+def _configure(call: Invocation) -> Value:
+    estimator = _estimator(call)
+    estimator.settings.update(call.arguments.keywords)
+    estimator.own |= frozenset(events(call.arguments.marks(), Choice))
+    if call.flag("resets"):
+        estimator.fits = ()
+    return estimator
+
+
+@effect("own_output")
+def _own_output(call: Invocation) -> Value:
+    """An attribute with a value for each row that was fitted, such as cluster labels."""
+    estimator = _estimator(call)
+    data = estimator.trained_on
+    if data is None:
+        return Data.scalar()
+    return data.collapsed(learned(data.marks()) | estimator.learned, form="array", name=None)
+
+
+@effect("own_score")
+def _own_score(call: Invocation) -> Value:
+    """An out-of-bag score, or one from the estimator's own cross-validation."""
+    estimator = _estimator(call)
+    estimator.model.escapes = True
+    return Data.scalar()
+
+
+def unknown_attribute(run: Interpreter, estimator: Estimator, name: str) -> Value:
+    if name in estimator.settings:
+        return estimator.settings[name]
+    if run.knowledge.object_method(estimator.library, (estimator.role, "estimator"), name, False):
+        return Method(estimator, name)
+    return Data(None, fitting.state_of(estimator) | estimator.own, "column")
+
+
+def unknown_method(run: Interpreter, estimator: Estimator, name: str, arguments: Arguments) -> Value:
+    """Whatever a fitted estimator gives depends on what it learned."""
+    if estimator.role == "unknown" and not estimator.step:
+        return unknown_result(run, arguments, name)
+    if estimator.made and estimator.option("fits_copy") and name.startswith("set") and arguments.positional:
+        # Spark's setters stand for the constructor's keywords.
+        made = estimator.made
+        keywords = made.arguments.keywords | {name[3:4].lower() + name[4:]: arguments.positional[0]}
+        given = made.arguments._replace(keywords=keywords)
+        vars(estimator).update(vars(EFFECTS[made.entry.role](Invocation(run, made.entry, made.name, given))))
+        return estimator
+    has_rows = any(type(value) is Data and not value.is_vague() for value in arguments.values())
+    if has_rows:
+        estimator.model.escapes = True
+        return unknown_result(run, arguments, name).adding(fitting.state_of(estimator))
+    return Data(None, fitting.state_of(estimator) | estimator.own | without_raw(arguments.marks()), "column")
+
+
+@effect("own_state")
+def _own_state(call: Invocation) -> Value:
+    return Data(None, fitting.state_of(_estimator(call)), "column")
+
+
+def add_output_columns(run: Interpreter, estimator: Estimator, data: Data) -> Data:
+    """Spark's `transform`: the table, with the output or the predictions as new columns."""
+    if estimator.best:
+        return as_data(run, run.call_method(estimator.best, "transform", Arguments.of(data)))
+    if estimator.role == "pipeline":
+        return composites.transform(run, estimator, data)
+    assert estimator.made is not None
+    given = composites.input_columns(run, estimator, data)
+    output = predict(run, estimator, given) if estimator.role == "model" else transform(run, estimator, given)
+    result = data.derive()
+    columns.assign(run, result, estimator.made.get("output_columns") or Data.scalar(), output.collapsed(output.marks()))
+    return result
+
+
+@effect("importance")
+def _importance(call: Invocation) -> Value:
+    """Importances that are measured by running a fitted model on given rows."""
+    run, model, data = call.run, call.given("model"), call.table("data")
+    state = fitting.state_of(model) if type(model) is Estimator else NO_MARKS
+    if model is None or data is None or data.rows is None:
+        return Data(None, selecting(state), "column")
+    run.call_method(model, "score", Arguments.of(data, call.table("target")))
+    scout = Estimator(call.name, "selector", run.now())
+    fit(run, scout, data, call.table("target"))
+    return Data(None, scout.learned | state, "column")

@@ -1,0 +1,215 @@
+"""One estimator by itself: making it, fitting it, and applying it."""
+
+from __future__ import annotations
+
+import copy
+
+from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.objects import Estimator, Instance, Weights
+from leakcheck.flow.domain.tables import with_rows
+from leakcheck.flow.domain.values import Arguments, Const, OneOf, Value, flattened
+from leakcheck.flow.effects.invocation import Invocation, effect
+from leakcheck.flow.effects.tables import columns
+from leakcheck.flow.language.conversion import as_data
+from leakcheck.flow.language.interpreter import Interpreter
+from leakcheck.record.events import Choice, Fit, Prediction, StepKind
+from leakcheck.record.places import exclusive
+from leakcheck.record.provenance import NO_MARKS, Marks, Origin, blurred, events, learned, raw, selecting
+from leakcheck.record.rows import Rows, Source, align
+
+_STEP_KINDS: dict[str, StepKind] = {"transformer": "transformer", "selector": "selector", "encoder": "encoder"}
+
+
+_PREDICTORS = ("model", "network", "unknown")
+
+
+@effect("model", "transformer", "selector", "encoder", "stateless", "resampler")
+def construct(call: Invocation) -> Estimator:
+    estimator = Estimator(call.name, call.entry.role, call.run.now(), call)
+    estimator.settings = dict(call.arguments.keywords)
+    estimator.own = frozenset(events(call.arguments.marks(), Choice))
+    if call.entry.library in call.run.knowledge.words("one_model_libraries"):
+        estimator.model.family = call.entry.library
+    estimator.model.for_inference = bool(call.flag("inference"))
+    estimator.parts = [
+        (leaf, None) for value in call.arguments.values() for leaf in flattened(value) if is_estimator(leaf)
+    ]
+    if call.given("class_weight"):
+        call.run.clue("rare", f"`{call.name}` weighs the classes")
+    if call.flag("fits_at_once") and call.given("data"):
+        fit(call.run, estimator, call.data(), None)
+    if call.flag("accumulates"):
+        estimator.weights = [Weights(estimator.at)]
+    return estimator
+
+
+def is_estimator(value: Value) -> bool:
+    if type(value) is Instance:
+        return bool(value.delegate or value.of.find("fit") or value.of.find("transform"))
+    return type(value) is Estimator
+
+
+def unknown_estimator(run: Interpreter, data: Data) -> Estimator:
+    if data.estimator is None:
+        source = data.rows.regions[0].source if data.rows else None
+        data.estimator = Estimator(
+            source.name if source and source.kind != "loaded" else "the estimator", "unknown", run.now()
+        )
+        data.estimator.own = frozenset(events(data.marks(), Choice))
+        data.estimator.is_argument = data.estimator.model.escapes = bool(source and source.kind == "argument")
+    return data.estimator
+
+
+def cloned(run: Interpreter, value: Value) -> Value:
+    """A copy that has not been fitted."""
+    if type(value) is Instance:
+        positional, keywords, spread = value.arguments
+        unfitted = {each: cloned(run, each) for each in value.arguments.values() if is_estimator(each)}
+        given = [unfitted.get(each, each) for each in positional], {k: unfitted.get(v, v) for k, v in keywords.items()}
+        return run.call(value.of, Arguments(*given, spread))
+    if type(value) is OneOf:
+        return OneOf([cloned(run, option) for option in value.options])
+    if type(value) is Data:
+        value = unknown_estimator(run, value)
+    if type(value) is not Estimator:
+        return Estimator("the estimator", "unknown", run.now())
+    clone = copy.copy(value)
+    clone.fits, clone.step, clone.learned, clone.best, clone.choice = (), None, NO_MARKS, None, None
+    clone.settings = dict(value.settings)
+    clone.weights = [Weights(run.now())] if value.weights else []
+    clone.parts = [(cloned(run, part) if is_estimator(part) else part, key) for part, key in value.parts]
+    return clone
+
+
+@effect("clone")
+def _clone(call: Invocation) -> Value:
+    return cloned(call.run, call.given("data") or Data.scalar())
+
+
+def features_and_target(data: Data, target: Data | None) -> tuple[Data, Data | None]:
+    if data.form == "bundle":
+        return columns.at_position(data, 0), target or columns.at_position(data, 1)
+    return data, target
+
+
+def fit(run: Interpreter, estimator: Estimator, data: Data, target: Data | None, adds: bool = False) -> None:
+    data, target = features_and_target(data, target)
+    rows = with_rows(data)
+    if target and target.rows:
+        align(rows, target.rows)
+    copies_input = target is data or (
+        estimator.role == "network" and target and target.marks() == data.marks() and data.marks()
+    )
+    if estimator.option("unsupervised") or estimator.role == "transformer" or copies_input:
+        target = None
+    kind = _STEP_KINDS.get(estimator.role, "model") if target else "transformer"
+    step = estimator.step = run.learn(kind, estimator.name, data, rows)
+    step.target = target.marks() if target else NO_MARKS
+    step.maker = estimator.at.site if estimator.made else None
+    step.is_guessed = estimator.role == "unknown"
+    step.rescales = estimator.option("keeps_columns")
+    # A fit replaces the state, but not what another arm of a branch put there.
+    kept = [
+        m for m in estimator.learned if adds or (type(m) is Origin and m.step and exclusive(m.step.at.arms, run.arms))
+    ]
+    estimator.learned = frozenset([*kept, Origin(None, step=step, chooses=kind == "selector")])
+    if estimator.is_argument:
+        estimator.learned = NO_MARKS  # only a caller can say whether it learns
+    estimator.trained_on = data
+    if estimator.role not in _PREDICTORS:
+        return
+    inputs = data.marks() | learned_by_layers(estimator)
+    if any(type(part) is Instance or (type(part) is Estimator and part.parts) for part, _ in estimator.parts):
+        inputs = blurred(inputs)  # an inner pipeline may drop any column
+    fitted = Fit(run.now(), estimator.model, rows, inputs, data.features())
+    fitted.transposed, fitted.steps = data.transposed, estimator.learned
+    if not adds and not estimator.weights:
+        _forget_stopping(estimator)
+    fitted.choices = frozenset(events(estimator.own | inputs, Choice))
+    if target:
+        fitted.target, fitted.target_name = target.marks() or frozenset({Origin(None)}), target.name
+        fitted.target_varies = type(target.name) is Data and target.name.rows is None and run.repeats()
+        fitted.aligned = target.rows is not None and target.rows.regions == rows.regions
+    for prediction in events(inputs, Prediction) if estimator.role != "network" else ():
+        prediction.feeds_model = True
+    run.record.fits.append(fitted)
+    estimator.fits = (*(old for old in estimator.fits if adds or exclusive(old.at.arms, run.arms)), fitted)
+    estimator.own = frozenset(choice for choice in events(estimator.own, Choice) if choice.kind != "epoch")
+    accumulate(run, estimator, fitted, adds)
+
+
+def _forget_stopping(estimator: Estimator) -> None:
+    """A fit that starts afresh does not stop where an earlier one did, unless the code made that a setting."""
+    stops = {
+        choice
+        for choice in events(estimator.own, Choice)
+        if choice.kind == "epoch" and choice.by_library and choice.at.serial > estimator.at.serial
+    }
+    if stops:
+        estimator.own -= stops.difference(*[setting.marks() for setting in estimator.settings.values()])
+
+
+def state_of(estimator: Estimator) -> Marks:
+    inner = [estimator.best] if estimator.best else [part for part, _ in estimator.parts[-1:]]
+    return estimator.learned.union(*[state_of(part) for part in inner if type(part) is Estimator])
+
+
+def assume_trained(run: Interpreter, loaded: Data) -> None:
+    """A model from a file that we cannot trace was fitted on rows of its own."""
+    if loaded.rows and loaded.rows.is_kind("loaded") and not loaded.rows.sides():
+        estimator = unknown_estimator(run, loaded)
+        estimator.model.escapes = estimator.model.is_untraced = True
+        rows = Rows.of(Source("its own training rows", "unknown"))
+        estimator.fits = (Fit(run.now(), estimator.model, rows, NO_MARKS, []),)
+
+
+def transform(run: Interpreter, estimator: Estimator, data: Data) -> Data:
+    if estimator.made and (function := estimator.made.given("function")):
+        return as_data(run, estimator.made.apply(function, data.derive()))
+    marks = estimator.learned
+    if not marks and estimator.role == "selector":
+        marks = selecting(NO_MARKS.union(*[part.learned for part, _ in estimator.parts if type(part) is Estimator]))
+    marks |= estimator.own
+    named = (
+        columns.known_names(estimator.made.given("columns") or Const(None).doubted()) if estimator.made else ([], False)
+    )
+    if named[1] and data.form == "frame":
+        result = data.derive()
+        for name in named[0]:
+            result.write(name, data.marks_of(name) | marks, run.site())
+        return result
+    form = "array" if data.form != "frame" else "frame" if estimator.option("keeps_frame") else "array"
+    if estimator.option("keeps_columns"):
+        return data.adding(marks, form=form if data.form != "column" else "column")
+    if estimator.role == "selector" or estimator.option("keeps_frame"):
+        return data.doubted(marks, form=form)
+    looks_ahead = [origin for origin in raw(data.marks()) if origin.offset > 0]
+    return data.collapsed(blurred(data.marks()).union(marks, looks_ahead), form="array", name=None)
+
+
+def predict(run: Interpreter, estimator: Estimator, data: Data) -> Data:
+    data, _ = features_and_target(data, None)
+    inputs = data.marks() | learned_by_layers(estimator)
+    prediction = Prediction(run.now(), estimator.history(), with_rows(data), inputs)
+    run.record.predictions.append(prediction)
+    choices = frozenset(events(estimator.own | inputs, Choice))
+    marks = learned(inputs).union(estimator.learned, choices, [prediction], *[f.steps for f in prediction.fits[-1:]])
+    return data.collapsed(marks, form="array", name=None, transposed=False)
+
+
+def learned_by_layers(network: Estimator) -> Marks:
+    return NO_MARKS.union(*[weights.learned for weights in network.weights])
+
+
+def accumulate(run: Interpreter, network: Estimator, fit: Fit, adds: bool) -> None:
+    for weights in network.weights:
+        weights.fits = (fit,) if weights.restored else (*weights.fits, fit)
+        weights.restored = False
+    oldest = min((weights.at.serial for weights in network.weights if not weights.frozen), default=run.serial)
+    oldest = min(oldest, network.at.serial) if adds else oldest
+    for loop in run.loops:
+        if oldest < loop.began and any(
+            (s.cut.is_arbitrary() and s.cut.at.serial > loop.began) or (loop.over == "folds" and s.cut.kind == "folds")
+            for s in fit.rows.sides()
+        ):
+            run.carrying.add(loop)

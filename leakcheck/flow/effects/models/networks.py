@@ -1,0 +1,179 @@
+"""Neural networks: weights that accumulate training, shared layers, and hand-written training loops."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from leakcheck.flow.domain.copies import snapshot
+from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.objects import Estimator, Instance, Weights
+from leakcheck.flow.domain.tables import leading
+from leakcheck.flow.domain.values import INERT, NONE, Arguments, Items, Value, flattened
+from leakcheck.flow.effects import files
+from leakcheck.flow.effects.invocation import Invocation, effect
+from leakcheck.flow.effects.models import fitting
+from leakcheck.flow.language import scoring
+from leakcheck.flow.language.conversion import as_data, unknown_result
+from leakcheck.flow.language.interpreter import Interpreter
+from leakcheck.flow.language.scalars import truth
+from leakcheck.record.events import Choice, Prediction, Residual, Score
+from leakcheck.record.provenance import NO_MARKS, Origin, events, without_raw
+from leakcheck.record.rows import without_counters
+
+
+def network_of(value: Value | None) -> Estimator | None:
+    inner = value.delegate if type(value) is Instance else value.estimator if type(value) is Data else value
+    return inner if type(inner) is Estimator else None
+
+
+def _weights_in(values: list[Value]) -> list[Weights]:
+    leaves = [leaf for value in values for leaf in flattened(value)]
+    held = [weights for leaf in leaves if (network := network_of(leaf)) for weights in network.weights]
+    return [*held, *events(NO_MARKS.union(*[leaf.marks() for leaf in leaves if type(leaf) is Data]), Weights)]
+
+
+@effect("network", "layer")
+def _network(call: Invocation) -> Value:
+    network = fitting.construct(call)
+    network.parts, network.model.is_network = [], True
+    own = [] if call.flag("weightless") else [Weights(network.at)]
+    for weights in own:
+        weights.frozen = truth(call.given("trainable") or Items([NONE])) is False
+    network.weights = list(dict.fromkeys([*own, *_weights_in(call.arguments.values())]))
+    return network
+
+
+def _network_called(call: Invocation) -> Estimator:
+    assert type(call.receiver) is Estimator
+    return call.receiver
+
+
+@effect("as_network")
+def _as_network(call: Invocation) -> Value:
+    """Something unknown that is compiled, or whose parameters go to an optimiser."""
+    run, given = call.run, call.data()
+    whole = given
+    while whole.owner:
+        whole = whole.owner[0]
+    if len(call.arguments.positional) > 1 and call.flag("switches_mode"):
+        return unknown_result(run, call.arguments, call.name)
+    network = fitting.unknown_estimator(run, whole)
+    if network.role == "unknown":
+        network.role, network.model.is_network, network.library = "network", True, str(call.constant("library"))
+        network.weights = [Weights(network.at)]
+    return given if call.flag("switches_mode") else INERT
+
+
+@effect("add_layer")
+def _add_layer(call: Invocation) -> Value:
+    network = _network_called(call)
+    network.weights += _weights_in(call.arguments.values())
+    return NONE
+
+
+@effect("layers")
+def _layers(call: Invocation) -> Value:
+    return Items([_network_called(call)], exact=False)
+
+
+@effect("tensor")
+def _tensor(call: Invocation) -> Value:
+    return Data.scalar(frozenset(_network_called(call).weights))
+
+
+@effect("trainable")
+def _trainable(call: Invocation) -> Value:
+    given = call.given("data")
+    if given is not None:
+        for weights in _network_called(call).weights:
+            weights.frozen = truth(given) is not True
+    return Data.scalar()
+
+
+@effect("adapt")
+def _adapt(call: Invocation) -> Value:
+    """A preprocessing layer learns from rows, and applies that wherever it is used."""
+    layer, data = _network_called(call), call.data()
+    if data.rows:
+        step = call.run.learn("transformer", layer.name, data, data.rows)
+        for weights in layer.weights:
+            weights.learned, weights.frozen = frozenset({Origin(None, step=step)}), True
+    return NONE
+
+
+def forward(run: Interpreter, network: Estimator, arguments: Arguments) -> Value:
+    tables = [as_data(run, value) for value in arguments.values()]
+    if not any(table.rows for table in tables):
+        return Data.scalar(without_raw(arguments.marks()) | frozenset(network.weights))
+    if len(tables) > 1 and not network.history() and (loss := scoring.measure(run, arguments.values(), strict=True)):
+        return loss  # a loss, written as a module
+    data = leading(tables)
+    if network.role == "layer" and fitting.learned_by_layers(network):
+        return data.doubted(fitting.learned_by_layers(network))
+    predicted = fitting.predict(run, network, data)
+    made = events(predicted.marks(), Prediction)[-1]
+    run.remember(made, lambda: (network, data))
+    # Networks in a chain are trained and judged together.
+    return predicted.adding(frozenset(events(data.marks(), Prediction)))
+
+
+@effect("backward")
+def _backward(call: Invocation) -> Value:
+    """A gradient step trains every network that the loss came from, on the rows that the loss covers."""
+    run, marks = call.run, call.arguments.marks()
+    scores = [*events(marks, Score), *(residual.score for residual in events(marks, Residual))]
+    losses = {score.prediction: score for score in scores}
+    place = run.scope, run.node, run.caller, run.arms, run.loops
+
+    def train(network: Estimator, data: Data, target: Data) -> None:
+        outer = run.scope, run.node, run.caller, run.arms, run.loops
+        run.scope, run.node, run.caller, run.arms, run.loops = place
+        fitting.fit(run, network, data, target)
+        run.scope, run.node, run.caller, run.arms, run.loops = outer
+
+    run.gradients = []
+    for prediction in dict.fromkeys([*losses, *events(marks, Prediction)]):
+        made: tuple[Estimator, Data] | None = run.remember(prediction, lambda: None)
+        if made and not prediction.trains:
+            prediction.trains = True
+            network, data = made
+            loss = losses.get(prediction)
+            rows = without_counters(loss.rows if loss else prediction.rows)
+            features = data.derive(rows=rows, piece=(), form="array").doubted()
+            run.gradients.append(partial(train, network, features, Data(None, loss.labels if loss else NO_MARKS)))
+    return _update(call) if call.receiver else NONE
+
+
+@effect("update")
+def _update(call: Invocation) -> Value:
+    """An optimiser's step. Without one, a gradient only explains or attacks the network."""
+    apply_gradients(call.run)
+    return NONE
+
+
+def apply_gradients(run: Interpreter) -> None:
+    gradients, run.gradients = run.gradients, []
+    for train in gradients:
+        train()
+
+
+@effect("state")
+def _state(call: Invocation) -> Value:
+    return snapshot(_network_called(call))
+
+
+@effect("restore")
+def _restore(call: Invocation) -> Value:
+    run, network, given = call.run, _network_called(call), call.given("data")
+    saved = network_of(given) or network_of(files.saved(run, files.path_of(run, given)))
+    choices = events(given.marks() if given else NO_MARKS, Choice)
+    if saved:
+        choices += events(saved.own, Choice)
+    elif network.checkpoint:
+        choices.append(network.checkpoint)
+    network.own |= frozenset(choices)
+    latest = (saved.history() if saved else network.history())[-1:]
+    network.fits = latest
+    for weights in network.weights:
+        weights.fits, weights.restored = latest, True
+    return network

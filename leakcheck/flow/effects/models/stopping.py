@@ -1,0 +1,140 @@
+"""Rows that a fit watches, and whether they steer it."""
+
+from __future__ import annotations
+
+from leakcheck.flow.domain.copies import snapshot
+from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.objects import Estimator
+from leakcheck.flow.domain.tables import bundle
+from leakcheck.flow.domain.values import (
+    Const,
+    Handle,
+    Items,
+    Mapping,
+    OneOf,
+    Value,
+    flattened,
+    identity,
+    is_absent,
+    text_of,
+)
+from leakcheck.flow.effects import files
+from leakcheck.flow.effects.invocation import Invocation
+from leakcheck.flow.effects.models import fitting
+from leakcheck.flow.language import scoring
+from leakcheck.flow.language.conversion import as_data
+from leakcheck.flow.language.interpreter import Interpreter
+from leakcheck.flow.language.scalars import number_of, truth
+from leakcheck.record.events import Choice, Report, Score
+from leakcheck.record.provenance import events
+from leakcheck.record.rows import Side, contains
+
+
+def hold_back(call: Invocation, data: Data, target: Data | None) -> tuple[Data, Data | None, list[Data]]:
+    """`validation_split`: the last rows are watched and not trained on."""
+    share = call.given("validation_share")
+    if share is None or number_of(share) == 0 or data.rows is None or call.given("validation"):
+        return data, target, []
+    cut = call.run.cut("split", ("last", data.rows, identity(share)), "`validation_split`")
+    cut.uses.append(call.run.now())
+    cut.shuffled = data.rows.is_shuffled()
+    cut.is_inner = True
+    training, validation = (data.rows.restricted([Side(cut, part)]) for part in (0, 1))
+    return data.derive(rows=training), target and target.derive(rows=training), [data.derive(rows=validation)]
+
+
+def watched_sets(call: Invocation) -> list[Data]:
+    run = call.run
+    single, several = call.given("validation"), call.given("watched")
+    sets = [single] if single else []
+    if type(several) is OneOf:
+        several = next((option for option in several.options if not is_absent(option)), None)
+    if type(several) is Items and several.kind == "list":
+        sets += several.items
+    elif several:
+        sets.append(several)
+    tables = []
+    for each in sets:
+        parts = [as_data(run, item) for item in each.items if type(item) is not Const] if type(each) is Items else []
+        tables.append(bundle(parts) if len(parts) > 1 else parts[0] if parts else as_data(run, each))
+    return [table for table in tables if table.rows]
+
+
+def watch(call: Invocation, estimator: Estimator, watched: list[Data], settings: list[Value] | None = None) -> None:
+    if estimator.role == "network":
+        _write_checkpoints(call, estimator)
+    if estimator.role != "pipeline" and (scores := watched_scores(call, estimator, watched)):
+        _steer(call.run, call, estimator, scores, settings or [])
+
+
+def watched_scores(call: Invocation, estimator: Estimator, watched: list[Data]) -> list[Score]:
+    """Score every watched set. The last that is not the training set is the one that can steer."""
+    run = call.run
+    scores: list[Score] = []
+    for data in [*watched, *watched_sets(call)]:
+        features, labels = fitting.features_and_target(data, None)
+        found = events(scoring.score(run, fitting.predict(run, estimator, features), labels).marks(), Score)
+        for score in found:
+            score.monitored = True
+        if not any(contains(fit.rows, score.rows) for score in found for fit in score.prediction.fits[-1:]):
+            scores = found or scores
+    return scores
+
+
+def _steer(run: Interpreter, call: Invocation, estimator: Estimator, scores: list[Score], more: list[Value]) -> None:
+    named = dict(estimator.settings) | call.arguments.keywords
+    leaves = [leaf for value in (*call.arguments.positional, *named.values(), *more) for leaf in flattened(value)]
+    handles = [leaf for leaf in leaves if type(leaf) is Handle]
+    for value in (*call.arguments.values(), *more):
+        if type(value) is Mapping:
+            named.update((key, entry) for key, entry in value.entries.items() if isinstance(key, str))
+    for handle in handles:
+        named.update(handle.made.arguments.keywords if handle.role == "settings" else {})
+    switches = [named[name] for name in call.entry.places("stops") if isinstance(name, str) and name in named]
+    watching = [handle for handle in handles if handle.role in ("stopper", "checkpoint") and _watches_held_out(handle)]
+    stops = any(truth(switch) is not False for switch in switches) if switches else call.flag("stops")
+    modes = {text_of(named[name]) for name in call.entry.places("mode") if isinstance(name, str) and name in named}
+    can_stop = modes.isdisjoint(run.knowledge.words("never_stopping"))
+    if can_stop and (stops or any(handle.role == "stopper" for handle in watching)):
+        estimator.own |= {_epoch_choice(run, scores, "early stopping")}
+    for handle in watching:
+        if handle.role == "checkpoint" and handle.made.flag("best_only"):
+            best = snapshot(estimator)
+            estimator.checkpoint = _epoch_choice(run, scores, "the best checkpoint")
+            best.own |= {estimator.checkpoint}
+            files.save(run, files.path_of(run, handle.made.given("path")), best)
+
+
+def _write_checkpoints(call: Invocation, estimator: Estimator) -> None:
+    for callback in (leaf for value in call.arguments.values() for leaf in flattened(value)):
+        if type(callback) is Handle and callback.role == "checkpoint":
+            path = files.path_of(call.run, callback.made.given("path"))
+            files.save(call.run, path, estimator)
+            # A name with fields, such as the epoch, cannot be traced to the script that loads it.
+            estimator.model.escapes |= "{" in path
+
+
+def _watches_held_out(callback: Handle) -> bool:
+    monitor = callback.made.get("monitor")
+    name = text_of(monitor)
+    return (
+        callback.made.flag("watches") is not False
+        if monitor is None
+        else name is None or "val" in name or "test" in name
+    )
+
+
+def _epoch_choice(run: Interpreter, scores: list[Score], name: str) -> Choice:
+    choice = Choice(run.now(), "epoch", name, scores)
+    choice.by_library = True
+    run.record.choices.append(choice)
+    return choice
+
+
+def history(run: Interpreter, network: Estimator) -> Data:
+    """What a Keras fit returns: each epoch's figures, of which the validation ones can be reported as the result."""
+    steered = frozenset(Report(choice) for choice in events(network.own, Choice) if choice.kind == "epoch")
+    figures, result = Data.scalar(), Data.scalar()
+    figures.members = {name: Data.scalar(steered) for name in run.knowledge.words("validation_figures")}
+    result.members = {"history": figures}
+    return result

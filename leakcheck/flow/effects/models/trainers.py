@@ -1,0 +1,110 @@
+"""Objects that run the training loop for a network: Hugging Face's and Lightning's `Trainer`."""
+
+from __future__ import annotations
+
+from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.objects import Estimator, Instance, Weights
+from leakcheck.flow.domain.values import NONE, Arguments, Handle, Items, Value
+from leakcheck.flow.effects.invocation import Invocation, effect
+from leakcheck.flow.effects.models import estimators, networks, stopping
+from leakcheck.flow.language import choosing, scoring
+from leakcheck.flow.language.conversion import as_data
+
+
+def _trainer_of(call: Invocation) -> Handle:
+    assert type(call.receiver) is Handle
+    return call.receiver
+
+
+def _network(call: Invocation) -> Estimator:
+    trainer = _trainer_of(call)
+    given = call.given("model") or trainer.state.get("model") or trainer.made.given("model")
+    network = networks.network_of(given)
+    if network is None and (network := networks.network_of(trainer.state.get("model"))):
+        network.own |= frozenset(filter(None, [network.checkpoint]))  # loaded from what the trainer saved
+    if network is None:
+        network = Estimator("the model", "network", call.run.now())
+        network.weights, network.model.is_network = [Weights(network.at)], True
+        if type(given) is Data:
+            given.estimator = network
+    trainer.state["model"] = network
+    return network
+
+
+def _loader(call: Invocation, slot: str, hook: str) -> Data | None:
+    """A data set given to the call or to the trainer, or one that a data module's hook returns."""
+    run, trainer = call.run, _trainer_of(call)
+    given = call.given(slot) or (trainer.made.given(slot) if slot in trainer.made.entry.args else None)
+    modules = [given, call.given("data"), call.given("module"), trainer.state.get("module"), call.given("model")]
+    module = next((each for each in modules if type(each) is Instance and each.of.find(hook)), None)
+    if module is None or (given is not None and given is not module):
+        if given is None or (type(given) is Instance and not given.of.find("__getitem__")):
+            return None
+        features = as_data(run, given).derive()
+        features.remove(run.knowledge.words("label_columns"))
+        return features
+    node = run.node
+    if trainer.state.get("module") is not module:
+        trainer.state["module"] = module
+        for name in str(call.constant("prepare")).split():
+            if module.of.find(name):
+                run.call_method(module, name, Arguments([], {}, frozenset()))
+    data = as_data(run, run.call_method(module, hook, Arguments.of()))
+    run.node = node
+    return data
+
+
+@effect("trainer_fit")
+def _trainer_fit(call: Invocation) -> Value:
+    run, trainer, network = call.run, _trainer_of(call), _network(call)
+    data = _loader(call, "data", str(call.constant("data_hook")))
+    validation = _loader(call, "validation", str(call.constant("validation_hook")))
+    if data is None:
+        return Data.scalar()
+    outer = run.scope, run.node
+    if trainer.made.given("data") and trainer.site.module is run.scope.module:
+        run.node = trainer.site.node  # where the rows were handed over
+    estimators.fit(run, network, data.doubted(), None if data.form == "bundle" else Data.scalar())
+    watching = Invocation(run, call.entry, call.name, Arguments([], {}))
+    stopping.watch(
+        watching, network, [validation] if validation and validation.rows else [], trainer.made.arguments.values()
+    )
+    run.scope, run.node = outer
+    return Data.scalar()
+
+
+@effect("trainer_score")
+def _trainer_score(call: Invocation) -> Value:
+    run, network = call.run, _network(call)
+    data = _loader(call, "validation", str(call.constant("validation_hook")))
+    if data is None:
+        return Data.scalar()
+    if network.checkpoint and (call.given("checkpoint") or call.given("model") is None):
+        network.own |= {network.checkpoint}
+    predicted = estimators.predict(run, network, data.doubted())
+    if call.flag("predicts"):
+        return predicted.derive(form="unknown")
+    score = scoring.score(run, predicted, None)
+    run.show([score])
+    return score
+
+
+@effect("tune")
+def _tune(call: Invocation) -> Value:
+    run, tuner = call.run, _trainer_of(call)
+    network = tuner.state["model"] = Estimator("the tuned network", "network", run.now())
+    network.library = network.model.family = str(call.constant("library"))
+    data, target, watched = stopping.hold_back(call, call.data(), call.table("target"))
+    with run.loop():
+        estimators.fit(run, network, data, target)
+        scores = stopping.watched_scores(call, network, watched)
+    if scores:
+        choice = choosing.choose(run, scores, f"`{tuner.made.name}`", of_settings=True)
+        choice.is_figure_only = True  # until its winner is scored on the same rows
+        network.own = tuner.own = frozenset({choice})
+    return NONE
+
+
+@effect("best_models")
+def _best_models(call: Invocation) -> Value:
+    return Items([_trainer_of(call).state.get("model") or Data.scalar()], exact=False)

@@ -1,0 +1,63 @@
+"""Library calls that pick the best of several scores."""
+
+from __future__ import annotations
+
+from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.values import NONE, Arguments, Handle, Items, Mapping, Value
+from leakcheck.flow.effects.invocation import Invocation, effect
+from leakcheck.flow.language import choosing
+from leakcheck.record.events import Choice
+from leakcheck.record.provenance import NO_MARKS, events, without_raw
+
+
+@effect("optimise")
+def _optimise(call: Invocation) -> Value:
+    """Calls an objective again and again, and keeps the best of what it returns."""
+    run, objective = call.run, call.given("objective")
+    if type(call.receiver) is Handle:
+        objective = objective or call.receiver.made.given("objective")
+    if objective is None:
+        return Data.scalar()
+    extra = call.given("arguments")
+    given = [Data.scalar(), *(extra.items if type(extra) is Items else [])]
+    node = run.node
+    run.last_return, earlier = None, len(run.record.scores)
+    with run.loop():
+        by_name = call.flag("by_name")
+        result = run.call(objective, Arguments([], {}, NO_MARKS) if by_name else Arguments(given, {}))
+    site, run.node = run.last_return, node
+    marks = result.marks()
+    if call.flag("logs_score"):
+        logged = [score for score in run.record.scores[earlier:] if score.shown]
+        marks, site = frozenset(logged[-1:]), next((s.shown.site for s in reversed(logged) if s.shown), None)
+    scores = choosing.candidates(marks)
+    if not scores or call.constant("rounds") == 1:
+        return Data.scalar(without_raw(result.marks()))
+    choice = choosing.choose(run, scores, f"`{call.name}`", of_settings=True)
+    choice.by_library = True
+    choice.at = choice.at._replace(site=site or choice.at.site)
+    if call.flag("prints_best"):
+        choice.reported = choice.at
+    if call.receiver:
+        call.receiver.own |= {choice}
+    return Data.scalar(frozenset({choice}))
+
+
+@effect("steer")
+def _steer(call: Invocation) -> Value:
+    """A scheduler or a study that is told each round's score."""
+    if scores := choosing.candidates(call.arguments.marks()):
+        is_study = type(call.receiver) is Handle and call.receiver.role == "study"
+        choice = choosing.choose(call.run, scores, "the study" if is_study else "the learning-rate schedule", is_study)
+        choice.by_library = is_study
+        if call.receiver:
+            call.receiver.own |= {choice}
+    return NONE
+
+
+@effect("tuned_settings")
+def _tuned_settings(call: Invocation) -> Value:
+    assert call.receiver is not None
+    settings = Mapping()
+    settings.exact, settings.own = False, frozenset(events(call.receiver.own, Choice))
+    return settings

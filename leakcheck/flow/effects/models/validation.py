@@ -1,0 +1,127 @@
+"""A library's own cross-validation and searches: clone, fit on one fold's training rows, score on the rest."""
+
+from __future__ import annotations
+
+from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.objects import Estimator
+from leakcheck.flow.domain.tables import with_rows
+from leakcheck.flow.domain.values import Arguments, Items, Mapping, Value
+from leakcheck.flow.effects.invocation import Invocation, effect
+from leakcheck.flow.effects.models import fitting, splitting
+from leakcheck.flow.language import scoring
+from leakcheck.flow.language.conversion import as_data
+from leakcheck.flow.language.interpreter import Interpreter
+from leakcheck.record.events import Choice, Score
+from leakcheck.record.provenance import NO_MARKS, Marks, Origin, events
+from leakcheck.record.rows import align
+
+
+def _one_fold(
+    run: Interpreter, model: Value, data: Data, target: Data | None, splitter: Value | None, has_groups: bool, name: str
+) -> tuple[Data, Data | None]:
+    """Predictions for a fold's validation rows, and those rows' labels."""
+    data, target = fitting.features_and_target(data, target)
+    rows = with_rows(data)
+    if target and target.rows:
+        align(rows, target.rows)
+    node = run.node
+    with run.loop("folds"):
+        training, validation = splitting.fold_rows(run, rows, splitter, has_groups, f"`{name}`")
+        clone = fitting.cloned(run, model)
+        given = Arguments.of(data.derive(rows=training, piece=()), target and target.derive(rows=training, piece=()))
+        fitted = run.call_method(clone, "fit", given)
+        run.node = node
+        adds_columns = type(fitted) is Estimator and fitted.option("fits_copy")
+        held_out = Arguments.of(data.derive(rows=validation, piece=()))
+        predicted = run.call_method(
+            fitted if adds_columns else clone, "transform" if adds_columns else "predict", held_out
+        )
+    run.node = node
+    return as_data(run, predicted), target and target.derive(rows=validation)
+
+
+@effect("cross_validation")
+def _cross_validation(call: Invocation) -> Value:
+    run = call.run
+    model = call.given("model")
+    if model is None:
+        model = Estimator(f"{call.entry.library}.{call.name}", "model", run.now())
+        model.model.family = call.entry.library
+        model.own = frozenset(events(call.arguments.marks(), Choice))
+    data, splitter, has_groups = call.data(), call.given("splitter"), call.given("groups") is not None
+    predicted, labels = _one_fold(run, model, data, call.table("target"), splitter, has_groups, call.name)
+    if call.flag("predicts"):
+        # Each row's prediction comes from the folds without it, so no one fit shaped the whole column.
+        marks = frozenset(mark for mark in predicted.marks() if type(mark) is not Origin or mark in data.marks())
+        return predicted.collapsed(marks, rows=data.rows)
+    score = scoring.score(run, predicted, labels)
+    for each in events(score.marks(), Score):
+        each.is_curve = bool(call.flag("curve"))
+    return score
+
+
+@effect("search")
+def _search(call: Invocation) -> Value:
+    estimator = fitting.construct(call)
+    estimator.parts = [(call.given("model") or Data.scalar(), None)]
+    return estimator
+
+
+def search(run: Interpreter, estimator: Estimator, data: Data, target: Data | None, groups: Value | None) -> None:
+    assert estimator.made is not None
+    model, splitter = estimator.parts[0][0], estimator.made.given("splitter")
+    predicted, labels = _one_fold(run, model, data, target, splitter, groups is not None, estimator.name)
+    scores = events(scoring.score(run, predicted, labels).marks(), Score)
+    choice = estimator.choice = Choice(run.now(), "setting", f"`{estimator.name}`", scores)
+    choice.by_library = True
+    if not _is_single(estimator.made.given("grid")):
+        run.record.choices.append(choice)
+    for score in scores:
+        score.search = choice
+    best = fitting.cloned(run, model)
+    if type(best) is Estimator:
+        best.own |= {choice}
+    fitted = run.call_method(best, "fit", Arguments.of(data, target))
+    estimator.best = fitted if type(fitted) is Estimator else best
+    estimator.own = estimator.own | {choice}
+
+
+def _searched(call: Invocation) -> tuple[Estimator, Marks]:
+    assert type(call.receiver) is Estimator
+    return call.receiver, frozenset({call.receiver.choice}) if call.receiver.choice else NO_MARKS
+
+
+@effect("best_model")
+def _best_model(call: Invocation) -> Value:
+    estimator, _ = _searched(call)
+    return estimator.best or estimator
+
+
+@effect("best_score")
+def _best_score(call: Invocation) -> Value:
+    choices = events(call.receiver.own if call.receiver else call.arguments.marks(), Choice)[-1:]
+    for choice in choices:
+        choice.reported = choice.reported or call.run.now()
+    return Data.scalar(frozenset([*choices, *(score for choice in choices for score in choice.scores)]))
+
+
+@effect("all_scores")
+def _all_scores(call: Invocation) -> Value:
+    """The table of every candidate's score: not the best score, but cross-validated figures all the same."""
+    estimator, marks = _searched(call)
+    for score in estimator.choice.scores if estimator.choice else ():
+        score.shown = call.run.now()
+    return Data.scalar(marks)
+
+
+@effect("settings_grid")
+def _settings_grid(call: Invocation) -> Value:
+    settings = Mapping()
+    settings.exact = False
+    return Items([settings], exact=False)
+
+
+def _is_single(grid: Value | None) -> bool:
+    if type(grid) is not Mapping or not grid.exact:
+        return False
+    return all(type(values) is Items and values.exact and len(values.items) == 1 for values in grid.entries.values())

@@ -1,0 +1,1 @@
+"""What Python's built-ins and standard library do."""

@@ -1,0 +1,137 @@
+"""Building and walking Python's own collections."""
+
+from __future__ import annotations
+
+from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.joins import join
+from leakcheck.flow.domain.objects import is_callable
+from leakcheck.flow.domain.values import Folds, Items, Labels, Mapping, Number, Value, Zipped
+from leakcheck.flow.effects.invocation import Invocation, effect
+from leakcheck.flow.effects.tables import indexing
+from leakcheck.flow.language import choosing, containers
+from leakcheck.flow.language.iteration import elements, iterate
+from leakcheck.flow.language.scalars import amount_of
+from leakcheck.record.amounts import ONE, ZERO, Amount
+from leakcheck.record.events import Score
+from leakcheck.record.provenance import events, learned, without_raw
+from leakcheck.record.rows import Ordering
+
+
+@effect("sequence")
+def _sequence(call: Invocation) -> Value:
+    subject = call.given("data")
+    if subject is None:
+        empty = Items([])
+        empty.born = call.run.serial
+        return empty
+    if type(subject) is Data:
+        if subject.form == "frame" and not subject.piece and subject.rows:
+            return call.run.attribute(subject, "columns")
+        form = "array" if subject.form == "unknown" and not subject.is_vague() else subject.form
+        return subject.derive(span=subject.span, condition=subject.condition, form=form, is_list=True)
+    if type(subject) is Labels:
+        return subject.without([], sure=True)
+    if type(subject) is Folds:
+        return subject
+    items = elements(call.run, subject)
+    items.born = call.run.serial
+    return items
+
+
+@effect("sorted")
+def _sorted(call: Invocation) -> Value:
+    result = _sequence(call)
+    ranked = choosing.ranking(call.run, result, call.given("key"))
+    order = call.run.remember("sorted", lambda: Ordering(shuffled=False))
+    if type(result) is Data:
+        return result.adding(ranked, rows=result.rows and result.rows.reordered(order))
+    result.own |= ranked
+    if type(result) is Items and ranked:
+        result.exact = False
+    return result
+
+
+@effect("dictionary")
+def _dictionary(call: Invocation) -> Value:
+    subject = call.given("data")
+    if type(subject) is Data:
+        return subject.derive()
+    mapping = Mapping(dict(call.arguments.keywords.items()))
+    if subject is not None and not is_callable(subject):
+        containers.update(call.run, mapping, subject)
+    mapping.factory = subject if is_callable(subject) else None
+    mapping.own |= call.arguments.spread or frozenset()
+    mapping.exact = mapping.exact and not is_callable(subject) and call.arguments.spread is None
+    return mapping
+
+
+@effect("range")
+def _range(call: Invocation) -> Value:
+    run, given = call.run, call.arguments.positional
+    bounds = [amount_of(run, value) for value in given[:3]]
+    step = call.given("step")
+    lower, upper = (bounds[0], bounds[1]) if len(bounds) > 1 else (ZERO, bounds[0] if bounds else Amount.unknown())
+    positions = indexing.positions(run, ZERO if step else lower, upper)
+    if step and positions.rows:
+        positions.rows = indexing.strided(run, positions.rows, given[0] if len(given) > 1 else None, step)
+    positions.span = (lower, upper, amount_of(run, step) if step else ONE)
+    positions.rest = without_raw(call.arguments.marks())
+    return positions
+
+
+@effect("zip")
+def _zip(call: Invocation) -> Value:
+    parts = call.arguments.positional
+    if call.arguments.spread is not None and len(parts) == 1:
+        return _unzipped(call, parts[0])
+    if call.flag("counts"):
+        return Zipped(parts[:1], counts=True)
+    return Zipped(parts, crossed=bool(call.flag("crossed"))) if parts else Items([])
+
+
+def _unzipped(call: Invocation, pairs: Value) -> Value:
+    if type(pairs) is Items and type(sample := join(pairs.items)) is Items:
+        return Items([Items([part], exact=False) for part in sample.items], "tuple")
+    return pairs.derive() if type(pairs) is Data else Data.scalar(without_raw(pairs.marks()))
+
+
+@effect("map")
+def _map(call: Invocation) -> Value:
+    function, *sources = call.arguments.positional or [Data.scalar()]
+    if not sources:
+        return Data.scalar()
+    with call.run.loop() as loop:
+        rows = [row.items for row in iterate(call.run, Zipped(sources), loop) if type(row) is Items]
+        results = [call.apply(function, *row) for row in rows]
+    if not call.flag("filters"):
+        return Items(results, exact=loop.unrolled)
+    kept = Items([row[0] for row in rows], exact=False)
+    kept.own = learned(Items(results).marks())
+    return sources[0].without([], sure=False, marks=kept.own) if type(sources[0]) is Labels else kept
+
+
+@effect("next")
+def _next(call: Invocation) -> Value:
+    subject = call.subject()
+    if type(subject) is Data and subject.form == "bundle":
+        return subject.derive()
+    items = elements(call.run, subject)
+    return items.items[0] if items.exact and items.items else join(items.items)
+
+
+@effect("rows_of")
+def _rows_of(call: Invocation) -> Value:
+    """`iterrows`, `itertuples`, `items` and a list of records."""
+    data = call.data()
+    if call.flag("records") and (data.rows is None or data.is_vague() or events(data.marks(), Score)):
+        return data.derive()  # a table of results, whose order may be a ranking
+    if data.rows is None or (call.flag("columns") and data.form != "column"):
+        marks = without_raw(data.marks())
+        return Items(
+            [Items([Data.scalar(marks), Data.scalar(marks) if data.rows is None else data.doubted()], "tuple")],
+            exact=False,
+        )
+    with call.run.loop("rows") as loop:
+        row = data.derive(piece=(*data.piece, loop))
+        label: Value = Number(Amount.unknown(loop))
+    return Items([Items([label, row], "tuple") if call.flag("labelled") else row], exact=False)

@@ -1,0 +1,268 @@
+"""Reading and writing columns by key."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Hashable
+
+from leakcheck.flow import assumptions
+from leakcheck.flow.domain.data import Column, Data
+from leakcheck.flow.domain.tables import beside
+from leakcheck.flow.domain.values import (
+    HOLE,
+    Const,
+    Items,
+    Labels,
+    OneOf,
+    Span,
+    Value,
+    flattened,
+    identity,
+    text_of,
+)
+from leakcheck.flow.language.conversion import as_data
+from leakcheck.flow.language.interpreter import Interpreter
+from leakcheck.record.provenance import (
+    NO_MARKS,
+    Computed,
+    Marks,
+    Origin,
+    Others,
+    blurred,
+    learned,
+    named,
+    raw,
+    selecting,
+    without_raw,
+)
+
+
+def known_names(key: Value) -> tuple[list[Hashable], bool]:
+    """The column names in a key, and whether they are all of it."""
+    if type(key) is Const:
+        return ([key.value], key.is_exact()) if _is_spelled_out(key) else ([], False)
+    if isinstance(key, Items | OneOf):
+        parts = [known_names(child) for child in key.children() if not isinstance(child, Items)]
+        is_whole = type(key) is Items and key.exact and len(parts) == len(key.items)
+        return [name for names, _ in parts for name in names], is_whole and all(exact for _, exact in parts)
+    if type(key) is Labels and not key.is_open:
+        return list(key.names), key.sure
+    return [], False
+
+
+def _is_spelled_out(key: Const) -> bool:
+    return HOLE not in key.value if isinstance(key.value, str) else True
+
+
+def _is_closed(key: Value) -> bool:
+    """Whether the key can name no column but those that `known_names` gives."""
+    if isinstance(key, Items | OneOf):
+        leaves = flattened(key)
+        return bool(leaves) and all(type(leaf) is Const and _is_spelled_out(leaf) for leaf in leaves)
+    return type(key) is Labels and not key.is_open
+
+
+def by_name(run: Interpreter, data: Data, name: Hashable) -> Value:
+    if run.watches_columns:
+        assumptions.note_configured_columns(run, data, [Const(name)])
+    if data.members and name in data.members and name not in data.columns:
+        return data.members[name]
+    may_hold_tables = data.form == "unknown" or (data.form == "column" and data.rows and data.rows.is_kind("unknown"))
+    if may_hold_tables and data.rows and name not in data.columns and not data.rows.sides():
+        if isinstance(name, str) and assumptions.purpose_of(name) and not data.rows.regions[0].source.purpose:
+            table = assumptions.member(run, data, name)
+            table.trail = data.trail or data, name
+            return table
+        if data.is_vague():
+            # A setting must be the same value each time that it is read.
+            data.members = data.members or {}
+            setting = data.members[name] = data.column(name)
+            setting.form, setting.trail = "unknown", (data.trail or data, name)
+            return setting
+    if data.form == "column":
+        return data.derive(name=name).doubted() if data.rows else data.derive()
+    column = data.column(name)
+    column.trail = data.trail and (data.trail, name)
+    return column
+
+
+def at_position(data: Data, position: int) -> Data:
+    names = list(data.columns)
+    if data.form == "bundle" and data.rest is not None and position not in data.columns:
+        return data.collapsed(named(data.rest, position))
+    if data.rest is None and -len(names) <= position < len(names):
+        column = data.column(names[position])
+        return column.derive(form="array", name=None) if data.form == "bundle" else column
+    if data.form == "column":
+        return data.doubted()
+    return _some_column(data, ("position", position))
+
+
+def _some_column(data: Data, label: Hashable) -> Data:
+    """One column, and we cannot tell which: it may have any column's history, but is its own source column."""
+    marks = data.marks()
+    origins = {m._replace(column=label) for m in raw(marks) if type(m.column) is Others}
+    kept = origins or blurred(frozenset(raw(marks)))
+    return data.collapsed(blurred(without_raw(marks)).union(kept), form="column", name=label)
+
+
+def pick(run: Interpreter, data: Data, key: Value, by_position: bool = False) -> Value:
+    picked = _pick(run, data, key, by_position)
+    chosen = selecting(key.marks()) if type(key) is not Const or key.own else NO_MARKS
+    return picked.adding(chosen) if chosen and type(picked) is Data else picked
+
+
+def _pick(run: Interpreter, data: Data, key: Value, by_position: bool) -> Value:
+    if type(key) is Span:
+        return _span_of_columns(data, key)
+    if type(key) is Const and _is_spelled_out(key):
+        if key.value is None or key.value is ...:
+            return data.derive()
+        is_position = type(key.value) is int and (by_position or (data.piece and key.value not in data.columns))
+        return at_position(data, key.value) if is_position and type(key.value) is int else by_name(run, data, key.value)
+    if type(key) is Labels and key.is_open:
+        kept = _as_of(data, key) if key.taken_at else data.derive()
+        kept.remove(key.excluded)
+        kept = kept.doubted()
+        for name in key.names if key.sure else ():
+            if name in kept.columns:
+                kept.write(name, kept.columns[name].marks, kept.columns[name].built)
+        return kept
+    if (text := text_of(key)) is not None and data.form == "frame":
+        return _some_column(_matching(data, text), text)
+    names, exact = known_names(key)
+    if _is_closed(key) and not by_position and data.form != "column":
+        if run.watches_columns:
+            assumptions.note_configured_columns(run, data, flattened(key))
+        table = data.only(names).derive(form="frame")
+        if type(key) is OneOf:
+            return table.collapsed(blurred(table.marks()), form="column")
+        return table if exact else table.doubted()
+    if type(key) is Items and key.exact and names and data.form == "frame" and not by_position:
+        # One name that is read at run time is no evidence for each column that the code spells out elsewhere.
+        data = data.derive(columns={n: c for n, c in data.columns.items() if n in names or not isinstance(n, str)})
+    is_one = not isinstance(key, Items | Labels) and not key.marks() - frozenset(raw(key.marks()))
+    if is_one and type(key) is Data and key.rows and not key.current_piece():
+        # A parameter can name one column or several: keep what is known of each.
+        return data.doubted(name=identity(key)).mapped(lambda marks: named(marks, identity(key)) | without_raw(marks))
+    return _some_column(data, identity(key)) if is_one and data.form != "column" else data.doubted()
+
+
+def _span_of_columns(data: Data, key: Span) -> Data:
+    if key.is_everything():
+        return data.derive()
+    if data.rest is None and not data.era and (known := key.known()) and (known.stop or 0) <= len(data.columns):
+        return data.only(list(data.columns)[known])
+    if (known := key.known()) and known.start is not None and (known.stop or 0) == known.start + 1:
+        return at_position(data, known.start).derive(form="array")
+    return data.doubted()
+
+
+def without_columns(run: Interpreter, data: Data, key: Value) -> Data:
+    names, exact = known_names(key)
+    result = data.derive(built=run.site())
+    result.remove(names)
+    chosen = selecting(key.marks() | run.guard)
+    return result.adding(chosen) if exact else result.doubted(chosen)
+
+
+def assign(run: Interpreter, data: Data, key: Value, value: Value, partly: bool = False, why: Marks = NO_MARKS) -> None:
+    """Write columns in place. With `partly`, the other rows keep what they had."""
+    names, exact = known_names(key)
+    source = as_data(run, value) if not isinstance(value, Const) else Data.scalar(value.own)
+    site = run.site()
+    why |= selecting(learned(key.marks()))
+    if exact or _is_closed(key):
+        for position, name in enumerate(names):
+            marks = _share(source, name, position, len(names)) | why
+            origins = raw(marks)
+            if data.rows and (len({o.column for o in origins}) > 1 or any(o.window for o in origins)):
+                marks |= {Origin(data.rows.regions[0].source, Computed(name))}
+            is_kept = (partly or not exact) and (name in data.columns or name not in data.dropped)
+            data.write(name, marks | _old_marks(data, name) if is_kept else marks, site)
+        return
+    is_same_layout = source.form != "column" and source.rest is not None and bool(source.columns)
+    added = blurred(without_raw(source.rest or NO_MARKS) if is_same_layout else source.influences()) | why
+    if not _is_new_name(key):
+        # Rewriting each column in turn does not give it the other columns' past.
+        earlier = {mark.step for mark in data.marks() if type(mark) is Origin}
+        added = frozenset(mark for mark in added if type(mark) is not Origin or mark.step not in earlier)
+    added |= frozenset(origin for origin in raw(source.marks()) if origin.window or not raw(data.marks()))
+    columns = {
+        name: column._replace(marks=column.marks | without_raw(source.marks_of(name)) | why)
+        if is_same_layout
+        else column
+        if _is_new_name(key)
+        else column._replace(marks=column.marks | without_raw(added))
+        for name, column in data.columns.items()
+    }
+    if _is_new_name(key):
+        columns[identity(key)] = Column(_share(source, None, 0, 1) | why, site, data.era)
+    data.become(
+        data.derive(columns=columns, rest=(data.rest or NO_MARKS) | _unnamed(added, key), built=data.built or site)
+    )
+
+
+def _is_new_name(key: Value) -> bool:
+    """A name such as `f"{column}_lag"` is not that of a column that we know."""
+    return text_of(key) is not None
+
+
+def _unnamed(marks: Marks, key: Value) -> Marks:
+    """A column under a name that we cannot spell may later be asked for by its real name."""
+    if _is_new_name(key):
+        return without_raw(marks) | frozenset(Origin(None, window=m.window) for m in raw(marks) if m.window)
+    return marks
+
+
+def _old_marks(data: Data, name: Hashable) -> Marks:
+    return data.marks_of(name) if name in data.columns or data.rest is not None else NO_MARKS
+
+
+def _share(source: Data, name: Hashable, position: int, count: int) -> Marks:
+    if name in source.columns:
+        return source.columns[name].marks
+    if count > 1 and source.rest is None and len(source.columns) == count:
+        return list(source.columns.values())[position].marks
+    return source.marks() if count == 1 else blurred(source.marks())
+
+
+def relabelled(data: Data, labels: Value) -> Data:
+    names, exact = known_names(labels)
+    if data.rest is None and exact and len(names) == len(data.columns):
+        return data.derive(columns=dict(zip(names, data.columns.values(), strict=True)), form="frame", name=None)
+    if exact and len(names) == 1:
+        return data.derive(columns={names[0]: Column(data.marks(), data.built)}, rest=None, era=0, form="frame")
+    if exact and not all(name in names for name in data.columns):
+        return data.collapsed(blurred(data.marks()), form="frame", name=None)
+    return data.derive(form="frame", name=None) if exact or type(labels) is Labels else data.doubted(form="frame")
+
+
+def as_frame(data: Data) -> Data:
+    return (beside([data]) if data.form == "column" else data).derive(form="frame")
+
+
+def _as_of(data: Data, labels: Labels) -> Data:
+    """Without what columns that were added after the names were read have learned."""
+
+    def later(marks: Marks) -> Marks:
+        return frozenset(m for m in marks if type(m) is Origin and m.step and m.step.at.serial > labels.taken_at)
+
+    kept = data.derive(rest=data.rest and data.rest - later(data.annexed))
+    kept.remove(
+        name
+        for name, column in data.columns.items()
+        if name not in labels.names
+        and later(column.marks)
+        and all(o.column != name for o in raw(column.marks))
+        and isinstance(name, str)
+        and HOLE not in name
+    )
+    return kept
+
+
+def _matching(data: Data, partly_known: str) -> Data:
+    """The table without the columns whose names cannot be this one."""
+    pattern = re.compile(".*".join(map(re.escape, partly_known.split(HOLE)[::2])), re.DOTALL)
+    matching = {name: c for name, c in data.columns.items() if not isinstance(name, str) or pattern.fullmatch(name)}
+    return data.derive(columns=matching) if matching or data.rest is not None else data

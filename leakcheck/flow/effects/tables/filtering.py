@@ -1,0 +1,100 @@
+"""Calls that pick rows by position, label or condition."""
+
+from __future__ import annotations
+
+import re
+
+from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.values import Arguments, Const, Value, identity, text_of
+from leakcheck.flow.effects.invocation import Invocation, effect
+from leakcheck.flow.effects.tables import columns, grouping, indexing, masks
+from leakcheck.flow.language.conversion import as_data, some_rows
+from leakcheck.flow.language.interpreter import Interpreter
+from leakcheck.flow.language.scalars import amount_of
+from leakcheck.record.amounts import ZERO
+from leakcheck.record.provenance import NO_MARKS, Origin, learned, without_raw
+from leakcheck.record.rows import Side
+
+_SIMPLE_QUERY = re.compile(r"\s*`?(\w+)`?\s*(==|!=|<=|>=|<|>|=)\s*(\S+)\s*")
+
+
+@effect("indexer")
+def _indexer(call: Invocation) -> Value:
+    data = call.data()
+    return data.derive(indexer="position" if call.flag("by_position") else "label", owner=(data, None))
+
+
+@effect("index")
+def _index(call: Invocation) -> Value:
+    data = call.data()
+    if len(data.columns) > 1 and (data.rows is None or data.rows.is_kind("groups")):
+        # Sorting and filtering mark every column, and only they shape a summary's labels.
+        shared = frozenset.intersection(*[column.marks for column in data.columns.values()])
+        data = data.collapsed(shared)
+    if data.rows is None:
+        return data.collapsed(data.marks(), form="column")
+    marks = (
+        data.influences()
+        if data.rows.is_kind("groups")
+        else frozenset(m for m in learned(data.marks()) if type(m) is Origin and m.step and m.step.kind == "resampling")
+    )
+    return data.collapsed(marks, form="index", name=masks.INDEX, grouping=None)
+
+
+@effect("take")
+def _take(call: Invocation) -> Value:
+    data, key = call.data(), call.given("rows")
+    if data.rows is None:
+        return data.adding(without_raw(key.marks()) if key else NO_MARKS)
+    if call.flag("batches") and data.form == "frame":
+        data = data.derive(form="array")
+    if key is None or (call.flag("batches") and as_data(call.run, key).rows is None):
+        return data.derive()
+    if call.constant("axis") in (1, -1, "columns"):
+        return columns.pick(call.run, data, key, by_position=True)
+    return indexing.pick_rows(call.run, data, key)
+
+
+@effect("head")
+def _head(call: Invocation) -> Value:
+    """The first or last rows, or a run of them."""
+    run, data = call.run, call.data()
+    if data.grouping and call.constant("count") == 1:
+        return grouping.one_row_each(data, data.grouping.names)
+    if data.grouping or data.rows is None:
+        return data.derive(grouping=None)
+    count, start = call.get("count"), call.given("start")
+    size = amount_of(run, count) if count else None
+    if call.flag("last"):
+        return indexing.between(run, data, size and size.scaled(-1), None)
+    lower = amount_of(run, start) if start else None
+    return indexing.between(run, data, None if lower == ZERO else lower, size.plus(lower or ZERO) if size else None)
+
+
+@effect("filter")
+def _filter(call: Invocation) -> Value:
+    run, data, test = call.run, call.data(), call.given("test")
+    if data.rows is None or test is None:
+        return data.adding(learned(data.marks()) if data.rows is None else NO_MARKS)
+    if (text := text_of(test)) is not None:
+        test = _parsed(run, data, text)
+    if type(test) is Data and test.rows and not test.is_vague():
+        return indexing.pick_rows(run, data, test).derive(grouping=None)
+    return data.derive(rows=some_rows(run, data.rows, ("filter", identity(test))), grouping=None)
+
+
+def _parsed(run: Interpreter, data: Data, query: str) -> Value:
+    simple = _SIMPLE_QUERY.fullmatch(query)
+    if simple is None:
+        return data.collapsed(NO_MARKS, condition=frozenset({Side(run.cut("mask", query, "a condition"))}))
+    name, sign, literal = simple.groups()
+    wanted = Const(int(literal) if literal.isdecimal() and len(literal) < 16 else literal.strip("'\""))
+    return masks.compared(run, "==" if sign == "=" else sign, data.column(name), wanted)
+
+
+@effect("difference")
+def _difference(call: Invocation) -> Value:
+    data, other = call.data(), call.given("other")
+    if data.rows is None or other is None or not as_data(call.run, other).rows:
+        return data.adding(learned(Arguments.of(other).marks()))
+    return indexing.without_rows(call.run, data, other)

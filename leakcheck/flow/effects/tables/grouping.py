@@ -1,0 +1,245 @@
+"""Groups of rows, and the user's functions applied to rows, columns or groups."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+
+from leakcheck.flow import assumptions
+from leakcheck.flow.domain.data import Column, Data, Grouping
+from leakcheck.flow.domain.objects import Closure, is_callable
+from leakcheck.flow.domain.tables import beside, column_key
+from leakcheck.flow.domain.values import Arguments, Const, Items, Library, Mapping, Value, flattened, identity, text_of
+from leakcheck.flow.effects.invocation import Invocation, effect
+from leakcheck.flow.effects.tables import columns
+from leakcheck.flow.language.conversion import as_data, combined
+from leakcheck.flow.language.interpreter import Interpreter
+from leakcheck.record.events import Step
+from leakcheck.record.places import ONE_ROW
+from leakcheck.record.provenance import EVERY_COLUMN, NO_MARKS, Marks, Origin, blurred, raw, through, without_raw
+from leakcheck.record.rows import Rows, Side, Source
+
+_BY_TIME = ("time",)
+
+
+def grouped(run: Interpreter, data: Data, keys: Value) -> Data:
+    names: list[Hashable] = []
+    marks = NO_MARKS
+    for key in flattened(keys):
+        column = key if type(key) is Data and not key.is_vague() else as_data(run, columns.pick(run, data, key))
+        names.append(identity(key) if type(key) is Const else column.name or column_key(column))
+        marks |= column.marks() if data.form != "column" or column is key else NO_MARKS
+    return data.derive(grouping=Grouping(tuple(names), marks))
+
+
+def note_groups(run: Interpreter, step: Step, data: Data) -> None:
+    assert data.rows is not None and data.grouping is not None
+    parent, names = data.rows, data.grouping.names
+    subject = next((name for name in names if isinstance(name, str) and assumptions.names_subject(run, name)), None)
+
+    def make() -> Rows:
+        source = Source("groups of rows", "groups")
+        source.parent = parent
+        if _BY_TIME in names:
+            source.clues = (run.clue("time", "the rows are periods of time"),)
+        elif subject and len(names) > 1:
+            source.clues = (run.clue("group", f"each `{subject}` gives several rows"),)
+        return Rows.of(source)
+
+    step.keys = data.grouping.marks
+    step.summary = run.remember(("groups", parent.regions, names), make)
+    step.subject, step.key_names = subject, names
+
+
+def summarise_groups(run: Interpreter, data: Data, name: str) -> Data:
+    assert data.rows is not None and data.grouping is not None
+    step = run.learn("statistic", name, data, data.rows)
+    note_groups(run, step, data)
+    assert step.summary is not None
+    source = step.summary.regions[0].source
+
+    def summary(marks: Marks, column: Hashable) -> Marks:
+        return through(step, marks) | {Origin(source, column)}
+
+    keys = data.grouping.names
+    summaries = {key: Column(summary(c.marks, key), None, c.era) for key, c in data.columns.items() if key not in keys}
+    whole = data.name if data.form == "column" else EVERY_COLUMN
+    rest = None if data.rest is None and summaries else summary(data.rest or NO_MARKS, whole)
+    dropped = data.dropped.union(keys) if data.form != "column" else data.dropped
+    return data.derive(
+        rows=step.summary, columns=summaries, rest=rest, dropped=dropped, grouping=None, is_structural=False
+    )
+
+
+@effect("group")
+def _group(call: Invocation) -> Value:
+    data = call.data()
+    if data.rows is None or call.constant("axis") in (1, "columns"):
+        return data.derive()
+    if call.flag("by_time"):
+        names = (*(data.grouping.names if data.grouping else ()), _BY_TIME)
+        return data.derive(grouping=Grouping(names, NO_MARKS))
+    keys = Items(call.arguments.positional[1:]) if call.flag("spread") else call.given("keys") or Items([])
+    return grouped(call.run, data, keys)
+
+
+@effect("one_group")
+def _one_group(call: Invocation) -> Value:
+    data = call.data()
+    if data.rows is None or data.grouping is None:
+        return data.derive()
+    cut = call.run.cut("mask", ("group", data.grouping.names))
+    cut.class_of = data.grouping.marks
+    return data.derive(rows=data.rows.restricted([Side(cut, identity(call.given("key")))]), grouping=None)
+
+
+@effect("aggregate")
+def _aggregate(call: Invocation) -> Value:
+    """`agg` and `transform`, given names of methods, functions, column expressions or a dict of them."""
+    run, data = call.run, call.data()
+    parts = [part for spec in call.arguments.positional[1:] for part in _aggregates(call, data, spec)]
+    for name, spec in call.arguments.keywords.items():
+        if name in call.entry.places("function"):
+            parts += _aggregates(call, data, spec)
+        elif type(spec) is Items and len(spec.items) == 2:
+            column = as_data(run, columns.pick(run, data, spec.items[0]))
+            parts += [_named(part, name) for part in _aggregates(call, column, spec.items[1])]
+        elif name not in call.entry.places("axis"):
+            parts += [_named(part, name) for part in _aggregates(call, data, spec)]
+    if not parts:
+        return data.doubted(grouping=None)
+    result = parts[0] if len(parts) == 1 and not call.flag("gives_frame") else beside(parts)
+    if data.grouping and call.flag("keeps_rows") and result.rows and result.rows.is_kind("groups"):
+        made = result.rows.regions[0].source
+        result = result.mapped(
+            lambda marks: frozenset(m for m in marks if type(m) is not Origin or m.source is not made)
+        )
+    return result.derive(rows=data.rows, grouping=None) if call.flag("keeps_rows") else result.derive(grouping=None)
+
+
+def _named(part: Data, name: Hashable) -> Data:
+    return part.collapsed(part.marks(), form="column", name=name)
+
+
+def _aggregates(call: Invocation, data: Data, spec: Value) -> list[Data]:
+    run = call.run
+    if type(spec) is Items:
+        parts = [(each, part) for each in spec.items for part in _aggregates(call, data, each)]
+        return [_named(part, text_of(each) or part.name) if data.form == "column" else part for each, part in parts]
+    if type(spec) is Mapping:
+        found = []
+        for key, each in spec.pairs():
+            column = as_data(run, columns.pick(run, data, key)) if data.form != "column" else data
+            parts_of_column = _aggregates(call, column, each)
+            if type(each) is Items:
+                found += [part.collapsed(part.marks(), form="frame", name=None) for part in parts_of_column]
+            else:
+                found += [_named(part, identity(key)) for part in parts_of_column]
+        return [beside(found)] if found else []
+    if type(spec) is Data and not spec.is_vague():
+        return [spec]
+    if is_callable(spec):
+        result = as_data(run, call.apply(spec, data.derive()))
+        if result.rows is not None or data.grouping is None:
+            return [result]
+    name = text_of(spec)
+    return [
+        as_data(
+            run,
+            run.call_method(data, name if name and type(spec) is Const and spec.is_exact() else "mean", Arguments.of()),
+        )
+    ]
+
+
+@effect("apply")
+def _apply(call: Invocation) -> Value:
+    run, data, function = call.run, call.data(), call.given("function")
+    if function is None:
+        return data.doubted()
+    if not is_callable(function):
+        if text_of(function) and data.form == "frame":
+            return _aggregate(call)
+        return combined(run, [data, Data.scalar(without_raw(function.marks()))])
+    extra = call.given("arguments")
+    skipped = {*call.entry.places("function"), *call.entry.places("axis"), *call.entry.places("arguments")}
+    keywords = {name: value for name, value in call.arguments.keywords.items() if name not in skipped}
+
+    def apply_to(value: Data) -> Data:
+        node, given = run.node, [value, *(extra.items if type(extra) is Items else [])]
+        result = as_data(run, run.call(function, Arguments(given, {} if type(function) is Library else keywords)))
+        run.node = node
+        return result
+
+    if data.window:
+        return as_data(run, run.call_method(data, "mean", Arguments.of()))
+    by_row = call.flag("elementwise") or call.constant("axis") in (1, "columns")
+    if data.grouping or (not by_row and (data.form == "frame" or call.given("axis"))):
+        result = apply_to(data.derive())
+        return result.derive(grouping=None) if result.rows or result.marks() else data.doubted(grouping=None)
+    outer, run.tested = run.tested, []
+    try:
+        with run.loop("rows") as loop:
+            result = apply_to(data.derive(piece=(*data.piece, loop)))
+        marks = result.marks().union(*[value.marks() for value in run.tested])
+    finally:
+        run.tested = outer
+    marks = frozenset(m for m in marks if type(m) is not Origin or m.step or _is_read_from(m, data))
+    if data.form == "frame" and call.constant("axis") in (1, "columns"):
+        if result.form == "frame" and result.rows:
+            return result.derive(rows=data.rows, piece=data.piece)
+        return data.collapsed(marks or blurred(data.marks()), form="column", name=None)
+    data = data.derive(is_structural=result.is_structural)
+    is_followed = any(origin.sure for origin in raw(marks))
+    return (
+        data.adding(without_raw(marks)) if is_followed and data.form == "column" else data.doubted(without_raw(marks))
+    )
+
+
+def _is_read_from(origin: Origin, data: Data) -> bool:
+    return any(origin.source is own.source for own in raw(data.marks()))
+
+
+@effect("pipe")
+def _pipe(call: Invocation) -> Value:
+    data, function, *others = [*call.arguments.positional, Const(None)][: max(2, len(call.arguments.positional))]
+    return call.run.call(function, call.arguments._replace(positional=[data, *others]))
+
+
+@effect("map_rows")
+def _map_rows(call: Invocation) -> Value:
+    """A data set's `map`: the function gets one row, or that row's features and target."""
+    run, data, function = call.run, call.data(), call.given("function")
+    if type(function) is not Closure:
+        return data.doubted(without_raw(function.marks()) if function else NO_MARKS)
+    with run.loop("rows") as loop:
+        row = data.derive(piece=(*data.piece, loop))
+        takes_pair = data.form == "bundle" and len(function.function.parameters) > 1
+        given = [columns.at_position(row, position) for position in (0, 1)] if takes_pair else [row]
+        result = call.apply(function, *given)
+    return data.doubted(without_raw(result.marks()))
+
+
+@effect("within_row")
+def _within_row(call: Invocation) -> Value:
+    """A column of lists, whose methods work within each row."""
+    data = call.data()
+    return data.derive(piece=(*data.piece, ONE_ROW), grouping=None)
+
+
+def one_row_each(data: Data, names: tuple[Hashable, ...]) -> Data:
+    """With one row left of each group, what was computed within the groups is part of that row."""
+
+    def within(marks: Marks) -> Marks:
+        kept = (m for m in marks if type(m) is not Origin or not m.step or m.step.key_names != names)
+        return frozenset(
+            m._replace(window=None) if type(m) is Origin and m.window and m.window.key_names == names else m
+            for m in kept
+        )
+
+    return data.mapped(within, grouping=None)
+
+
+@effect("deduplicate")
+def _deduplicate(call: Invocation) -> Value:
+    names, exact = columns.known_names(call.given("keys") or Items([], exact=False))
+    data = one_row_each(call.data(), tuple(names)) if exact else call.data().derive()
+    return data.collapsed(data.marks(), form="frame").doubted() if call.flag("widens") else data

@@ -1,0 +1,331 @@
+"""Subscripts of tables: which rows and columns a key picks."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+
+from leakcheck.flow import assumptions
+from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.objects import is_callable
+from leakcheck.flow.domain.tables import column_key, gathered
+from leakcheck.flow.domain.values import Arguments, Const, Items, Labels, Number, OneOf, Span, Value, identity, text_of
+from leakcheck.flow.effects.tables import columns, grouping, masks, series
+from leakcheck.flow.language.conversion import as_data, combined, some_rows
+from leakcheck.flow.language.interpreter import Interpreter
+from leakcheck.flow.language.scalars import amount_of, length_of
+from leakcheck.record.amounts import ONE, ZERO, Amount
+from leakcheck.record.places import ONE_ROW
+from leakcheck.record.provenance import NO_MARKS, Marks, Origin, Tag, blurred, learned, raw, shifted, without_raw
+from leakcheck.record.rows import Cut, Ordering, Rows, Side, Source, union, without_counters
+
+
+def select(run: Interpreter, data: Data, key: Value) -> Value:
+    if data.wrapped and type(key) is Const:
+        return data.derive(condition=data.condition)
+    if is_callable(key):
+        key = run.call(key, Arguments.of(data.derive()))
+    if data.rows is None or (data.rows.is_kind("groups") and _looks_up(data, key)):
+        return _look_up(run, data, key)
+    row_key, column_key = _parts(run, data, key)
+    if row_key is None:
+        return data.derive() if column_key is None else columns.pick(run, data, column_key, _by_position(data))
+    if column_key is None and _may_be_tuple(data, row_key):
+        return assumptions.member(run, data, identity(row_key))
+    picked = pick_rows(run, data, row_key)
+    if (piece := data.current_piece()) and piece.over == "rows":
+        picked = picked.doubted()  # within one row, a key picks fields
+    if column_key is None:
+        return picked
+    picked = series.note_patch(run, picked, row_key, column_key)
+    return columns.pick(run, picked, column_key, _by_position(data))
+
+
+def _by_position(data: Data) -> bool:
+    return data.indexer == "position" or (data.indexer is None and data.form in ("array", "column", "bundle"))
+
+
+def _looks_up(data: Data, key: Value) -> bool:
+    first = key.items[0] if type(key) is Items and key.kind == "tuple" and key.items else key
+    return type(first) is Data and first.rows is not None and not first.rows.is_kind("groups") and not first.is_vague()
+
+
+def _look_up(run: Interpreter, statistic: Data, key: Value) -> Value:
+    """Part of a statistic is still that statistic."""
+    keys = key.items if type(key) is Items and key.kind == "tuple" else [key]
+    if statistic.form not in ("column", "unknown") or statistic.columns:
+        for part in reversed(keys):
+            if text_of(part) is not None or (type(part) is Items and columns.known_names(part)[1]):
+                picked = columns.pick(run, statistic, part)
+                if len(keys) == 1 or type(picked) is not Data:
+                    return picked
+                statistic = picked
+                break
+    elif statistic.members and identity(key) in statistic.members:
+        return statistic.members[identity(key)]
+    tables = [part for part in keys if type(part) is Data and part.rows and not part.is_vague()]
+    if tables:
+        return combined(run, [*tables, Data.scalar(statistic.influences())])
+    return statistic.adding(without_raw(key.marks()), condition=statistic.condition)
+
+
+def _parts(run: Interpreter, data: Data, key: Value) -> tuple[Value | None, Value | None]:
+    """The key's row part and column part."""
+    if type(key) is Items and key.kind == "tuple" and len(key.items) > 1:
+        first, *others = key.items
+        if data.form == "frame" and data.indexer is None and text_of(first) is not None:
+            return None, Items(key.items)
+        narrowing = [part for part in others if not _takes_all(part)]
+        return (None if _takes_all(first) else first), (narrowing[-1] if narrowing else None)
+    if _takes_all(key):
+        return None, None
+    if data.indexer:
+        is_field = data.current_piece() is not None and text_of(key) is not None
+        return (None, key) if is_field else (key, None)
+    return (key, None) if _picks_rows(run, data, key) else (None, key)
+
+
+def _takes_all(key: Value) -> bool:
+    return (type(key) is Span and key.is_everything()) or (type(key) is Const and key.value in (None, ...))
+
+
+def _picks_rows(run: Interpreter, data: Data, key: Value) -> bool:
+    if type(key) is Span:
+        return True
+    if type(key) is Data:
+        if key.rows is None:
+            return data.form in ("array", "column") and not key.influences()
+        if key.is_vague() and not key.condition:
+            is_by_row = data.form == "array" or (data.form != "frame" and not data.columns)
+            return is_by_row and not key.current_piece()
+        is_foreign = data.rows is not None and not set(key.rows.sources()) & set(data.rows.sources())
+        if data.form == "frame" and is_foreign and not key.condition and not key.rows.sides():
+            return False  # names, read from somewhere else
+        is_label = key.rows.is_kind("groups") and key.form == "index" and not key.condition and data.form == "frame"
+        is_label = is_label and not key.rows.sides()
+        return not is_label and not (key.current_piece() and data.form == "frame" and not key.condition)
+    if isinstance(key, Items | OneOf):
+        has_text = any(text_of(item) is not None for item in key.children())
+        return not has_text and (data.form not in ("frame", "unknown") or as_data(run, key).rows is not None)
+    if isinstance(key, Labels) or text_of(key) is not None:
+        return False
+    if data.form == "bundle":
+        return type(key) is Number
+    is_field_of_row = type(key) is Const and data.current_piece() is not None and data.piece[-1].over == "rows"
+    return data.form != "frame" and not is_field_of_row and not (type(key) is Const and key.value in data.columns)
+
+
+def pick_rows(run: Interpreter, data: Data, key: Value) -> Data:
+    assert data.rows is not None
+    if type(key) is Span:
+        return _slice(run, data, key)
+    if type(key) is Number and (counter := key.amount.counter()) and counter.loop:
+        if counter.loop.over == "other" and counter.loop.active:
+            counter.loop.over = "rows"
+        rows = data.rows.restricted([Side(_slicing(run, data.rows), 0, key.amount, key.amount.plus(ONE))])
+        ahead = key.amount.without(counter).sign() or 0
+        row = data.mapped(lambda marks: shifted(marks, ahead, None)) if ahead else data
+        return row.derive(rows=rows, piece=(*data.piece, counter.loop))
+    if type(key) is Const and data.blocks and key.value in data.blocks:
+        return data.derive(rows=indexed(run, data.rows, data.blocks[key.value]), blocks=None)
+    if isinstance(key, Const | Number) and data.grouping:
+        return grouping.summarise_groups(run, data, "first")
+    if isinstance(key, Const | Number):
+        piece = data.piece if data.form == "unknown" or text_of(key) else (*data.piece, ONE_ROW)
+        return data.derive(rows=some_rows(run, data.rows, ("row", identity(key))), piece=piece)
+    index = as_data(run, key)
+    if index.span and index.span[2] == ONE:
+        return between(run, data, index.span[0] if index.span[0] != ZERO else None, index.span[1])
+    if index.rows is None or (index.is_vague() and not index.condition and not index.rows.sides()):
+        unknown = data.derive(rows=some_rows(run, data.rows, ("rows", identity(key))))
+        return unknown.doubted() if data.form == "unknown" and not data.indexer else unknown  # they may be columns
+    if index.condition or (
+        not (index.is_list and index.form != "column" and not raw(index.marks()))
+        and not (index.form == "index" or index.current_piece() or index.rows.sides() - data.rows.sides())
+    ):
+        may_be_names = index.form == "unknown" and not index.condition and not data.indexer
+        filtered = data.derive(rows=data.rows.restricted(masks.condition_of(run, index)))
+        return filtered.doubted() if may_be_names else filtered
+    copies = frozenset(
+        m for m in learned(index.marks()) if type(m) is Origin and m.step and m.step.kind == "resampling"
+    )
+    piece = (*data.piece, *(loop for loop in index.piece if loop not in data.piece))
+    return data.adding(
+        copies | series.windows_of(index), rows=indexed(run, data.rows, index.rows, column_key(index)), piece=piece
+    )
+
+
+def indexed(run: Interpreter, rows: Rows, index: Rows, which: Hashable = None) -> Rows:
+    """The rows at positions or labels that have been through these cuts."""
+    ours = {source.root() for source in rows.sources()}
+    if all(source.root() in ours for source in index.sources()):
+        return index.restricted(rows.common_sides() - index.common_sides())
+    if not index.sides():
+        is_permutation = index.is_shuffled() and not index.is_kind("groups")
+        return rows.reordered(index.order) if is_permutation else some_rows(run, rows, (index.regions, which))
+    return union([rows.restricted(region.sides) for region in index.regions], run.now()).reordered(index.order)
+
+
+def positions(run: Interpreter, lower: Amount, upper: Amount) -> Data:
+    """`range(lower, upper)`, as positions in the table whose length the bounds were computed from."""
+    rows = run.lengths.get(upper)
+    if rows is None:
+        measured = (run.lengths.get(Amount(frozenset({((symbol,), 1.0)}))) for symbol in upper.symbols())
+        rows = next(filter(None, measured), None)
+    if rows is None:
+        rows = run.remember(("positions", upper), lambda: Rows.of(Source("positions", "unknown")))
+        run.lengths[upper] = rows
+    index = Data(rows, NO_MARKS, "index")
+    if upper.counter() or lower.counter():
+        return index
+    return between(run, index, lower if lower != ZERO else None, upper if run.lengths.get(upper) != rows else None)
+
+
+def _slice(run: Interpreter, data: Data, key: Span) -> Data:
+    assert data.rows is not None
+    if key.step is not None:
+        if identity(key.step) == -1 and key.lower is None and key.upper is None:
+            return data.derive(rows=data.rows.reordered(run.remember(("reversed", data.rows), lambda: Ordering(False))))
+        return data.derive(rows=strided(run, data.rows, key.lower, key.step))
+    lower, upper = (None if bound is None else amount_of(run, bound) for bound in (key.lower, key.upper))
+    if text_of(key.lower) is not None or text_of(key.upper) is not None:
+        return data.derive(rows=data.rows.restricted([Side(run.cut("threshold", masks.INDEX), 0, lower, upper)]))
+    return between(run, data, None if lower == ZERO else lower, upper)
+
+
+def between(run: Interpreter, data: Data, lower: Amount | None, upper: Amount | None) -> Data:
+    if data.rows is None or (lower is None and upper is None):
+        return data.derive()
+    rows, length = data.rows, length_of(run, data.rows)
+    lower, upper = (bound.plus(length) if bound and bound.sign() == -1 else bound for bound in (lower, upper))
+    if upper == length:
+        upper = None
+    if lower is None and upper is None:
+        return data.derive()
+    if whole := _whole_parts(run, rows, lower, upper):
+        return data.derive(rows=whole)
+    if rows.order and not rows.order.stable:
+        # Every pass draws a new order, so a part is a new sample each time that it is read.
+        cut = Cut("split", run.now())
+        cut.shuffled = cut.mixes = True
+        return data.derive(rows=rows.restricted([Side(cut, 1)]))
+    if lower and upper and (counter := lower.counter()) and upper.counter() is counter and counter.loop:
+        part = data.derive(rows=rows.restricted([Side(_slicing(run, rows), 0, lower, upper)]))
+        return series.window(run, part, counter, lower, upper)
+    labelled = _labelled_part(rows)
+    if labelled and upper is None:
+        return data.derive(rows=Rows(rows.regions[len(labelled.regions) :]))
+    rows = labelled or rows
+    return data.derive(rows=rows.restricted([Side(_slicing(run, rows), 0, lower, upper)]))
+
+
+def _slicing(run: Interpreter, rows: Rows) -> Cut:
+    regions = tuple((region.source.root(), region.sides) for region in rows.regions)
+    cut = run.cut("slice", (regions, rows.order), "a slice")
+    cut.shuffled = cut.mixes = rows.is_shuffled()
+    cut.grouped = rows.is_kind("groups")
+    return cut
+
+
+def _whole_parts(run: Interpreter, rows: Rows, lower: Amount | None, upper: Amount | None) -> Rows | None:
+    """A concatenation, cut just where it was joined."""
+    if len(rows.regions) == 1 or rows.order:
+        return None
+    edges = [ZERO]
+    for region in rows.regions:
+        edges.append(edges[-1].plus(length_of(run, Rows((region,)))))
+    if (lower or ZERO) not in edges or (upper or edges[-1]) not in edges:
+        return None
+    regions = rows.regions[edges.index(lower or ZERO) : edges.index(upper or edges[-1])]
+    return Rows(regions) if regions else None
+
+
+def _labelled_part(rows: Rows) -> Rows | None:
+    """Training rows with the test file after them, cut at a typed-in number, are cut where they were joined."""
+    labelled = tuple(region for region in rows.regions if region.source.purpose != "test")
+    in_order = 0 < len(labelled) < len(rows.regions) and rows.regions[: len(labelled)] == labelled
+    return Rows(labelled) if in_order and not rows.order else None
+
+
+def without_rows(run: Interpreter, data: Data, key: Value) -> Data:
+    assert data.rows is not None
+    gone = pick_rows(run, data, key).rows
+    assert gone is not None
+    kept = tuple(region for region in data.rows.regions if region not in gone.regions)
+    if kept and set(gone.regions) <= set(data.rows.regions):
+        return data.derive(rows=Rows(kept, data.rows.order))
+    sides = gone.common_sides() - data.rows.common_sides()
+    if len(sides) == 1 and all(side.cut.kind != "opaque" for side in sides):
+        return data.derive(rows=data.rows.restricted([side.complement() for side in sides]))
+    is_a_few = isinstance(key, Const | Number) or (type(key) is Items and all(type(i) is Const for i in key.items))
+    if is_a_few:
+        return data.derive()
+    return data.derive(rows=data.rows.restricted([Side(run.cut("mask", ("without", gone)))]))
+
+
+def store(run: Interpreter, data: Data, key: Value, value: Value) -> None:
+    """`data[key] = value`."""
+    if not isinstance(value, Data | Const | Number | Items | OneOf) or (
+        data.is_vague() and data.rows and not data.columns and _is_object(value)
+    ):
+        data.members = data.members or {}
+        run.bind(data.members, identity(key), value)
+        return
+    target = data.owner[0] if data.indexer and data.owner else data
+    row_key, column_key = _parts(run, data, key) if data.rows or data.indexer or data.form == "array" else (None, key)
+    source = as_data(run, value) if type(value) is not Const else None
+    with run.changing(target):
+        if (
+            source
+            and source.rows
+            and (target.rows is None or (target.rows.is_kind("unknown") and not raw(target.marks())))
+        ) and not source.is_vague():
+            _adopt_rows(run, target, source, row_key is not None)
+        if type(value) is Const and row_key is None and target.rows and text_of(column_key) is not None:
+            value = Data.scalar(value.own | {Tag(value.value, target.rows)})
+        if type(value) is Const and type(column_key) is not Const and row_key is None:
+            target.become(target.doubted())  # columns that we cannot name were wiped
+        why = _mask_marks(row_key, value)
+        if column_key is not None and not (_by_position(data) and target.form != "frame"):
+            by_label = Data.scalar() if _by_position(data) else column_key
+            columns.assign(run, target, by_label, value, row_key is not None, why)
+        else:
+            marks = value.marks() if target.form == "column" or not raw(target.marks()) else without_raw(value.marks())
+            target.become(target.derive(rest=target.rest or NO_MARKS).adding(marks | why))
+
+
+def _is_object(value: Value) -> bool:
+    return type(value) is Const or (type(value) is Data and bool(value.rows and value.rows.sides()))
+
+
+def _adopt_rows(run: Interpreter, blank: Data, source: Data, partly: bool) -> None:
+    """An array that a loop fills part by part holds the rows that the loop divides."""
+    assert source.rows is not None
+    if not partly:
+        blank.rows, blank.piece = gathered(source).rows, source.piece
+        return
+    began = run.loops[-1].began if run.loops else run.serial
+    varying = {side for side in source.rows.sides() if side.cut.loop or side.cut.uses[-1].serial > began}
+    if source.current_piece() or varying or not source.rows.sides():
+        blank.rows = without_counters(source.rows if source.current_piece() else source.rows.without(varying))
+        blank.piece = source.piece[:-1]
+
+
+def _mask_marks(row_key: Value | None, value: Value) -> Marks:
+    """Values written where a mask holds depend on what the mask tested, unless they are statistics of those rows."""
+    if type(row_key) is not Data or not row_key.condition:
+        return NO_MARKS
+    marks = row_key.marks()
+    if learned(value.marks()) or row_key.is_structural:
+        return learned(marks)
+    return marks if type(value) is not Data or value.rows is None else blurred(marks)
+
+
+def strided(run: Interpreter, rows: Rows, start: Value | None, step: Value) -> Rows:
+    cut = run.cut("mask", ("every", identity(step)), "a strided slice")
+    cut.of_positions = cut.mixes = True
+    return rows.restricted([Side(cut, identity(start) or 0)])
+
+
+def _may_be_tuple(data: Data, key: Value) -> bool:
+    is_whole = data.form == "unknown" and not data.indexer and not data.piece and data.rows and not data.rows.sides()
+    return bool(is_whole) and type(key) is Const and type(key.value) is int

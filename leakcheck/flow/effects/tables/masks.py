@@ -1,0 +1,183 @@
+"""Conditions on rows."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+
+from leakcheck.flow import assumptions
+from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.tables import column_key
+from leakcheck.flow.domain.values import Const, Number, Value, identity
+from leakcheck.flow.effects.invocation import Invocation, effect
+from leakcheck.flow.language import comparisons
+from leakcheck.flow.language.conversion import as_data, combined, some_rows
+from leakcheck.flow.language.interpreter import Interpreter
+from leakcheck.flow.language.scalars import amount_of
+from leakcheck.record.provenance import NO_MARKS, Tag, learned, raw
+from leakcheck.record.rows import Cut, Rows, Side, Source
+
+INDEX = ("index",)
+_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
+
+
+def condition_of(run: Interpreter, mask: Data) -> frozenset[Side]:
+    if mask.condition is None:
+        key = column_key(mask) if mask.owner else mask
+        cut = _cut(run, "mask", ("true", key), mask)
+        cut.of_positions = cut.of_positions or not mask.marks()  # filled in by hand
+        mask.condition = frozenset({Side(cut)})
+    return mask.condition
+
+
+def _cut(run: Interpreter, kind: str, key: Hashable, column: Data) -> Cut:
+    cut = run.cut("threshold" if kind == "threshold" else "mask", key, "a condition")
+    cut.column_name = column.name
+    cut.column, cut.of_positions = column_key(column), column.form == "index" and column.name != INDEX
+    if any(origin.source and origin.source.kind == "noise" for origin in raw(column.marks())):
+        cut.shuffled = cut.mixes = True
+    return cut
+
+
+def compared(run: Interpreter, sign: str, left: Value, right: Value) -> Data:
+    mask = combined(run, [left, right])
+    if type(left) is not Data or (left.is_vague() and type(right) is Data and not right.is_vague()):
+        left, right, sign = right, left, _MIRRORED.get(sign, sign)
+    if type(left) is not Data or left.rows is None or (type(right) is Data and not _is_one_value(right)):
+        return mask
+    key = INDEX if left.name == INDEX else column_key(left)
+    if left.rows.is_kind("noise"):
+        key = left.rows.regions[0].source
+    if sign in _MIRRORED:
+        bound = amount_of(run, right)
+        cut = _cut(run, "threshold", key, left)
+        side = Side(cut, 0, None, bound) if "<" in sign else Side(cut, 0, bound, None)
+    else:
+        side = _equality(run, left, key, right)._replace(inside=sign == "==")
+    mask.condition = frozenset({side})
+    return mask
+
+
+def _is_one_value(data: Data) -> bool:
+    return data.is_vague() or data.current_piece() is not None
+
+
+def _equality(run: Interpreter, column: Data, key: Hashable, wanted: Value) -> Side:
+    tags = [mark for mark in column.marks() if type(mark) is Tag]
+    if len({tag.value for tag in tags}) > 1 and type(wanted) is Const:
+        # A flag that was set before two tables were joined finds them again.
+        membership = {source: tag.value == wanted.value for tag in tags for source in tag.rows.sources()}
+        if len(membership) == sum(len(tag.rows.sources()) for tag in tags):
+            cut = _cut(run, "mask", ("flag", key, wanted.value), column)
+            cut.membership = membership
+            return Side(cut)
+    cut = _cut(run, "mask", ("equal", key), column)
+    cut.class_of, cut.mixes = frozenset(raw(column.marks())), cut.mixes or cut.of_positions
+    counter = wanted.amount.counter() if type(wanted) is Number else None
+    cut.loop = (counter.loop if counter else wanted.current_piece() if type(wanted) is Data else None) or cut.loop
+    if counter and counter.loop and counter.loop.over == "other":
+        counter.loop.over = "folds"
+    if isinstance(column.name, str) and assumptions.names_subject(run, column.name):
+        cut.subject = column.name
+    return Side(cut, identity(wanted))
+
+
+def joined(run: Interpreter, sign: str, left: Data, right: Data) -> Data:
+    mask = combined(run, [left, right])
+    if "index" in (left.form, right.form) and not (left.condition and right.condition):
+        return mask.derive(rows=mask.rows and some_rows(run, mask.rows))
+    first, second = condition_of(run, left), condition_of(run, right)
+    either = frozenset({Side(_cut(run, "mask", ("or", first, second), left))})
+    mask.condition = _intersection(first | second) if sign == "&" else either
+    mask.is_structural = left.is_structural and right.is_structural
+    return mask
+
+
+def _intersection(sides: frozenset[Side]) -> frozenset[Side]:
+    """`(t >= a) & (t < b)` is one interval."""
+    for low in sides:
+        for high in sides:
+            if low.cut is high.cut and low.lower and not low.upper and high.upper and not high.lower:
+                return sides - {low, high} | {low._replace(upper=high.upper)}
+    return sides
+
+
+def negated(run: Interpreter, mask: Data) -> Data:
+    if mask.rows is None:
+        return mask
+    sides = condition_of(run, mask)
+    if len(sides) > 1:
+        return mask.derive(condition=frozenset({Side(run.cut("mask", ("not", sides), "a condition"))}))
+    return mask.derive(condition=frozenset(side.complement() for side in sides))
+
+
+def distinct(run: Interpreter, data: Data) -> Data:
+    if data.rows is None or data.form == "index":
+        return data.derive()
+    parent = data.rows
+
+    def make() -> Rows:
+        source = Source(f"the values of `{data.name}`", "groups")
+        source.parent = parent
+        return Rows.of(source)
+
+    return Data(run.remember(("distinct", parent.regions, column_key(data)), make), NO_MARKS, "index")
+
+
+@effect("missing")
+def _missing(call: Invocation) -> Value:
+    data = call.data()
+    if data.rows is None:
+        return data.derive()
+    cut = _cut(call.run, "mask", ("missing", column_key(data), data.rows.regions), data)
+    sources = data.rows.sources()
+    if len({source.purpose == "test" for source in sources}) > 1:
+        # In training and test rows joined, it is the test rows that lack a value.
+        cut.membership = {source: source.purpose == "test" for source in sources}
+    condition = frozenset({Side(cut, inside=not call.flag("negated"))})
+    return data.mapped(lambda _: NO_MARKS, condition=condition, is_structural=True)
+
+
+@effect("member")
+def _member(call: Invocation) -> Value:
+    """`isin`: rows whose key is on one side of a split are on that side."""
+    run, data, values = call.run, call.data(), call.given("values")
+    mask = data.adding(learned(values.marks()) if values else NO_MARKS)
+    if values is None or data.rows is None:
+        return mask
+    listed = as_data(run, values)
+    sides = listed.rows.common_sides() - data.rows.common_sides() if listed.rows else None
+    if sides and data.form != "index" and listed.form != "index":
+        # Picked by a key that rows on both sides may share.
+        sides = None
+    opaque = run.cut("opaque", ("among", column_key(data), identity(values)))
+    plain = _cut(run, "mask", ("among", column_key(data), identity(values)), data)
+    is_typed_in = listed.rows is None and type(values) is not Data
+    mask.condition = sides or frozenset({Side(plain if is_typed_in or listed.influences() else opaque)})
+    return mask
+
+
+@effect("comparison")
+def _comparison(call: Invocation) -> Value:
+    data, other, upper = call.data(), call.given("other"), call.given("upper")
+    if other is None:
+        return data.derive()
+    mask = comparisons.compare(call.run, str(call.constant("sign")), data, other)
+    below = upper and comparisons.compare(call.run, "<=", data, upper)
+    return joined(call.run, "&", mask, below) if type(mask) is Data and type(below) is Data and mask.rows else mask
+
+
+@effect("negation")
+def _negation(call: Invocation) -> Value:
+    return negated(call.run, call.data())
+
+
+@effect("where")
+def _where(call: Invocation) -> Value:
+    """With one argument, the positions where it holds; with three, a row-wise choice."""
+    mask = call.data()
+    if len(call.arguments.positional) > 1:
+        return combined(call.run, call.arguments.positional)
+    if mask.rows is None:
+        return mask.derive(wrapped=bool(call.flag("wrapped")))
+    rows = mask.rows.restricted(condition_of(call.run, mask))
+    return mask.collapsed(NO_MARKS, rows=rows, form="index", wrapped=bool(call.flag("wrapped")))

@@ -1,0 +1,191 @@
+"""Shuffling, sorting, sampling and resampling rows."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+
+from leakcheck.flow import assumptions
+from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.objects import Estimator
+from leakcheck.flow.domain.tables import with_rows
+from leakcheck.flow.domain.values import NONE, Const, Handle, Items, Labels, Number, Value, identity, text_of
+from leakcheck.flow.effects.invocation import Invocation, effect
+from leakcheck.flow.effects.tables import columns, indexing
+from leakcheck.flow.language import choosing
+from leakcheck.flow.language.conversion import as_data, some_rows
+from leakcheck.flow.language.interpreter import Interpreter
+from leakcheck.flow.language.scalars import amount_of, number_of
+from leakcheck.record.amounts import ZERO
+from leakcheck.record.provenance import NO_MARKS, Origin, learned, without_raw
+from leakcheck.record.rows import Ordering, Rows, Side, align
+
+
+def seed_of(call: Invocation) -> Hashable:
+    """Equal for two calls only if they draw the same random numbers."""
+    given = call.given("seed")
+    generator = call.receiver if type(call.receiver) is Handle and call.receiver.role == "generator" else given
+    if type(generator) is Handle:
+        seed = generator.made.given("seed") or generator.state.get("seed")
+        draws = generator.state["draws"] = Const((identity(generator.state.get("draws")), call.name))
+        return object() if seed is None else (identity(seed), draws.value)
+    if given is None and call.arguments.spread is not None:
+        return "unknown"
+    return call.run.randomness(identity(call.get("seed")))
+
+
+def shuffled(run: Interpreter, rows: Rows, seed: Hashable, stable: bool = True) -> Rows:
+    return rows.reordered(
+        run.remember(("shuffled", rows.is_shuffled() and rows.order, seed, stable), lambda: Ordering(True, stable))
+    )
+
+
+def with_copies(run: Interpreter, data: Data, copied: Data, name: str) -> Data:
+    """`data` after some rows of `copied` were repeated in it or used to make new ones."""
+    assert copied.rows is not None and data.rows is not None
+    step = run.learn("resampling", name, copied, copied.rows)
+    step.within = copied.current_piece()
+    order = Ordering(data.rows.is_shuffled())
+    return data.adding(frozenset({Origin(None, step=step)}), rows=data.rows.reordered(order))
+
+
+def sampled(run: Interpreter, rows: Rows, seed: Hashable, size: Hashable, is_minor: bool = False) -> Rows:
+    cut = run.cut("sample", (rows, seed, size), "`sample`")
+    cut.shuffled = cut.mixes = True
+    cut.grouped = rows.is_kind("groups")
+    return shuffled(run, rows.restricted([Side(cut, int(is_minor))]), seed)
+
+
+def subset(call: Invocation, data: Data) -> Value:
+    """The training or validation part that a loader cuts off by itself."""
+    wanted, seed = text_of(call.given("subset")) or "", call.given("seed")
+    purpose = assumptions.purpose_of(wanted)
+    if (purpose is None and wanted != "both") or data.rows is None:
+        return data
+    cut = call.run.cut("split", (data.rows.regions, identity(seed)), f"`{call.name}`")
+    cut.shuffled = type(seed) is Const
+    parts: list[Value] = [data.derive(rows=data.rows.restricted([Side(cut, part)])) for part in (0, 1)]
+    return Items(parts, "tuple") if purpose is None else parts[purpose != "train"]
+
+
+def _population(call: Invocation, value: Value) -> Data:
+    if isinstance(value, Number | Const):
+        return indexing.positions(call.run, ZERO, amount_of(call.run, value))
+    return as_data(call.run, value)
+
+
+@effect("shuffle")
+def _shuffle(call: Invocation) -> Value:
+    run, seed = call.run, seed_of(call)
+    given = call.arguments.positional if call.flag("spread") else [call.given("data") or NONE]
+    if len(given) == 1 and type(given[0]) is Items and "inplace" in call.entry.defaults:
+        return _shuffle_list(run, given[0], seed)
+    stable = call.flag("reshuffles") is False or call.constant("reshuffles") is False
+    tables = [_population(call, value) for value in given]
+    results: list[Value] = [
+        table.derive(rows=table.rows and shuffled(run, table.rows, seed, stable)) for table in tables
+    ]
+    return results[0] if len(results) == 1 else Items(results)
+
+
+def _shuffle_list(run: Interpreter, items: Items, seed: Hashable) -> Value:
+    def reorder(value: Value, depth: int = 0) -> Value:
+        if type(value) is Items and not depth:
+            return Items([reorder(item, 1) for item in value.items], value.kind, value.exact)
+        return value.derive(rows=shuffled(run, value.rows, seed)) if type(value) is Data and value.rows else value
+
+    items.items, items.exact = [reorder(item) for item in items.items], False
+    return NONE
+
+
+@effect("sample")
+def _sample(call: Invocation) -> Value:
+    run, seed = call.run, seed_of(call)
+    given = call.arguments.positional if call.flag("spread") else [call.given("data") or NONE]
+    size, fraction = call.given("size"), number_of(call.given("fraction"))
+    if not given or isinstance(given[0], Labels) or call.constant("axis") in (1, "columns"):
+        return Data.scalar() if not given or type(given[0]) is not Data else given[0].doubted()
+    results: list[Value] = []
+    for table in [_population(call, value) for value in given]:
+        if table.rows is None or (table.form == "column" and table.piece):
+            results.append(table.derive())
+        elif call.flag("replace"):
+            drawn = table.derive(rows=sampled(run, table.rows, seed, identity(size)), grouping=None)
+            results.append(with_copies(run, drawn, table, call.name))
+        elif fraction == 1 or (
+            type(size) is Number and run.lengths.get(size.amount) == table.rows and call.given("replace")
+        ):
+            results.append(table.derive(rows=shuffled(run, table.rows, seed), grouping=None))
+        else:
+            key = identity(size), identity(call.given("fraction"))
+            rows = sampled(run, table.rows, seed, key, fraction is not None and fraction < 0.5)
+            results.append(table.derive(rows=rows, grouping=None))
+    return results[0] if len(results) == 1 else Items(results)
+
+
+@effect("repeat")
+def _repeat(call: Invocation) -> Value:
+    data = call.data()
+    along_rows = call.constant("axis") == 0 or (data.form == "index" and call.given("axis") is None)
+    if data.rows is None or data.current_piece() or not along_rows:
+        return data.doubted()
+    return with_copies(call.run, data, data, call.name)
+
+
+@effect("resample")
+def _resample(call: Invocation) -> Value:
+    """A resampler's `fit_resample`."""
+    assert call.receiver is not None
+    data, target = call.data(), call.table("target")
+    return Items([*resample(call.run, call.receiver, data, target)], "tuple")
+
+
+def resample(run: Interpreter, sampler: Value, data: Data, target: Data | None) -> tuple[Data, Data]:
+    rows = with_rows(data)
+    if target and target.rows:
+        align(rows, target.rows)
+    name = sampler.name if type(sampler) is Estimator else "the resampler"
+    run.clue("rare", f"`{name}` rebalances the classes")
+    if type(sampler) is Estimator and sampler.role == "resampler" and not sampler.option("copies"):
+        result = data.derive(rows=sampled(run, rows, object(), None).reordered(Ordering(False)))
+    else:
+        result = with_copies(run, data, data, name)
+    return result, (target or data).derive(rows=result.rows)
+
+
+@effect("sort")
+def _sort(call: Invocation) -> Value:
+    run, data, key = call.run, call.data(), call.given("keys")
+    by = as_data(run, columns.pick(run, data, key)) if key and data.form == "frame" else data
+    ranked = choosing.ranking(run, by, None)
+    if data.rows is None or (data.rows.is_kind("groups", "unknown") and (ranked or learned(by.marks()))):
+        # The order of a statistic's entries is learned too.
+        result = data.adding(ranked | learned(by.marks()))
+        return choosing.take_top(run, result.marks(), result) if call.constant("count") == 1 else result
+    order = run.remember(("sorted", identity(key), call.flag("ascending")), lambda: Ordering(shuffled=False))
+    order.descending = call.given("ascending") is not None and call.flag("ascending") is False
+    rows = data.rows.reordered(order)
+    if call.given("count") or call.flag("keeps_top"):
+        rows = some_rows(run, rows)
+    if call.flag("gives_positions"):
+        return (
+            data.collapsed(NO_MARKS, rows=rows, form="index")
+            if call.constant("axis") is None and not data.piece
+            else data.doubted()
+        )
+    return data.derive(rows=rows)
+
+
+@effect("seed")
+def _seed(call: Invocation) -> Value:
+    seed = call.given("seed")
+    if type(call.receiver) is Handle:
+        call.receiver.state = {"seed": seed} if seed else {}
+        return call.receiver
+    call.run.seed = None if seed is None else (identity(seed), 0)
+    return NONE
+
+
+@effect("noise")
+def _noise(call: Invocation) -> Value:
+    """Random numbers: made-up rows, or a draw whose range was learned."""
+    return Data.fresh("random numbers", "noise", "array", without_raw(call.arguments.marks()))

@@ -1,0 +1,147 @@
+"""Reading neighbouring rows: shifts, rolling and sliding windows, back-fill; and evidence of time and place."""
+
+from __future__ import annotations
+
+from leakcheck.flow.domain.data import Data, Window
+from leakcheck.flow.domain.tables import bundle
+from leakcheck.flow.domain.values import Span, Value
+from leakcheck.flow.effects.invocation import Invocation, effect
+from leakcheck.flow.language.interpreter import Interpreter
+from leakcheck.flow.language.scalars import amount_of
+from leakcheck.record.amounts import ONE, Amount, Symbol
+from leakcheck.record.events import Clue
+from leakcheck.record.places import Loop
+from leakcheck.record.provenance import Marks, Origin, raw, shifted
+
+
+def neighbours(run: Interpreter, data: Data, by: int, description: str) -> Data:
+    """Each row gets values from other rows, the latest of them `by` rows ahead."""
+    piece = data.current_piece()
+    if data.rows is None or data.transposed or (piece and piece.over == "rows"):
+        return data.derive(window=None)
+    if data.grouping and data.grouping.names:
+        clue = run.clue("group", f"{description} within each `{data.grouping.names[0]}`")
+        clue.key_names = data.grouping.names
+    else:
+        clue = run.clue("time", description)
+    clue.loop = piece
+    return data.mapped(lambda marks: shifted(marks, by, clue), window=None)
+
+
+def window(run: Interpreter, part: Data, counter: Symbol, lower: Amount, upper: Amount) -> Data:
+    """A slice that moves with a loop: a batch or a fold if the slices follow on, else a sliding window."""
+    loop = counter.loop
+    assert loop is not None
+    outer = part.current_piece()
+    part = part.derive(piece=(*part.piece, loop))
+    width, stride = upper.minus(lower), lower.slope(counter).times(loop.stride)
+    if width.counter() is counter or (outer and outer.over == "rows" and outer is not loop):
+        return part
+    overlapping = stride != width and stride.minus(width).sign() != 1 and width != ONE
+    if overlapping and loop.over == "other":
+        loop.over = "rows"
+    if outer and outer.over == "recordings":
+        clue = run.clue("group", "each recording is cut into several windows")
+    elif overlapping:
+        clue = run.clue("time", "the rows are overlapping windows of one series")
+    else:
+        return part
+    clue.loop, clue.slides = loop, True
+    return part.mapped(lambda marks: shifted(marks, -1, clue))
+
+
+def windows_of(data: Data) -> Marks:
+    """The evidence of lags and windows, without the columns that they were taken of."""
+    return frozenset(Origin(None, window=origin.window) for origin in raw(data.marks()) if origin.window)
+
+
+def note_patch(run: Interpreter, data: Data, row_key: Value, column_key: Value) -> Data:
+    """A window that slides along two axes is a patch around a pixel."""
+    is_moving = [
+        type(key) is Span and key.lower is not None and amount_of(run, key.lower).counter() is not None
+        for key in (row_key, column_key)
+    ]
+    clue = next((origin.window for origin in raw(data.marks()) if origin.window and origin.window.slides), None)
+    if all(is_moving) and clue and clue.at.site.node is run.node and clue.kind == "time":
+        clue.kind, clue.description = "place", "the rows are overlapping patches of one image"
+    return data
+
+
+def summarised(marks: Marks, piece: Loop) -> Marks:
+    """A summary of one recording is one row again, whatever lags and windows were taken within it."""
+    return frozenset(
+        mark._replace(window=None, offset=0) if type(mark) is Origin and _is_within(mark.window, piece) else mark
+        for mark in marks
+    )
+
+
+def _is_within(clue: Clue | None, piece: Loop) -> bool:
+    if clue is None or clue.loop is None:
+        return False
+    return not clue.loop.active if clue.slides else clue.loop is piece
+
+
+@effect("shift")
+def _shift(call: Invocation) -> Value:
+    data, periods = call.data(), call.get("periods")
+    if call.constant("axis") in (1, -1, "columns") and (data.form != "column" or call.given("axis")):
+        return data.doubted()
+    amount = amount_of(call.run, periods) if periods else ONE
+    steps = amount.constant()
+    if steps is None:
+        steps = amount.sign() or 1
+    by = int(steps if call.flag("leads") else -steps)
+    if data.rows and data.rows.order and data.rows.order.descending:
+        by = -abs(by)  # newest first, or sorted by something else: no evidence of looking ahead
+    if by == 0:
+        return data.derive()
+    if call.flag("keeps_own"):
+        return neighbours(call.run, data, max(by, 0), f"`{call.name}` compares neighbouring rows")
+    return neighbours(call.run, data, by, f"`{call.name}` takes values from {'later' if by > 0 else 'earlier'} rows")
+
+
+@effect("rolling")
+def _rolling(call: Invocation) -> Value:
+    data = call.data()
+    if call.constant("axis") in (1, "columns"):
+        return data.doubted()
+    offset = 1 if call.flag("centred") else -1 if call.constant("closed") in ("left", "neither") else 0
+    view = Window(offset, f"`{call.name}` summarises neighbouring rows")
+    return neighbours(call.run, data, *view) if call.flag("summarises") else data.derive(window=view)
+
+
+@effect("backfill")
+def _backfill(call: Invocation) -> Value:
+    data = call.data()
+    if data.rows is None or data.current_piece() or call.constant("axis") in (1, "columns"):
+        return data.derive()
+    return data.adding(frozenset({call.run.clue("backfill", "gaps are filled from later rows")}))
+
+
+@effect("windows")
+def _windows(call: Invocation) -> Value:
+    """A library's own sliding windows."""
+    data, target = call.data(), call.table("target")
+    piece = data.current_piece()
+    if call.flag("of_recordings") and not (piece and piece.over == "recordings"):
+        return data.doubted()  # the trials of one recording do not overlap
+    windows = neighbours(call.run, data, -1, "the rows are overlapping windows of one series")
+    for origin in raw(windows.marks()):
+        if origin.window and origin.window.at.site.node is call.run.node:
+            origin.window.slides = True
+            if piece and piece.over == "recordings":
+                origin.window.kind, origin.window.description = "group", "each recording is cut into several windows"
+    return bundle([windows, target]) if target else windows.doubted()
+
+
+@effect("evidence")
+def _evidence(call: Invocation) -> Value:
+    """Keeps the rows, and shows that they are ordered in time or laid out in space."""
+    data = call.data()
+    if call.constant("kind") == "time":
+        clue = call.run.clue("time", f"`{call.name}` treats the rows as a time series")
+    else:
+        clue = call.run.clue("place", f"`{call.name}` makes the rows points on a map")
+    for source in data.rows.sources() if data.rows else ():
+        source.clues += (clue,)
+    return data.derive()

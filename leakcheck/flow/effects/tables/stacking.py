@@ -1,0 +1,163 @@
+"""Putting tables together, and noticing when that copies rows."""
+
+from __future__ import annotations
+
+from leakcheck.flow.domain.data import Column, Data
+from leakcheck.flow.domain.tables import beside, bundle, gathered
+from leakcheck.flow.domain.values import Const, Items, Labels, Mapping, Value, flattened
+from leakcheck.flow.effects.invocation import Invocation, effect
+from leakcheck.flow.effects.tables import columns, indexing, sampling
+from leakcheck.flow.language.conversion import as_data, some_rows, stacked
+from leakcheck.flow.language.interpreter import Interpreter
+from leakcheck.record.places import ONE_ROW, exclusive
+from leakcheck.record.provenance import NO_MARKS, Origin, blurred, learned, raw
+from leakcheck.record.rows import contains, without_counters
+
+
+def _parts(call: Invocation) -> list[Data]:
+    given = call.arguments.values()[:2] if call.flag("pairwise") else [call.subject()]
+    values: list[Value] = []
+    for value in given:
+        listed = isinstance(value, Items | Mapping) and not (call.flag("pairwise") and value is given[0])
+        values += value.children() if listed else [value]
+    tables = [as_data(call.run, value) for value in values if not isinstance(value, Const | Labels)]
+    return [gathered(table) for table in tables]
+
+
+@effect("concatenate")
+def _concatenate(call: Invocation) -> Value:
+    run, subject = call.run, call.subject()
+    if type(subject) is Data and not call.flag("pairwise"):
+        return subject.derive()
+    if type(subject) is Data and subject.is_vague() and subject.rows is None and call.flag("pairwise"):
+        return _grow(call, subject)
+    parts = _parts(call)
+    if not parts:
+        return Data.scalar(call.arguments.marks())
+    axis = call.get("axis")
+    is_sideways = axis is not None and call.constant("axis") not in (0, "index", "rows", "vertical", "diagonal")
+    same_rows = len({part.rows.regions for part in parts if part.rows}) == 1
+    if call.flag("flat_is_stacked") and not same_rows and all(part.form in ("column", "index") for part in parts):
+        is_sideways = False
+    if is_sideways or (same_rows and len(parts) > 1 and not _same_columns(parts)):
+        table = beside(parts)
+        return table.derive(
+            form=call.constant("form") or table.form,
+            transposed=not is_sideways
+            and all(part.form == "column" for part in parts)
+            and bool(call.flag("makes_rows")),
+        )
+    # The items of a list that a loop filled are samples, which need not have been added together.
+    is_sampled = type(subject) is Items and not subject.exact
+    table = stacked(run, parts) if is_sampled else concatenated(run, parts, call.name)
+    keys = list(subject.entries) if type(subject) is Mapping else columns.known_names(call.given("keys") or Value())[0]
+    table.blocks = {key: part.rows for key, part in zip(keys, parts, strict=False) if part.rows}
+    return table
+
+
+def concatenated(run: Interpreter, parts: list[Data], name: str) -> Data:
+    table = stacked(run, parts)
+    twice = next((b for i, a in enumerate(parts) for b in parts[i + 1 : i + 9] if _repeats(a, b)), None)
+    return sampling.with_copies(run, table, twice, name) if twice else table
+
+
+def _grow(call: Invocation, unknown: Data) -> Value:
+    """`append` on something that may be a list."""
+    with call.run.changing(unknown):
+        unknown.become(unknown.adding(learned(call.arguments.marks())))
+    parts = _parts(call)
+    return stacked(call.run, parts)
+
+
+def _same_columns(parts: list[Data]) -> bool:
+    read = [
+        {(origin.source, origin.column) for origin in raw(part.marks()) if not _is_noise(origin, part)}
+        for part in parts
+        if part.rows
+    ]
+    return all(columns_read == read[0] for columns_read in read)
+
+
+def _repeats(first: Data, second: Data) -> bool:
+    if not first.rows or not second.rows or first.piece or second.piece or first.is_vague() or second.is_vague():
+        return False
+    is_nested = contains(first.rows, second.rows) or contains(second.rows, first.rows)
+    return is_nested and _same_columns([first, second]) and bool(raw(first.marks()))
+
+
+def note_copy(run: Interpreter, items: Items, added: Value) -> Value:
+    """A loop that adds two versions of each row to one list is augmenting the data."""
+    loop = added.current_piece() if type(added) is Data else None
+    if type(added) is not Data or not added.rows or loop is None or added.is_vague():
+        return added
+    rows, windows = added.rows, [origin.window for origin in raw(added.marks()) if origin.window]
+    row = added.derive(is_stack=any(clue.slides and clue.loop and not clue.loop.active for clue in windows))
+    earlier, arms, node = run.remember(("first", items, loop), lambda: (row, run.arms, run.node))
+    holds_rows = all(items.born < each.began for each in added.piece if each.active and each is not ONE_ROW)
+    is_another = holds_rows and node is not run.node and not exclusive(arms, run.arms) and row.form != "column"
+    if is_another and earlier.rows == rows and _same_columns([earlier, row]):
+        return sampling.with_copies(run, row, row.derive(rows=without_counters(rows), piece=()), "append")
+    return row
+
+
+@effect("merge")
+def _merge(call: Invocation) -> Value:
+    run, left, right = call.run, call.data(), call.given("other")
+    if right is None:
+        return left.derive()
+    others = [as_data(run, value) for value in (flattened(right) if type(right) is Items else [right])]
+    tables = [left, *others]
+    if call.constant("how") == "right":
+        tables.reverse()
+    if call.constant("how") in ("anti", "left_anti", "leftanti") and left.rows and others and others[0].rows:
+        return indexing.without_rows(run, left, others[0].derive(form="index"))
+    if call.constant("how") in ("semi", "left_semi"):
+        return left.derive(rows=left.rows and some_rows(run, left.rows))
+    keys = columns.known_names(call.given("keys") or Items([]))[0]
+    joined = [_joining(table, keys) for table in tables[1:]]
+    if call.given("keys") and tables[0].rows:
+        # Joined to itself by key, a table brings other rows' values: a lag, perhaps.
+        own = set(tables[0].rows.sources())
+        joined = [t.mapped(blurred) if t.rows and own.intersection(t.rows.sources()) else t for t in joined]
+    merged = beside([tables[0], *joined])
+    return merged.derive(form="frame", library=left.library)
+
+
+def _joining(table: Data, keys: list[object]) -> Data:
+    """A summary that keeps its column's name gets a suffix when it meets that column, so its name is not known."""
+    if table.form == "column" and table.name is not None:
+        table = beside([table])
+    kept: dict[object, Column] = {}
+    rest = table.rest
+    for name, column in table.columns.items():
+        if any(type(mark) is Origin and mark.step and mark.column == name for mark in column.marks):
+            rest = (rest or NO_MARKS) | learned(column.marks)
+        elif name not in keys:
+            kept[name] = column
+    return table.derive(columns=kept, rest=rest)
+
+
+@effect("bundle")
+def _bundle(call: Invocation) -> Value:
+    """Features and target in one object."""
+    run = call.run
+    if call.flag("spread"):
+        values = [
+            leaf
+            for value in call.arguments.positional
+            for leaf in (value.items if type(value) is Items and value.kind == "tuple" else [value])
+        ]
+    else:
+        values = [value for slot in ("data", "target") if (value := call.given(slot))]
+    parts = [as_data(run, value) for value in values]
+    if not parts:
+        return Data.fresh(call.name)
+    table = parts[0] if len(parts) == 1 else bundle(parts)
+    table = table.derive(form="bundle" if table.form != "frame" else "frame", library=call.entry.library)
+    if len(parts) == 1 and parts[0].form != "bundle":
+        table = table.derive(form="array" if not call.flag("hides_target") else "bundle").doubted()
+    return sampling.subset(call, table)
+
+
+def _is_noise(origin: Origin, table: Data) -> bool:
+    return bool(origin.source and origin.source.kind == "noise" and table.rows and not table.rows.is_kind("noise"))

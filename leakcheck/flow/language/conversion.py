@@ -1,0 +1,191 @@
+"""Making tables out of other values."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+
+from leakcheck.flow.domain.data import Data, overlaid
+from leakcheck.flow.domain.joins import join
+from leakcheck.flow.domain.objects import Instance
+from leakcheck.flow.domain.tables import beside, bundle, gathered, leading, may_vary
+from leakcheck.flow.domain.values import (
+    Arguments,
+    Const,
+    Handle,
+    Items,
+    Mapping,
+    Number,
+    OneOf,
+    Value,
+    Zipped,
+    flattened,
+    identity,
+)
+from leakcheck.flow.language.interpreter import Interpreter
+from leakcheck.record.amounts import Amount
+from leakcheck.record.provenance import NO_MARKS, Marks, Origin, learned, without_raw
+from leakcheck.record.rows import Cut, Rows, Side, union
+
+_DEEPEST = 4
+
+
+def as_data(run: Interpreter, value: Value, depth: int = 0) -> Data:
+    if type(value) is Data:
+        return value
+    if depth < _DEEPEST:
+        if type(value) is Items:
+            return _from_items(run, value, depth + 1)
+        if type(value) is Mapping:
+            return _from_mapping(run, value, depth + 1)
+        if type(value) is Zipped:
+            return bundle([as_data(run, part, depth + 1) for part in value.parts])
+        if type(value) is OneOf:
+            return as_data(run, join([as_data(run, option, depth + 1) for option in value.options]))
+        if type(value) is Instance:
+            return _from_dataset(run, value, depth + 1)
+    return Data.scalar(value.marks())
+
+
+def combined(run: Interpreter, values: list[Value]) -> Data:
+    """The result of an operation that works row by row."""
+    tables = [as_data(run, value) for value in values if type(value) is not Const or value.own]
+    if not tables:
+        return Data.scalar()
+    lead = leading(tables)
+    is_wide = lead.form != "column"
+    alike = [
+        t
+        for t in tables
+        if t is not lead and is_wide and t.form in ("frame", "array") and (t.rest is not None or t.rows is None)
+    ]
+    extra = NO_MARKS.union(
+        *[
+            without_raw(table.marks()) if table.is_vague() and not lead.is_vague() else table.marks()
+            for table in tables
+            if table is not lead and table not in alike
+        ]
+    )
+    result = overlaid([lead, *alike]) if alike else lead
+    return result.adding(
+        extra, is_structural=all(table.is_structural or not table.marks() for table in tables) and lead.is_structural
+    )
+
+
+def stacked(run: Interpreter, tables: list[Data]) -> Data:
+    """The rows of all, one table after another."""
+    lead = leading(tables)
+    ordered = [table.rows for table in tables if table.rows]
+    tables = [lead, *(table for table in tables if table is not lead)]
+    if len({frozenset(rows.sources()) for rows in ordered}) > 1:
+        shared = frozenset.intersection(*[learned(table.marks()) for table in tables if table.rows])
+        tables = [_confined(table, shared) for table in tables]
+    return overlaid(tables, rows=union(ordered, run.now()) if ordered else None)
+
+
+def some_rows(run: Interpreter, rows: Rows, key: Hashable = None) -> Rows:
+    """An unknown subset. The same key gives the same subset."""
+    cut = Cut("opaque", run.now()) if key is None else run.cut("opaque", key)
+    return rows.restricted([Side(cut)])
+
+
+def unknown_result(run: Interpreter, arguments: Arguments, name: str) -> Data:
+    """What an unknown call returns: it learns nothing, and holds some of its arguments' rows."""
+    tables = [leaf for value in arguments.values() for leaf in flattened(value) if type(leaf) is Data and leaf.rows]
+    lead = leading(tables)
+    if lead.rows is None or (lead.is_vague() and not lead.piece and not lead.rows.regions[0].source.purpose):
+        return _new_value(run, arguments, name)
+    extra = (arguments.spread or NO_MARKS).union(*[v.marks() for v in arguments.values() if v is not lead])
+    rows = lead.rows if lead.current_piece() else some_rows(run, lead.rows)
+    return lead.doubted(extra, rows=rows, form="unknown", name=None, grouping=None, window=None)
+
+
+def _new_value(run: Interpreter, arguments: Arguments, name: str) -> Data:
+    result = Data.fresh(name, marks=without_raw(arguments.marks()))
+    given = [value.made.given("path") or value if type(value) is Handle else value for value in arguments.values()]
+    loops = [loop for loop in run.loops if not loop.unrolled and loop.over != "folds"]
+    if loops and any(map(may_vary, given)):
+        result.piece = (loops[-1],)  # another one in each iteration
+    else:
+        result.trail = name, *map(identity, given)
+    return result
+
+
+def _from_items(run: Interpreter, items: Items, depth: int) -> Data:
+    parts = [as_data(run, item, depth) for item in items.items if type(item) is not Const or item.own]
+    if not parts:
+        return Data(None, items.own)
+    is_record = items.kind == "tuple" or (depth > 1 and not leading(parts).rows)
+    if is_record and items.exact and len(items.items) > 1:
+        return bundle([as_data(run, item, depth) for item in items.items])
+    table = stacked(run, parts if items.exact else [gathered(part) for part in parts])
+    if not items.exact and any(
+        item.is_stack if type(item) is Data else type(item) is Items and not item.exact for item in items.items
+    ):
+        table = table.mapped(_without_recording_windows, is_stack=False)
+    counts = any(type(item) is Number and item.amount.counter() for item in items.items)
+    if table.rows is None and counts and not items.exact:
+        table = Data.fresh("positions", form="index", marks=table.marks())
+    # What a loop over rows collects afresh for each row is part of that row.
+    within = tuple(loop for loop in run.loops if loop.over in ("rows", "recordings") and loop.began <= items.born)
+    form = "array" if table.form == "unknown" or (table.form == "column" and len(parts) > 1) else table.form
+    name = table.name if len(parts) == 1 else None
+    return table.adding(
+        items.own if table.rows is None else NO_MARKS,
+        form=form,
+        name=name,
+        piece=(*within, *table.piece) if table.rows else (),
+    )
+
+
+def _from_mapping(run: Interpreter, mapping: Mapping, depth: int) -> Data:
+    parts = [
+        part.collapsed(part.marks(), form="column", name=key)
+        for key, value in mapping.entries.items()
+        for part in [as_data(run, value, depth)]
+    ]
+    for key, value in mapping.others:
+        part = gathered(as_data(run, value, depth))
+        parts.append(part.collapsed(part.marks() | without_raw(key.marks()), form="frame", name=None))
+    return beside(parts).adding(mapping.own) if parts else Data(None, mapping.own, "frame")
+
+
+def _from_dataset(run: Interpreter, instance: Instance, depth: int) -> Data:
+    """A user's dataset class holds whatever its `__getitem__` or `__iter__` gives."""
+    if instance.of.find("__getitem__"):
+        with run.loop("rows") as loop:
+            item = run.call_method(instance, "__getitem__", Arguments.of(Number(Amount.unknown(loop))))
+        data = as_data(run, Items([item], exact=False), depth)
+    elif instance.of.find("__iter__"):
+        data = as_data(run, run.call_method(instance, "__iter__", Arguments.of()), depth)
+    elif isinstance(instance.delegate, Data):
+        data = instance.delegate
+    else:
+        data = Data.scalar(instance.marks())
+    if data.is_vague() or (data.rows and data.rows.is_kind("unknown")):
+        # Rows made up inside the class would be new ones at every use.
+        data = as_data(run, instance.attributes.setdefault("<rows>", data))
+    return data
+
+
+def _without_recording_windows(marks: Marks) -> Marks:
+    """In a list of lists of windows, each recording is still one row."""
+    return frozenset(
+        m._replace(window=None)
+        if type(m) is Origin and m.window and m.window.slides and m.window.kind == "group"
+        else m
+        for m in marks
+    )
+
+
+def _confined(table: Data, shared: Marks) -> Data:
+    """A step that was applied to one table has not touched the rows that are stacked with it."""
+    own = learned(table.marks()) - shared
+    if not own or table.rows is None:
+        return table
+    sources = frozenset(table.rows.sources())
+    steps = {mark.step for mark in own if type(mark) is Origin}
+    return table.mapped(
+        lambda marks: frozenset(
+            m._replace(only=sources) if type(m) is Origin and m.step in steps and not m.only else m for m in marks
+        )
+    )

@@ -1,0 +1,128 @@
+"""Where predictions meet labels, and where figures leave the program."""
+
+from __future__ import annotations
+
+from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.objects import Estimator, Instance
+from leakcheck.flow.domain.tables import leading
+from leakcheck.flow.domain.values import Arguments, Const, Handle, Items, Number, Value, flattened
+from leakcheck.flow.language.conversion import as_data
+from leakcheck.flow.language.interpreter import Interpreter
+from leakcheck.record.events import Choice, Clue, Prediction, Residual, Score
+from leakcheck.record.provenance import NO_MARKS, Event, Marks, events, raw, without_raw
+from leakcheck.record.rows import contains
+
+THRESHOLDS = ("thresholds",)
+
+
+_DEEPEST = 3
+
+
+def _scores(run: Interpreter, predicted: Data, labels: Data | None, tentative: bool) -> list[Score]:
+    marks = predicted.marks()
+    scores = []
+    for prediction in events(marks, Prediction):
+        is_part = predicted.rows is not None and contains(prediction.rows, predicted.rows)
+        made = Score(run.now(), prediction, predicted.rows if is_part and predicted.rows else prediction.rows)
+        made.tentative, made.choices = tentative, frozenset(events(marks, Choice))
+        made.labels = labels.marks() if labels else NO_MARKS
+        prediction.scores.append(made)
+        scores.append(made)
+    run.record.scores += scores
+    return scores
+
+
+def score(run: Interpreter, predicted: Data, labels: Data | None) -> Data:
+    return Data.scalar(frozenset(_scores(run, predicted, labels, False)))
+
+
+def _predicted_and_labels(run: Interpreter, values: list[Value]) -> tuple[Data | None, Data | None]:
+    tables = [as_data(run, value) for value in values if not isinstance(value, Const | Number | Estimator | Handle)]
+    predicted = [table for table in tables if any(type(mark) is Prediction for mark in table.marks())]
+    labels = next((table for table in tables if table.rows and table not in predicted), None)
+    if labels is None and len(predicted) > 1:
+        # Labels that were stored beside the predictions.
+        labels = next((table for table in predicted if raw(table.marks())), None)
+    return next((table for table in predicted if table is not labels), None), labels
+
+
+def measure(run: Interpreter, values: list[Value], strict: bool = False) -> Data | None:
+    predicted, labels = _predicted_and_labels(run, values)
+    if predicted is None or (strict and labels is None):
+        return None
+    return score(run, predicted, labels)
+
+
+def after_operator(run: Interpreter, sign: str, left: Value, right: Value, result: Data) -> Data:
+    if not run.record.predictions:
+        return result
+    if sign == "/" and isinstance(right, Number | Const) and right.is_root:
+        return result.adding(_intervals(run, result.marks()))
+    if sign not in ("-", "==", "!=") or type(left) is not Data or type(right) is not Data:
+        return result
+    predicted, labels = _predicted_and_labels(run, [left, right])
+    if predicted is None or labels is None or labels.rows is None:
+        return result
+    residuals = frozenset(Residual(each) for each in _scores(run, predicted, labels, True))
+    return result.adding(residuals, condition=result.condition)
+
+
+def summarise_residuals(run: Interpreter, data: Data) -> Data:
+    scores = [residual.score for residual in events(data.marks(), Residual)]
+    for each in scores:
+        if each.tentative:
+            each.tentative, each.at = False, each.at._replace(site=run.site())
+    return Data.scalar(frozenset([*scores, *events(data.marks(), Score)]))
+
+
+def fold_scores(marks: Marks) -> list[Score]:
+    return [each for each in events(marks, Score) if any(side.cut.kind == "folds" for side in each.rows.sides())]
+
+
+def interval(run: Interpreter, marks: Marks, description: str) -> Clue:
+    clue = run.clue("interval", description)
+    clue.scores = fold_scores(marks)
+    return clue
+
+
+def _intervals(run: Interpreter, marks: Marks) -> Marks:
+    is_spread = any(clue.kind == "spread" for clue in events(marks, Clue))
+    return frozenset({interval(run, marks, "a standard error")}) if is_spread else NO_MARKS
+
+
+def pass_to_unknown(run: Interpreter, arguments: Arguments) -> None:
+    """Code that we cannot see may score what it is given, or report it."""
+    values = arguments.values()
+    predicted, labels = _predicted_and_labels(run, [value for value in values if isinstance(value, Data | Items)])
+    if predicted and labels and not labels.is_vague():
+        _scores(run, predicted, labels, True)
+    if len(values) > 1:
+        _escape(values, 0)
+    run.show([value for value in values if without_raw(value.marks())])
+
+
+def hand_over(run: Interpreter, values: list[Value]) -> None:
+    """These leave the program, to a caller or a store that we cannot see."""
+    _escape(values, 0)
+    run.show(values)
+    for mark in Items(values).marks():
+        if isinstance(mark, Event):
+            mark.escapes = True
+
+
+def _escape(values: list[Value], depth: int) -> None:
+    for value in (leaf for each in values for leaf in flattened(each)) if depth <= _DEEPEST else ():
+        if type(value) is Estimator:
+            value.model.escapes = True
+            _escape([*(part for part, _ in value.parts), *filter(None, [value.best])], depth + 1)
+        elif type(value) is Instance:
+            _escape([*value.attributes.values(), *filter(None, [value.delegate])], depth + 1)
+        elif type(value) is Data and value.estimator:
+            value.estimator.model.escapes = True
+
+
+def unattributed(run: Interpreter, values: list[Value]) -> Data:
+    tables = [table for value in values if isinstance(value, Data | Items) and (table := as_data(run, value)).rows]
+    if tables and (rows := leading(tables).rows):
+        run.record.unattributed.append((run.now(), rows))
+    return Data.scalar()

@@ -1,0 +1,197 @@
+"""The state of one interpretation."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, TypeVar
+
+from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.objects import Closure, Scope
+from leakcheck.flow.domain.values import Items, Value
+from leakcheck.flow.journal import Journal
+from leakcheck.knowledge import Knowledge
+from leakcheck.record.amounts import Amount
+from leakcheck.record.events import Clue, ClueKind, Record, Report, Step, StepKind
+from leakcheck.record.places import Arms, Loop, Moment, Site
+from leakcheck.record.provenance import NO_MARKS, Event, Marks, raw
+from leakcheck.record.rows import Cut, CutKind, Rows
+from leakcheck.settings import AnalysisSettings, Project
+from leakcheck.syntax import Module, tree
+
+BUDGET = 400_000
+"""Statements and calls for one program. The largest in the labelled corpus takes about 5,000."""
+
+T = TypeVar("T")
+
+
+class OutOfBudgetError(Exception):
+    pass
+
+
+class Frame:
+    def __init__(self, closure: Closure, first_argument: Value | None, born: int, arms: Arms) -> None:
+        self.arms = arms
+        self.closure = closure
+        self.first_argument = first_argument
+        self.returns: list[tuple[Value, Site]] = []
+        self.yields = Items([])
+        self.yields.born = born
+
+
+class Test(NamedTuple):
+    """An undecided condition that encloses the current code."""
+
+    value: Data
+    began: int
+
+
+class SavedFile(NamedTuple):
+    path: str
+    script: Path
+    value: Value
+    serial: int
+
+
+class State:
+    def __init__(self, entry: Module, project: Project, settings: AnalysisSettings, knowledge: Knowledge) -> None:
+        self.entry = entry
+        self.project = project
+        self.settings = settings
+        self.watches_columns = bool(settings.time_columns or settings.group_columns or settings.coordinate_columns)
+        self.knowledge = knowledge
+        self.record = Record()
+        self.budget = BUDGET
+        self.serial = 0
+
+        self.scope = Scope(entry)
+        self.node: tree.Node = entry.body[0]
+        self.caller: Site | None = None
+        self.frames: list[Frame] = []
+        self.arms: Arms = ()
+        self.loops: tuple[Loop, ...] = ()
+        self.guard: Marks = NO_MARKS
+        """The learned values that the enclosing conditions tested."""
+        self.tests: tuple[Test, ...] = ()
+        self.journal: Journal | None = None
+        self.tested: list[Value] | None = None
+        """Collects the conditions that a callback branches on."""
+        self.carrying: set[Loop] = set()
+        """Loops that train the same weights on a new split each time round."""
+        self.second_pass = False
+        self.gradients: list[Callable[[], None]] = []
+        """The training that the next step of an optimiser will do."""
+        self.last_return: Site | None = None
+
+        self.script: Path = entry.path
+        self.modules: dict[Path, Scope] = {}
+        self.scripts_run: dict[Path, Record | None] = {entry.path: None}
+        """With what each recorded, until it is known to belong to this program."""
+        self.readers: set[tuple[Path, Path]] = set()
+        """Pairs of scripts of which the first loaded what the second saved."""
+        self.files: dict[str, list[SavedFile]] = {}
+        self.defined: list[Value] = []
+        """The entry module's functions and classes: those that nothing calls are entry points."""
+        self.imported: list[Callable[[], object]] = []
+        self.idle_calls: dict[tree.Function, int] = {}
+        self.lengths: dict[Amount, Rows] = {}
+        self.seed: tuple[Hashable, int] | None = None
+        """The last global seed, and the draws made since."""
+        self._remembered: dict[Hashable, Any] = {}
+
+    def spend(self, work: int = 1) -> None:
+        self.budget -= work
+        if self.budget < 0:
+            raise OutOfBudgetError
+
+    def site(self) -> Site:
+        return Site(self.scope.module, self.node, self.caller)
+
+    def now(self) -> Moment:
+        self.serial += 1
+        return Moment(self.site(), self.serial, self.arms, self.loops, self.script != self.entry.path)
+
+    def bind(self, store: dict[Any, Value], key: Hashable, value: Value) -> None:
+        if self.journal:
+            self.journal.note_binding(store, key)
+        store[key] = value
+
+    @contextmanager
+    def changing(self, data: Data) -> Iterator[Data]:
+        """Every edit of a table in place goes through here, so that branches and owners see it."""
+        if self.journal:
+            self.journal.note_table(data)
+        yield data
+        if data.owner and not data.indexer:
+            table, name = data.owner
+            with self.changing(table):
+                table.write(name, data.marks(), self.site())
+
+    @contextmanager
+    def loop(self, over: Literal["rows", "recordings", "folds", "other"] = "other") -> Iterator[Loop]:
+        self.serial += 1
+        loop, outer = Loop(self.serial, over), self.loops
+        self.loops = (*outer, loop)
+        try:
+            yield loop
+        finally:
+            self.loops, loop.active = outer, False
+
+    def repeats(self, since: int = 0) -> bool:
+        """Whether the current code stands for an unknown number of iterations."""
+        return any(not loop.unrolled and loop.began > since for loop in self.loops)
+
+    def remember(self, key: Hashable, make: Callable[[], T]) -> T:
+        if key not in self._remembered:
+            self._remembered[key] = make()
+        found: T = self._remembered[key]
+        return found
+
+    def cut(self, kind: CutKind, key: Hashable, name: str = "") -> Cut:
+        """The same key gives the same division of the rows."""
+        cut = self.remember((kind, key), lambda: Cut(kind, self.now(), name))
+        if cut.arms and cut.arms != self.arms:
+            cut.arms = tuple(arm for arm in cut.arms if arm in self.arms)
+        return cut
+
+    def randomness(self, seed: Hashable) -> Hashable:
+        """Equal for two random operations only if they draw the same numbers."""
+        if seed is not None:
+            return seed
+        if self.seed is None:
+            return object()
+        self.seed = (self.seed[0], self.seed[1] + 1)
+        return self.seed
+
+    def learn(self, kind: StepKind, name: str, data: Data, rows: Rows) -> Step:
+        step = Step(self.now(), kind, name, rows)
+        step.within, step.transposed = data.current_piece() or self._row_being_built(data, rows), data.transposed
+        step.guards = self.arms[len(self.frames[-1].arms) :] if self.frames else ()
+        self.record.steps.append(step)
+        return step
+
+    def _row_being_built(self, data: Data, rows: Rows) -> Loop | None:
+        """Inside a loop over rows or files, a step works on the current one unless it plainly reads a whole table."""
+        loop = next((each for each in reversed(self.loops) if each.over in ("rows", "recordings")), None)
+        if loop is None:
+            return None
+        is_traced = not any(side.cut.kind == "opaque" and side.cut.at.serial > loop.began for side in rows.sides())
+        is_dealt = any(side.cut.is_arbitrary() and side.cut.at.serial > loop.began for side in rows.sides())
+        tables = {source for source in rows.sources() if source.at and source.at.serial < loop.began}
+        reads_table = any(origin.source in tables for origin in raw(data.marks()))
+        return None if is_dealt or (is_traced and reads_table) else loop
+
+    def clue(self, kind: ClueKind, description: str) -> Clue:
+        clue = Clue(self.now(), kind, description)
+        self.record.clues.append(clue)
+        return clue
+
+    def show(self, values: list[Value]) -> None:
+        if self.record.scores:
+            shown = [mark for value in values for mark in value.marks() if isinstance(mark, Event)]
+            now = self.now()
+            for event in shown:
+                event.shown = now
+                if type(event) is Report:
+                    event.choice.reported = event.choice.reported or now

@@ -1,0 +1,74 @@
+"""Where and when something happened in the interpreted program."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from leakcheck.record.amounts import ONE, Amount
+
+if TYPE_CHECKING:
+    from leakcheck.findings import Location
+    from leakcheck.syntax import Module, tree
+
+
+Arms = tuple[tuple[Hashable, int], ...]
+"""The undecided branches that were taken, as (branch, arm)."""
+
+
+def exclusive(first: Arms, second: Arms) -> bool:
+    """Whether no single run of the program takes both."""
+    if not first or not second or first is second:
+        return False
+    taken = dict(first)
+    return any(taken.get(branch, arm) != arm for branch, arm in second)
+
+
+class Site(NamedTuple):
+    module: Module
+    node: tree.Node
+    caller: Site | None
+
+    def location(self) -> Location:
+        return self.module.locate(self.node)
+
+    def calls(self) -> list[Site]:
+        """The calls that led here, outermost first."""
+        chain = []
+        caller = self.caller
+        while caller:
+            chain.append(caller)
+            caller = caller.caller
+        return chain[::-1]
+
+    def is_call(self) -> bool:
+        return self.node.is_call
+
+    def quote(self) -> str | None:
+        return self.module.quote(self.node)
+
+
+class Loop:
+    """One execution of a loop, a comprehension or a repeated callback."""
+
+    __slots__ = ("active", "began", "over", "stride", "unrolled")
+
+    def __init__(self, began: int, over: Literal["rows", "recordings", "folds", "other"] = "other") -> None:
+        self.began = began
+        self.over = over
+        self.active = True
+        self.unrolled = False
+        self.stride: Amount = ONE
+
+
+ONE_ROW = Loop(0, "rows")
+"""Never ends: marks a value that is a single row wherever it goes."""
+
+
+class Moment(NamedTuple):
+    site: Site
+    serial: int
+    arms: Arms
+    loops: tuple[Loop, ...]
+    linked: bool
+    """In another script, run only because it shares a saved file with this program."""

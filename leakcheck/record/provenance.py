@@ -1,0 +1,159 @@
+"""What a value was computed from: source columns, learning steps, predictions, scores."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable
+from functools import lru_cache
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
+
+from leakcheck.record.places import Moment
+
+if TYPE_CHECKING:
+    from leakcheck.record.events import Clue, Step
+    from leakcheck.record.rows import Rows, Source
+
+
+class Event:
+    """Something that the program did. An event is also a mark on the values that it shaped."""
+
+    shown: Moment | None = None
+    """When a value with this mark was last printed, displayed or returned to an unknown caller."""
+
+    escapes = False
+    """A value with this mark left the program."""
+
+    def __init__(self, at: Moment) -> None:
+        self.at = at
+
+
+class Others(NamedTuple):
+    """Every column of a source but the named ones."""
+
+    excluded: frozenset[Hashable] = frozenset()
+
+
+EVERY_COLUMN = Others()
+
+
+class Computed(NamedTuple):
+    """A column that the program made from several others, which can be a target in its own right."""
+
+    name: Hashable
+
+
+class Origin(NamedTuple):
+    """A source column that was read: in the value's own row, or through a step that saw many rows."""
+
+    source: Source | None
+    column: Hashable = EVERY_COLUMN
+    step: Step | None = None
+    offset: int = 0
+    """The latest row read, counted from the value's own: negative for a lag."""
+    window: Clue | None = None
+    """The shift or window that read other rows."""
+    sure: bool = True
+    """False once something unknown may have dropped the column."""
+    chooses: bool = False
+    """The step picked the columns, and did not shape their values."""
+    only: frozenset[Source] | None = None
+    """After tables were stacked: the sources whose rows the step was applied to."""
+
+    def covers(self, other: Origin) -> bool:
+        """Whether this reads the column that `other` names."""
+        if self.source is not other.source:
+            return False
+        if isinstance(self.column, Others) and not isinstance(other.column, Others):
+            return self.sure and other.column not in self.column.excluded and type(other.column) is not Computed
+        return self.column == other.column
+
+
+class Tag(NamedTuple):
+    """A constant written into every row of a table, by which those rows can be found again."""
+
+    value: Hashable
+    rows: Rows
+
+
+Mark = Origin | Event | Tag
+Marks = frozenset[Mark]
+NO_MARKS: Marks = frozenset()
+
+E = TypeVar("E", bound=Event)
+
+
+def events(marks: Iterable[Mark], kind: type[E]) -> list[E]:
+    """In program order, so that results repeat."""
+    found = [mark for mark in marks if type(mark) is kind]
+    return sorted(found, key=lambda event: event.at.serial) if len(found) > 1 else found
+
+
+def raw(marks: Marks) -> list[Origin]:
+    return [mark for mark in marks if type(mark) is Origin and mark.step is None]
+
+
+def learned(marks: Marks) -> Marks:
+    return frozenset([mark for mark in marks if type(mark) is Origin and mark.step is not None])
+
+
+def without_raw(marks: Marks) -> Marks:
+    return frozenset([m for m in marks if isinstance(m, Event) or (type(m) is Origin and m.step is not None)])
+
+
+def blurred(marks: Marks) -> Marks:
+    return frozenset([Origin(*m[:5], False, *m[6:]) if type(m) is Origin and m.sure and m.source else m for m in marks])
+
+
+def through(step: Step, marks: Marks) -> Marks:
+    """The marks of a statistic that `step` computed from values with these marks."""
+    made = [Origin(m.source, m.column, step, m.offset, None, m.sure) for m in raw(marks)]
+    return learned(marks).union(made or [Origin(None, step=step)])
+
+
+@lru_cache(maxsize=8)  # a loop over columns picks each by the same marks
+def selecting(marks: Marks) -> Marks:
+    """The marks that columns get from being picked by a value with these marks."""
+    return frozenset(
+        [Origin(*m[:6], True, m.only) if type(m) is Origin and not m.chooses else m for m in without_raw(marks)]
+    )
+
+
+def named(marks: Marks, name: Hashable) -> Marks:
+    """The marks of one column, out of those that all the unnamed columns share."""
+    found: list[Mark] = []
+    strays: list[Mark] = []
+    resolved = False
+    for mark in marks:
+        if type(mark) is not Origin or mark.source is None:
+            found.append(mark)
+        elif type(mark.column) is Others:
+            if name not in mark.column.excluded:
+                found.append(Origin(mark.source, name, *mark[2:5], True, *mark[6:]))
+                resolved = resolved or mark.step is None
+        else:
+            (strays if mark.step is None else found).append(mark)
+    return frozenset(found) if resolved or not strays else blurred(frozenset(strays)).union(found)
+
+
+def excluding(marks: Marks, names: frozenset[Hashable]) -> Marks:
+    if not names:
+        return marks
+    return frozenset(
+        [
+            m._replace(column=Others(m.column.excluded | names))
+            if type(m) is Origin and m.source and type(m.column) is Others
+            else m
+            for m in marks
+        ]
+    )
+
+
+def shifted(marks: Marks, by: int, window: Clue | None) -> Marks:
+    """Move the rows read by `by`. A look ahead keeps its own site until it is undone."""
+    return frozenset(
+        [
+            m._replace(offset=m.offset + by, window=m.window if m.offset > 0 >= by else window or m.window)
+            if type(m) is Origin and m.step is None
+            else m
+            for m in marks
+        ]
+    )
