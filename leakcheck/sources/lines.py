@@ -1,6 +1,7 @@
 """A cell as logical lines of plain Python: no blank lines, comment lines, prompts or magics."""
 
 import re
+from collections.abc import Callable
 from typing import Literal
 
 from leakcheck.sources.excerpt import Excerpt
@@ -58,9 +59,13 @@ _IPYTHON_PROMPT = r"(?:(?:\[nav\]|\[ins\])? )?In \[\d+\]: |[ \t]*\.{3,}: ?"
 
 
 class LineScanner:
-    """Collects the lines of cells. With `automagic`, a line such as `pip install x` is a magic."""
+    """Collects the lines of cells. With `automagic`, a line such as `pip install x` is a magic.
 
-    def __init__(self, automagic: bool = False) -> None:
+    `is_python` decides whether what stands under an unknown magic is read.
+    """
+
+    def __init__(self, automagic: bool = False, is_python: Callable[[str], bool] = bool) -> None:
+        self._is_python = is_python
         self.lines: list[Line] = []
         self._automagic = automagic
         self._nesting = 0
@@ -148,7 +153,7 @@ class LineScanner:
 
     def _add_magic(self, magic: Magic, line: Line, value: int = 0) -> None:
         """Add what a magic runs. If `value` is past the line's start, the text before it assigns the result."""
-        pieces, isolated = python_in(magic)
+        pieces, isolated = python_in(magic, self._is_python)
         if pieces and self._nesting >= MAX_MAGIC_NESTING:
             raise RecursionError(f"magics are nested more than {MAX_MAGIC_NESTING} deep")
         target = line.source.cut(line.start, max(line.start, value))

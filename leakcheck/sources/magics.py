@@ -1,7 +1,7 @@
 """What IPython's magics do with the text that they are given."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from leakcheck.sources.document import normalise
@@ -26,25 +26,43 @@ class _Runner(NamedTuple):
 
 
 _VALUE = r"""\s*(?:"[^"]*"|'[^']*'|\S+)"""
-_RUNNERS = {
+# A word after an option is that option's value, unless it can only be the start of the code.
+_ANY_OPTION = r"""--?[a-zA-Z]\S*(?:\s+(?:[\w./][\w./-]*|"[^"]*"|'[^']*')(?=\s+[-\w]|\s*\Z))?"""
+RUNNERS = {
     "time": _Runner("--no-raise-error"),
     "timeit": _Runner(rf"-[tcqo]*[nrpv]{_VALUE}|-[tcqo]+", isolated=True),
     "prun": _Runner(rf"-[rq]*[DlsT]{_VALUE}|-[rq]+"),
     "debug": _Runner(rf"(?:-b|--breakpoint=?){_VALUE}"),
+    **dict.fromkeys(("memit", "mprun", "lprun", "snakeviz"), _Runner(_ANY_OPTION)),
     "capture": _Runner(None),
+    "wandb": _Runner(None),
     "python": _Runner(None, isolated=True),
     "python3": _Runner(None, isolated=True),
     "pypy": _Runner(None, isolated=True),
 }
-
-AUTOMAGIC = (
-    r"(?:alias|autoreload|autosave|cat|cd|clear|conda|config|cp|debug|env|history|less|ll|load|load_ext|ls|lsmagic"
-    r"|mamba|man|matplotlib|micromamba|mkdir|more|mv|pinfo|pip|precision|prun|pwd|pylab|reload_ext|reset|rm|rmdir|run"
-    r"""|set_env|store|sx|system|time|timeit|uv|who|whos)[ \t]+(?:[\w~.'"$]|[-/](?!=))"""
+_AUTOMAGICS = (
+    "alias autoreload autosave cat cd clear conda config cp debug env history less ll load load_ext ls lsmagic mamba "
+    "man matplotlib micromamba mkdir more mv pinfo pip precision prun pwd pylab reload_ext reset rm rmdir run set_env "
+    "store sx system time timeit uv who whos"
 )
+# What these are given may happen to parse as Python, but it is not run as that.
+_OTHER_LANGUAGES = (
+    "bash sh shell cmd powershell script python2 perl ruby js javascript r julia octave matlab scala stata sas sql "
+    "sparksql bigquery html svg latex markdown md"
+)
+_NOT_RUN = "writefile file skip ai black flake8 pycodestyle pdef pdoc pinfo2 psource"
+_NO_RUNNERS = frozenset(f"{_AUTOMAGICS} {_OTHER_LANGUAGES} {_NOT_RUN}".split())
+
+AUTOMAGIC = rf"""(?:{_AUTOMAGICS.replace(" ", "|")})[ \t]+(?:[\w~.'"$]|[-/](?!=))"""
 """The start of a line that IPython runs as a magic although it has no `%`."""
 
-_QUOTED = "u?({})".format("|".join(quote + any_run_of(rf"[^{quote}\\\n]+", r"\\.") + quote for quote in "'\""))
+_QUOTED = "u?({})".format(
+    "|".join(
+        q * 3 + any_run_of(rf"[^{q}\\]+", r"\\[\s\S]", f"{q}(?!{q}{q})") + q * 3 + "|"
+        + q + any_run_of(rf"[^{q}\\\n]+", r"\\.") + q
+        for q in "'\""
+    )
+)  # fmt: skip
 _EXPORTED = rf"get_ipython\(\)\.(run_line_magic|run_cell_magic|magic|system|getoutput)\(\s*{_QUOTED}" + (
     rf"(?:\s*,\s*{_QUOTED})?" * 2 + r"\s*(?:,\s*)?\)"
 )
@@ -63,12 +81,13 @@ def exported_magic(code: Excerpt) -> Magic | None:
         return None
     if call[1] in ("system", "getoutput"):
         return Magic("system", code.cut(*call.span(2)))
-    name, *rest = (
-        code.cut(call.start(group) + 1, call.end(group) - 1).replace(TEXT_ESCAPE, _unescape_source)
-        for group in (2, 3, 4)
-        if call[group]
-    )
+    name, *rest = (_unquoted(code.cut(*call.span(group))) for group in (2, 3, 4) if call[group])
     return Magic(name.text, *rest) if rest else split_magic(name.replace(r"\A%"))
+
+
+def _unquoted(literal: Excerpt) -> Excerpt:
+    width = 3 if literal.text.startswith(literal.text[0] * 3) else 1
+    return literal.cut(width, len(literal.text) - width).replace(TEXT_ESCAPE, _unescape_source)
 
 
 def _unescape_source(escape: re.Match[str]) -> str:
@@ -76,16 +95,24 @@ def _unescape_source(escape: re.Match[str]) -> str:
     return "" if is_half_of_crlf else normalise(unescape(escape))
 
 
-def python_in(magic: Magic) -> tuple[list[Excerpt], bool]:
+def python_in(magic: Magic, is_python: Callable[[str], bool]) -> tuple[list[Excerpt], bool]:
     """The pieces of Python that a magic runs, and whether their assignments stay local."""
-    runner = _RUNNERS.get(magic.name)
-    if runner is None:
+    is_python_script = magic.name == "script" and re.fullmatch(r"\s*(?:\S*/)?python[3.\d]*\s*", magic.arguments.text)
+    if runner := RUNNERS.get("python" if is_python_script else magic.name):
+        return _pieces(magic, runner.options), runner.isolated
+    if not magic.name.isidentifier() or magic.name.lower() in _NO_RUNNERS:
         return [], False
+    # Most other magics wrap code, to profile, cache or report on it. On a magic's own line, only a call shows code.
+    pieces = _pieces(magic, _ANY_OPTION if magic.body is None and "(" in magic.arguments.text else None)
+    return [piece for piece in pieces if is_python(piece.text)], False
+
+
+def _pieces(magic: Magic, option: str | None) -> list[Excerpt]:
     pieces = [] if magic.body is None else [magic.body]
-    if runner.options is not None:
-        options = re.match(rf"\s*(?:(?:{runner.options})(?:\s+|\Z))*", magic.arguments.text)
+    if option is not None:
+        options = re.match(rf"\s*(?:(?:{option})(?:\s+|\Z))*", magic.arguments.text)
         pieces.insert(0, magic.arguments.cut(options.end() if options else 0))
-    return [piece for piece in pieces if piece.text.strip()], runner.isolated
+    return [piece for piece in pieces if piece.text.strip()]
 
 
 def path_run_by(magic: Magic) -> str | None:

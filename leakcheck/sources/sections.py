@@ -5,6 +5,7 @@ from itertools import pairwise
 
 from leakcheck.sources.document import Kind
 from leakcheck.sources.excerpt import Excerpt
+from leakcheck.sources.magics import RUNNERS
 from leakcheck.sources.reading import CELL_MARKER
 
 
@@ -44,4 +45,4 @@ def _databricks_cell(cell: Excerpt) -> Excerpt:
     if magic[1] == "run":
         # The path may stand on a later line.
         return code.replace(r"\A\s*%run\s+", lambda _: "%run ")
-    return code if magic[1] in ("python", "time", "timeit") or magic[1].startswith("%") else cell
+    return code if magic[1] in RUNNERS or magic[1].startswith("%") else cell

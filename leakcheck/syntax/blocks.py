@@ -1,7 +1,7 @@
 """Parse and lower one cell, or say why that cannot be done."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -20,6 +20,7 @@ from leakcheck.syntax.statements import Lowering
 # Few enough for LibCST's tree to be lowered and freed while it is still in the processor's cache.
 _LINES_AT_ONCE = 12
 _CONTINUES_STATEMENT = re.compile(r"(?:else|elif|except|finally)\b")
+_INVALID = "invalid syntax"
 # With more, a script is taken not to be Python at all.
 _MOST_FAULTS = 1_000
 _REMEMBERED_CELLS = 1024
@@ -44,7 +45,7 @@ def lower_script(text: str, kind: Kind) -> list[Block]:
     parts = sections(text, kind)
     if len(parts) == 1:
         # A marker may stand inside a function, so a script is cut into cells only if it does not parse whole.
-        block = _lower(parts[0], "file")
+        block = _lower(parts[0], "file", LineScanner(is_python=parses_as_python))
         if block.fault is None:
             return [block]
         if kind == "script":
@@ -67,15 +68,20 @@ def _remembered(text: str, _path: Path, _copy: int) -> Block:
     return _lower_cell(Excerpt.whole(text))
 
 
-def _lower_cell(source: Excerpt) -> Block:
-    block = _lower(source, "cell")
-    if block.fault and re.search(rf"(?m)^[ \t]*+{AUTOMAGIC}", source.text):
-        return _lower(source, "cell", automagic=True)
+def parses_as_python(text: str) -> bool:
+    """Python 2, and code over a limit, count as Python, so that they are reported."""
+    fault = _lower_cell(Excerpt.whole(text), is_python=bool).fault
+    return fault is None or not fault.cause.startswith(_INVALID)
+
+
+def _lower_cell(source: Excerpt, is_python: Callable[[str], bool] = parses_as_python) -> Block:
+    block = _lower(source, "cell", LineScanner(is_python=is_python))
+    if block.fault and re.search(rf"(?m)^[ \t]*+{AUTOMAGIC}|run_cell_magic", source.text):
+        return _lower(source, "cell", LineScanner(automagic=True, is_python=is_python))
     return block
 
 
-def _lower(source: Excerpt, scope: Scope, automagic: bool = False) -> Block:
-    scanner = LineScanner(automagic)
+def _lower(source: Excerpt, scope: Scope, scanner: LineScanner) -> Block:
     try:
         scanner.add_cell(source)
         batches = _batches(scanner.lines, _LINES_AT_ONCE)
@@ -93,7 +99,7 @@ def _lower(source: Excerpt, scope: Scope, automagic: bool = False) -> Block:
 
 def _salvage(source: Excerpt) -> Block | None:
     """Lower a script without the top-level statements that do not parse. Only the first fault is reported."""
-    scanner = LineScanner()
+    scanner = LineScanner(is_python=parses_as_python)
     statements: list[tree.Statement] = []
     lost: list[tuple[str, tree.Unreadable]] = []
     lost_lines = 0
@@ -134,7 +140,7 @@ def _batches(lines: list[Line], size: int) -> Iterator[list[Line]]:
 def _lower_lines(lines: list[Line]) -> list[tree.Statement]:
     for line in lines:
         if line.role == "unclosed":
-            raise RefusedError("invalid syntax (a bracket, string or backslash is left open)", line)
+            raise RefusedError(f"{_INVALID} (a bracket, string or backslash is left open)", line)
     code = "\n".join([line.indent + line.code for line in lines]) + "\n"
     check_limits(lines, len(code))
     try:
@@ -162,7 +168,7 @@ def _syntax_error(error: ParseError, lines: list[Line], code: str) -> RefusedErr
     detail = re.sub(
         r"^\w+ error: |^unsupported syntax on line \d+: | at byte range .*$", "", error.message.partition("\n")[0]
     )
-    return RefusedError(f"invalid syntax ({detail})", line, max(offset, 0))
+    return RefusedError(f"{_INVALID} ({detail})", line, max(offset, 0))
 
 
 def _rest_of_line(source: Excerpt, at: int) -> Line:

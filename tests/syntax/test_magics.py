@@ -42,6 +42,21 @@ CELLS_NOT_TO_RUN = [
     ("%%writefile a.txt\n  ragged '''\n text (", ""),
     ("%%bash\na=1", ""),
     ("%%python\na = 1", "Isolated([Assign([a], 1)])"),
+    ("%%script python3\na = 1", "Isolated([Assign([a], 1)])"),
+    ("%%script false\na = 1", ""),
+    ("%%writefile a.py\na = 1", ""),
+    ("%%R -i b\na = f(b)", ""),
+    ("%%memit -r 2 a = 1\nb = 2", "Assign([a], 1); Assign([b], 2)"),
+    ("%%memit -r 2\nb = 2", "Assign([b], 2)"),
+    ("%memit -q a = 1", "Assign([a], 1)"),
+    ("%lprun -f m.f -u 1e-3 -T out.txt f()", "Evaluate(Call(f, [], []))"),
+    ("%%wandb team/project -h 400\na = 1", "Assign([a], 1)"),
+    ("%%unheard_of --of it\n%%time\na = 1\npip install b", "Assign([a], 1)"),
+    ("%%unheard_of\nMATCH (n) RETURN n", ""),
+    ("%%unheard_of\nit's (", ""),
+    ("if a:\n    %unheard_of -n 3 b = f()", "If(a, [Assign([b], Call(f, [], []))], [])"),
+    ("%unheard_of on\n%unheard_of a=1\n%unheard_of count(*) from b\nc = 1", "Assign([c], 1)"),
+    ("%config A.b = set()\n%env a=f()\n%sql select(a)\n!f(a)", ""),
     ("%%time", ""),
     ("%%timeit\n# nothing", "Isolated([])"),
     ("pip install a==1.0", ""),
@@ -128,6 +143,21 @@ def test_an_automagic_is_guessed_only_when_python_fails():
 
 def test_a_doctest_keeps_its_prompts():
     assert program(script("'''\n>>> a\n'''")) == "Evaluate('\\n>>> a\\n')"
+
+
+@pytest.mark.parametrize("cell", ["%%memit\na = = 1", "%memit a = = 1", "%%unheard_of\nprint 'a'", "%%a\n" * 50 + "b"])
+def test_python_that_cannot_be_read_under_a_magic_is_reported(cell):
+    assert [problem.code for problem in cells(cell).problems] == ["LC001"]
+
+
+def test_a_body_in_triple_quotes_is_read():
+    module = script("get_ipython().run_cell_magic('memit', '', \"\"\"\na = 'b'\nc = d\n\"\"\")")
+    assert program(module) == "Assign([a], 'b'); Assign([c], d)"
+    assert module.locate(module.body[1]).line == 3
+
+
+def test_databricks_cell_under_a_profiler_is_read():
+    assert program(script("# Databricks notebook source\n# MAGIC %memit a = 1")) == "Assign([a], 1)"
 
 
 def test_older_exports_are_read():

@@ -13,6 +13,7 @@ from leakcheck.sources.lines import Line, LineScanner
 from leakcheck.sources.magics import exported_magic, split_magic
 from leakcheck.sources.sections import sections
 from leakcheck.syntax import Module
+from leakcheck.syntax.blocks import parses_as_python
 
 _WITHOUT_EFFECT = (
     "aimport", "autoreload", "autosave", "capture", "clear", "config", "history", "html", "javascript",
@@ -88,7 +89,7 @@ def _without_magics(module: Module, text: str) -> tuple[str, list[tuple[int, str
 
 def _lines(source: Excerpt) -> list[Line]:
     """As in IPython, `pip install x` is a magic only where it is not Python."""
-    plain, automatic = LineScanner(False), LineScanner(True)
+    plain, automatic = LineScanner(False, parses_as_python), LineScanner(True, parses_as_python)
     plain.add_cell(source)
     automatic.add_cell(source)
     if [line.role for line in plain.lines] != [line.role for line in automatic.lines]:
