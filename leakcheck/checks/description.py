@@ -9,7 +9,7 @@ from leakcheck.record.places import Moment
 from leakcheck.record.provenance import Origin, learned
 from leakcheck.record.rows import Cut, Region, Rows, Side
 
-_FILTERS = {"opaque": "some", "parts": "part", "mask": "filtered", "threshold": "range", "slice": "slice"}
+_FILTERS = {"unknown": "some", "parts": "part", "mask": "filtered", "threshold": "range", "slice": "slice"}
 
 
 def describe(record: Record, entry: Path) -> str:
@@ -45,7 +45,7 @@ def describe(record: Record, entry: Path) -> str:
     lines += [(f.at, "fit", f"{f.model.name} on {rows(f.rows)}{steps(f)}") for f in record.fits]
     for prediction in (each for each in record.predictions if each.fits and not each.trains):
         name = prediction.fits[-1].model.name
-        scores = [score for score in prediction.scores if not score.tentative]
+        scores = [score for score in prediction.scores if not score.assumed]
         lines += [(score.at, "score", f"{name} on {rows(score.rows)}") for score in scores]
         lines += [] if scores else [(prediction.at, "predict", f"{name} for {rows(prediction.rows)}")]
     lines += [(c.at, "choose", f"{c.name} picks the best {c.kind}") for c in record.choices]

@@ -113,7 +113,7 @@ class Evaluations:
     @cached_property
     def _lost(self) -> list[tuple[Moment, Rows]]:
         lost = [
-            *self.record.unattributed,
+            *((each.at, each.rows) for each in self.record.stray_scores),
             *((s.at, s.rows) for s in self.record.scores if all(fit.model.is_untraced for fit in s.prediction.fits)),
         ]
         # A callback that computes metrics is analysed by itself, on rows that belong to no one.
@@ -125,7 +125,7 @@ class Evaluations:
 
     def _pair(self) -> Iterator[Evaluation]:
         for prediction in self.record.predictions:
-            scores: list[Score | None] = [score for score in prediction.scores if not score.tentative]
+            scores: list[Score | None] = [score for score in prediction.scores if not score.assumed]
             for fit in prediction.fits if not prediction.trains else ():
                 if exclusive(fit.at.arms, prediction.at.arms):
                     continue

@@ -25,7 +25,7 @@ def check(evaluations: Evaluations) -> Iterator[Finding]:
 def _looks_ahead(evaluation: Evaluation) -> list[Clue]:
     fit = evaluation.fit
     of_target = {origin.window for origin in raw(fit.target)}
-    later = [origin for origin in raw(fit.inputs) if origin.offset > 0 and origin.sure]
+    later = [origin for origin in raw(fit.inputs) if origin.offset > 0 and origin.certain]
     # What built the target is a feature only if we know which column holds it.
     ahead = {o.window for o in later if o.window and (is_named(o) or o.window not in of_target)}
     found = [clue for clue in events(ahead, Clue) if not clue.slides and evaluation.can_follow(clue)]

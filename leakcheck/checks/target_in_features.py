@@ -38,12 +38,12 @@ def _target(fit: Fit) -> list[Origin]:
         origin for origin in target if type(origin.column) is Computed and origin.column.name == fit.target_name
     ]:
         target = own
-    is_plain = all(origin.sure and is_named(origin) and not origin.offset and not origin.window for origin in target)
+    is_plain = all(origin.certain and is_named(origin) and not origin.offset and not origin.window for origin in target)
     return target if fit.aligned and is_plain and len({origin.column for origin in target}) == 1 else []
 
 
 def _holds(marks: Marks, target: list[Origin]) -> bool:
-    origins = [origin for origin in raw(marks) if origin.sure and origin.offset == 0]
+    origins = [origin for origin in raw(marks) if origin.certain and origin.offset == 0]
     if not isinstance(target[0].column, str):
         # A target that was taken by position may be any of the columns that were dropped by name.
         origins = [origin for origin in origins if is_named(origin) or origin.column == EVERY_COLUMN]

@@ -7,6 +7,6 @@ from leakcheck.findings import Finding
 
 
 def check(evaluations: Evaluations) -> Iterator[Finding]:
-    for site, reason in evaluations.record.gave_up[:1]:
+    for loss in evaluations.record.bounds[:1]:
         advice = "leaks after that point were not looked for; check the program's parts one by one"
-        yield Finding("LC001", "warning", f"not fully analysed: {reason}", advice, site.location())
+        yield Finding("LC001", "warning", f"not fully analysed: {loss.subject}", advice, loss.at.site.location())

@@ -6,12 +6,13 @@ import re
 from collections.abc import Hashable
 from functools import lru_cache
 
-from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.data import Data, Table
 from leakcheck.flow.domain.values import Value, text_of
 from leakcheck.flow.state import State
+from leakcheck.record.builder import amend
 from leakcheck.record.events import ClueKind
 from leakcheck.record.provenance import without_raw
-from leakcheck.record.rows import Purpose
+from leakcheck.record.rows import Purpose, Source
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _AFFIXES = r"(?:x|y|df|data)?(?:{})(?:ing|data|set|df|x|y|s)?"
@@ -40,9 +41,9 @@ def name_source(run: State, data: Data, name: str) -> None:
     if data.rows and len(data.rows.regions) == 1 and not data.rows.regions[0].sides:
         source = data.rows.regions[0].source
         if source.kind != "groups" and not source.purpose:
-            source.purpose = purpose_of(name)
+            amend(source, purpose=purpose_of(name))
         if source.kind == "unknown" and not source.is_named:
-            source.name, source.is_named = name, True
+            amend(source, name=name, is_named=True)
 
 
 def member(run: State, holder: Data, key: Hashable) -> Data:
@@ -51,18 +52,18 @@ def member(run: State, holder: Data, key: Hashable) -> Data:
     origin = holder.rows.regions[0].source
 
     def make() -> Data:
-        data = Data.fresh(f"{origin.name}[{key!r}]", origin.kind, marks=without_raw(holder.marks()))
-        assert data.rows is not None
-        source = data.rows.regions[0].source
-        source.purpose = purpose_of(key) if isinstance(key, str) else origin.purpose
-        source.clues, source.at, data.library, data.piece = origin.clues, origin.at, holder.library, holder.piece
-        return data
+        purpose = purpose_of(key) if isinstance(key, str) else origin.purpose
+        name = f"{origin.name}[{key!r}]" if isinstance(key, str | int) else f"a part of {origin.name}"
+        source = Source(name, origin.kind, purpose, clues=origin.clues, at=origin.at, loss=origin.loss)
+        return Table.of(source, "unknown", without_raw(holder.marks())).derive(
+            library=holder.library, piece=holder.piece
+        )
 
     return run.remember(("member", origin, key), make).adding(without_raw(holder.marks()))
 
 
 def note_configured_columns(run: State, table: Value, mentioned: list[Value]) -> None:
-    if type(table) is not Data or table.rows is None:
+    if not isinstance(table, Data) or table.rows is None:
         return
     settings = run.settings
     kinds: list[tuple[ClueKind, str, tuple[str, ...]]] = [
@@ -74,7 +75,7 @@ def note_configured_columns(run: State, table: Value, mentioned: list[Value]) ->
         for kind, word, configured in kinds:
             for source in table.rows.sources() if name in configured else ():
                 if source.kind != "groups" and not any(clue.kind == kind for clue in source.clues):
-                    source.clues += (run.clue(kind, f"`{name}` is configured as a {word} column"),)
+                    amend(source, clues=(*source.clues, run.clue(kind, f"`{name}` is configured as a {word} column")))
 
 
 def names_subject(run: State, name: str) -> bool:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections import Counter
 
-from leakcheck.flow.domain.data import Data
 from leakcheck.flow.domain.objects import Class, Closure, Partial
 from leakcheck.flow.domain.values import Arguments, Value
 from leakcheck.flow.effects import files, interface
@@ -15,6 +14,7 @@ from leakcheck.flow.language.interpreter import Interpreter, Libraries
 from leakcheck.flow.state import BUDGET, OutOfBudgetError
 from leakcheck.knowledge import Knowledge
 from leakcheck.record.events import Record
+from leakcheck.record.losses import Loss
 from leakcheck.record.provenance import NO_MARKS
 from leakcheck.settings import AnalysisSettings, Project
 from leakcheck.syntax import Module, tree
@@ -60,15 +60,15 @@ def interpret(entry: Module, project: Project, settings: AnalysisSettings, knowl
     if not entry.body:
         return Record()
     run = Program(entry, project, settings, knowledge)
-    start = run.site()
+    start = run.now()
     try:
         run.run_script(entry)
         for import_for_its_effects in run.imported:
             import_for_its_effects()
         files.follow_saved_models(run)
     except OutOfBudgetError:
-        run.record.gave_up.append((start, f"the analysis took more than {BUDGET:,} steps"))
-    return run.record
+        run.record.bounds.append(Loss(start, "bound", f"the analysis took more than {BUDGET:,} steps"))
+    return run.record.finish()
 
 
 def _run_entry_points(run: Interpreter, module: Module) -> None:
@@ -85,7 +85,7 @@ def _run_entry_points(run: Interpreter, module: Module) -> None:
         outer = run.journal, run.arms
         run.journal, run.arms = Journal(run.serial), ((branch, index),)
         for name in (name for name, had_value in run.scope.reassigned.items() if had_value):
-            run.bind(run.scope.names, name, Data.fresh(name, "argument"))
+            run.bind(run.scope.names, name, run.unknown("no_caller", name))
         _enter(run, value)
         # Nothing says that one entry point runs before another.
         run.journal.undo()

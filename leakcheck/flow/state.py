@@ -7,14 +7,16 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeVar
 
-from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.data import Data, Unknown
 from leakcheck.flow.domain.objects import Closure, Scope
 from leakcheck.flow.domain.values import Items, Value
 from leakcheck.flow.journal import Journal
 from leakcheck.knowledge import Knowledge
 from leakcheck.record.amounts import Amount
-from leakcheck.record.events import Clue, ClueKind, Record, Report, Step, StepKind
-from leakcheck.record.places import Arms, Loop, Moment, Site
+from leakcheck.record.builder import Builder, amend
+from leakcheck.record.events import Clue, ClueKind, Report, Step, StepKind
+from leakcheck.record.losses import Cause, Loss
+from leakcheck.record.places import Loop, Moment, PathCondition, Site
 from leakcheck.record.provenance import NO_MARKS, Event, Marks, raw
 from leakcheck.record.rows import Cut, CutKind, Rows
 from leakcheck.settings import AnalysisSettings, Project
@@ -31,7 +33,7 @@ class OutOfBudgetError(Exception):
 
 
 class Frame:
-    def __init__(self, closure: Closure, first_argument: Value | None, born: int, arms: Arms) -> None:
+    def __init__(self, closure: Closure, first_argument: Value | None, born: int, arms: PathCondition) -> None:
         self.arms = arms
         self.closure = closure
         self.first_argument = first_argument
@@ -61,7 +63,7 @@ class State:
         self.settings = settings
         self.watches_columns = bool(settings.time_columns or settings.group_columns or settings.coordinate_columns)
         self.knowledge = knowledge
-        self.record = Record()
+        self.record = Builder()
         self.budget = BUDGET
         self.serial = 0
 
@@ -69,7 +71,7 @@ class State:
         self.node: tree.Node = entry.body[0]
         self.caller: Site | None = None
         self.frames: list[Frame] = []
-        self.arms: Arms = ()
+        self.arms: PathCondition = ()
         self.loops: tuple[Loop, ...] = ()
         self.guard: Marks = NO_MARKS
         """The learned values that the enclosing conditions tested."""
@@ -86,7 +88,7 @@ class State:
 
         self.script: Path = entry.path
         self.modules: dict[Path, Scope] = {}
-        self.scripts_run: dict[Path, Record | None] = {entry.path: None}
+        self.scripts_run: dict[Path, Builder | None] = {entry.path: None}
         """With what each recorded, until it is known to belong to this program."""
         self.readers: set[tuple[Path, Path]] = set()
         """Pairs of scripts of which the first loaded what the second saved."""
@@ -136,7 +138,8 @@ class State:
         try:
             yield loop
         finally:
-            self.loops, loop.active = outer, False
+            self.loops = outer
+            amend(loop, active=False)
 
     def repeats(self, since: int = 0) -> bool:
         """Whether the current code stands for an unknown number of iterations."""
@@ -148,12 +151,16 @@ class State:
         found: T = self._remembered[key]
         return found
 
-    def cut(self, kind: CutKind, key: Hashable, name: str = "") -> Cut:
+    def new_cut(self, kind: CutKind, name: str = "", **facts: Any) -> Cut:
+        at = self.now()
+        return Cut(kind, at, name, at.arms, uses=(at,), **facts)
+
+    def cut(self, kind: CutKind, key: Hashable, name: str = "", **facts: Any) -> Cut:
         """The same key gives the same division of the rows."""
-        cut = self.remember((kind, key), lambda: Cut(kind, self.now(), name))
+        cut = self.remember((kind, key), lambda: self.new_cut(kind, name))
         if cut.arms and cut.arms != self.arms:
-            cut.arms = tuple(arm for arm in cut.arms if arm in self.arms)
-        return cut
+            amend(cut, arms=tuple(arm for arm in cut.arms if arm in self.arms))
+        return amend(cut, **facts)
 
     def randomness(self, seed: Hashable) -> Hashable:
         """Equal for two random operations only if they draw the same numbers."""
@@ -164,10 +171,17 @@ class State:
         self.seed = (self.seed[0], self.seed[1] + 1)
         return self.seed
 
-    def learn(self, kind: StepKind, name: str, data: Data, rows: Rows) -> Step:
-        step = Step(self.now(), kind, name, rows)
-        step.within, step.transposed = data.current_piece() or self._row_being_built(data, rows), data.transposed
-        step.guards = self.arms[len(self.frames[-1].arms) :] if self.frames else ()
+    def learn(self, kind: StepKind, name: str, data: Data, rows: Rows, **facts: Any) -> Step:
+        step = Step(
+            self.now(),
+            kind,
+            name,
+            rows,
+            **facts,
+            within=data.current_piece() or self._row_being_built(data, rows),
+            transposed=data.transposed,
+            guards=self.arms[len(self.frames[-1].arms) :] if self.frames else (),
+        )
         self.record.steps.append(step)
         return step
 
@@ -176,14 +190,20 @@ class State:
         loop = next((each for each in reversed(self.loops) if each.over in ("rows", "recordings")), None)
         if loop is None:
             return None
-        is_traced = not any(side.cut.kind == "opaque" and side.cut.at.serial > loop.began for side in rows.sides())
+        is_traced = not any(side.cut.kind == "unknown" and side.cut.at.serial > loop.began for side in rows.sides())
         is_dealt = any(side.cut.is_arbitrary() and side.cut.at.serial > loop.began for side in rows.sides())
         tables = {source for source in rows.sources() if source.at and source.at.serial < loop.began}
         reads_table = any(origin.source in tables for origin in raw(data.marks()))
         return None if is_dealt or (is_traced and reads_table) else loop
 
-    def clue(self, kind: ClueKind, description: str) -> Clue:
-        clue = Clue(self.now(), kind, description)
+    def lose(self, cause: Cause, subject: str) -> Loss:
+        return Loss(self.now(), cause, subject)
+
+    def unknown(self, cause: Cause, subject: str, marks: Marks = NO_MARKS) -> Data:
+        return Unknown(self.lose(cause, subject), subject, marks)
+
+    def clue(self, kind: ClueKind, description: str, **facts: Any) -> Clue:
+        clue = Clue(self.now(), kind, description, **facts)
         self.record.clues.append(clue)
         return clue
 
@@ -192,6 +212,6 @@ class State:
             shown = [mark for value in values for mark in value.marks() if isinstance(mark, Event)]
             now = self.now()
             for event in shown:
-                event.shown = now
+                amend(event, shown=now)
                 if type(event) is Report:
-                    event.choice.reported = event.choice.reported or now
+                    amend(event.choice, reported=event.choice.reported or now)

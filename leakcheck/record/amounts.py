@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from itertools import count
 from typing import TYPE_CHECKING, NamedTuple
 
+from leakcheck.record.frozen import Frozen
+
 if TYPE_CHECKING:
     from leakcheck.record.places import Loop
 
@@ -15,15 +17,13 @@ _MOST_TERMS = 12
 _HIGHEST_DEGREE = 4
 
 
-class Symbol:
-    __slots__ = ("bounds", "is_length", "loop", "serial")
-
-    def __init__(self, loop: Loop | None = None) -> None:
-        self.bounds: tuple[Amount, Amount] | None = None
-        """Of the `range` that it counts through."""
-        self.is_length = False
-        self.serial = next(_serials)
-        self.loop = loop
+class Symbol(Frozen):
+    serial: int
+    loop: Loop | None = None
+    """The loop whose counter it is."""
+    bounds: tuple[Amount, Amount] | None = None
+    """Of the `range` that it counts through."""
+    is_length: bool = False
 
 
 Monomial = tuple[Symbol, ...]
@@ -37,9 +37,11 @@ class Amount(NamedTuple):
         return Amount(frozenset({((), float(number))} if number else ()))
 
     @staticmethod
-    def unknown(loop: Loop | None = None) -> Amount:
+    def unknown(
+        loop: Loop | None = None, bounds: tuple[Amount, Amount] | None = None, is_length: bool = False
+    ) -> Amount:
         """A new quantity; with a loop, that loop's counter."""
-        return Amount(frozenset({((Symbol(loop),), 1.0)}))
+        return Amount(frozenset({((Symbol(next(_serials), loop, bounds, is_length),), 1.0)}))
 
     def plus(self, other: Amount) -> Amount:
         if not self.terms or not other.terms:

@@ -1,11 +1,13 @@
-"""What the program learned, fitted, scored and chose. The checks read nothing else."""
+"""What the program learned, fitted, scored and chose."""
 
 from __future__ import annotations
 
 from collections.abc import Hashable
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from leakcheck.record.places import Arms, Loop, Moment, Site
+from leakcheck.record.frozen import Frozen
+from leakcheck.record.losses import Loss
+from leakcheck.record.places import Loop, Moment, PathCondition, Site
 from leakcheck.record.provenance import NO_MARKS, Event, Marks
 from leakcheck.record.rows import Rows
 
@@ -15,18 +17,21 @@ StepKind = Literal["statistic", "transformer", "selector", "encoder", "model", "
 class Step(Event):
     """Anything whose result depends on more than one row."""
 
+    kind: StepKind
+    name: str
+    rows: Rows
     keys: Marks | None = None
     """What the rows were grouped by."""
     target: Marks = NO_MARKS
-    transposed = False
+    transposed: bool = False
     """It ran across the other axis, which matters only if the model's rows lie that way too."""
-    guards: Arms = ()
+    guards: PathCondition = ()
     """The undecided branches around it, within its own function."""
     maker: Site | None = None
     """Where the estimator was constructed."""
-    rescales = False
+    rescales: bool = False
     """Keeps each column, on another scale."""
-    is_guessed = False
+    is_guessed: bool = False
     """The fit of an object that no table describes."""
     within: Loop | None = None
     """The loop whose current row, window or file was all that the step saw."""
@@ -36,114 +41,90 @@ class Step(Event):
     summary: Rows | None = None
     """The table of groups that the step made."""
 
-    def __init__(self, at: Moment, kind: StepKind, name: str, rows: Rows) -> None:
-        super().__init__(at)
-        self.kind = kind
-        self.name = name
-        self.rows = rows
 
-
-class Model:
+class Model(Frozen):
     """One model as the user sees it: an estimator with its clones and saved copies."""
 
-    escapes = False
+    name: str
+    born: int
+    family: str
+    """Shared by models that a user takes for the same one with other settings."""
+    escapes: bool = False
     """It went where we cannot follow, and may be scored there."""
-    is_untraced = False
+    is_untraced: bool = False
     """Loaded from a file that no code we saw wrote."""
-    for_inference = False
-    is_network = False
-    weighs_classes = False
-
-    def __init__(self, name: str, born: int) -> None:
-        self.name = name
-        self.born = born
-        self.family = name
-        """Shared by models that a user takes for the same one with other settings."""
+    for_inference: bool = False
+    is_network: bool = False
 
 
 class Fit(Event):
+    model: Model
+    rows: Rows
+    inputs: Marks = NO_MARKS
+    built: tuple[tuple[Site, Marks], ...] = ()
+    """The statements that built features, with the marks of what they built."""
     target: Marks = NO_MARKS
     target_name: Hashable = None
-    transposed = False
-    target_varies = False
+    transposed: bool = False
+    target_varies: bool = False
     """The target is each column in turn, as for variance inflation factors."""
     steps: Marks = NO_MARKS
     """The fit as a learning step, for when its predictions become features."""
-    aligned = False
+    aligned: bool = False
     """Each row of the features is the same source row as its target."""
     choices: Marks = NO_MARKS
     """What chose the model's settings."""
 
-    def __init__(self, at: Moment, model: Model, rows: Rows, inputs: Marks, built: list[tuple[Site, Marks]]) -> None:
-        super().__init__(at)
-        self.model = model
-        self.rows = rows
-        self.inputs = inputs
-        self.built = built
-        """The statements that built features, with the marks of what they built."""
-
 
 class Prediction(Event):
-    trains = False
+    fits: tuple[Fit, ...]
+    rows: Rows
+    inputs: Marks
+    scores: tuple[Score, ...] = ()
+    trains: bool = False
     """Made in order to take a gradient step."""
-    feeds_model = False
-
-    def __init__(self, at: Moment, fits: tuple[Fit, ...], rows: Rows, inputs: Marks) -> None:
-        super().__init__(at)
-        self.fits = fits
-        self.rows = rows
-        self.inputs = inputs
-        self.scores: list[Score] = []
+    feeds_model: bool = False
 
 
 class Score(Event):
-    tentative = False
+    prediction: Prediction
+    rows: Rows
+    labels: Marks
+    choices: Marks
+    assumed: bool = False
     """Predictions met labels in code that we do not follow: enough to excuse, never to accuse."""
-    monitored = False
+    monitored: bool = False
     """Computed by a library while training."""
-    is_curve = False
+    is_curve: bool = False
     """One figure for each threshold or setting."""
     search: Choice | None = None
     """The choice that it took part in."""
-    choices: Marks = NO_MARKS
-    labels: Marks = NO_MARKS
-
-    def __init__(self, at: Moment, prediction: Prediction, rows: Rows) -> None:
-        super().__init__(at)
-        self.prediction = prediction
-        self.rows = rows
 
 
 class Residual(Event):
     """Predictions compared with labels, row by row. Any summary of it is a score."""
 
-    def __init__(self, score: Score) -> None:
-        super().__init__(score.at)
-        self.score = score
+    score: Score
 
 
 class Choice(Event):
     """Code picked a setting or an epoch by these scores."""
 
+    kind: Literal["setting", "epoch"]
+    name: str
+    scores: tuple[Score, ...]
     reported: Moment | None = None
     """Where a search's own best score was read."""
-    by_library = False
-    is_figure_only = False
+    by_library: bool = False
+    is_figure_only: bool = False
     """Only the best figure was taken, and not what it belongs to."""
-
-    def __init__(self, at: Moment, kind: Literal["setting", "epoch"], name: str, scores: list[Score]) -> None:
-        super().__init__(at)
-        self.kind = kind
-        self.name = name
-        self.scores = scores
+    extreme: Literal["highest", "lowest"] | None = None
 
 
 class Report(Event):
     """The scores behind a choice. Showing them reports the choice's own figure."""
 
-    def __init__(self, choice: Choice) -> None:
-        super().__init__(choice.at)
-        self.choice = choice
+    choice: Choice
 
 
 ClueKind = Literal["time", "backfill", "group", "place", "ranking", "comparison", "spread", "interval", "rare"]
@@ -152,34 +133,28 @@ ClueKind = Literal["time", "backfill", "group", "place", "ranking", "comparison"
 class Clue(Event):
     """Evidence about the rows or about a figure, with the words that describe it."""
 
+    kind: ClueKind
+    description: str
+    scores: tuple[Score, ...] = ()
     loop: Loop | None = None
     key_names: tuple[Hashable, ...] = ()
-    slides = False
+    slides: bool = False
     """A sliding window, which turns a stretch of rows into one."""
 
-    def __init__(self, at: Moment, kind: ClueKind, description: str) -> None:
-        super().__init__(at)
-        self.kind = kind
-        self.description = description
-        self.scores: list[Score] = []
+
+class StrayScore(Event):
+    """Rows that were scored, by a model that we lost track of."""
+
+    rows: Rows
 
 
-class Record:
-    def __init__(self) -> None:
-        self.steps: list[Step] = []
-        self.fits: list[Fit] = []
-        self.predictions: list[Prediction] = []
-        self.scores: list[Score] = []
-        self.choices: list[Choice] = []
-        self.clues: list[Clue] = []
-        self.unattributed: list[tuple[Moment, Rows]] = []
-        """Rows that were scored, by a model that we lost track of."""
-        self.gave_up: list[tuple[Site, str]] = []
-        """Where the analysis stopped early, and why."""
-
-    def size(self) -> int:
-        return len(self.steps) + len(self.fits) + len(self.predictions) + len(self.scores) + len(self.clues)
-
-    def absorb(self, other: Record) -> None:
-        for name, events in vars(other).items():
-            getattr(self, name).extend(events)
+class Record(NamedTuple):
+    steps: tuple[Step, ...] = ()
+    fits: tuple[Fit, ...] = ()
+    predictions: tuple[Prediction, ...] = ()
+    scores: tuple[Score, ...] = ()
+    choices: tuple[Choice, ...] = ()
+    clues: tuple[Clue, ...] = ()
+    stray_scores: tuple[StrayScore, ...] = ()
+    bounds: tuple[Loss, ...] = ()
+    """Where the analysis stopped early."""

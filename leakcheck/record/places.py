@@ -6,17 +6,18 @@ from collections.abc import Hashable
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from leakcheck.record.amounts import ONE, Amount
+from leakcheck.record.frozen import Frozen
 
 if TYPE_CHECKING:
     from leakcheck.findings import Location
     from leakcheck.syntax import Module, tree
 
 
-Arms = tuple[tuple[Hashable, int], ...]
+PathCondition = tuple[tuple[Hashable, int], ...]
 """The undecided branches that were taken, as (branch, arm)."""
 
 
-def exclusive(first: Arms, second: Arms) -> bool:
+def exclusive(first: PathCondition, second: PathCondition) -> bool:
     """Whether no single run of the program takes both."""
     if not first or not second or first is second:
         return False
@@ -48,17 +49,14 @@ class Site(NamedTuple):
         return self.module.quote(self.node)
 
 
-class Loop:
+class Loop(Frozen):
     """One execution of a loop, a comprehension or a repeated callback."""
 
-    __slots__ = ("active", "began", "over", "stride", "unrolled")
-
-    def __init__(self, began: int, over: Literal["rows", "recordings", "folds", "other"] = "other") -> None:
-        self.began = began
-        self.over = over
-        self.active = True
-        self.unrolled = False
-        self.stride: Amount = ONE
+    began: int
+    over: Literal["rows", "recordings", "folds", "other"] = "other"
+    active: bool = True
+    unrolled: bool = False
+    stride: Amount = ONE
 
 
 ONE_ROW = Loop(0, "rows")
@@ -68,7 +66,7 @@ ONE_ROW = Loop(0, "rows")
 class Moment(NamedTuple):
     site: Site
     serial: int
-    arms: Arms
+    arms: PathCondition
     loops: tuple[Loop, ...]
     linked: bool
     """In another script, run only because it shares a saved file with this program."""

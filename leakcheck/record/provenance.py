@@ -6,24 +6,25 @@ from collections.abc import Hashable, Iterable
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
+from leakcheck.record.frozen import Frozen
 from leakcheck.record.places import Moment
 
 if TYPE_CHECKING:
+    from dataclasses import KW_ONLY
+
     from leakcheck.record.events import Clue, Step
     from leakcheck.record.rows import Rows, Source
 
 
-class Event:
+class Event(Frozen):
     """Something that the program did. An event is also a mark on the values that it shaped."""
 
+    at: Moment
+    _: KW_ONLY
     shown: Moment | None = None
     """When a value with this mark was last printed, displayed or returned to an unknown caller."""
-
-    escapes = False
+    escapes: bool = False
     """A value with this mark left the program."""
-
-    def __init__(self, at: Moment) -> None:
-        self.at = at
 
 
 class Others(NamedTuple):
@@ -51,7 +52,7 @@ class Origin(NamedTuple):
     """The latest row read, counted from the value's own: negative for a lag."""
     window: Clue | None = None
     """The shift or window that read other rows."""
-    sure: bool = True
+    certain: bool = True
     """False once something unknown may have dropped the column."""
     chooses: bool = False
     """The step picked the columns, and did not shape their values."""
@@ -63,7 +64,7 @@ class Origin(NamedTuple):
         if self.source is not other.source:
             return False
         if isinstance(self.column, Others) and not isinstance(other.column, Others):
-            return self.sure and other.column not in self.column.excluded and type(other.column) is not Computed
+            return self.certain and other.column not in self.column.excluded and type(other.column) is not Computed
         return self.column == other.column
 
 
@@ -99,13 +100,15 @@ def without_raw(marks: Marks) -> Marks:
     return frozenset([m for m in marks if isinstance(m, Event) or (type(m) is Origin and m.step is not None)])
 
 
-def blurred(marks: Marks) -> Marks:
-    return frozenset([Origin(*m[:5], False, *m[6:]) if type(m) is Origin and m.sure and m.source else m for m in marks])
+def widen(marks: Marks) -> Marks:
+    return frozenset(
+        [Origin(*m[:5], False, *m[6:]) if type(m) is Origin and m.certain and m.source else m for m in marks]
+    )
 
 
 def through(step: Step, marks: Marks) -> Marks:
     """The marks of a statistic that `step` computed from values with these marks."""
-    made = [Origin(m.source, m.column, step, m.offset, None, m.sure) for m in raw(marks)]
+    made = [Origin(m.source, m.column, step, m.offset, None, m.certain) for m in raw(marks)]
     return learned(marks).union(made or [Origin(None, step=step)])
 
 
@@ -131,7 +134,7 @@ def named(marks: Marks, name: Hashable) -> Marks:
                 resolved = resolved or mark.step is None
         else:
             (strays if mark.step is None else found).append(mark)
-    return frozenset(found) if resolved or not strays else blurred(frozenset(strays)).union(found)
+    return frozenset(found) if resolved or not strays else widen(frozenset(strays)).union(found)
 
 
 def excluding(marks: Marks, names: frozenset[Hashable]) -> Marks:

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from leakcheck.record.amounts import ONE
-from leakcheck.record.places import Loop, Moment, exclusive
+from leakcheck.record.frozen import Frozen
+from leakcheck.record.places import Loop, Moment, PathCondition, exclusive
 
 if TYPE_CHECKING:
-    from leakcheck.record.amounts import Amount, Symbol
+    from leakcheck.record.amounts import Amount
     from leakcheck.record.events import Clue
+    from leakcheck.record.losses import Loss
     from leakcheck.record.provenance import Marks
 
 _MOST_REGIONS = 12
@@ -19,21 +20,21 @@ SourceKind = Literal["loaded", "argument", "unknown", "noise", "groups"]
 Purpose = Literal["train", "validation", "test"]
 
 
-class Source:
+class Source(Frozen):
     """Rows that entered the program together."""
 
+    name: str
+    kind: SourceKind
     purpose: Purpose | None = None
-    is_named = False
-    has_known_path = False
+    is_named: bool = False
+    has_known_path: bool = False
     twin: Source | None = None
     parent: Rows | None = None
     """The rows that were aggregated, where each row here is a group of them."""
     clues: tuple[Clue, ...] = ()
     at: Moment | None = None
-
-    def __init__(self, name: str, kind: SourceKind) -> None:
-        self.name = name
-        self.kind = kind
+    loss: Loss | None = None
+    """Why it is not known where the rows came from."""
 
     def root(self) -> Source:
         """Sources that hold the same rows side by side share a root."""
@@ -46,44 +47,44 @@ class Source:
         return self.purpose in ("validation", "test")
 
 
-CutKind = Literal["split", "folds", "sample", "slice", "threshold", "mask", "parts", "opaque"]
+CutKind = Literal["split", "folds", "sample", "slice", "threshold", "mask", "parts", "unknown"]
 
 
-class Cut:
-    """One way of dividing rows. An `opaque` cut stands for whatever an unknown function did to them."""
+class Cut(Frozen):
+    """One way of dividing rows. An `unknown` cut stands for whatever was done to them that we could not follow."""
 
-    shuffled = False
-    mixes = False
+    kind: CutKind
+    at: Moment
+    name: str = ""
+    arms: PathCondition = ()
+    """What holds wherever it is made."""
+    taken: frozenset[Side] = frozenset()
+    """The parts that the program went on with."""
+    uses: tuple[Moment, ...] = ()
+    """A seeded split can be made again."""
+    shuffled: bool = False
+    mixes: bool = False
     """Puts neighbouring rows on both sides: any shuffle, and plain K-fold."""
-    grouped = False
-    stratified = False
-    ignores_groups = False
+    grouped: bool = False
+    stratified: bool = False
+    ignores_groups: bool = False
     loop: Loop | None = None
     """The loop that goes through its parts."""
     subject: str | None = None
-    of_positions = False
-    is_forward = False
-    is_inner = False
+    of_positions: bool = False
+    is_forward: bool = False
+    is_inner: bool = False
     """Made by a fit for its own monitoring."""
     column: Hashable = None
     column_name: Hashable = None
     class_of: Marks = frozenset()
     """What was compared, where the cut picks the rows with one value."""
-    membership: dict[Source, bool] | None = None
+    membership: Mapping[Source, bool] | None = None
     """Sources known to lie wholly inside or outside."""
-
-    def __init__(self, kind: CutKind, at: Moment, name: str = "") -> None:
-        self.kind = kind
-        self.at = at
-        self.arms = at.arms
-        self.name = name
-        self.taken: set[Side] = set()
-        self.uses = [at]
-        """A seeded split can be made again."""
 
     def divides(self) -> bool:
         """Whether the code used more than one of its parts: a split, and not just a filter."""
-        return len(self.taken) > 1 and self.kind not in ("opaque", "parts")
+        return len(self.taken) > 1 and self.kind not in ("unknown", "parts")
 
     def made_before(self, serial: int) -> Moment:
         return next((use for use in reversed(self.uses) if use.serial < serial), self.at)
@@ -126,14 +127,12 @@ class Region(NamedTuple):
     """A filter on several sources at once can take nothing from one of them."""
 
 
-class Ordering:
+class Ordering(Frozen):
     """An order other than the one in which the rows were loaded."""
 
-    descending = False
-
-    def __init__(self, shuffled: bool, stable: bool = True) -> None:
-        self.shuffled = shuffled
-        self.stable = stable
+    shuffled: bool
+    stable: bool = True
+    descending: bool = False
 
 
 class Rows(NamedTuple):
@@ -144,10 +143,9 @@ class Rows(NamedTuple):
     def of(source: Source) -> Rows:
         return Rows((Region(source),))
 
-    def restricted(self, sides: Iterable[Side]) -> Rows:
+    def narrowed(self, sides: Iterable[Side]) -> Rows:
         regions = self.regions
         for side in sides:
-            side.cut.taken.add(side)
             regions = _restricted(regions, side)
         return Rows(regions, self.order)
 
@@ -192,19 +190,9 @@ def union(parts: list[Rows], at: Moment) -> Rows:
         shared: dict[Source, frozenset[Side]] = {}
         for region in regions:
             shared[region.source] = shared.get(region.source, region.sides) & region.sides
-        some = Side(Cut("opaque", at))
+        some = Side(Cut("unknown", at, arms=at.arms))
         regions = tuple(Region(source, sides | {some}) for source, sides in shared.items())[:_MOST_REGIONS]
     return Rows(regions, parts[0].order if len(regions) == len(parts[0].regions) else None)
-
-
-def align(first: Rows, second: Rows) -> None:
-    """Note that two arrays which are used side by side hold the same rows."""
-    if len(first.regions) == len(second.regions) == 1 and first.regions[0].sides == second.regions[0].sides:
-        one, other = first.regions[0].source.root(), second.regions[0].source.root()
-        compatible = not (one.purpose and other.purpose) or one.purpose == other.purpose
-        if one is not other and compatible and "groups" not in (one.kind, other.kind):
-            other.twin = one
-            one.purpose = one.purpose or other.purpose
 
 
 def overlaps(first: Rows, second: Rows, filters_meet: bool = False) -> bool:
@@ -229,7 +217,7 @@ def separating_cut(training: Rows, other: Rows) -> Cut | None:
     cuts = [a.cut for a in ours for b in theirs if a.cut is b.cut and disjoint(a, b) and b not in ours]
     if not cuts:
         # Different filters of one table, such as two date ranges, whose bounds cannot be compared.
-        left, right = ({s.cut for s in sides if s.cut.kind != "opaque"} for sides in (ours - theirs, theirs - ours))
+        left, right = ({s.cut for s in sides if s.cut.kind != "unknown"} for sides in (ours - theirs, theirs - ours))
         cuts = list(right) if left else []
     return max(cuts, key=lambda cut: cut.at.serial, default=None)
 
@@ -290,7 +278,7 @@ def _regions_overlap(a: Region, b: Region, filters_meet: bool) -> bool:
     whole = [[side for side in sides if side.cut.kind != "sample"] for sides in (left, right)]
     if len(whole[0]) == len(whole[1]) == 1 and _intervals_meet(whole[0][0], whole[1][0]):
         return True
-    if any(side.cut.kind in ("opaque", "parts") for side in left + right):
+    if any(side.cut.kind in ("unknown", "parts") for side in left + right):
         return False
     if any(x.cut is y.cut or exclusive(x.cut.arms, y.cut.arms) for x in left for y in right):
         return False
@@ -324,32 +312,5 @@ def without_warm_up(training: Rows, rows: Rows) -> Rows:
         for earlier in training.common_sides():
             starts_early = side.lower and earlier.upper and not side.cut.shuffled and _intervals_meet(earlier, side)
             if starts_early and not _within(side, earlier):
-                return rows.without({side}).restricted([side._replace(lower=earlier.upper)])
+                return rows.without({side}).narrowed([side._replace(lower=earlier.upper)])
     return rows
-
-
-def without_counters(rows: Rows, only_spent: bool = False) -> Rows:
-    """All the rows that a loop goes through, given its current row, window or batch."""
-    for side in rows.sides():
-        counter = side.lower.counter() if side.lower and side.upper else None
-        if counter and counter.loop and not (only_spent and counter.loop.active):
-            swept = _swept(side, counter)
-            regions = (r._replace(sides=r.sides - {side} | swept) if side in r.sides else r for r in rows.regions)
-            rows = Rows(tuple(dict.fromkeys(regions)), rows.order)
-    return rows
-
-
-def _swept(side: Side, counter: Symbol) -> set[Side]:
-    if counter.bounds is None or side.lower is None or side.upper is None:
-        return set()
-    first, last = side.lower.at(counter, counter.bounds[0]), side.upper.at(counter, counter.bounds[1].minus(ONE))
-    if first.counter() or last.counter():
-        return set()
-    # A loop that runs to the end and starts within a window's length of the top covers the table.
-    upper = None if last.reaches_end() else last
-    lower = (
-        None if first.sign() in (0, -1) or (upper is None and not any(s.is_length for s in first.symbols())) else first
-    )
-    swept = side._replace(lower=lower, upper=upper)
-    side.cut.taken.update([swept] if lower or upper else [])
-    return {swept} if lower or upper else set()

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+import leakcheck.flow.effects.interface  # noqa: F401
 from leakcheck.catalogue import RULES_FOLDER
 from leakcheck.flow.effects.invocation import EFFECTS
 from leakcheck.knowledge import TableError, load

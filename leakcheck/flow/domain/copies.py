@@ -10,7 +10,7 @@ from leakcheck.flow.domain.values import Items, Mapping, OneOf, Value
 
 
 def copied(value: Value, depth: int = 0) -> Value:
-    if type(value) is Data:
+    if isinstance(value, Data):
         return value.derive(condition=value.condition, estimator=value.estimator and snapshot(value.estimator))
     if type(value) is Estimator:
         return snapshot(value)

@@ -8,21 +8,20 @@ from typing import Any, Literal, NamedTuple
 from leakcheck.flow.domain.objects import Estimator
 from leakcheck.flow.domain.values import Value
 from leakcheck.record.amounts import Amount
+from leakcheck.record.losses import Loss
 from leakcheck.record.places import Loop, Site
-from leakcheck.record.provenance import NO_MARKS, Marks, Origin, blurred, excluding, named, without_raw
-from leakcheck.record.rows import Rows, Side, Source, SourceKind
+from leakcheck.record.provenance import NO_MARKS, Marks, Origin, excluding, named, widen, without_raw
+from leakcheck.record.rows import Rows, Side, Source
 
 Form = Literal["frame", "array", "column", "index", "bundle", "unknown"]
 """A frame is indexed by column and an array by row. A bundle holds features and target together."""
-
-_VAGUE_KINDS = ("unknown", "argument")
 
 
 class Column(NamedTuple):
     marks: Marks
     built: Site | None = None
-    era: int = 0
-    """The table's `era` when the column was written."""
+    widenings: int = 0
+    """The table's `widenings` when the column was written."""
 
 
 class EditedColumns(dict[Hashable, Column]):
@@ -45,7 +44,7 @@ class Window(NamedTuple):
 
 
 class Data(Value):
-    """Without `rows` it is a statistic, a score or some other value that is not laid out by row."""
+    """Numbers of any shape: a `Table`, something `Rowless`, or an `Unknown`. Its rows and form decide which."""
 
     form: Form = "array"
     library = ""
@@ -53,7 +52,7 @@ class Data(Value):
     dropped: frozenset[Hashable] = frozenset()
     annexed: Marks = NO_MARKS
     """What only columns that were joined on from other tables have learned."""
-    era = 0
+    widenings = 0
     """Counts unknown operations; each may have dropped any column written before it."""
     built: Site | None = None
     piece: tuple[Loop, ...] = ()
@@ -93,56 +92,51 @@ class Data(Value):
         """The marks of the columns that have no entry in `columns`; None if there are none."""
         self.columns: dict[Hashable, Column] = {}
         self.form = form
-
-    @staticmethod
-    def fresh(name: str, kind: SourceKind = "unknown", form: Form = "unknown", marks: Marks = NO_MARKS) -> Data:
-        source = Source(name, kind)
-        return Data(Rows.of(source), marks | {Origin(source)}, form)
-
-    @staticmethod
-    def scalar(marks: Marks = NO_MARKS) -> Data:
-        return Data(None, marks, "unknown")
+        self.__class__ = _kind(rows, form)
 
     def derive(self, **changes: Any) -> Data:
-        twin = Data.__new__(Data)
-        state = twin.__dict__ = self.__dict__.copy()
+        state = self.__dict__.copy()
         if not _PARTICULAR.isdisjoint(state):
             for field in _PARTICULAR.intersection(state):
                 del state[field]
             self.__dict__.pop("_owns_columns", None)
         state.update(changes)
+        twin = object.__new__(_kind(state["rows"], state["form"]) if changes else type(self))
+        twin.__dict__ = state
         return twin
 
     def collapsed(self, marks: Marks, **changes: Any) -> Data:
         """The same rows, with columns that can no longer be told apart."""
         form = "array" if self.form in ("frame", "bundle") else self.form
-        return self.derive(**{"columns": {}, "rest": marks, "dropped": frozenset(), "era": 0, "form": form, **changes})
+        return self.derive(
+            **{"columns": {}, "rest": marks, "dropped": frozenset(), "widenings": 0, "form": form, **changes}
+        )
 
     def become(self, other: Data) -> None:
         owner, state = self.owner, other.derive().__dict__
-        self.__dict__ = state
+        self.__class__, self.__dict__ = type(other), state
         self.owner = owner
 
     def marks(self, depth: int = 0) -> Marks:
-        if not self.columns and not self.dropped and not self.era:
+        if not self.columns and not self.dropped and not self.widenings:
             return self.rest or NO_MARKS
         if self._flat is None:
             self._flat = self.rest_marks().union(*[self.present(column) for column in self.columns.values()])
         return self._flat
 
     def present(self, column: Column) -> Marks:
-        return column.marks if column.era == self.era else blurred(column.marks)
+        return column.marks if column.widenings == self.widenings else widen(column.marks)
 
     def rest_marks(self) -> Marks:
         marks = excluding(self.rest or NO_MARKS, self.dropped.union(self.columns))
-        return blurred(marks) if self.era else marks
+        return widen(marks) if self.widenings else marks
 
     def marks_of(self, name: Hashable) -> Marks:
         if name in self.columns:
             return self.columns[name].marks
         if isinstance(name, str) and name[-2:] in ("_x", "_y") and name[:-2] in self.columns:
-            return blurred(self.columns[name[:-2]].marks)  # a merge's suffix
-        return blurred(self.marks()) if self.rest is None else named(self.rest, name)
+            return widen(self.columns[name[:-2]].marks)  # a merge's suffix
+        return widen(self.marks()) if self.rest is None else named(self.rest, name)
 
     def column(self, name: Hashable) -> Data:
         series = Data(self.rows, self.marks_of(name), "column")
@@ -155,7 +149,7 @@ class Data(Value):
 
     def write(self, name: Hashable, marks: Marks, built: Site | None) -> None:
         self._own_columns().edited[name] = None
-        self.columns[name] = Column(marks, built, self.era)
+        self.columns[name] = Column(marks, built, self.widenings)
         if name in self.dropped:
             self.dropped -= {name}
 
@@ -171,18 +165,18 @@ class Data(Value):
             name: Column(self.marks_of(name), self.columns[name].built if name in self.columns else None)
             for name in names
         }
-        return self.derive(columns=columns, rest=None, dropped=frozenset(), era=0, name=None)
+        return self.derive(columns=columns, rest=None, dropped=frozenset(), widenings=0, name=None)
 
     def mapped(self, change: Callable[[Marks], Marks], **changes: Any) -> Data:
-        columns = {name: Column(change(c.marks), c.built, c.era) for name, c in self.columns.items()}
+        columns = {name: Column(change(c.marks), c.built, c.widenings) for name, c in self.columns.items()}
         return self.derive(columns=columns, rest=None if self.rest is None else change(self.rest), **changes)
 
     def adding(self, marks: Marks, **changes: Any) -> Data:
         return self.mapped(marks.union, **changes) if marks else self.derive(**changes)
 
-    def doubted(self, marks: Marks = NO_MARKS, **changes: Any) -> Data:
+    def widened(self, marks: Marks = NO_MARKS, **changes: Any) -> Data:
         """After something unknown, which these marks also went into."""
-        return self.adding(blurred(marks), era=self.era + 1, **changes)
+        return self.adding(widen(marks), widenings=self.widenings + 1, **changes)
 
     def influences(self) -> Marks:
         return without_raw(self.marks())
@@ -190,13 +184,9 @@ class Data(Value):
     def current_piece(self) -> Loop | None:
         return next((loop for loop in reversed(self.piece) if loop.active), None)
 
-    def is_vague(self) -> bool:
-        """Whether it may as well be a number, a name or a setting as a table."""
-        return self.rows is None or (self.form == "unknown" and self.rows.regions[0].source.kind in _VAGUE_KINDS)
-
-    def features(self) -> list[tuple[Site, Marks]]:
-        built = [(column.built, self.present(column)) for column in self.columns.values() if column.built]
-        return [*built, (self.built, self.rest_marks())] if self.built else built
+    def features(self) -> tuple[tuple[Site, Marks], ...]:
+        built = tuple((column.built, self.present(column)) for column in self.columns.values() if column.built)
+        return (*built, (self.built, self.rest_marks())) if self.built else built
 
     def _own_columns(self) -> EditedColumns:
         if not self._owns_columns or not isinstance(self.columns, EditedColumns):
@@ -205,6 +195,37 @@ class Data(Value):
             self.columns, self._owns_columns = EditedColumns(self.columns), True
         self._flat = None
         return self.columns
+
+
+class Table(Data):
+    rows: Rows
+
+    @staticmethod
+    def of(source: Source, form: Form, marks: Marks = NO_MARKS) -> Data:
+        return Data(Rows.of(source), marks | {Origin(source)}, form)
+
+
+class Rowless(Data):
+    """A statistic, a score or some other value that is not laid out by row."""
+
+    def __init__(self, marks: Marks | None = NO_MARKS, form: Form = "unknown") -> None:
+        self.rows, self.rest, self.columns, self.form = None, marks, {}, form
+
+
+class Unknown(Data):
+    """It may be a table, so it has rows of its own, but may as well be a number, a name or a setting."""
+
+    rows: Rows
+
+    def __init__(self, loss: Loss, name: str, marks: Marks = NO_MARKS) -> None:
+        source = Source(name, "argument" if loss.cause == "no_caller" else "unknown", loss=loss)
+        super().__init__(Rows.of(source), marks | {Origin(source)}, "unknown")
+
+
+def _kind(rows: Rows | None, form: Form) -> type[Data]:
+    if rows is None:
+        return Rowless
+    return Unknown if form == "unknown" and rows.regions[0].source.kind in ("unknown", "argument") else Table
 
 
 _PARTICULAR = frozenset(
@@ -218,7 +239,7 @@ def overlaid(tables: list[Data], **changes: Any) -> Data:
     first = tables[0]
     if len(tables) == 1:
         return first.derive(**changes)
-    era = max(table.era for table in tables)
+    widenings = max(table.widenings for table in tables)
     dropped = first.dropped.union(*[table.dropped for table in tables])
     columns, differing = _common_columns(tables)
     for name in differing:
@@ -228,21 +249,25 @@ def overlaid(tables: list[Data], **changes: Any) -> Data:
         known = [(table, table.columns[name]) for table in tables if name in table.columns]
         if len(known) == len(tables) and all(column is known[0][1] for _, column in known):
             column = known[0][1]
-            columns[name] = column._replace(era=era) if all(c.era == t.era for t, c in known) else column
+            columns[name] = (
+                column._replace(widenings=widenings) if all(c.widenings == t.widenings for t, c in known) else column
+            )
             continue
         holders = [t for t in tables if name in t.columns or t.rest is not None]
-        sure = all(column.era == table.era for table, column in known) and (len(holders) == len(tables))
+        certain = all(column.widenings == table.widenings for table, column in known) and (len(holders) == len(tables))
         built = next((column.built for _, column in known if column.built), None)
-        columns[name] = Column(NO_MARKS.union(*[t.marks_of(name) for t in holders]), built, era if sure else -1)
+        columns[name] = Column(
+            NO_MARKS.union(*[t.marks_of(name) for t in holders]), built, widenings if certain else -1
+        )
     rests = [table.rest for table in tables if table.rest is not None]
     rest = NO_MARKS.union(*rests) if rests else None
-    return first.derive(columns=columns, rest=rest, dropped=dropped, era=era, **changes)
+    return first.derive(columns=columns, rest=rest, dropped=dropped, widenings=widenings, **changes)
 
 
 def _common_columns(tables: list[Data]) -> tuple[dict[Hashable, Column], Iterable[Hashable]]:
     """The columns to start from, and the names at which the tables may differ."""
     versions = [table.columns for table in tables]
-    if all(table.era == tables[0].era for table in tables):
+    if all(table.widenings == tables[0].widenings for table in tables):
         for base in (*versions, *(v.base for v in versions if isinstance(v, EditedColumns) and v.base is not None)):
             edits = [v.edited for v in versions if isinstance(v, EditedColumns) and v.base is base]
             if len(edits) + sum(version is base for version in versions) == len(versions):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from leakcheck.flow.domain.data import Data, overlaid
+from leakcheck.flow.domain.data import Data, Rowless, Table, overlaid
 from leakcheck.flow.domain.objects import Estimator, Instance
 from leakcheck.flow.domain.values import Const, Inert, Items, Labels, Library, Mapping, Number, OneOf, Value, is_absent
 from leakcheck.record.amounts import Amount
@@ -20,18 +20,18 @@ def join(values: list[Value], depth: int = 0) -> Value:
     if len(options) == 1:
         return options[0]
     if not options:
-        return Data.scalar()
+        return Rowless()
     present = [option for option in options if not is_absent(option) and type(option) is not Inert] or options
     marks = NO_MARKS.union(*[option.own for option in options])
     tables = [option for option in present if isinstance(option, Data)]
     has_object = any(isinstance(option, Estimator | Instance) for option in present)
-    if len(tables) == len(present) or (not has_object and any(not table.is_vague() for table in tables)):
+    if len(tables) == len(present) or (not has_object and any(type(table) is Table for table in tables)):
         joined = _joined_tables(tables)
         joined.optional = any(is_absent(option) for option in options) or any(table.optional for table in tables)
         return joined
     if all(isinstance(option, Data | Number) or _is_number(option) for option in present):
         marks = marks.union(*[table.marks() for table in tables])
-        return Data.scalar(marks) if tables else Number(Amount.unknown(), marks)
+        return Rowless(marks) if tables else Number(Amount.unknown(), marks)
     if depth < _DEEPEST and len(present) > 1 and (container := _joined_containers(present, depth + 1)):
         container.own |= marks
         return container
@@ -59,7 +59,7 @@ def _joined_tables(tables: list[Data]) -> Data:
     for table in tables[1:]:
         if _says_more(table, best):
             best = table
-    alike = [table for table in tables if table is not best and not (table.is_vague() and best.columns)]
+    alike = [table for table in tables if table is not best and not (type(table) is not Table and best.columns)]
     joined = overlaid([best, *alike])
     joined.estimator = next((table.estimator for table in tables if table.estimator), None)
     if all(table.condition for table in tables):
@@ -98,4 +98,4 @@ def _joined_containers(options: list[Value], depth: int) -> Value | None:
         joined.exact = all(mapping.exact and len(mapping.entries) == len(keys) for mapping in mappings)
         return joined
     labels = next((option for option in options if type(option) is Labels), None)
-    return labels.without([], sure=False, marks=OneOf(options).marks()) if labels else None
+    return labels.without([], certain=False, marks=OneOf(options).marks()) if labels else None

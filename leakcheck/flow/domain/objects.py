@@ -102,14 +102,23 @@ class Super(Value):
         self.after = after
 
 
-class Weights(Event):
-    """Trainable state, which networks can share. It marks the symbolic tensors that pass through its layer."""
+class Weights(Value):
+    """Trainable state, which networks can share."""
 
     fits: tuple[Fit, ...] = ()
     learned: Marks = NO_MARKS
     frozen = False
     restored = False
     """Saved weights were loaded, so the next training starts afresh."""
+
+    def __init__(self, at: Moment) -> None:
+        self.at = at
+
+
+class Layer(Event):
+    """Marks the symbolic tensors that passed through these weights."""
+
+    weights: Weights
 
 
 class Estimator(Value):
@@ -132,7 +141,7 @@ class Estimator(Value):
         self.at = at
         self.made = made
         self.library = made.entry.library if made else ""
-        self.model = Model(name, at.serial)
+        self.model = Model(name, at.serial, name)
         self.settings: dict[str, Value] = {}
         self.parts: list[tuple[Value, Value | None]] = []
         """Inner estimators, each with the columns that it is given."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable
 
-from leakcheck.flow.domain.data import Column, Data
+from leakcheck.flow.domain.data import Column, Data, Rowless, Table
 from leakcheck.flow.domain.objects import Instance
 from leakcheck.flow.domain.values import (
     VARYING,
@@ -16,8 +16,9 @@ from leakcheck.flow.domain.values import (
     Library,
     Value,
 )
-from leakcheck.record.provenance import NO_MARKS, Marks, Origin, blurred, learned, raw
-from leakcheck.record.rows import Rows, Source, fold_sides, without_counters
+from leakcheck.record.builder import take, without_counters
+from leakcheck.record.provenance import NO_MARKS, Marks, Origin, learned, raw, widen
+from leakcheck.record.rows import Rows, Source, fold_sides
 
 _MAY_DEFER = frozenset({Deferred, Items})
 
@@ -40,9 +41,9 @@ def leading(tables: list[Data]) -> Data:
     def rank(table: Data) -> int:
         if table.rows is None:
             return 0
-        return 1 if table.rows.is_kind("groups", "noise") else 2 if table.is_vague() else 3
+        return 1 if table.rows.is_kind("groups", "noise") else 2 if type(table) is not Table else 3
 
-    return max(tables, key=rank) if tables else Data.scalar()
+    return max(tables, key=rank) if tables else Rowless()
 
 
 def beside(tables: list[Data]) -> Data:
@@ -56,22 +57,24 @@ def beside(tables: list[Data]) -> Data:
             continue
         for name, column in table.columns.items():
             shared = columns[name].marks if name in columns else NO_MARKS
-            columns[name] = Column(column.marks | shared, column.built, 0 if column.era == table.era else -1)
+            columns[name] = Column(
+                column.marks | shared, column.built, 0 if column.widenings == table.widenings else -1
+            )
         if table.rest is not None:
-            rests.append(table.rest_marks() if table.form == "frame" else blurred(table.rest_marks()))
+            rests.append(table.rest_marks() if table.form == "frame" else widen(table.rest_marks()))
     form = "frame" if columns or any(table.form == "frame" for table in tables) else "array"
     rest = NO_MARKS.union(*rests) if rests else None
     dropped = frozenset[Hashable]().union(*[table.dropped for table in tables]).difference(columns)
     annexed = lead.annexed | (learned(rest or NO_MARKS) - lead.marks())
     return lead.derive(
-        columns=columns, rest=rest, annexed=annexed, dropped=dropped, era=0, form=form, name=None, grouping=None
+        columns=columns, rest=rest, annexed=annexed, dropped=dropped, widenings=0, form=form, name=None, grouping=None
     )
 
 
 def bundle(parts: list[Data]) -> Data:
     columns = {position: Column(part.marks()) for position, part in enumerate(parts)}
-    lead = leading(parts) if parts else Data.scalar()
-    return lead.derive(columns=columns, rest=None, dropped=frozenset(), era=0, form="bundle", name=None)
+    lead = leading(parts) if parts else Rowless()
+    return lead.derive(columns=columns, rest=None, dropped=frozenset(), widenings=0, form="bundle", name=None)
 
 
 def gathered(data: Data) -> Data:
@@ -86,14 +89,14 @@ def column_key(value: Data) -> Hashable:
 
 def fold_indices(folds: Folds) -> Items:
     cut = folds.cut()
-    return Items([Data(folds.rows.restricted([side]), NO_MARKS, "index") for side in fold_sides(cut)], "tuple")
+    return Items([Data(take(folds.rows, side), NO_MARKS, "index") for side in fold_sides(cut)], "tuple")
 
 
 def may_vary(value: Value) -> bool:
     """Whether a loop's iterations can each have another value here."""
     if type(value) is Const:
         return VARYING in value.value if isinstance(value.value, str) else False
-    if type(value) is Data:
+    if isinstance(value, Data):
         return not value.trail or value.current_piece() is not None
     return not isinstance(value, Library | Instance)
 

@@ -50,7 +50,7 @@ class Const(Value):
     def __init__(self, value: object) -> None:
         self.value = value
 
-    def doubted(self, marks: Marks = NO_MARKS) -> Const:
+    def widened(self, marks: Marks = NO_MARKS) -> Const:
         copy = Const(self.value)
         copy.assumed, copy.own = True, self.own | marks
         return copy
@@ -137,18 +137,18 @@ class Labels(Value):
     """When the names were read; 0 if others have been added to them since."""
 
     def __init__(
-        self, names: tuple[Hashable, ...], excluded: frozenset[Hashable], is_open: bool, sure: bool, marks: Marks
+        self, names: tuple[Hashable, ...], excluded: frozenset[Hashable], is_open: bool, certain: bool, marks: Marks
     ) -> None:
         self.names = names
         self.excluded = excluded
         self.is_open = is_open
-        self.sure = sure
+        self.certain = certain
         self.own = marks
 
-    def without(self, names: list[Hashable], sure: bool, marks: Marks = NO_MARKS) -> Labels:
+    def without(self, names: list[Hashable], certain: bool, marks: Marks = NO_MARKS) -> Labels:
         excluded = self.excluded.union(names)
         kept = tuple(name for name in self.names if name not in excluded)
-        labels = Labels(kept, excluded, self.is_open, self.sure and sure, self.own | marks)
+        labels = Labels(kept, excluded, self.is_open, self.certain and certain, self.own | marks)
         labels.taken_at = self.taken_at
         return labels
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 
 from leakcheck.flow.domain.copies import copied
-from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.data import Data, Rowless, Table
 from leakcheck.flow.domain.objects import Instance
 from leakcheck.flow.domain.values import (
     INERT,
@@ -96,7 +96,7 @@ def _arrayed(run: Interpreter, value: Value) -> Data:
     data = as_data(run, value)
     is_of_columns = type(value) is Items and value.exact and len(value.items) > 1
     if is_of_columns and all(
-        type(item) is Data and item.form == "column" and not item.piece for item in value.children()
+        isinstance(item, Data) and item.form == "column" and not item.piece for item in value.children()
     ):
         return data.collapsed(data.marks(), transposed=True, form="array")
     return data
@@ -124,15 +124,15 @@ def _rowwise(call: Invocation) -> Value:
 def _passthrough(call: Invocation) -> Value:
     """Keeps the rows and learns nothing; which columns remain is not known."""
     values = call.arguments.values()
-    if not any(type(value) is Data and value.rows for value in values):
+    if not any(isinstance(value, Data) and value.rows for value in values):
         data = combined(call.run, values)
-        return data.doubted() if data.rows or data.marks() else Data.fresh(call.name)
-    return combined(call.run, values).doubted(grouping=None, window=None)
+        return data.widened() if data.rows or data.marks() else call.run.unknown("unknown_call", call.name)
+    return combined(call.run, values).widened(grouping=None, window=None)
 
 
 @effect("shape")
 def _shape(call: Invocation) -> Value:
-    return Data.scalar()
+    return Rowless()
 
 
 @effect("categories")
@@ -149,13 +149,13 @@ def _length(call: Invocation) -> Value:
     subject = call.subject()
     if type(subject) is Items and subject.exact:
         # A shape is a tuple of more sizes than it may really have.
-        return Const(len(subject.items)) if subject.kind == "list" else Const(len(subject.items)).doubted()
-    data = as_data(call.run, subject) if isinstance(subject, Data | Items | Instance) else Data.scalar()
+        return Const(len(subject.items)) if subject.kind == "list" else Const(len(subject.items)).widened()
+    data = as_data(call.run, subject) if isinstance(subject, Data | Items | Instance) else Rowless()
     if data.rows is None:
         return Number(call.run.remember(("length", subject), Amount.unknown))
     if data.current_piece() and data.piece[-1].over == "rows":
         # The length of one row's text or list is a feature of that row.
-        return data.collapsed(data.marks()).doubted(
+        return data.collapsed(data.marks()).widened(
             amount=length_of(call.run, data.rows), form="unknown", is_structural=True
         )
     return Number(length_of(call.run, data.rows))
@@ -208,7 +208,7 @@ def _blank(call: Invocation) -> Value:
     """An array that is filled in later. Its length, or the array that it imitates, may say which rows it is for."""
     size = call.given("data")
     size = size.items[0] if type(size) is Items and size.items else size
-    rows = size.rows if type(size) is Data and not size.is_vague() else None
+    rows = size.rows if type(size) is Table else None
     if type(size) is Number:
         rows = call.run.lengths.get(size.amount)
     return Data(rows, NO_MARKS)
@@ -217,7 +217,7 @@ def _blank(call: Invocation) -> Value:
 @effect("text")
 def _text(call: Invocation) -> Value:
     values = call.arguments.positional
-    if len(values) == 1 and type(values[0]) is Data and not values[0].is_vague():
+    if len(values) == 1 and type(values[0]) is Table:
         return values[0].derive()
     return concatenated(call.run, values or [Const(".")], str(call.constant("separator") or ""))
 
@@ -226,5 +226,5 @@ def _text(call: Invocation) -> Value:
 def _folder(call: Invocation) -> Value:
     subject = call.subject()
     if (text := text_of(call.given("data"))) is None:
-        return as_data(call.run, subject).doubted()
+        return as_data(call.run, subject).widened()
     return Const(posixpath.basename(text) if call.flag("gives_name") else posixpath.normpath(text + "/.."))

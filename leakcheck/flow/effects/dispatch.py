@@ -5,17 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from leakcheck.flow import assumptions
-from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.data import Data, Rowless, Table, Unknown
 from leakcheck.flow.domain.objects import Estimator, Partial
 from leakcheck.flow.domain.tables import later, resolved_arguments
 from leakcheck.flow.domain.values import INERT, NONE, Arguments, Const, Deferred, Handle, Library, Value, flattened
-
-# Importing a module registers its effects.
-from leakcheck.flow.effects import basics, files  # noqa: F401
 from leakcheck.flow.effects.invocation import EFFECTS, Invocation
-from leakcheck.flow.effects.models import estimators, fitting, metrics, networks, splitting, trainers, tuning  # noqa: F401
-from leakcheck.flow.effects.python import introspection, sequences  # noqa: F401
-from leakcheck.flow.effects.tables import columns, deferred, filtering, frames, stacking, statistics  # noqa: F401
+from leakcheck.flow.effects.models import estimators, fitting, networks
+from leakcheck.flow.effects.tables import columns
 from leakcheck.flow.language import scoring
 from leakcheck.flow.language.conversion import unknown_result
 from leakcheck.flow.language.interpreter import Interpreter
@@ -60,17 +56,19 @@ def call_data_method(run: Interpreter, data: Data, name: str, arguments: Argumen
         return call_object_method(run, fitting.unknown_estimator(run, data), name, arguments, data)
     if name in run.knowledge.words("scoring") and data.form in ("unknown", "column"):
         return scoring.unattributed(run, arguments.values())
-    if data.members and name in data.members and type(data.members[name]) is not Data:
+    if data.members and name in data.members and not isinstance(data.members[name], Data):
         return run.call(data.members[name], arguments)
     may_be_transformer = data.form == "unknown" and name in run.knowledge.words("transforming")
-    if may_be_transformer and any(type(given) is Data and given.form == "frame" for given in arguments.positional[:1]):
+    if may_be_transformer and any(
+        isinstance(given, Data) and given.form == "frame" for given in arguments.positional[:1]
+    ):
         return call_unknown(run, name, arguments)
     arguments = resolved_arguments(arguments, data).after(data)
     call = _match(run, run.knowledge.data_method(data.library, name), name, arguments)
-    is_given_table = any(type(value) is Data and not value.is_vague() for value in arguments.positional[1:2])
+    is_given_table = any(type(value) is Table for value in arguments.positional[1:2])
     misleading = ("load", "filter", "aggregate", "apply") if is_given_table else ("load", "filter")
-    if call is None or (data.is_vague() and data.rows and call.entry.role in misleading):
-        if data.is_vague() and data.rows:
+    if call is None or (type(data) is Unknown and call.entry.role in misleading):
+        if type(data) is Unknown:
             return call_unknown(run, name, arguments)
         call = _match(run, run.knowledge.data_method("", "*"), name, arguments)
     assert call is not None
@@ -131,7 +129,7 @@ def object_attribute(run: Interpreter, receiver: Estimator | Handle, name: str) 
     if isinstance(receiver, Estimator):
         return estimators.unknown_attribute(run, receiver, name)
     if name not in receiver.state:
-        receiver.state[name] = Data.scalar(without_raw(receiver.own))
+        receiver.state[name] = Rowless(without_raw(receiver.own))
     return receiver.state[name]
 
 
@@ -173,9 +171,9 @@ def _apply(call: Invocation) -> Value:
         given = [leaf for value in call.arguments.values() for leaf in flattened(value)]
         for table in (*given[:1], result):
             assumptions.note_configured_columns(run, table, given)
-    if type(result) is Data and ("inplace" in call.arguments.keywords or "inplace" in call.entry.defaults):
+    if isinstance(result, Data) and ("inplace" in call.arguments.keywords or "inplace" in call.entry.defaults):
         subject = call.given("data")
-        if type(subject) is Data and subject is not result and call.flag("inplace") is not False:
+        if isinstance(subject, Data) and subject is not result and call.flag("inplace") is not False:
             with run.changing(subject):
                 subject.become(result)
             return subject if "inplace" in call.entry.defaults else NONE

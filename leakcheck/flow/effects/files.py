@@ -8,7 +8,7 @@ from pathlib import Path
 
 from leakcheck.flow import assumptions
 from leakcheck.flow.domain.copies import copied
-from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.data import Data, Rowless, Table
 from leakcheck.flow.domain.objects import Estimator, Instance
 from leakcheck.flow.domain.values import (
     HOLE,
@@ -31,7 +31,8 @@ from leakcheck.flow.language.conversion import as_data, some_rows
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.scalars import spelled
 from leakcheck.flow.state import SavedFile
-from leakcheck.record.events import Choice, Record
+from leakcheck.record.builder import Builder, amend
+from leakcheck.record.events import Choice
 from leakcheck.record.places import ONE_ROW
 from leakcheck.record.provenance import NO_MARKS, Marks, Origin, events, without_raw
 from leakcheck.record.rows import Ordering, Purpose, Rows, Source
@@ -101,7 +102,7 @@ def _run_linked(run: Interpreter, scripts: Sequence[Path], is_linked: Callable[[
         if script not in run.scripts_run and script not in run.modules and (module := run.project.module(script)):
             outer = run.arms, run.loops, run.journal, run.frames, run.caller, run.seed, run.record
             run.arms, run.loops, run.journal, run.frames, run.caller, run.seed = (), (), None, [], None, None
-            run.record = run.scripts_run[script] = Record()
+            run.record = run.scripts_run[script] = Builder()
             try:
                 run.run_script(module)
             finally:
@@ -134,14 +135,14 @@ def _save(call: Invocation) -> Value:
         return NONE
     run.show([value])
     for choice in events(value.marks(), Choice):
-        choice.escapes = True
+        amend(choice, escapes=True)
     if call.given("path") is None:
         scoring.hand_over(run, [value])
         return NONE
     path = path_of(run, call.given("path"))
     suffix = str(call.constant("suffix") or "")
-    if type(value) is Data and call.flag("as_frame"):
-        value = columns.as_frame(value) if call.given("columns") is None else value.doubted(form="frame")
+    if isinstance(value, Data) and call.flag("as_frame"):
+        value = columns.as_frame(value) if call.given("columns") is None else value.widened(form="frame")
     if HOLE in posixpath.basename(path):
         scoring.hand_over(run, [value])
     save(run, path if path.endswith(suffix) else path + suffix, value)
@@ -151,7 +152,7 @@ def _save(call: Invocation) -> Value:
 @effect("load")
 def _load(call: Invocation) -> Value:
     loaded = _loaded(call)
-    return Items([loaded, Data.scalar()], "tuple") if call.flag("recording") else loaded  # with its sampling rate
+    return Items([loaded, Rowless()], "tuple") if call.flag("recording") else loaded  # with its sampling rate
 
 
 def _loaded(call: Invocation) -> Value:
@@ -166,14 +167,14 @@ def _loaded(call: Invocation) -> Value:
         given is not None
         and type(given) is not Const
         and (listed := as_data(run, given)).rows
-        and not listed.is_vague()
+        and type(listed) is Table
     ):
         return _contents(call, listed)
     path = path_of(run, given) if given is not None else call.name
     value = saved(run, path) if given is not None else None
     if value is not None:
-        if type(value) is Data and (call.given("columns") or call.given("index")):
-            return value.doubted()
+        if isinstance(value, Data) and (call.given("columns") or call.given("index")):
+            return value.widened()
         return value
     data = _new_table(call, path)
     if call.flag("pairs"):
@@ -188,7 +189,7 @@ def _contents(call: Invocation, names: Data) -> Data:
     assert names.rows is not None
     piece = names.current_piece()
     if piece and not call.flag("image"):
-        piece.over = "recordings"
+        amend(piece, over="recordings")
     source = call.run.remember(
         ("contents", tuple(names.rows.sources()), names.name), lambda: Source("a file", "loaded")
     )
@@ -199,8 +200,9 @@ def _contents(call: Invocation, names: Data) -> Data:
 def _place(call: Invocation) -> Marks:
     if not call.flag("raster"):
         return NO_MARKS
-    clue = call.run.clue("place", "the rows are pixels of a raster")
-    clue.loop = call.run.loops[-1] if call.run.loops else None
+    clue = call.run.clue(
+        "place", "the rows are pixels of a raster", loop=call.run.loops[-1] if call.run.loops else None
+    )
     return frozenset({clue})
 
 
@@ -211,14 +213,17 @@ def _new_table(call: Invocation, path: str) -> Data:
         part = (*part, run.now().serial)
 
     def make() -> Source:
-        source = Source("a file" if HOLE in path else posixpath.basename(path) or path, "loaded")
-        source.at, source.purpose = run.now(), _purpose(call, path)
-        source.has_known_path = HOLE not in posixpath.basename(path)
-        return source
+        return Source(
+            "a file" if HOLE in path else posixpath.basename(path) or path,
+            "loaded",
+            at=run.now(),
+            purpose=_purpose(call, path),
+            has_known_path=HOLE not in posixpath.basename(path),
+        )
 
     source = run.remember(("file", path, part), make)
     if source.at and source.at.linked and run.script == run.entry.path:
-        source.at = run.now()
+        amend(source, at=run.now())
     rows = Rows.of(source)
     if limits := [identity(value) for slot in ("limit", "skip") if (value := call.given(slot))]:
         rows = some_rows(run, rows, tuple(limits)) if call.given("skip") and call.given("limit") else rows
@@ -226,11 +231,11 @@ def _new_table(call: Invocation, path: str) -> Data:
     data = data.derive(form=call.constant("form") or "unknown", library=call.entry.library)
     if VARYING in path and run.repeats():
         loop = next(loop for loop in reversed(run.loops) if not loop.unrolled)
-        loop.over = "rows" if call.flag("image") else "recordings" if loop.over != "folds" else loop.over
+        amend(loop, over="rows" if call.flag("image") else "recordings" if loop.over != "folds" else loop.over)
         data.piece = (loop,) if loop.over != "folds" else ()
     elif call.flag("image") or call.flag("recording"):
         data.piece = (ONE_ROW,)
-    return data.doubted() if call.given("columns") or call.given("index") else data
+    return data.widened() if call.given("columns") or call.given("index") else data
 
 
 def _purpose(call: Invocation, path: str) -> Purpose | None:
@@ -244,13 +249,12 @@ def _purpose(call: Invocation, path: str) -> Purpose | None:
 def _listing(call: Invocation) -> Value:
     """The names of a folder's files, each of which will be a row or a recording."""
     given = call.given("path")
-    if type(given) is Data and given.current_piece() and not given.is_vague():
+    if type(given) is Table and given.current_piece():
         return given.derive(form="column")
     path = path_of(call.run, given)
 
     def make() -> Rows:
-        source = Source("a folder's files", "loaded")
-        source.purpose = assumptions.purpose_of_path(path)
+        source = Source("a folder's files", "loaded", purpose=assumptions.purpose_of_path(path))
         return Rows.of(source)
 
     return Data(call.run.remember(("listing", path), make), NO_MARKS, "column")

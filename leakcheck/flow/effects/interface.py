@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from leakcheck.flow import assumptions
-from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.data import Data, Table
 from leakcheck.flow.domain.objects import Estimator
 from leakcheck.flow.domain.tables import resolved
 from leakcheck.flow.domain.values import Arguments, Const, Deferred, Handle, Items, Library, Value
@@ -13,9 +13,16 @@ from leakcheck.flow.effects.tables import columns, deferred, indexing, masks, st
 from leakcheck.flow.language import scoring
 from leakcheck.flow.language.conversion import as_data, combined
 from leakcheck.flow.language.interpreter import Interpreter
+from leakcheck.record.builder import take
 from leakcheck.record.events import Choice
 from leakcheck.record.provenance import events
 from leakcheck.record.rows import Side
+
+# Importing a module registers its effects.
+from leakcheck.flow.effects import basics, files  # noqa: F401  # isort: skip
+from leakcheck.flow.effects.models import metrics, splitting, trainers, tuning  # noqa: F401  # isort: skip
+from leakcheck.flow.effects.python import introspection, sequences  # noqa: F401  # isort: skip
+from leakcheck.flow.effects.tables import filtering, frames, statistics  # noqa: F401  # isort: skip
 
 _PAIR = 2
 
@@ -28,19 +35,19 @@ compare, invert, appended = masks.compared, masks.negated, stacking.note_copy
 def call(run: Interpreter, function: Value, arguments: Arguments) -> Value:
     if type(function) is Library:
         return dispatch.call_function(run, function.name, arguments)
-    if type(function) is Data:
+    if isinstance(function, Data):
         function = function.estimator or function
     if type(function) is Estimator and function.role in ("network", "layer"):
         return networks.forward(run, function, arguments)
     if type(function) is Handle:
         return dispatch.call_object_method(run, function, "__call__", arguments)
-    if type(function) is Data and function.rows and function.rows.is_kind("argument") and not arguments.positional:
-        return Data.fresh("the result", "argument")  # what a caller's class makes is the caller's to know too
+    if isinstance(function, Data) and function.rows and function.rows.is_kind("argument") and not arguments.positional:
+        return run.unknown("no_caller", "the result")  # what a caller's class makes is the caller's to know too
     return dispatch.call_unknown(run, "the result", arguments)
 
 
 def call_method(run: Interpreter, receiver: Value, name: str, arguments: Arguments) -> Value:
-    if type(receiver) is Data:
+    if isinstance(receiver, Data):
         return dispatch.call_data_method(run, receiver, name, arguments)
     if type(receiver) is Deferred:
         return deferred.method(run, receiver, name, arguments)
@@ -51,7 +58,7 @@ def call_method(run: Interpreter, receiver: Value, name: str, arguments: Argumen
 def get_attribute(run: Interpreter, owner: Value, name: str) -> Value:
     if type(owner) is Library:
         return dispatch.library_attribute(run, owner, name)
-    if type(owner) is Data:
+    if isinstance(owner, Data):
         return dispatch.data_attribute(run, owner, name)
     assert isinstance(owner, Estimator | Handle)
     return dispatch.object_attribute(run, owner, name)
@@ -62,10 +69,10 @@ def set_attribute(run: Interpreter, owner: Value, name: str, value: Value) -> No
         owner.settings[name] = value
         owner.own |= frozenset(events(value.marks(), Choice))
         dispatch.set_attribute(run, owner, name, value)
-    elif type(owner) is Data and name == "columns":
+    elif isinstance(owner, Data) and name == "columns":
         with run.changing(owner):
             owner.become(columns.relabelled(owner, value))
-    elif type(owner) is Data and name != "index":
+    elif isinstance(owner, Data) and name != "index":
         indexing.store(run, owner, Const(name), value)
 
 
@@ -81,7 +88,7 @@ def delete_item(run: Interpreter, data: Data, key: Value) -> None:
 
 
 def binary(run: Interpreter, sign: str, left: Value, right: Value) -> Value:
-    if type(left) is Data and type(right) is Data and sign in "&|" and left.rows and right.rows:
+    if isinstance(left, Data) and isinstance(right, Data) and sign in "&|" and left.rows and right.rows:
         return masks.joined(run, sign, left, right)
     if sign == "+" and _joins_lists(left, right):
         return stacking.concatenated(run, [as_data(run, left), as_data(run, right)], "+")
@@ -89,8 +96,8 @@ def binary(run: Interpreter, sign: str, left: Value, right: Value) -> Value:
 
 
 def _joins_lists(left: Value, right: Value) -> bool:
-    is_list = [type(side) is Items or (type(side) is Data and side.is_list) for side in (left, right)]
-    return all(is_list) and not any(type(side) is Data and side.current_piece() for side in (left, right))
+    is_list = [type(side) is Items or (isinstance(side, Data) and side.is_list) for side in (left, right)]
+    return all(is_list) and not any(isinstance(side, Data) and side.current_piece() for side in (left, right))
 
 
 def unpack(run: Interpreter, data: Data, count: int) -> list[Value]:
@@ -98,10 +105,10 @@ def unpack(run: Interpreter, data: Data, count: int) -> list[Value]:
         return [data.derive() if data.condition is None else data for _ in range(count)]
     if data.form == "index":
         return [indexing.pick_rows(run, data, Const(position)) for position in range(count)]
-    is_row = data.current_piece() and not (data.is_vague() and data.piece[-1].over == "other" and count > _PAIR)
+    is_row = data.current_piece() and not (type(data) is not Table and data.piece[-1].over == "other" and count > _PAIR)
     if data.form == "bundle" or is_row or data.form != "unknown":
         return [columns.at_position(data, position) for position in range(count)]
     if not data.rows.sides():
         return [assumptions.member(run, data, position) for position in range(count)]
     cut = run.cut("parts", data)
-    return [data.derive(rows=data.rows.restricted([Side(cut, position)])) for position in range(count)]
+    return [data.derive(rows=take(data.rows, Side(cut, position))) for position in range(count)]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TypeVar
 
-from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.data import Data, Rowless
 from leakcheck.flow.domain.values import Arguments, Const, Items, Value
 from leakcheck.flow.language.conversion import as_data
 from leakcheck.flow.language.interpreter import Interpreter
@@ -58,7 +58,7 @@ class Invocation:
         if value is None:
             candidates = (value for value in self.arguments.values() if isinstance(value, Data | Items))
             value = next(candidates, None)
-        return Data.scalar(self.arguments.marks()) if value is None else value
+        return Rowless(self.arguments.marks()) if value is None else value
 
     def data(self) -> Data:
         return as_data(self.run, self.subject())

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from leakcheck.flow import assumptions
-from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.data import Data, Rowless
 from leakcheck.flow.domain.joins import join
 from leakcheck.flow.domain.objects import Class, Closure, Estimator, Instance, Method, Partial, Super
 from leakcheck.flow.domain.tables import later
@@ -37,14 +37,14 @@ def read(run: Interpreter, owner: Value, name: str) -> Value:
     if type(owner) is Instance:
         return find(run, owner, name) or _missing(run, owner, name)
     if type(owner) is Namespace:
-        return member(run, owner, name) or Data.fresh(name)
+        return member(run, owner, name) or run.unknown("undefined_name", name)
     if type(owner) is Super:
         return find(run, owner.instance, name, owner.after) or Method(owner, name)
     if type(owner) is Class:
         found = owner.find(name)
         if type(found) is Closure and found.binds == "class":
             return Partial(found, Arguments.of(owner))
-        return found or Data.scalar()
+        return found or Rowless()
     if type(owner) is OneOf:
         return join([read(run, option, name) for option in owner.options if not is_absent(option)])
     if type(owner) is Mapping:
@@ -57,7 +57,7 @@ def read(run: Interpreter, owner: Value, name: str) -> Value:
         return containers.text_attribute(owner, name) or Method(owner, name)
     if type(owner) is Items:
         return read(run, as_data(run, owner), name) if name != "append" else Method(owner, name)
-    return INERT if owner is INERT else Data.scalar(without_raw(owner.marks()))
+    return INERT if owner is INERT else Rowless(without_raw(owner.marks()))
 
 
 def member(run: Interpreter, namespace: Namespace, name: str) -> Value | None:
@@ -92,7 +92,7 @@ def find(run: Interpreter, instance: Instance, name: str, after: Class | None = 
     value = None if after else instance.attributes.get(name)
     if value is not None:
         if type(value) is Const and run.repeats(instance.born) and name in _changing(instance.of):
-            return value.doubted()
+            return value.widened()
         return value
     value = instance.of.find(name, after)
     if type(value) is not Closure or value.binds == "static":
@@ -109,7 +109,7 @@ def _missing(run: Interpreter, instance: Instance, name: str) -> Value:
         return Mapping(dict(instance.attributes.items()))
     if instance.delegate:
         return read(run, instance.delegate, name)
-    unknown = instance.attributes[name] = Data.fresh(name, "argument")
+    unknown = instance.attributes[name] = run.unknown("no_caller", name)
     assumptions.name_source(run, unknown, name)
     return unknown
 

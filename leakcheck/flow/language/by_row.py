@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.data import Data, Table
 from leakcheck.flow.domain.values import Const, Items, Number, Value
 from leakcheck.flow.journal import Journal
 from leakcheck.flow.language import scoring
 from leakcheck.flow.language.conditions import Condition
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.record.amounts import Amount
+from leakcheck.record.builder import take
 from leakcheck.record.events import Residual
 from leakcheck.record.provenance import events, raw
 from leakcheck.record.rows import Cut, Side
@@ -17,7 +18,7 @@ _DEEPEST = 3
 
 
 def tested_row(value: object) -> Data | None:
-    return value if type(value) is Data and value.current_piece() and not value.is_vague() else None
+    return value if type(value) is Table and value.current_piece() else None
 
 
 def decided_by(row: Data, value: Value) -> Value:
@@ -46,9 +47,8 @@ def collected(run: Interpreter, value: Value) -> Value:
 
 
 def _cut(run: Interpreter, test: Data) -> Cut:
-    cut = run.cut("mask", test, "a condition")
-    cut.shuffled = cut.mixes = any(origin.source and origin.source.kind == "noise" for origin in raw(test.marks()))
-    return cut
+    is_random = any(origin.source and origin.source.kind == "noise" for origin in raw(test.marks()))
+    return run.cut("mask", test, "a condition", shuffled=is_random, mixes=is_random)
 
 
 def _restricted(value: Value, sides: list[Side], depth: int = 0) -> Value:
@@ -57,15 +57,15 @@ def _restricted(value: Value, sides: list[Side], depth: int = 0) -> Value:
         row.own = value.own
         return row
     if type(value) is Number and (counter := value.amount.counter()):
-        some = Amount.unknown(counter.loop)
-        some.symbols()[0].bounds = Amount.unknown(), Amount.unknown()
-        return Number(some, value.own)
-    if type(value) is Data and value.piece and value.rows:
-        return value.derive(rows=value.rows.restricted(sides))
+        return Number(Amount.unknown(counter.loop, (Amount.unknown(), Amount.unknown())), value.own)
+    if isinstance(value, Data) and value.piece and value.rows:
+        return value.derive(rows=take(value.rows, *sides))
     return value
 
 
 def filtered(run: Interpreter, value: Value, conditions: list[Condition]) -> Value:
     """A comprehension's element, which only the rows that pass its conditions give."""
-    sides = [Side(_cut(run, each.branch), inside=not each.negated) for each in conditions if type(each.branch) is Data]
+    sides = [
+        Side(_cut(run, each.branch), inside=not each.negated) for each in conditions if isinstance(each.branch, Data)
+    ]
     return _restricted(value, sides) if sides else value

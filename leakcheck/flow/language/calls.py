@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 
 from leakcheck.flow import assumptions
-from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.data import Data, Table
 from leakcheck.flow.domain.joins import join
 from leakcheck.flow.domain.objects import Class, Closure, Estimator, Instance, Method, Partial, Scope, Super
 from leakcheck.flow.domain.values import (
@@ -117,7 +117,7 @@ def _follow(run: Interpreter, closure: Closure, arguments: Arguments) -> Value:
     if recurs or (idle > _MOST_IDLE_CALLS and not _carries_table(arguments)):
         return run.libraries.call_unknown(run, function.name, arguments)
     if len(run.frames) >= DEEPEST_CALL:
-        run.record.gave_up.append((run.site(), f"calls are nested more than {DEEPEST_CALL} deep"))
+        run.record.bounds.append(run.lose("bound", f"calls are nested more than {DEEPEST_CALL} deep"))
         return run.libraries.call_unknown(run, function.name, arguments)
     run.spend()
     scope = Scope(closure.scope.module, closure.scope)
@@ -136,14 +136,14 @@ def _follow(run: Interpreter, closure: Closure, arguments: Arguments) -> Value:
     if function.is_generator:
         return frame.yields
     if leaves == "raise" and not frame.returns:
-        return Data.fresh(function.name)
+        return run.unknown("unknown_call", function.name)
     if run.record.scores and (function.name != "<lambda>" or run.last_return is None):
         run.last_return = next((site for value, site in reversed(frame.returns) if value.marks()), None)
     return join([value for value, _ in frame.returns] + ([] if leaves else [NONE]))
 
 
 def _carries_table(arguments: Arguments) -> bool:
-    return any(type(value) is Data and not value.is_vague() and not value.piece for value in arguments.values())
+    return any(type(value) is Table and not value.piece for value in arguments.values())
 
 
 def _bind_parameters(run: Interpreter, closure: Closure, arguments: Arguments, names: dict[str, Value]) -> None:
@@ -164,8 +164,8 @@ def _bind_parameters(run: Interpreter, closure: Closure, arguments: Arguments, n
             default = closure.defaults[name]
             doubtful = unknown and type(default) is Const
             names[name] = (
-                default.doubted(arguments.spread or NO_MARKS) if doubtful and type(default) is Const else default
+                default.widened(arguments.spread or NO_MARKS) if doubtful and type(default) is Const else default
             )
         else:
-            missing = names[name] = Data.fresh(name, "argument", marks=without_raw(arguments.spread or NO_MARKS))
+            missing = names[name] = run.unknown("no_caller", name, without_raw(arguments.spread or NO_MARKS))
             assumptions.name_source(run, missing, name)

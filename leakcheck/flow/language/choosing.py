@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
-from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.data import Data, Table
 from leakcheck.flow.domain.objects import Estimator, Instance
 from leakcheck.flow.domain.values import Arguments, Const, Items, Mapping, OneOf, Span, Value
 from leakcheck.flow.journal import Journal
 from leakcheck.flow.language import scoring
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.iteration import iterate, marked
+from leakcheck.record.builder import amend
 from leakcheck.record.events import Choice, Clue, Score
 from leakcheck.record.provenance import NO_MARKS, Marks, events, learned
 
@@ -32,12 +33,12 @@ def candidates(marks: Marks, carried: bool = True) -> list[Score]:
     return scores if in_loop or len(models) > 1 or any(score.is_curve for score in scores) else []
 
 
-def choose(run: Interpreter, scores: list[Score], name: str, of_settings: bool = False) -> Choice:
+def choose(run: Interpreter, scores: Sequence[Score], name: str, of_settings: bool = False) -> Choice:
     picks_epoch = not of_settings and any(_spans_epochs(run, score) for score in scores)
-    choice = Choice(run.now(), "epoch" if picks_epoch else "setting", name, scores)
+    choice = Choice(run.now(), "epoch" if picks_epoch else "setting", name, tuple(scores))
     for score in scores:
         if score.search is None or score.search.kind == "epoch":
-            score.search = choice
+            amend(score, search=choice)
     run.record.choices.append(choice)
     return choice
 
@@ -56,13 +57,13 @@ def chosen(value: Value, choice: Choice, depth: int = 0) -> Value:
     marks = frozenset({choice})
     if type(value) is Instance and value.delegate:
         chosen(value.delegate, choice)
-    elif type(value) is Data and value.estimator:
+    elif isinstance(value, Data) and value.estimator:
         chosen(value.estimator, choice)
     elif type(value) is OneOf and depth < _DEEPEST:
         return OneOf([chosen(option, choice, depth + 1) for option in value.options])
     elif isinstance(value, Estimator | Items | Mapping):
         value.own |= marks
-    return value.doubted(marks) if type(value) is Const else marked(value, marks)
+    return value.widened(marks) if type(value) is Const else marked(value, marks)
 
 
 def keyed(run: Interpreter, collection: Value, key: Value | None) -> tuple[list[Value], Marks]:
@@ -80,7 +81,7 @@ def keyed(run: Interpreter, collection: Value, key: Value | None) -> tuple[list[
 def position_of_best(position: Data) -> Data:
     """`scores.index(max(scores))`."""
     for choice in events(position.marks(), Choice):
-        choice.is_figure_only = False
+        amend(choice, is_figure_only=False)
     return position
 
 
@@ -91,8 +92,7 @@ def ranking(run: Interpreter, collection: Value, key: Value | None) -> Marks:
     marks = keyed(run, collection, key)[1]
     if not (scores := candidates(marks, carried=False)):
         return learned(marks) if key else NO_MARKS
-    clue = Clue(run.now(), "ranking", "sorting")
-    clue.scores = scores
+    clue = Clue(run.now(), "ranking", "sorting", scores=tuple(scores))
     return frozenset({clue})
 
 
@@ -100,7 +100,7 @@ def take_top(run: Interpreter, ranked: Marks, value: Value) -> Value:
     for clue in events(ranked, Clue):
         if clue.kind == "ranking":
             choice = run.remember(clue, partial(choose, run, clue.scores, "sorting"))
-            choice.at = choice.at._replace(site=clue.at.site)
+            amend(choice, at=choice.at._replace(site=clue.at.site))
             value = chosen(value, choice)
     return value
 
@@ -111,12 +111,12 @@ def after_subscript(run: Interpreter, owner: Value, key: Value, value: Value) ->
         type(first) is Span and first.lower is None and getattr(first.upper, "value", None) == 1
     )
     if is_top and isinstance(owner, Data | Items):
-        return take_top(run, owner.marks() if type(owner) is Data else owner.own, value)
+        return take_top(run, owner.marks() if isinstance(owner, Data) else owner.own, value)
     if type(key) is not Const and (choices := events(key.marks(), Choice)):
         # Reading a rate off a curve picks nothing; reading the threshold does.
-        if not is_on_curve(choices[-1]) or (type(owner) is Data and owner.name == scoring.THRESHOLDS):
-            choices[-1].is_figure_only = False
-        return chosen(value, choices[-1]) if not isinstance(owner, Data) or owner.is_vague() else value
+        if not is_on_curve(choices[-1]) or (isinstance(owner, Data) and owner.name == scoring.THRESHOLDS):
+            amend(choices[-1], is_figure_only=False)
+        return chosen(value, choices[-1]) if not isinstance(owner, Data) or type(owner) is not Table else value
     return value
 
 

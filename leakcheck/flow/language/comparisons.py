@@ -6,7 +6,7 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.data import Data, Rowless, Table, Unknown
 from leakcheck.flow.domain.tables import later
 from leakcheck.flow.domain.values import Const, Deferred, Inert, Items, Labels, Mapping, OneOf, Value, is_absent
 from leakcheck.flow.language import scoring
@@ -34,10 +34,10 @@ def compare(run: Interpreter, sign: str, left: Value, right: Value) -> Value:
         ordered = Clue(run.now(), "comparison", "one score against another")
         return run.libraries.compare(run, sign, left, right).adding(frozenset({ordered}))
     if sign in ("is", "is not"):
-        return _recalled(run, sign, left, None, lambda _: Data.scalar()) if is_absent(right) else Data.scalar()
-    if sign in ("in", "not in") or not (type(left) is Data or type(right) is Data):
-        return Data.scalar(left.marks() | right.marks())
-    if type(left) is Data and left.is_vague() and type(right) is Const:
+        return _recalled(run, sign, left, None, lambda _: Rowless()) if is_absent(right) else Rowless()
+    if sign in ("in", "not in") or not (isinstance(left, Data) or isinstance(right, Data)):
+        return Rowless(left.marks() | right.marks())
+    if isinstance(left, Rowless | Unknown) and type(right) is Const:
         return _recalled(run, sign, left, right.value, lambda each: run.libraries.compare(run, each, left, right))
     return scoring.after_operator(run, sign, left, right, run.libraries.compare(run, sign, left, right))
 
@@ -47,12 +47,12 @@ def _verdict(sign: str, left: Value, right: Value) -> bool | None:
         verdicts = {_verdict(sign, option, right) for option in left.options}
         return verdicts.pop() if len(verdicts) == 1 else None
     if sign in ("is", "==") and type(right) is Const and right.value is None and type(left) is not Const:
-        may_be_none = type(left) is Inert or (type(left) is Data and (left.optional or left.is_vague()))
-        is_computed = type(left) is Data and not left.optional and left.rows is None and bool(left.rest)
+        may_be_none = type(left) is Inert or (isinstance(left, Data) and (left.optional or type(left) is not Table))
+        is_computed = isinstance(left, Data) and not left.optional and left.rows is None and bool(left.rest)
         return None if may_be_none and not is_computed else False
     if sign == "in" and type(right) is Mapping and any(loop and not loop.active for _, loop in right.writers.values()):
         return (
-            True if type(left) is Data and left.rows is None and not left.marks() else None
+            True if isinstance(left, Data) and left.rows is None and not left.marks() else None
         )  # an earlier pass over the same names
     if type(left) is not Const or not left.is_exact():
         return None
@@ -78,8 +78,10 @@ def _holds(container: Value, wanted: object) -> bool | None:
             return True if container.exact else None
         return False if container.exact and len(known) == len(container.items) else None
     if type(container) is Labels:
-        return False if wanted in container.excluded else True if container.sure and wanted in container.names else None
-    return False if type(container) is Data and wanted in container.dropped else None
+        return (
+            False if wanted in container.excluded else True if container.certain and wanted in container.names else None
+        )
+    return False if isinstance(container, Data) and wanted in container.dropped else None
 
 
 def _recalled(run: Interpreter, sign: str, setting: Value, constant: object, make: Callable[[str], Data]) -> Data:

@@ -26,7 +26,7 @@ def decide(run: Interpreter, test: tree.Expression) -> Condition:
     while type(test) is tree.Unary and test.operator == "not":
         test, negated = test.operand, not negated
     value = run.evaluate(test)
-    if type(value) is Data and value.opposite:
+    if isinstance(value, Data) and value.opposite:
         value, negated = value.opposite, not negated
     verdict = truth(value)
     # A container can be filled between two tests of it.

@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 import re
 
-from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.data import Data, Rowless, Table
 from leakcheck.flow.domain.joins import join
 from leakcheck.flow.domain.values import NONE, Arguments, Const, Items, Labels, Mapping, OneOf, Value, identity, text_of
 from leakcheck.flow.language import by_row, choosing, operators
@@ -51,7 +51,7 @@ def update(run: Interpreter, mapping: Mapping, source: Value) -> None:
         return
     pairs = elements(run, source)
     for pair in pairs.items:
-        key, value = pair.items if type(pair) is Items and len(pair.items) == 2 else (Data.scalar(), pair)
+        key, value = pair.items if type(pair) is Items and len(pair.items) == 2 else (Rowless(), pair)
         put(run, mapping, key, value)
     mapping.exact = mapping.exact and pairs.exact
 
@@ -71,17 +71,17 @@ def look_up(run: Interpreter, mapping: Mapping, key: Value) -> Value | None:
         return None
     if len(candidates) == 1 and type(candidates[0]) is Items:
         return candidates[0]
-    if type(key) is Data and not key.is_vague() and not any(isinstance(v, Items | Mapping) for v in candidates):
-        return combined(run, [key, Data.scalar(without_raw(mapping.marks()))])
+    if type(key) is Table and not any(isinstance(v, Items | Mapping) for v in candidates):
+        return combined(run, [key, Rowless(without_raw(mapping.marks()))])
     return marked(_one_of(run, candidates, key), mapping.own | without_raw(key.marks()))
 
 
 def _one_of(run: Interpreter, candidates: list[Value], key: Value) -> Value:
     value = join(candidates)
-    if type(value) is Data and value.rows and (value.piece or len(candidates) > 1):
+    if isinstance(value, Data) and value.rows and (value.piece or len(candidates) > 1):
         entry = value.derive(rows=some_rows(run, value.rows, ("entry", identity(key))))
         return entry if type(key) is Const else _at_this_iteration(run, entry)
-    return value.doubted() if type(value) is Const else value
+    return value.widened() if type(value) is Const else value
 
 
 def call_on_items(run: Interpreter, items: Items, name: str, arguments: Arguments) -> Value:
@@ -111,7 +111,7 @@ def call_on_items(run: Interpreter, items: Items, name: str, arguments: Argument
     elif name == "sort":
         items.own |= choosing.ranking(run, items, arguments.keywords.get("key"))
     elif name in ("index", "count"):
-        return choosing.position_of_best(Data.scalar(without_raw(arguments.marks())))
+        return choosing.position_of_best(Rowless(without_raw(arguments.marks())))
     else:
         return run.call_method(as_data(run, items), name, arguments)
     return NONE
@@ -152,7 +152,7 @@ def call_on_mapping(run: Interpreter, mapping: Mapping, name: str, arguments: Ar
         if name == "setdefault" and found is None:
             put(run, mapping, first, second)
         if found is None and not mapping.exact and name != "setdefault":
-            return second.doubted(mapping.own) if type(second) is Const else second
+            return second.widened(mapping.own) if type(second) is Const else second
         return found or second
     if name == "update":
         for source in (*arguments.positional, Mapping(dict(arguments.keywords.items()))):
@@ -163,7 +163,7 @@ def call_on_mapping(run: Interpreter, mapping: Mapping, name: str, arguments: Ar
     if name != "copy":
         # A dict of data sets passes a method on to each of them.
         for key, value in mapping.entries.items():
-            result.entries[key] = run.call_method(value, name, arguments) if type(value) is Data else value
+            result.entries[key] = run.call_method(value, name, arguments) if isinstance(value, Data) else value
     return result
 
 
@@ -176,10 +176,10 @@ def call_on_labels(run: Interpreter, labels: Labels, name: str, arguments: Argum
         changed = operators.binary(run, "-" if name in ("remove", "pop") else "+", labels, listed)
         vars(labels).update(vars(changed))
         labels.own |= run.guard
-        return Data.scalar() if name == "pop" else NONE
+        return Rowless() if name == "pop" else NONE
     if name in ("tolist", "to_list", "copy", "to_numpy"):
-        return labels.without([], sure=True)
-    return labels.without([], sure=False, marks=learned(arguments.marks()))
+        return labels.without([], certain=True)
+    return labels.without([], certain=False, marks=learned(arguments.marks()))
 
 
 def call_on_text(run: Interpreter, receiver: Const, name: str, arguments: Arguments) -> Value:
@@ -187,7 +187,7 @@ def call_on_text(run: Interpreter, receiver: Const, name: str, arguments: Argume
     text = text_of(receiver)
     given = [text_of(value) for value in arguments.positional]
     if text is None:
-        return Data.scalar(receiver.own)
+        return Rowless(receiver.own)
     if name == "format":
         return operators.filled_in(run, _FORMAT_FIELD.split(text), arguments.values())
     if name == "join" and arguments.positional:
@@ -195,7 +195,7 @@ def call_on_text(run: Interpreter, receiver: Const, name: str, arguments: Argume
         if type(parts) is Items and parts.exact:
             return concatenated(run, parts.items, text)
         data = as_data(run, parts)
-        return data.doubted() if data.rows else concatenated(run, [data])
+        return data.widened() if data.rows else concatenated(run, [data])
     if name == "joinpath":
         return concatenated(run, [receiver, *arguments.positional], "/")
     if name in ("resolve", "absolute", "expanduser", "as_posix"):
@@ -212,7 +212,7 @@ def call_on_text(run: Interpreter, receiver: Const, name: str, arguments: Argume
             return concatenated(run, [answer]) if name == "replace" else answer
         if name == "split" and len(given) <= 1 and "" not in given:
             return Items([Const(word) for word in text.split(given[0] if given else None)])
-    return Data.scalar(receiver.own | without_raw(arguments.marks()))
+    return Rowless(receiver.own | without_raw(arguments.marks()))
 
 
 def text_attribute(receiver: Const, name: str) -> Value | None:
@@ -227,6 +227,6 @@ def text_attribute(receiver: Const, name: str) -> Value | None:
 
 def _at_this_iteration(run: Interpreter, value: Value) -> Value:
     """What one loop stored piece by piece, another takes out piece by piece."""
-    if type(value) is Data and value.piece and not value.current_piece() and run.repeats():
+    if isinstance(value, Data) and value.piece and not value.current_piece() and run.repeats():
         return value.derive(piece=(*value.piece, run.loops[-1]))
     return value

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 
-from leakcheck.flow.domain.data import Data, overlaid
+from leakcheck.flow.domain.data import Data, Rowless, Table, overlaid
 from leakcheck.flow.domain.joins import join
 from leakcheck.flow.domain.objects import Instance
 from leakcheck.flow.domain.tables import beside, bundle, gathered, leading, may_vary
@@ -23,14 +23,15 @@ from leakcheck.flow.domain.values import (
 )
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.record.amounts import Amount
+from leakcheck.record.builder import take
 from leakcheck.record.provenance import NO_MARKS, Marks, Origin, learned, without_raw
-from leakcheck.record.rows import Cut, Rows, Side, union
+from leakcheck.record.rows import Rows, Side, Source, union
 
 _DEEPEST = 4
 
 
 def as_data(run: Interpreter, value: Value, depth: int = 0) -> Data:
-    if type(value) is Data:
+    if isinstance(value, Data):
         return value
     if depth < _DEEPEST:
         if type(value) is Items:
@@ -43,14 +44,14 @@ def as_data(run: Interpreter, value: Value, depth: int = 0) -> Data:
             return as_data(run, join([as_data(run, option, depth + 1) for option in value.options]))
         if type(value) is Instance:
             return _from_dataset(run, value, depth + 1)
-    return Data.scalar(value.marks())
+    return Rowless(value.marks())
 
 
 def combined(run: Interpreter, values: list[Value]) -> Data:
     """The result of an operation that works row by row."""
     tables = [as_data(run, value) for value in values if type(value) is not Const or value.own]
     if not tables:
-        return Data.scalar()
+        return Rowless()
     lead = leading(tables)
     is_wide = lead.form != "column"
     alike = [
@@ -60,7 +61,7 @@ def combined(run: Interpreter, values: list[Value]) -> Data:
     ]
     extra = NO_MARKS.union(
         *[
-            without_raw(table.marks()) if table.is_vague() and not lead.is_vague() else table.marks()
+            without_raw(table.marks()) if type(table) is not Table and type(lead) is Table else table.marks()
             for table in tables
             if table is not lead and table not in alike
         ]
@@ -84,23 +85,23 @@ def stacked(run: Interpreter, tables: list[Data]) -> Data:
 
 def some_rows(run: Interpreter, rows: Rows, key: Hashable = None) -> Rows:
     """An unknown subset. The same key gives the same subset."""
-    cut = Cut("opaque", run.now()) if key is None else run.cut("opaque", key)
-    return rows.restricted([Side(cut)])
+    cut = run.new_cut("unknown") if key is None else run.cut("unknown", key)
+    return take(rows, Side(cut))
 
 
 def unknown_result(run: Interpreter, arguments: Arguments, name: str) -> Data:
     """What an unknown call returns: it learns nothing, and holds some of its arguments' rows."""
-    tables = [leaf for value in arguments.values() for leaf in flattened(value) if type(leaf) is Data and leaf.rows]
+    tables = [leaf for value in arguments.values() for leaf in flattened(value) if isinstance(leaf, Data) and leaf.rows]
     lead = leading(tables)
-    if lead.rows is None or (lead.is_vague() and not lead.piece and not lead.rows.regions[0].source.purpose):
+    if lead.rows is None or (type(lead) is not Table and not lead.piece and not lead.rows.regions[0].source.purpose):
         return _new_value(run, arguments, name)
     extra = (arguments.spread or NO_MARKS).union(*[v.marks() for v in arguments.values() if v is not lead])
     rows = lead.rows if lead.current_piece() else some_rows(run, lead.rows)
-    return lead.doubted(extra, rows=rows, form="unknown", name=None, grouping=None, window=None)
+    return lead.widened(extra, rows=rows, form="unknown", name=None, grouping=None, window=None)
 
 
 def _new_value(run: Interpreter, arguments: Arguments, name: str) -> Data:
-    result = Data.fresh(name, marks=without_raw(arguments.marks()))
+    result = run.unknown("unknown_call", name, without_raw(arguments.marks()))
     given = [value.made.given("path") or value if type(value) is Handle else value for value in arguments.values()]
     loops = [loop for loop in run.loops if not loop.unrolled and loop.over != "folds"]
     if loops and any(map(may_vary, given)):
@@ -113,18 +114,18 @@ def _new_value(run: Interpreter, arguments: Arguments, name: str) -> Data:
 def _from_items(run: Interpreter, items: Items, depth: int) -> Data:
     parts = [as_data(run, item, depth) for item in items.items if type(item) is not Const or item.own]
     if not parts:
-        return Data(None, items.own)
+        return Rowless(items.own, "array")
     is_record = items.kind == "tuple" or (depth > 1 and not leading(parts).rows)
     if is_record and items.exact and len(items.items) > 1:
         return bundle([as_data(run, item, depth) for item in items.items])
     table = stacked(run, parts if items.exact else [gathered(part) for part in parts])
     if not items.exact and any(
-        item.is_stack if type(item) is Data else type(item) is Items and not item.exact for item in items.items
+        item.is_stack if isinstance(item, Data) else type(item) is Items and not item.exact for item in items.items
     ):
         table = table.mapped(_without_recording_windows, is_stack=False)
     counts = any(type(item) is Number and item.amount.counter() for item in items.items)
     if table.rows is None and counts and not items.exact:
-        table = Data.fresh("positions", form="index", marks=table.marks())
+        table = Table.of(Source("positions", "unknown"), "index", table.marks())
     # What a loop over rows collects afresh for each row is part of that row.
     within = tuple(loop for loop in run.loops if loop.over in ("rows", "recordings") and loop.began <= items.born)
     form = "array" if table.form == "unknown" or (table.form == "column" and len(parts) > 1) else table.form
@@ -146,7 +147,7 @@ def _from_mapping(run: Interpreter, mapping: Mapping, depth: int) -> Data:
     for key, value in mapping.others:
         part = gathered(as_data(run, value, depth))
         parts.append(part.collapsed(part.marks() | without_raw(key.marks()), form="frame", name=None))
-    return beside(parts).adding(mapping.own) if parts else Data(None, mapping.own, "frame")
+    return beside(parts).adding(mapping.own) if parts else Rowless(mapping.own, "frame")
 
 
 def _from_dataset(run: Interpreter, instance: Instance, depth: int) -> Data:
@@ -160,10 +161,10 @@ def _from_dataset(run: Interpreter, instance: Instance, depth: int) -> Data:
     elif isinstance(instance.delegate, Data):
         data = instance.delegate
     else:
-        data = Data.scalar(instance.marks())
-    if data.is_vague() or (data.rows and data.rows.is_kind("unknown")):
+        data = Rowless(instance.marks())
+    if type(data) is not Table or (data.rows and data.rows.is_kind("unknown")):
         # Rows made up inside the class would be new ones at every use.
-        data = as_data(run, instance.attributes.setdefault("<rows>", data))
+        return as_data(run, instance.attributes.setdefault("<rows>", data))
     return data
 
 

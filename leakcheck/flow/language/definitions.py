@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from leakcheck.flow.domain.data import Data
 from leakcheck.flow.domain.objects import Class, Closure, Instance, Partial, Scope
 from leakcheck.flow.domain.values import Arguments, Library, Value
 from leakcheck.flow.journal import Exit
@@ -76,7 +75,9 @@ def instantiate(run: Interpreter, of: Class, arguments: Arguments) -> Instance:
     instance.attributes.update(arguments.keywords)
     for field in of.fields:
         if field not in instance.attributes:
-            instance.attributes[field] = (of.find(field) if arguments.spread is None else None) or Data.fresh(field)
+            instance.attributes[field] = (of.find(field) if arguments.spread is None else None) or run.unknown(
+                "dynamic", field
+            )
     if of.find("__post_init__"):
         run.call_method(instance, "__post_init__", Arguments.of())
     return instance

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.data import Data, Rowless, Table
 from leakcheck.flow.domain.joins import join
 from leakcheck.flow.domain.objects import Scope
 from leakcheck.flow.domain.values import INERT, NONE, Arguments, Const, Items, Lazy, Mapping, Span, Value
@@ -27,7 +27,7 @@ from leakcheck.flow.language.conditions import decide
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.iteration import elements
 from leakcheck.flow.language.scalars import concatenated, truth
-from leakcheck.record.provenance import NO_MARKS, Marks, blurred, without_raw
+from leakcheck.record.provenance import NO_MARKS, Marks, widen, without_raw
 from leakcheck.syntax import tree
 
 
@@ -103,7 +103,7 @@ def _arguments(run: Interpreter, node: tree.Call) -> Arguments:
             if value.own or not value.exact:
                 spread = (spread or NO_MARKS) | without_raw(value.marks())
         else:
-            if type(value) is Data and value.current_piece() and not value.is_vague():
+            if type(value) is Table and value.current_piece():
                 positional.append(value)
             spread = (spread or NO_MARKS) | without_raw(value.marks())
     return Arguments(positional, keywords, spread)
@@ -172,8 +172,8 @@ def _conditional(run: Interpreter, node: tree.Conditional) -> Value:
     run.node = node
     if row := by_row.tested_row(condition.branch):
         return (
-            result.adding(blurred(condition.marks))
-            if type(result) is Data and result.rows
+            result.adding(widen(condition.marks))
+            if isinstance(result, Data) and result.rows
             else row.collapsed(row.marks() | result.marks(), name=None)
         )
     return choosing.picked_by_comparison(run, condition.marks, result)
@@ -193,11 +193,11 @@ def _yield(run: Interpreter, node: tree.Yield) -> Value:
     value = run.evaluate(node.value) if node.value else NONE
     if run.frames:
         run.call_method(run.frames[-1].yields, "extend" if node.delegates else "append", Arguments.of(value))
-    return Data.scalar()
+    return Rowless()
 
 
 def _opaque(run: Interpreter, node: tree.Opaque) -> Value:
-    return Data.fresh("a value")
+    return run.unknown("dynamic", "a value")
 
 
 EVALUATORS: dict[type[tree.Expression], Callable[[Interpreter, Any], Value]] = {

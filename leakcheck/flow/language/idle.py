@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.data import Table
 from leakcheck.flow.domain.objects import Instance
 from leakcheck.flow.domain.values import INERT, Library, Value
 from leakcheck.flow.language.interpreter import Interpreter
@@ -63,7 +63,7 @@ def _is_harmless(run: Interpreter, function: tree.Expression) -> bool:
     if type(value) is Library:
         qualified = ".".join([value.name, *reversed(names)])
         return _only_look(run.knowledge.function(qualified)) and _is_path(function)
-    if type(value) is Data and not value.estimator and not value.is_vague() and type(function) is tree.Attribute:
+    if type(value) is Table and not value.estimator and type(function) is tree.Attribute:
         entries = run.knowledge.data_method(value.library, function.name)
         is_harmless = _only_look(entries) and function.name not in run.knowledge.fitting_methods
         return is_harmless and is_idle(run, function.owner)

@@ -6,7 +6,6 @@ from functools import partial
 from pathlib import Path
 
 from leakcheck.flow import assumptions
-from leakcheck.flow.domain.data import Data
 from leakcheck.flow.domain.objects import Scope
 from leakcheck.flow.domain.values import Const, Lazy, Library, Namespace, Value
 from leakcheck.flow.journal import Exit
@@ -69,7 +68,7 @@ def free_name(run: Interpreter, name: str) -> Value:
         module, _, member = qualified.rpartition(".")
         value = run.libraries.get_attribute(run, Library(module), member) if module else Library(qualified)
     if value is None:
-        value = unknown = Data.fresh(name)
+        value = unknown = run.unknown("undefined_name", name)
         assumptions.name_source(run, unknown, name)
     top.names[name] = value
     return value
@@ -106,7 +105,7 @@ def _resolve(run: Interpreter, dotted: str, level: int) -> Value:
         found = next((module for root in roots if (module := _find(run, root, parts, dotted))), None)
     if type(found) is Namespace and here == run.entry.path:
         run.imported.append(found.scope)
-    return found or (Data.fresh(dotted) if level else Library(dotted))
+    return found or (run.unknown("missing_module", dotted) if level else Library(dotted))
 
 
 def _find(run: Interpreter, folder: Path, parts: list[str], dotted: str) -> Namespace | None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 
-from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.data import Data, Rowless, Table
 from leakcheck.flow.domain.joins import join
 from leakcheck.flow.domain.objects import Instance
 from leakcheck.flow.domain.tables import fold_indices
@@ -12,6 +12,7 @@ from leakcheck.flow.domain.values import INERT, Arguments, Const, Folds, Items, 
 from leakcheck.flow.language.conversion import as_data
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.record.amounts import Amount
+from leakcheck.record.builder import amend, take
 from leakcheck.record.places import Loop
 from leakcheck.record.provenance import NO_MARKS, Marks, without_raw
 from leakcheck.record.rows import Side
@@ -25,7 +26,7 @@ _DEEPEST_UNROLLING = 3
 
 def iterate(run: Interpreter, value: Value, loop: Loop) -> list[Value]:
     """The values that the body must be run with. `loop.unrolled` is set if they are exactly the real ones."""
-    loop.unrolled = False
+    amend(loop, unrolled=False)
     if type(value) is Mapping:
         value = Items([key for key, _ in value.pairs()], exact=value.exact)
     elif type(value) is Instance:
@@ -36,15 +37,15 @@ def iterate(run: Interpreter, value: Value, loop: Loop) -> list[Value]:
     if type(value) is Zipped:
         return _zipped(run, value, loop)
     if type(value) is Folds:
-        loop.over = "folds"
+        amend(loop, over="folds")
         return [fold_indices(value)]
     if type(value) is OneOf:
         found = [element for option in value.options for element in iterate(run, option, loop)]
-        loop.unrolled = False
+        amend(loop, unrolled=False)
         return [join(found)]
-    if type(value) is Data and value.rows:
+    if isinstance(value, Data) and value.rows:
         return [_piece(run, value, loop)]
-    return [INERT if value is INERT else Data.scalar(without_raw(value.marks()))]
+    return [INERT if value is INERT else Rowless(without_raw(value.marks()))]
 
 
 def elements(run: Interpreter, value: Value) -> Items:
@@ -61,30 +62,30 @@ def marked(value: Value, marks: Marks) -> Value:
     if not marks:
         return value
     if type(value) is Const:
-        copy = value.doubted(marks)
+        copy = value.widened(marks)
         copy.assumed = value.assumed
         return copy
     if type(value) is Number:
         return Number(value.amount, value.own | marks)
-    return value.adding(marks) if type(value) is Data and not value.estimator else value
+    return value.adding(marks) if isinstance(value, Data) and not value.estimator else value
 
 
 def _items(run: Interpreter, items: Items, loop: Loop) -> list[Value]:
     # What decided which rows a list got has only filtered them.
-    values = [item if type(item) is Data and not item.is_vague() else marked(item, items.own) for item in items.items]
+    values = [item if type(item) is Table else marked(item, items.own) for item in items.items]
     if items.exact and len(values) <= _unrolling_limit(run, values):
-        loop.unrolled = True
+        amend(loop, unrolled=True)
         return values
     if not values:
-        return [Data.scalar(items.own)]
+        return [Rowless(items.own)]
     if len(values) > _MOST_SAMPLES or all(type(value) is Const for value in values):
         joined = join(values)
-        return [Number(Amount.unknown(loop), joined.own) if type(joined) is Number else _doubted(joined)]
+        return [Number(Amount.unknown(loop), joined.own) if type(joined) is Number else _widened(joined)]
     return [_revisited(value, loop) for value in values]
 
 
-def _doubted(value: Value) -> Value:
-    return value.doubted() if type(value) is Const else value
+def _widened(value: Value) -> Value:
+    return value.widened() if type(value) is Const else value
 
 
 def _unrolling_limit(run: Interpreter, values: list[Value]) -> int:
@@ -101,8 +102,8 @@ def _revisited(value: Value, loop: Loop, depth: int = 0) -> Value:
     """What an earlier loop collected one at a time comes out one at a time."""
     if type(value) is Items and value.exact and value.kind == "tuple" and depth < _DEEPEST_UNROLLING:
         return Items([_revisited(item, loop, depth + 1) for item in value.items], "tuple")
-    if type(value) is Data and value.piece:
-        loop.over = value.piece[0].over
+    if isinstance(value, Data) and value.piece:
+        amend(loop, over=value.piece[0].over)
         return value.derive(piece=(*value.piece, loop))
     return value
 
@@ -112,11 +113,12 @@ def _zipped(run: Interpreter, zipped: Zipped, loop: Loop) -> list[Value]:
     for part in zipped.parts:
         columns.append(iterate(run, part, loop))
         known.append(loop.unrolled)
-    loop.unrolled = all(known)
+    amend(loop, unrolled=all(known))
     if zipped.crossed:
         rows = list(itertools.islice(itertools.product(*columns), _MOST_UNROLLED + 1))
         if len(rows) > _MOST_UNROLLED:
-            rows, loop.unrolled = [tuple(join(column) for column in columns)], False
+            rows = [tuple(join(column) for column in columns)]
+            amend(loop, unrolled=False)
     elif loop.unrolled:
         rows = list(zip(*columns, strict=False))
     else:
@@ -131,18 +133,16 @@ def _zipped(run: Interpreter, zipped: Zipped, loop: Loop) -> list[Value]:
 def _piece(run: Interpreter, data: Data, loop: Loop) -> Value:
     assert data.rows is not None
     if data.span:
-        loop.stride = data.span[2]
-        counter = Amount.unknown(loop)
-        counter.symbols()[0].bounds = data.span[:2]
-        return Number(counter, without_raw(data.marks()))
+        amend(loop, stride=data.span[2])
+        return Number(Amount.unknown(loop, data.span[:2]), without_raw(data.marks()))
     if data.grouping:
-        loop.over = "recordings"
-        key = Data.scalar()
-        rows = data.rows.restricted([Side(run.cut("mask", (loop, data.grouping.names)))])
+        amend(loop, over="recordings")
+        key = Rowless()
+        rows = take(data.rows, Side(run.cut("mask", (loop, data.grouping.names))))
         group = data.derive(grouping=None, rows=rows, piece=(*data.piece, loop))
         return Items([key, group], "tuple")
     if data.form == "frame" and not data.piece:
-        return Data.scalar(NO_MARKS)
-    if not data.is_vague():
-        loop.over = "rows"
+        return Rowless(NO_MARKS)
+    if type(data) is Table:
+        amend(loop, over="rows")
     return data.derive(piece=(*data.piece, loop))

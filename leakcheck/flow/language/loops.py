@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.data import Data, Rowless
 from leakcheck.flow.domain.objects import Scope
 from leakcheck.flow.domain.values import Const, Items, Labels, Mapping, Number, Value, text_of
 from leakcheck.flow.journal import Exit
@@ -23,7 +23,7 @@ _SHORTEST_GRID = 3
 
 def run_for(run: Interpreter, node: tree.For) -> Exit:
     iterable = run.evaluate(node.iterable)
-    if type(iterable) is Data and iterable.span and _switches_on_counter(node):
+    if isinstance(iterable, Data) and iterable.span and _switches_on_counter(node):
         iterable = _spelled_out(iterable) or iterable
     with run.loop() as loop:
         leaves = _pass_over(run, node, iterable, loop)
@@ -79,7 +79,7 @@ def _forget_constants(run: Interpreter, body: list[tree.Statement], loop: Loop) 
             if increment and (type(value) is Number or number_of(value) is not None):
                 run.bind(run.scope.names, target.name, Number(_running_total(run, increment, loop), value.own))
             elif type(value) is Const:
-                run.bind(run.scope.names, target.name, value.doubted())
+                run.bind(run.scope.names, target.name, value.widened())
 
 
 def _running_total(run: Interpreter, increment: tree.Expression, loop: Loop) -> Amount:
@@ -97,11 +97,11 @@ def comprehend(run: Interpreter, node: tree.Comprehension) -> Value:
     run.scope = Scope(outer.module, outer)
     try:
         keeps_names = type(node.element) is tree.Name and not node.key and len(node.clauses) == 1
-        if type(iterable) is Data and iterable.form == "frame" and keeps_names and not iterable.piece:
+        if isinstance(iterable, Data) and iterable.form == "frame" and keeps_names and not iterable.piece:
             iterable = run.attribute(iterable, "columns")
         if type(iterable) is Labels and keeps_names and type(first.target) is tree.Name:
             return _filtered_labels(run, iterable, first)
-        if type(iterable) is Data and iterable.form == "index":
+        if isinstance(iterable, Data) and iterable.form == "index":
             if keeps_names and (positions := _filtered_positions(run, iterable, first)):
                 return positions
             iterable = _spelled_out(iterable) or iterable
@@ -161,18 +161,18 @@ def _learned_by(conditions: list[Condition]) -> Marks:
 
 def _filtered_labels(run: Interpreter, labels: Labels, clause: tree.Clause) -> Labels:
     """`[c for c in table.columns if ...]`: try the test on each name that we know, and on an unknown one."""
-    rejected, sure, marks = [], True, NO_MARKS
+    rejected, certain, marks = [], True, NO_MARKS
     for name in labels.names:
         run.spend()
         targets.assign(run, clause.target, Const(name))
         verdict, tested = _passes(run, clause)
-        sure, marks = sure and verdict is not None, marks | _learned_by(tested)
+        certain, marks = certain and verdict is not None, marks | _learned_by(tested)
         if verdict is False:
             rejected.append(name)
     if labels.is_open:
-        targets.assign(run, clause.target, Data.scalar())
+        targets.assign(run, clause.target, Rowless())
         marks |= _learned_by(_passes(run, clause)[1])
-    return labels.without(rejected, sure, marks)
+    return labels.without(rejected, certain, marks)
 
 
 def _filtered_positions(run: Interpreter, positions: Data, clause: tree.Clause) -> Data | None:
@@ -181,7 +181,7 @@ def _filtered_positions(run: Interpreter, positions: Data, clause: tree.Clause) 
     if type(test) is not tree.Compare or test.operator != "not in" or type(test.left) is not tree.Name:
         return None
     others = run.evaluate(test.right)
-    if type(others) is not Data or others.form != "index" or not (others.rows and positions.rows):
+    if not isinstance(others, Data) or others.form != "index" or not (others.rows and positions.rows):
         return None
     return run.libraries.without_rows(run, positions, others).derive(is_list=True)
 

@@ -6,7 +6,7 @@ import operator
 import re
 from collections.abc import Callable
 
-from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.data import Data, Rowless, Table, Unknown
 from leakcheck.flow.domain.joins import join
 from leakcheck.flow.domain.tables import later
 from leakcheck.flow.domain.values import INERT, Const, Deferred, Items, Labels, Mapping, Number, OneOf, Value, text_of
@@ -50,25 +50,25 @@ def binary(run: Interpreter, sign: str, left: Value, right: Value) -> Value:
 
 def _single(value: Value) -> Value:
     """Stops the options of two operands from multiplying."""
-    return Data.scalar(without_raw(value.marks())) if type(value) is OneOf else value
+    return Rowless(without_raw(value.marks())) if type(value) is OneOf else value
 
 
 def unary(run: Interpreter, sign: str, operand: Value) -> Value:
     if sign == "not":
         verdict = truth(operand)
-        return Data.scalar(operand.marks()) if verdict is None else Const(not verdict)
+        return Rowless(operand.marks()) if verdict is None else Const(not verdict)
     if type(operand) is Deferred:
         return later([operand], lambda value: unary(run, sign, value))
-    if type(operand) is Data and sign == "~":
+    if isinstance(operand, Data) and sign == "~":
         return run.libraries.invert(run, operand)
-    if sign == "-" and type(operand) is Data and operand.is_vague() and not operand.influences():
+    if sign == "-" and isinstance(operand, Rowless | Unknown) and not operand.influences():
         return Number(amount_of(run, operand).scaled(-1))
-    return binary(run, "*", Const(-1), operand) if sign == "-" and type(operand) is not Data else operand
+    return binary(run, "*", Const(-1), operand) if sign == "-" and not isinstance(operand, Data) else operand
 
 
 def _is_scalar(value: Value, other: Value) -> bool:
-    if type(value) is Data:
-        return type(other) is Number and value.is_vague() and not value.influences()
+    if isinstance(value, Data):
+        return type(other) is Number and type(value) is not Table and not value.influences()
     return type(value) is Number or number_of(value) is not None
 
 
@@ -98,7 +98,7 @@ def _text(run: Interpreter, sign: str, left: Value, right: Value) -> Value | Non
     if sign == "%" and text is not None:
         fields = right.items if type(right) is Items else [right]
         return filled_in(run, _PERCENT_FIELD.split(text), fields)
-    if any(type(side) is Data and not side.is_vague() and not side.current_piece() for side in (left, right)):
+    if any(type(side) is Table and not side.current_piece() for side in (left, right)):
         return None
     return concatenated(run, [left, right], "/" if sign == "/" else "")
 
@@ -120,7 +120,7 @@ def _collection(run: Interpreter, sign: str, left: Value, right: Value) -> Value
         merged.exact, merged.own = left.exact and type(right) is Mapping and right.exact, without_raw(right.marks())
         return merged
     lists = [side for side in (left, right) if type(side) is Items]
-    if not lists or any(type(side) is Data and not side.is_vague() for side in (left, right)):
+    if not lists or any(type(side) is Table for side in (left, right)):
         return None
     if sign in "+|":
         parts = [elements(run, side) for side in (left, right)]

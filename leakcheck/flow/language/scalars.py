@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import math
 import re
+from functools import partial
 
-from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.data import Data, Table
 from leakcheck.flow.domain.tables import may_vary
 from leakcheck.flow.domain.values import (
     HOLE,
@@ -57,7 +58,7 @@ def amount_of(run: Interpreter, value: Value) -> Amount:
     if type(value) is Const and isinstance(value.value, str) and (date := _DATE.fullmatch(value.value)):
         year, month, day = (int(part or 1) for part in date.groups())
         return Amount.of(year * 372 + month * 31 + day)
-    if type(value) is Data:
+    if isinstance(value, Data):
         value.amount = value.amount or Amount.unknown()
         return value.amount
     return run.remember(("amount", identity(value)), Amount.unknown)
@@ -67,8 +68,9 @@ def length_of(run: Interpreter, rows: Rows) -> Amount:
     """Lengths add up, so that a concatenation can be cut where it was joined."""
     total = ZERO
     for region in rows.regions:
-        own = run.remember(("length", Region(region.source.root(), region.sides)), Amount.unknown)
-        own.symbols()[0].is_length = True
+        own = run.remember(
+            ("length", Region(region.source.root(), region.sides)), partial(Amount.unknown, is_length=True)
+        )
         run.lengths.setdefault(own, Rows((region,)))
         total = total.plus(own)
     run.lengths[total] = rows
@@ -82,15 +84,15 @@ def spelled(run: Interpreter, value: Value) -> str:
     if (number := number_of(value)) is not None:
         return str(number)
     run.serial += 1
-    key = value.trail if type(value) is Data and value.trail else identity(value)
+    key = value.trail if isinstance(value, Data) and value.trail else identity(value)
     return run.remember(("hole", key), lambda: f"{VARYING if may_vary(value) else HOLE}{run.serial}{HOLE}")
 
 
 def concatenated(run: Interpreter, parts: list[Value], separator: str = "") -> Value:
     for part in parts:
-        if type(part) is Data and part.current_piece() and not part.is_vague():
+        if type(part) is Table and part.current_piece():
             # Text made from one row, such as its image's path, still is that row.
-            return part.doubted(NO_MARKS.union(*[without_raw(other.marks()) for other in parts]))
+            return part.widened(NO_MARKS.union(*[without_raw(other.marks()) for other in parts]))
     text = separator.join(spelled(run, part) for part in parts)
     result = Const(text if len(text) <= _LONGEST_TEXT else spelled(run, Value()))
     result.assumed = any(type(part) is Const and part.assumed for part in parts)

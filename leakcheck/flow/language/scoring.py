@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.data import Data, Rowless, Table
 from leakcheck.flow.domain.objects import Estimator, Instance
 from leakcheck.flow.domain.tables import leading
 from leakcheck.flow.domain.values import Arguments, Const, Handle, Items, Number, Value, flattened
 from leakcheck.flow.language.conversion import as_data
 from leakcheck.flow.language.interpreter import Interpreter
-from leakcheck.record.events import Choice, Clue, Prediction, Residual, Score
+from leakcheck.record.builder import amend
+from leakcheck.record.events import Choice, Clue, Prediction, Residual, Score, StrayScore
 from leakcheck.record.provenance import NO_MARKS, Event, Marks, events, raw, without_raw
 from leakcheck.record.rows import contains
 
@@ -18,22 +19,22 @@ THRESHOLDS = ("thresholds",)
 _DEEPEST = 3
 
 
-def _scores(run: Interpreter, predicted: Data, labels: Data | None, tentative: bool) -> list[Score]:
+def _scores(run: Interpreter, predicted: Data, labels: Data | None, assumed: bool) -> list[Score]:
     marks = predicted.marks()
     scores = []
     for prediction in events(marks, Prediction):
         is_part = predicted.rows is not None and contains(prediction.rows, predicted.rows)
-        made = Score(run.now(), prediction, predicted.rows if is_part and predicted.rows else prediction.rows)
-        made.tentative, made.choices = tentative, frozenset(events(marks, Choice))
-        made.labels = labels.marks() if labels else NO_MARKS
-        prediction.scores.append(made)
+        rows = predicted.rows if is_part and predicted.rows else prediction.rows
+        choices = frozenset(events(marks, Choice))
+        made = Score(run.now(), prediction, rows, labels.marks() if labels else NO_MARKS, choices, assumed)
+        amend(prediction, scores=(*prediction.scores, made))
         scores.append(made)
     run.record.scores += scores
     return scores
 
 
 def score(run: Interpreter, predicted: Data, labels: Data | None) -> Data:
-    return Data.scalar(frozenset(_scores(run, predicted, labels, False)))
+    return Rowless(frozenset(_scores(run, predicted, labels, False)))
 
 
 def _predicted_and_labels(run: Interpreter, values: list[Value]) -> tuple[Data | None, Data | None]:
@@ -58,31 +59,29 @@ def after_operator(run: Interpreter, sign: str, left: Value, right: Value, resul
         return result
     if sign == "/" and isinstance(right, Number | Const) and right.is_root:
         return result.adding(_intervals(run, result.marks()))
-    if sign not in ("-", "==", "!=") or type(left) is not Data or type(right) is not Data:
+    if sign not in ("-", "==", "!=") or not isinstance(left, Data) or not isinstance(right, Data):
         return result
     predicted, labels = _predicted_and_labels(run, [left, right])
     if predicted is None or labels is None or labels.rows is None:
         return result
-    residuals = frozenset(Residual(each) for each in _scores(run, predicted, labels, True))
+    residuals = frozenset(Residual(each.at, each) for each in _scores(run, predicted, labels, True))
     return result.adding(residuals, condition=result.condition)
 
 
 def summarise_residuals(run: Interpreter, data: Data) -> Data:
     scores = [residual.score for residual in events(data.marks(), Residual)]
     for each in scores:
-        if each.tentative:
-            each.tentative, each.at = False, each.at._replace(site=run.site())
-    return Data.scalar(frozenset([*scores, *events(data.marks(), Score)]))
+        if each.assumed:
+            amend(each, assumed=False, at=each.at._replace(site=run.site()))
+    return Rowless(frozenset([*scores, *events(data.marks(), Score)]))
 
 
-def fold_scores(marks: Marks) -> list[Score]:
-    return [each for each in events(marks, Score) if any(side.cut.kind == "folds" for side in each.rows.sides())]
+def fold_scores(marks: Marks) -> tuple[Score, ...]:
+    return tuple(each for each in events(marks, Score) if any(side.cut.kind == "folds" for side in each.rows.sides()))
 
 
 def interval(run: Interpreter, marks: Marks, description: str) -> Clue:
-    clue = run.clue("interval", description)
-    clue.scores = fold_scores(marks)
-    return clue
+    return run.clue("interval", description, scores=fold_scores(marks))
 
 
 def _intervals(run: Interpreter, marks: Marks) -> Marks:
@@ -94,7 +93,7 @@ def pass_to_unknown(run: Interpreter, arguments: Arguments) -> None:
     """Code that we cannot see may score what it is given, or report it."""
     values = arguments.values()
     predicted, labels = _predicted_and_labels(run, [value for value in values if isinstance(value, Data | Items)])
-    if predicted and labels and not labels.is_vague():
+    if predicted and labels and type(labels) is Table:
         _scores(run, predicted, labels, True)
     if len(values) > 1:
         _escape(values, 0)
@@ -107,22 +106,22 @@ def hand_over(run: Interpreter, values: list[Value]) -> None:
     run.show(values)
     for mark in Items(values).marks():
         if isinstance(mark, Event):
-            mark.escapes = True
+            amend(mark, escapes=True)
 
 
 def _escape(values: list[Value], depth: int) -> None:
     for value in (leaf for each in values for leaf in flattened(each)) if depth <= _DEEPEST else ():
         if type(value) is Estimator:
-            value.model.escapes = True
+            amend(value.model, escapes=True)
             _escape([*(part for part, _ in value.parts), *filter(None, [value.best])], depth + 1)
         elif type(value) is Instance:
             _escape([*value.attributes.values(), *filter(None, [value.delegate])], depth + 1)
-        elif type(value) is Data and value.estimator:
-            value.estimator.model.escapes = True
+        elif isinstance(value, Data) and value.estimator:
+            amend(value.estimator.model, escapes=True)
 
 
 def unattributed(run: Interpreter, values: list[Value]) -> Data:
     tables = [table for value in values if isinstance(value, Data | Items) and (table := as_data(run, value)).rows]
     if tables and (rows := leading(tables).rows):
-        run.record.unattributed.append((run.now(), rows))
-    return Data.scalar()
+        run.record.stray_scores.append(StrayScore(run.now(), rows))
+    return Rowless()

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.data import Data, Table
 from leakcheck.flow.domain.objects import Instance, Scope
 from leakcheck.flow.domain.values import NONE, Arguments, Items
 from leakcheck.flow.journal import Exit
@@ -45,8 +45,8 @@ def _augmented_assign(run: Interpreter, node: tree.AugmentedAssign) -> Exit:
         run.call_method(current, "extend", Arguments.of(operand))
         return None
     result = operators.binary(run, node.operator, current, operand)
-    is_table = type(current) is Data and not current.is_vague() and current.form != "column" and not current.piece
-    if is_table and type(current) is Data and type(result) is Data and type(node.target) is tree.Name:
+    is_table = type(current) is Table and current.form != "column" and not current.piece
+    if is_table and isinstance(current, Data) and isinstance(result, Data) and type(node.target) is tree.Name:
         with run.changing(current):
             current.become(result)
     else:
@@ -69,7 +69,7 @@ def _if(run: Interpreter, node: tree.If) -> Exit:
     review = choosing.watch_comparison(run, condition.marks) or (partial(by_row.review, run, row) if row else None)
     outer = run.guard, run.tests
     run.guard |= learned(condition.marks)
-    if type(condition.branch) is Data:
+    if isinstance(condition.branch, Data):
         run.tests += (Test(condition.branch, run.serial + 1),)
     bodies = (node.otherwise, node.body) if condition.negated else (node.body, node.otherwise)
     try:
@@ -130,7 +130,7 @@ def _isolated(run: Interpreter, node: tree.Isolated) -> Exit:
 
 def _unreadable(run: Interpreter, node: tree.Unreadable) -> Exit:
     for name in node.names:
-        targets.bind_name(run, name, Data.fresh(name))
+        targets.bind_name(run, name, run.unknown("unreadable", name))
     return None
 
 

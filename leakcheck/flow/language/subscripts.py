@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 
-from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.data import Data, Rowless, Unknown
 from leakcheck.flow.domain.joins import join
 from leakcheck.flow.domain.objects import Estimator, Instance
 from leakcheck.flow.domain.tables import fold_indices, later
@@ -45,16 +45,16 @@ def _read(run: Interpreter, owner: Value, key: Value) -> Value:
     if type(owner) is Mapping:
         if owner.factory and not owner.others and identity(key) not in owner.entries:
             containers.put(run, owner, key, run.call(owner.factory, Arguments.of()))
-        return containers.look_up(run, owner, key) or Data.fresh("a value", marks=owner.own)
+        return containers.look_up(run, owner, key) or run.unknown("dynamic", "a value", owner.own)
     if type(owner) is Items:
         return _read_items(run, owner, key)
     if type(owner) is OneOf:
         return join([_read(run, option, key) for option in owner.options if type(option) is not Const] or [INERT])
     if type(owner) is Labels:
-        narrowed = owner.without([], sure=False, marks=without_raw(key.marks()))
-        return narrowed if isinstance(key, Span | Data | Items) else Data.scalar(narrowed.own)
+        narrowed = owner.without([], certain=False, marks=without_raw(key.marks()))
+        return narrowed if isinstance(key, Span | Data | Items) else Rowless(narrowed.own)
     if type(owner) is Instance and owner.of.find("__getitem__"):
-        if not isinstance(key, Span | Data | Items) or (type(key) is Data and key.is_vague()):
+        if not isinstance(key, Span | Data | Items) or (isinstance(key, Rowless | Unknown)):
             return run.call_method(owner, "__getitem__", Arguments.of(key))
         return run.libraries.get_item(run, as_data(run, owner), key)
     if type(owner) is Instance and owner.of.fields:
@@ -65,14 +65,14 @@ def _read(run: Interpreter, owner: Value, key: Value) -> Value:
         return run.call_library(owner.name, Arguments.of(key)) if run.knowledge.knows(owner.name) else owner
     if type(owner) is Deferred:
         return later([owner], lambda value: _read(run, value, key))
-    return Data.scalar(without_raw(owner.marks() | key.marks()))
+    return Rowless(without_raw(owner.marks() | key.marks()))
 
 
 def _read_items(run: Interpreter, items: Items, key: Value) -> Value:
     if items.exact and type(key) is Const and type(key.value) is int and not key.assumed:
         in_range = -len(items.items) <= key.value < len(items.items)
-        return marked(items.items[key.value], items.own) if in_range else Data.fresh("a value")
-    holds_rows = any(type(item) is Data and item.piece and item.rows for item in flattened(items))
+        return marked(items.items[key.value], items.own) if in_range else run.unknown("dynamic", "a value")
+    holds_rows = any(isinstance(item, Data) and item.piece and item.rows for item in flattened(items))
     if holds_rows and not items.exact and text_of(key) is None:
         return run.libraries.get_item(run, as_data(run, items), key)
     if type(key) is not Span:
@@ -86,14 +86,14 @@ def _read_items(run: Interpreter, items: Items, key: Value) -> Value:
 def read_sample(run: Interpreter, items: Items, which: Hashable, differs: bool = False) -> Value:
     """Some element. Different elements of a list of tables are not the same rows."""
     value = join(items.items)
-    is_several = differs or len(items.items) > 1 or (type(value) is Data and bool(value.piece))
-    if type(value) is Data and value.rows and is_several:
+    is_several = differs or len(items.items) > 1 or (isinstance(value, Data) and bool(value.piece))
+    if isinstance(value, Data) and value.rows and is_several:
         return value.derive(rows=some_rows(run, value.rows, (items, which)))
-    return value.doubted() if type(value) is Const else value
+    return value.widened() if type(value) is Const else value
 
 
 def write(run: Interpreter, owner: Value, key: Value, value: Value) -> None:
-    if type(owner) is Data:
+    if isinstance(owner, Data):
         run.libraries.set_item(run, owner, key, value)
     elif type(owner) is Mapping:
         containers.put(run, owner, key, value)

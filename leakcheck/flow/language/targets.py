@@ -34,7 +34,7 @@ def bind_name(run: Interpreter, name: str, value: Value) -> None:
 def assign(run: Interpreter, target: tree.Expression, value: Value, may_name: bool = False) -> None:
     """With `may_name`, the target's name may say what a newly loaded table is for."""
     if type(target) is tree.Name:
-        if type(value) is Data:
+        if isinstance(value, Data):
             if may_name:
                 assumptions.name_source(run, value, target.name)
             if value.built is None and value.rows:
@@ -48,7 +48,7 @@ def assign(run: Interpreter, target: tree.Expression, value: Value, may_name: bo
         statement = run.node
         owner = run.evaluate(target.owner)
         run.node = statement
-        if may_name and type(value) is Data and type(owner) is Instance:
+        if may_name and isinstance(value, Data) and type(owner) is Instance:
             assumptions.name_source(run, value, target.name)
         attributes.write(run, owner, target.name, value)
     elif type(target) is tree.Subscript:
@@ -64,7 +64,7 @@ def delete(run: Interpreter, target: tree.Expression) -> None:
             delete(run, item)
     elif type(target) is tree.Subscript:
         owner, key = run.evaluate(target.owner), run.evaluate(target.index)
-        if type(owner) is Data:
+        if isinstance(owner, Data):
             run.libraries.delete_item(run, owner, key)
         elif isinstance(owner, Items | Mapping):
             run.call_method(owner, "pop", Arguments.of(key))
@@ -95,6 +95,6 @@ def unpack(run: Interpreter, value: Value, count: int, star: int | None = None) 
             return items[:count]  # a shape, which has more sizes here than it really has
         if not value.exact and items:
             return [subscripts.read_sample(run, value, position, differs=True) for position in range(count)]
-    if type(value) is Data:
+    if isinstance(value, Data):
         return run.libraries.unpack(run, value, count)
-    return [Data.fresh("a value", marks=without_raw(value.marks())) for _ in range(count)]
+    return [run.unknown("dynamic", "a value", without_raw(value.marks())) for _ in range(count)]

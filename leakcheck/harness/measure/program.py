@@ -72,7 +72,7 @@ def load_program(entry: Path, overlays: Mapping[Path, Overlay] | None = None) ->
     linked = {Path(script) for scripts in shared for script in scripts if Path(script).stem not in imported}
     modules = {path: module for path, module in project.modules.items() if path not in linked}
     problems = [f"{where(each.location)}: {each.message}" for module in modules.values() for each in module.problems]
-    problems += [f"{where(site.location())}: {cause}" for site, cause in evaluations.record.gave_up]
+    problems += [f"{where(loss.at.site.location())}: {loss.subject}" for loss in evaluations.record.bounds]
     if problems:
         raise MeasureError(*problems)
     if modules[entry].document.kind == "marimo":

@@ -55,7 +55,7 @@ def _is_loaded(program: Program, origin: Origin) -> bool:
     """A column's position is not enough: columns may have moved since the load."""
     at = origin.source and origin.source.at
     is_column = isinstance(origin.column, str | int) or not is_named(origin)
-    return bool(at and at.site.is_call() and at.site.module.path in program.modules and origin.sure and is_column)
+    return bool(at and at.site.is_call() and at.site.module.path in program.modules and origin.certain and is_column)
 
 
 def _rereads(site: Site) -> list[tree.Node]:

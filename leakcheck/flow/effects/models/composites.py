@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 
-from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.data import Data, Rowless
 from leakcheck.flow.domain.objects import Estimator
 from leakcheck.flow.domain.values import Arguments, Const, Items, Mapping, OneOf, Span, Value, text_of
 from leakcheck.flow.effects.invocation import Invocation, effect
@@ -13,7 +13,7 @@ from leakcheck.flow.effects.tables import columns, sampling
 from leakcheck.flow.language.conversion import as_data
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.record.events import Choice
-from leakcheck.record.provenance import NO_MARKS, blurred, events, learned
+from leakcheck.record.provenance import NO_MARKS, events, learned, widen
 
 
 @effect("pipeline", "union")
@@ -110,7 +110,7 @@ def predict(run: Interpreter, estimator: Estimator, data: Data) -> Data:
 
 def _side_by_side(run: Interpreter, union: Estimator, data: Data, method: str, target: Data | None) -> Data:
     keeps_rest = union.made is not None and union.made.constant("remainder") not in (None, "drop")
-    marks = blurred(data.marks()) if keeps_rest or not union.parts else NO_MARKS
+    marks = widen(data.marks()) if keeps_rest or not union.parts else NO_MARKS
     for part, key in union.parts:
         given = (
             data
@@ -139,7 +139,7 @@ def part(run: Interpreter, estimator: Estimator, key: Value) -> Value:
         return parts[key.value]
     name = text_of(key) or ""
     by_class = (each for each in parts if type(each) is Estimator and each.name.lower() == name)
-    return estimator.settings.get(name) or next(by_class, None) or Data(None, fitting.state_of(estimator), "column")
+    return estimator.settings.get(name) or next(by_class, None) or Rowless(fitting.state_of(estimator), "column")
 
 
 @effect("parts")
@@ -151,7 +151,7 @@ def _parts(call: Invocation) -> Value:
         named = Mapping(dict([*by_class.items(), *estimator.settings.items()]))
         named.exact = False
         return named
-    return Items([Items([Data.scalar(), each], "tuple") for each, _ in estimator.parts])
+    return Items([Items([Rowless(), each], "tuple") for each, _ in estimator.parts])
 
 
 def input_columns(run: Interpreter, estimator: Estimator, data: Data) -> Data:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from leakcheck.flow.domain.copies import snapshot
-from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.data import Data, Rowless, Table
 from leakcheck.flow.domain.objects import Estimator, Instance, Method
 from leakcheck.flow.domain.values import Arguments, Items, OneOf, Value, text_of
 from leakcheck.flow.effects.invocation import EFFECTS, Invocation, effect
@@ -14,6 +14,7 @@ from leakcheck.flow.effects.tables import columns
 from leakcheck.flow.language import scoring
 from leakcheck.flow.language.conversion import as_data, unknown_result
 from leakcheck.flow.language.interpreter import Interpreter
+from leakcheck.record.builder import amend
 from leakcheck.record.events import Choice
 from leakcheck.record.provenance import NO_MARKS, events, learned, selecting, without_raw
 
@@ -58,7 +59,7 @@ def _training_data(call: Invocation, estimator: Estimator) -> tuple[Data, Data |
     if made and made.given("formula"):
         left, _, right = (formula or "").partition("~")
         names = re.findall(r"[A-Za-z_]\w*", right)
-        return (data.only(names) if names else data).doubted(), data.column(left.strip())
+        return (data.only(names) if names else data).widened(), data.column(left.strip())
     if made and made.get("label_column") and target is None:
         label = as_data(run, columns.pick(run, data, _setting(estimator, "label_column")))
         return composites.input_columns(run, estimator, data), label
@@ -67,7 +68,7 @@ def _training_data(call: Invocation, estimator: Estimator) -> tuple[Data, Data |
 
 def _setting(estimator: Estimator, slot: str) -> Value:
     assert estimator.made is not None
-    return estimator.made.get(slot) or Data.scalar()
+    return estimator.made.get(slot) or Rowless()
 
 
 @effect("fit")
@@ -92,7 +93,7 @@ def _train(call: Invocation) -> Value:
     """A function that makes a model and fits it."""
     estimator = fitting.construct(call)
     estimator.role, estimator.name = "model", f"{call.entry.library}.{call.name}"
-    estimator.model.name = estimator.name
+    amend(estimator.model, name=estimator.name)
     fit(call.run, estimator, call.data(), call.table("target"))
     stopping.watch(call, estimator, [])
     return estimator
@@ -130,7 +131,7 @@ def _predict(call: Invocation) -> Value:
     is_given = any(isinstance(value, Data | Items | Instance | OneOf) for value in call.arguments.values())
     data = call.data() if is_given else estimator.trained_on
     if data is None or (data.rows is None and not data.marks()):
-        return Data.scalar(estimator.learned)
+        return Rowless(estimator.learned)
     return predict(run, estimator, data)
 
 
@@ -160,7 +161,7 @@ def _own_output(call: Invocation) -> Value:
     estimator = _estimator(call)
     data = estimator.trained_on
     if data is None:
-        return Data.scalar()
+        return Rowless()
     return data.collapsed(learned(data.marks()) | estimator.learned, form="array", name=None)
 
 
@@ -168,8 +169,8 @@ def _own_output(call: Invocation) -> Value:
 def _own_score(call: Invocation) -> Value:
     """An out-of-bag score, or one from the estimator's own cross-validation."""
     estimator = _estimator(call)
-    estimator.model.escapes = True
-    return Data.scalar()
+    amend(estimator.model, escapes=True)
+    return Rowless()
 
 
 def unknown_attribute(run: Interpreter, estimator: Estimator, name: str) -> Value:
@@ -177,7 +178,7 @@ def unknown_attribute(run: Interpreter, estimator: Estimator, name: str) -> Valu
         return estimator.settings[name]
     if run.knowledge.object_method(estimator.library, (estimator.role, "estimator"), name, False):
         return Method(estimator, name)
-    return Data(None, fitting.state_of(estimator) | estimator.own, "column")
+    return Rowless(fitting.state_of(estimator) | estimator.own, "column")
 
 
 def unknown_method(run: Interpreter, estimator: Estimator, name: str, arguments: Arguments) -> Value:
@@ -191,16 +192,16 @@ def unknown_method(run: Interpreter, estimator: Estimator, name: str, arguments:
         given = made.arguments._replace(keywords=keywords)
         vars(estimator).update(vars(EFFECTS[made.entry.role](Invocation(run, made.entry, made.name, given))))
         return estimator
-    has_rows = any(type(value) is Data and not value.is_vague() for value in arguments.values())
+    has_rows = any(type(value) is Table for value in arguments.values())
     if has_rows:
-        estimator.model.escapes = True
+        amend(estimator.model, escapes=True)
         return unknown_result(run, arguments, name).adding(fitting.state_of(estimator))
-    return Data(None, fitting.state_of(estimator) | estimator.own | without_raw(arguments.marks()), "column")
+    return Rowless(fitting.state_of(estimator) | estimator.own | without_raw(arguments.marks()), "column")
 
 
 @effect("own_state")
 def _own_state(call: Invocation) -> Value:
-    return Data(None, fitting.state_of(_estimator(call)), "column")
+    return Rowless(fitting.state_of(_estimator(call)), "column")
 
 
 def add_output_columns(run: Interpreter, estimator: Estimator, data: Data) -> Data:
@@ -213,7 +214,7 @@ def add_output_columns(run: Interpreter, estimator: Estimator, data: Data) -> Da
     given = composites.input_columns(run, estimator, data)
     output = predict(run, estimator, given) if estimator.role == "model" else transform(run, estimator, given)
     result = data.derive()
-    columns.assign(run, result, estimator.made.get("output_columns") or Data.scalar(), output.collapsed(output.marks()))
+    columns.assign(run, result, estimator.made.get("output_columns") or Rowless(), output.collapsed(output.marks()))
     return result
 
 
@@ -223,8 +224,8 @@ def _importance(call: Invocation) -> Value:
     run, model, data = call.run, call.given("model"), call.table("data")
     state = fitting.state_of(model) if type(model) is Estimator else NO_MARKS
     if model is None or data is None or data.rows is None:
-        return Data(None, selecting(state), "column")
+        return Rowless(selecting(state), "column")
     run.call_method(model, "score", Arguments.of(data, call.table("target")))
     scout = Estimator(call.name, "selector", run.now())
     fit(run, scout, data, call.table("target"))
-    return Data(None, scout.learned | state, "column")
+    return Rowless(scout.learned | state, "column")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 
-from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.data import Data, Rowless
 from leakcheck.flow.domain.objects import Estimator, Instance, Weights
 from leakcheck.flow.domain.tables import with_rows
 from leakcheck.flow.domain.values import Arguments, Const, OneOf, Value, flattened
@@ -12,10 +12,11 @@ from leakcheck.flow.effects.invocation import Invocation, effect
 from leakcheck.flow.effects.tables import columns
 from leakcheck.flow.language.conversion import as_data
 from leakcheck.flow.language.interpreter import Interpreter
+from leakcheck.record.builder import align, amend
 from leakcheck.record.events import Choice, Fit, Prediction, StepKind
 from leakcheck.record.places import exclusive
-from leakcheck.record.provenance import NO_MARKS, Marks, Origin, blurred, events, learned, raw, selecting
-from leakcheck.record.rows import Rows, Source, align
+from leakcheck.record.provenance import NO_MARKS, Marks, Origin, events, learned, raw, selecting, widen
+from leakcheck.record.rows import Rows, Source
 
 _STEP_KINDS: dict[str, StepKind] = {"transformer": "transformer", "selector": "selector", "encoder": "encoder"}
 
@@ -29,8 +30,8 @@ def construct(call: Invocation) -> Estimator:
     estimator.settings = dict(call.arguments.keywords)
     estimator.own = frozenset(events(call.arguments.marks(), Choice))
     if call.entry.library in call.run.knowledge.words("one_model_libraries"):
-        estimator.model.family = call.entry.library
-    estimator.model.for_inference = bool(call.flag("inference"))
+        amend(estimator.model, family=call.entry.library)
+    amend(estimator.model, for_inference=bool(call.flag("inference")))
     estimator.parts = [
         (leaf, None) for value in call.arguments.values() for leaf in flattened(value) if is_estimator(leaf)
     ]
@@ -56,7 +57,8 @@ def unknown_estimator(run: Interpreter, data: Data) -> Estimator:
             source.name if source and source.kind != "loaded" else "the estimator", "unknown", run.now()
         )
         data.estimator.own = frozenset(events(data.marks(), Choice))
-        data.estimator.is_argument = data.estimator.model.escapes = bool(source and source.kind == "argument")
+        data.estimator.is_argument = bool(source and source.kind == "argument")
+        amend(data.estimator.model, escapes=data.estimator.is_argument)
     return data.estimator
 
 
@@ -69,7 +71,7 @@ def cloned(run: Interpreter, value: Value) -> Value:
         return run.call(value.of, Arguments(*given, spread))
     if type(value) is OneOf:
         return OneOf([cloned(run, option) for option in value.options])
-    if type(value) is Data:
+    if isinstance(value, Data):
         value = unknown_estimator(run, value)
     if type(value) is not Estimator:
         return Estimator("the estimator", "unknown", run.now())
@@ -83,7 +85,7 @@ def cloned(run: Interpreter, value: Value) -> Value:
 
 @effect("clone")
 def _clone(call: Invocation) -> Value:
-    return cloned(call.run, call.given("data") or Data.scalar())
+    return cloned(call.run, call.given("data") or Rowless())
 
 
 def features_and_target(data: Data, target: Data | None) -> tuple[Data, Data | None]:
@@ -104,10 +106,13 @@ def fit(run: Interpreter, estimator: Estimator, data: Data, target: Data | None,
         target = None
     kind = _STEP_KINDS.get(estimator.role, "model") if target else "transformer"
     step = estimator.step = run.learn(kind, estimator.name, data, rows)
-    step.target = target.marks() if target else NO_MARKS
-    step.maker = estimator.at.site if estimator.made else None
-    step.is_guessed = estimator.role == "unknown"
-    step.rescales = estimator.option("keeps_columns")
+    amend(
+        step,
+        target=target.marks() if target else NO_MARKS,
+        maker=estimator.at.site if estimator.made else None,
+        is_guessed=estimator.role == "unknown",
+        rescales=estimator.option("keeps_columns"),
+    )
     # A fit replaces the state, but not what another arm of a branch put there.
     kept = [
         m for m in estimator.learned if adds or (type(m) is Origin and m.step and exclusive(m.step.at.arms, run.arms))
@@ -120,18 +125,23 @@ def fit(run: Interpreter, estimator: Estimator, data: Data, target: Data | None,
         return
     inputs = data.marks() | learned_by_layers(estimator)
     if any(type(part) is Instance or (type(part) is Estimator and part.parts) for part, _ in estimator.parts):
-        inputs = blurred(inputs)  # an inner pipeline may drop any column
-    fitted = Fit(run.now(), estimator.model, rows, inputs, data.features())
-    fitted.transposed, fitted.steps = data.transposed, estimator.learned
+        inputs = widen(inputs)  # an inner pipeline may drop any column
+    fitted = Fit(
+        run.now(), estimator.model, rows, inputs, data.features(), transposed=data.transposed, steps=estimator.learned
+    )
     if not adds and not estimator.weights:
         _forget_stopping(estimator)
-    fitted.choices = frozenset(events(estimator.own | inputs, Choice))
+    amend(fitted, choices=frozenset(events(estimator.own | inputs, Choice)))
     if target:
-        fitted.target, fitted.target_name = target.marks() or frozenset({Origin(None)}), target.name
-        fitted.target_varies = type(target.name) is Data and target.name.rows is None and run.repeats()
-        fitted.aligned = target.rows is not None and target.rows.regions == rows.regions
+        amend(
+            fitted,
+            target=target.marks() or frozenset({Origin(None)}),
+            target_name=target.name,
+            target_varies=isinstance(target.name, Data) and target.name.rows is None and run.repeats(),
+            aligned=target.rows is not None and target.rows.regions == rows.regions,
+        )
     for prediction in events(inputs, Prediction) if estimator.role != "network" else ():
-        prediction.feeds_model = True
+        amend(prediction, feeds_model=True)
     run.record.fits.append(fitted)
     estimator.fits = (*(old for old in estimator.fits if adds or exclusive(old.at.arms, run.arms)), fitted)
     estimator.own = frozenset(choice for choice in events(estimator.own, Choice) if choice.kind != "epoch")
@@ -158,9 +168,9 @@ def assume_trained(run: Interpreter, loaded: Data) -> None:
     """A model from a file that we cannot trace was fitted on rows of its own."""
     if loaded.rows and loaded.rows.is_kind("loaded") and not loaded.rows.sides():
         estimator = unknown_estimator(run, loaded)
-        estimator.model.escapes = estimator.model.is_untraced = True
+        amend(estimator.model, escapes=True, is_untraced=True)
         rows = Rows.of(Source("its own training rows", "unknown"))
-        estimator.fits = (Fit(run.now(), estimator.model, rows, NO_MARKS, []),)
+        estimator.fits = (Fit(run.now(), estimator.model, rows),)
 
 
 def transform(run: Interpreter, estimator: Estimator, data: Data) -> Data:
@@ -171,7 +181,7 @@ def transform(run: Interpreter, estimator: Estimator, data: Data) -> Data:
         marks = selecting(NO_MARKS.union(*[part.learned for part, _ in estimator.parts if type(part) is Estimator]))
     marks |= estimator.own
     named = (
-        columns.known_names(estimator.made.given("columns") or Const(None).doubted()) if estimator.made else ([], False)
+        columns.known_names(estimator.made.given("columns") or Const(None).widened()) if estimator.made else ([], False)
     )
     if named[1] and data.form == "frame":
         result = data.derive()
@@ -182,9 +192,9 @@ def transform(run: Interpreter, estimator: Estimator, data: Data) -> Data:
     if estimator.option("keeps_columns"):
         return data.adding(marks, form=form if data.form != "column" else "column")
     if estimator.role == "selector" or estimator.option("keeps_frame"):
-        return data.doubted(marks, form=form)
+        return data.widened(marks, form=form)
     looks_ahead = [origin for origin in raw(data.marks()) if origin.offset > 0]
-    return data.collapsed(blurred(data.marks()).union(marks, looks_ahead), form="array", name=None)
+    return data.collapsed(widen(data.marks()).union(marks, looks_ahead), form="array", name=None)
 
 
 def predict(run: Interpreter, estimator: Estimator, data: Data) -> Data:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.data import Rowless
 from leakcheck.flow.domain.objects import Estimator, Instance
 from leakcheck.flow.domain.values import Arguments, Value
 from leakcheck.flow.effects.models import estimators
@@ -32,7 +32,7 @@ def call_own_method(
     if name == "fit" and len(run.record.fits) == fits and len(given) == 2:
         model = instance.delegate if type(instance.delegate) is Estimator else None
         instance.delegate = model = model or Estimator(instance.of.name, "model", run.now())
-        estimators.fit(run, model, given[0].doubted(), given[1])
+        estimators.fit(run, model, given[0].widened(), given[1])
     elif name != "fit" and type(instance.delegate) is Estimator and not events(result.marks(), Prediction):
         return estimators.predict(run, instance.delegate, given[0])
     return result
@@ -53,4 +53,4 @@ def call_inherited_method(run: Interpreter, instance: Instance, name: str, argum
     if name in ("set_params", "set_output") and instance.delegate is None:
         instance.attributes.update(arguments.keywords)
         return instance
-    return Data.scalar() if name == "get_params" else None
+    return Rowless() if name == "get_params" else None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.data import Data, Rowless
 from leakcheck.flow.domain.objects import Estimator, Instance
 from leakcheck.flow.domain.values import Arguments, Handle, Items, Value
 from leakcheck.flow.effects.invocation import Invocation, effect
@@ -10,6 +10,7 @@ from leakcheck.flow.effects.tables import statistics
 from leakcheck.flow.language import scoring
 from leakcheck.flow.language.conversion import as_data
 from leakcheck.flow.language.scoring import THRESHOLDS
+from leakcheck.record.builder import amend
 from leakcheck.record.events import Score
 from leakcheck.record.provenance import events
 
@@ -25,12 +26,12 @@ def _metric(call: Invocation) -> Value:
         result = scoring.measure(run, values) or statistics.screening(call) or scoring.unattributed(run, values)
     if call.flag("curve"):
         for each in events(result.marks(), Score):
-            each.is_curve = True
+            amend(each, is_curve=True)
         return Items([result, result.derive(), result.derive(name=THRESHOLDS)], "tuple")
     if call.flag("shows"):
         run.show([result])
     if type(call.receiver) is Handle:
         # A metric object that is updated now and read later.
         call.receiver.own |= result.marks()
-        return Data.scalar(call.receiver.own if not result.marks() else result.marks())
+        return Rowless(call.receiver.own if not result.marks() else result.marks())
     return result.adding(frozenset(mark for mark in call.arguments.marks() if type(mark) is Score))

@@ -5,8 +5,8 @@ from __future__ import annotations
 from functools import partial
 
 from leakcheck.flow.domain.copies import snapshot
-from leakcheck.flow.domain.data import Data
-from leakcheck.flow.domain.objects import Estimator, Instance, Weights
+from leakcheck.flow.domain.data import Data, Rowless
+from leakcheck.flow.domain.objects import Estimator, Instance, Layer, Weights
 from leakcheck.flow.domain.tables import leading
 from leakcheck.flow.domain.values import INERT, NONE, Arguments, Items, Value, flattened
 from leakcheck.flow.effects import files
@@ -16,31 +16,37 @@ from leakcheck.flow.language import scoring
 from leakcheck.flow.language.conversion import as_data, unknown_result
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.scalars import truth
+from leakcheck.record.builder import amend, without_counters
 from leakcheck.record.events import Choice, Prediction, Residual, Score
-from leakcheck.record.provenance import NO_MARKS, Origin, events, without_raw
-from leakcheck.record.rows import without_counters
+from leakcheck.record.provenance import NO_MARKS, Marks, Origin, events, without_raw
 
 
 def network_of(value: Value | None) -> Estimator | None:
-    inner = value.delegate if type(value) is Instance else value.estimator if type(value) is Data else value
+    inner = value.delegate if type(value) is Instance else value.estimator if isinstance(value, Data) else value
     return inner if type(inner) is Estimator else None
 
 
 def _weights_in(values: list[Value]) -> list[Weights]:
     leaves = [leaf for value in values for leaf in flattened(value)]
     held = [weights for leaf in leaves if (network := network_of(leaf)) for weights in network.weights]
-    return [*held, *events(NO_MARKS.union(*[leaf.marks() for leaf in leaves if type(leaf) is Data]), Weights)]
+    passed = NO_MARKS.union(*[leaf.marks() for leaf in leaves if isinstance(leaf, Data)])
+    return [*held, *(layer.weights for layer in events(passed, Layer))]
 
 
 @effect("network", "layer")
 def _network(call: Invocation) -> Value:
     network = fitting.construct(call)
-    network.parts, network.model.is_network = [], True
+    network.parts = []
+    amend(network.model, is_network=True)
     own = [] if call.flag("weightless") else [Weights(network.at)]
     for weights in own:
         weights.frozen = truth(call.given("trainable") or Items([NONE])) is False
     network.weights = list(dict.fromkeys([*own, *_weights_in(call.arguments.values())]))
     return network
+
+
+def _layers_of(network: Estimator) -> Marks:
+    return frozenset(Layer(weights.at, weights) for weights in network.weights)
 
 
 def _network_called(call: Invocation) -> Estimator:
@@ -59,7 +65,8 @@ def _as_network(call: Invocation) -> Value:
         return unknown_result(run, call.arguments, call.name)
     network = fitting.unknown_estimator(run, whole)
     if network.role == "unknown":
-        network.role, network.model.is_network, network.library = "network", True, str(call.constant("library"))
+        network.role, network.library = "network", str(call.constant("library"))
+        amend(network.model, is_network=True)
         network.weights = [Weights(network.at)]
     return given if call.flag("switches_mode") else INERT
 
@@ -78,7 +85,7 @@ def _layers(call: Invocation) -> Value:
 
 @effect("tensor")
 def _tensor(call: Invocation) -> Value:
-    return Data.scalar(frozenset(_network_called(call).weights))
+    return Rowless(_layers_of(_network_called(call)))
 
 
 @effect("trainable")
@@ -87,7 +94,7 @@ def _trainable(call: Invocation) -> Value:
     if given is not None:
         for weights in _network_called(call).weights:
             weights.frozen = truth(given) is not True
-    return Data.scalar()
+    return Rowless()
 
 
 @effect("adapt")
@@ -104,12 +111,12 @@ def _adapt(call: Invocation) -> Value:
 def forward(run: Interpreter, network: Estimator, arguments: Arguments) -> Value:
     tables = [as_data(run, value) for value in arguments.values()]
     if not any(table.rows for table in tables):
-        return Data.scalar(without_raw(arguments.marks()) | frozenset(network.weights))
+        return Rowless(without_raw(arguments.marks()) | _layers_of(network))
     if len(tables) > 1 and not network.history() and (loss := scoring.measure(run, arguments.values(), strict=True)):
         return loss  # a loss, written as a module
     data = leading(tables)
     if network.role == "layer" and fitting.learned_by_layers(network):
-        return data.doubted(fitting.learned_by_layers(network))
+        return data.widened(fitting.learned_by_layers(network))
     predicted = fitting.predict(run, network, data)
     made = events(predicted.marks(), Prediction)[-1]
     run.remember(made, lambda: (network, data))
@@ -135,12 +142,12 @@ def _backward(call: Invocation) -> Value:
     for prediction in dict.fromkeys([*losses, *events(marks, Prediction)]):
         made: tuple[Estimator, Data] | None = run.remember(prediction, lambda: None)
         if made and not prediction.trains:
-            prediction.trains = True
+            amend(prediction, trains=True)
             network, data = made
             loss = losses.get(prediction)
             rows = without_counters(loss.rows if loss else prediction.rows)
-            features = data.derive(rows=rows, piece=(), form="array").doubted()
-            run.gradients.append(partial(train, network, features, Data(None, loss.labels if loss else NO_MARKS)))
+            features = data.derive(rows=rows, piece=(), form="array").widened()
+            run.gradients.append(partial(train, network, features, Rowless(loss.labels if loss else NO_MARKS, "array")))
     return _update(call) if call.receiver else NONE
 
 

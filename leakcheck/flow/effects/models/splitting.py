@@ -16,7 +16,8 @@ from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.iteration import elements
 from leakcheck.flow.language.scalars import amount_of, number_of
 from leakcheck.record.amounts import Amount
-from leakcheck.record.rows import Cut, Rows, Side, align, fold_sides
+from leakcheck.record.builder import align, amend, take
+from leakcheck.record.rows import Cut, Rows, Side, fold_sides
 
 
 def _side_by_side(tables: list[Data]) -> Rows:
@@ -31,12 +32,12 @@ def _side_by_side(tables: list[Data]) -> Rows:
 
 def _layout_key(rows: Rows) -> Hashable:
     """What decides how a seeded split deals these rows out. An unknown function is taken to have kept them all."""
-    regions = [(r.source.root(), frozenset(s for s in r.sides if s.cut.kind != "opaque")) for r in rows.regions]
+    regions = [(r.source.root(), frozenset(s for s in r.sides if s.cut.kind != "unknown")) for r in rows.regions]
     return tuple(regions), rows.order
 
 
 def _dealt(run: Interpreter, table: Data, side: Side, shuffles: bool | None) -> Data:
-    rows = with_rows(table).restricted([side])
+    rows = take(with_rows(table), side)
     return table.derive(rows=sampling.shuffled(run, rows, side.cut) if shuffles else rows, piece=())
 
 
@@ -46,7 +47,7 @@ def _split(call: Invocation) -> Value:
     given = call.arguments.positional if call.flag("spread") else [call.subject()]
     tables = [as_data(run, value) for value in given]
     if not tables:
-        return Data.fresh(call.name)
+        return call.run.unknown("unknown_call", call.name)
     rows, shuffles = _side_by_side(tables), call.flag("shuffle")
     _note_offset(run, tables)
     stratified = call.given("stratify") is not None
@@ -58,11 +59,13 @@ def _split(call: Invocation) -> Value:
     # One seed gives one permutation, of which the test rows are one end; stratifying changes it with the size.
     seed = sampling.seed_of(call) if shuffles is not False else None
     cut = run.cut("split", (_layout_key(rows), seed, stratified and (share,)), f"`{call.name}`")
-    cut.uses.append(run.now())
-    cut.shuffled = cut.mixes = bool(shuffles) or rows.is_shuffled()
-    cut.stratified, cut.grouped = (
-        stratified or call.arguments.spread is not None,
-        rows.is_kind("groups") and tables[0].form == "index",
+    amend(
+        cut,
+        uses=(*cut.uses, run.now()),
+        shuffled=bool(shuffles) or rows.is_shuffled(),
+        mixes=bool(shuffles) or rows.is_shuffled(),
+        stratified=stratified or call.arguments.spread is not None,
+        grouped=rows.is_kind("groups") and tables[0].form == "index",
     )
     edge = Amount.of(share) if share else run.remember(("edge", cut), Amount.unknown)
     sides = Side(cut, 0, None, edge), Side(cut, 0, edge, None)
@@ -78,8 +81,9 @@ def _split_parts(call: Invocation) -> Value:
     run, data, sizes = call.run, call.data(), call.given("sizes")
     rows = with_rows(data)
     count = len(sizes.items) if type(sizes) is Items and sizes.exact else 2
-    cut = run.cut("split", (_layout_key(rows), sampling.seed_of(call), count), f"`{call.name}`")
-    cut.shuffled = cut.mixes = True
+    cut = run.cut(
+        "split", (_layout_key(rows), sampling.seed_of(call), count), f"`{call.name}`", shuffled=True, mixes=True
+    )
     return Items([_dealt(run, data, Side(cut, part), True) for part in range(count)])
 
 
@@ -87,7 +91,7 @@ def _split_parts(call: Invocation) -> Value:
 def _split_at(call: Invocation) -> Value:
     run, data, points = call.run, call.data(), call.given("points")
     if data.rows is None or call.constant("axis") not in (None, 0):
-        return data.doubted()
+        return data.widened()
     if type(points) is not Items or not points.exact:
         return data.derive(form="unknown", rows=some_rows(run, data.rows))
     edges = [None, *(amount_of(run, point) for point in points.items), None]
@@ -103,13 +107,19 @@ def fold_cut(run: Interpreter, rows: Rows, splitter: Value | None, has_groups: b
     made = splitter.made if type(splitter) is Handle and splitter.role == "splitter" else None
     is_default = splitter is None or type(splitter) is Number or number_of(splitter) is not None
     is_known = made is not None and not made.flag("predefined")
-    cut = Cut("folds" if is_known or is_default else "mask", run.now(), name)
-    cut.grouped = bool(made and made.flag("grouped"))
-    cut.stratified = not made or made.flag("stratified") is not False
-    cut.shuffled = bool(made and made.flag("shuffle")) and not cut.grouped
-    cut.is_forward = bool(made and made.flag("forward"))
-    cut.mixes = cut.kind == "folds" and not cut.grouped and not cut.is_forward
-    cut.ignores_groups = has_groups and cut.mixes
+    cut = run.new_cut(
+        "folds" if is_known or is_default else "mask",
+        name,
+        grouped=bool(made and made.flag("grouped")),
+        stratified=not made or made.flag("stratified") is not False,
+    )
+    amend(
+        cut,
+        shuffled=bool(made and made.flag("shuffle")) and not cut.grouped,
+        is_forward=bool(made and made.flag("forward")),
+    )
+    amend(cut, mixes=cut.kind == "folds" and not cut.grouped and not cut.is_forward)
+    amend(cut, ignores_groups=has_groups and cut.mixes)
     return cut
 
 
@@ -133,8 +143,11 @@ def folds_of(run: Interpreter, splitter: Handle, rows: Rows, has_groups: bool) -
 
         # Later folds of a forward split never train on what earlier ones will hold out.
         found = run.remember(("folds", key, run.second_pass and not made.flag("forward")), make)
-        found.arms = tuple(arm for arm in found.arms if arm in run.arms)
-        found.uses.append(run.now()._replace(site=at))
+        amend(
+            found,
+            arms=tuple(arm for arm in found.arms if arm in run.arms),
+            uses=(*found.uses, run.now()._replace(site=at)),
+        )
         return found
 
     return Folds(rows, cut)
@@ -159,7 +172,7 @@ def fold_rows(run: Interpreter, rows: Rows, splitter: Value | None, has_groups: 
         if len(indices) == 2 and indices[0] and indices[1] and indices[0] != indices[1]:
             return indexing.indexed(run, rows, indices[0]), indexing.indexed(run, rows, indices[1])
     training, validation = fold_sides(fold_cut(run, rows, splitter, has_groups, name))
-    return rows.restricted([training]), rows.restricted([validation])
+    return take(rows, training), take(rows, validation)
 
 
 def _note_offset(run: Interpreter, tables: list[Data]) -> None:
@@ -170,4 +183,4 @@ def _note_offset(run: Interpreter, tables: list[Data]) -> None:
         if is_slicing and {side.lower is None for side in differing} == {True, False}:
             clue = run.clue("time", "the target is a later row of the same series")
             for source in rows[0].sources():
-                source.clues += (clue,)
+                amend(source, clues=(*source.clues, clue))

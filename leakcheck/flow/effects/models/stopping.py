@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from leakcheck.flow.domain.copies import snapshot
-from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.data import Data, Rowless
 from leakcheck.flow.domain.objects import Estimator
 from leakcheck.flow.domain.tables import bundle
 from leakcheck.flow.domain.values import (
@@ -25,6 +25,7 @@ from leakcheck.flow.language import scoring
 from leakcheck.flow.language.conversion import as_data
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.scalars import number_of, truth
+from leakcheck.record.builder import amend, take
 from leakcheck.record.events import Choice, Report, Score
 from leakcheck.record.provenance import events
 from leakcheck.record.rows import Side, contains
@@ -36,10 +37,8 @@ def hold_back(call: Invocation, data: Data, target: Data | None) -> tuple[Data, 
     if share is None or number_of(share) == 0 or data.rows is None or call.given("validation"):
         return data, target, []
     cut = call.run.cut("split", ("last", data.rows, identity(share)), "`validation_split`")
-    cut.uses.append(call.run.now())
-    cut.shuffled = data.rows.is_shuffled()
-    cut.is_inner = True
-    training, validation = (data.rows.restricted([Side(cut, part)]) for part in (0, 1))
+    amend(cut, uses=(*cut.uses, call.run.now()), shuffled=data.rows.is_shuffled(), is_inner=True)
+    training, validation = (take(data.rows, Side(cut, part)) for part in (0, 1))
     return data.derive(rows=training), target and target.derive(rows=training), [data.derive(rows=validation)]
 
 
@@ -75,7 +74,7 @@ def watched_scores(call: Invocation, estimator: Estimator, watched: list[Data]) 
         features, labels = fitting.features_and_target(data, None)
         found = events(scoring.score(run, fitting.predict(run, estimator, features), labels).marks(), Score)
         for score in found:
-            score.monitored = True
+            amend(score, monitored=True)
         if not any(contains(fit.rows, score.rows) for score in found for fit in score.prediction.fits[-1:]):
             scores = found or scores
     return scores
@@ -111,7 +110,7 @@ def _write_checkpoints(call: Invocation, estimator: Estimator) -> None:
             path = files.path_of(call.run, callback.made.given("path"))
             files.save(call.run, path, estimator)
             # A name with fields, such as the epoch, cannot be traced to the script that loads it.
-            estimator.model.escapes |= "{" in path
+            amend(estimator.model, escapes=estimator.model.escapes or "{" in path)
 
 
 def _watches_held_out(callback: Handle) -> bool:
@@ -125,16 +124,15 @@ def _watches_held_out(callback: Handle) -> bool:
 
 
 def _epoch_choice(run: Interpreter, scores: list[Score], name: str) -> Choice:
-    choice = Choice(run.now(), "epoch", name, scores)
-    choice.by_library = True
+    choice = Choice(run.now(), "epoch", name, tuple(scores), by_library=True)
     run.record.choices.append(choice)
     return choice
 
 
 def history(run: Interpreter, network: Estimator) -> Data:
     """What a Keras fit returns: each epoch's figures, of which the validation ones can be reported as the result."""
-    steered = frozenset(Report(choice) for choice in events(network.own, Choice) if choice.kind == "epoch")
-    figures, result = Data.scalar(), Data.scalar()
-    figures.members = {name: Data.scalar(steered) for name in run.knowledge.words("validation_figures")}
+    steered = frozenset(Report(choice.at, choice) for choice in events(network.own, Choice) if choice.kind == "epoch")
+    figures, result = Rowless(), Rowless()
+    figures.members = {name: Rowless(steered) for name in run.knowledge.words("validation_figures")}
     result.members = {"history": figures}
     return result

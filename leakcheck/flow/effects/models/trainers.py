@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.data import Data, Rowless
 from leakcheck.flow.domain.objects import Estimator, Instance, Weights
 from leakcheck.flow.domain.values import NONE, Arguments, Handle, Items, Value
 from leakcheck.flow.effects.invocation import Invocation, effect
 from leakcheck.flow.effects.models import estimators, networks, stopping
 from leakcheck.flow.language import choosing, scoring
 from leakcheck.flow.language.conversion import as_data
+from leakcheck.record.builder import amend
 
 
 def _trainer_of(call: Invocation) -> Handle:
@@ -24,8 +25,9 @@ def _network(call: Invocation) -> Estimator:
         network.own |= frozenset(filter(None, [network.checkpoint]))  # loaded from what the trainer saved
     if network is None:
         network = Estimator("the model", "network", call.run.now())
-        network.weights, network.model.is_network = [Weights(network.at)], True
-        if type(given) is Data:
+        network.weights = [Weights(network.at)]
+        amend(network.model, is_network=True)
+        if isinstance(given, Data):
             given.estimator = network
     trainer.state["model"] = network
     return network
@@ -60,17 +62,17 @@ def _trainer_fit(call: Invocation) -> Value:
     data = _loader(call, "data", str(call.constant("data_hook")))
     validation = _loader(call, "validation", str(call.constant("validation_hook")))
     if data is None:
-        return Data.scalar()
+        return Rowless()
     outer = run.scope, run.node
     if trainer.made.given("data") and trainer.site.module is run.scope.module:
         run.node = trainer.site.node  # where the rows were handed over
-    estimators.fit(run, network, data.doubted(), None if data.form == "bundle" else Data.scalar())
+    estimators.fit(run, network, data.widened(), None if data.form == "bundle" else Rowless())
     watching = Invocation(run, call.entry, call.name, Arguments([], {}))
     stopping.watch(
         watching, network, [validation] if validation and validation.rows else [], trainer.made.arguments.values()
     )
     run.scope, run.node = outer
-    return Data.scalar()
+    return Rowless()
 
 
 @effect("trainer_score")
@@ -78,10 +80,10 @@ def _trainer_score(call: Invocation) -> Value:
     run, network = call.run, _network(call)
     data = _loader(call, "validation", str(call.constant("validation_hook")))
     if data is None:
-        return Data.scalar()
+        return Rowless()
     if network.checkpoint and (call.given("checkpoint") or call.given("model") is None):
         network.own |= {network.checkpoint}
-    predicted = estimators.predict(run, network, data.doubted())
+    predicted = estimators.predict(run, network, data.widened())
     if call.flag("predicts"):
         return predicted.derive(form="unknown")
     score = scoring.score(run, predicted, None)
@@ -93,18 +95,19 @@ def _trainer_score(call: Invocation) -> Value:
 def _tune(call: Invocation) -> Value:
     run, tuner = call.run, _trainer_of(call)
     network = tuner.state["model"] = Estimator("the tuned network", "network", run.now())
-    network.library = network.model.family = str(call.constant("library"))
+    network.library = str(call.constant("library"))
+    amend(network.model, family=str(call.constant("library")))
     data, target, watched = stopping.hold_back(call, call.data(), call.table("target"))
     with run.loop():
         estimators.fit(run, network, data, target)
         scores = stopping.watched_scores(call, network, watched)
     if scores:
         choice = choosing.choose(run, scores, f"`{tuner.made.name}`", of_settings=True)
-        choice.is_figure_only = True  # until its winner is scored on the same rows
+        amend(choice, is_figure_only=True)  # until its winner is scored on the same rows
         network.own = tuner.own = frozenset({choice})
     return NONE
 
 
 @effect("best_models")
 def _best_models(call: Invocation) -> Value:
-    return Items([_trainer_of(call).state.get("model") or Data.scalar()], exact=False)
+    return Items([_trainer_of(call).state.get("model") or Rowless()], exact=False)

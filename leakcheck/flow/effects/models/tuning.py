@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.data import Rowless
 from leakcheck.flow.domain.values import NONE, Arguments, Handle, Items, Mapping, Value
 from leakcheck.flow.effects.invocation import Invocation, effect
 from leakcheck.flow.language import choosing
+from leakcheck.record.builder import amend
 from leakcheck.record.events import Choice
 from leakcheck.record.provenance import NO_MARKS, events, without_raw
 
@@ -17,9 +18,9 @@ def _optimise(call: Invocation) -> Value:
     if type(call.receiver) is Handle:
         objective = objective or call.receiver.made.given("objective")
     if objective is None:
-        return Data.scalar()
+        return Rowless()
     extra = call.given("arguments")
-    given = [Data.scalar(), *(extra.items if type(extra) is Items else [])]
+    given = [Rowless(), *(extra.items if type(extra) is Items else [])]
     node = run.node
     run.last_return, earlier = None, len(run.record.scores)
     with run.loop():
@@ -32,15 +33,14 @@ def _optimise(call: Invocation) -> Value:
         marks, site = frozenset(logged[-1:]), next((s.shown.site for s in reversed(logged) if s.shown), None)
     scores = choosing.candidates(marks)
     if not scores or call.constant("rounds") == 1:
-        return Data.scalar(without_raw(result.marks()))
+        return Rowless(without_raw(result.marks()))
     choice = choosing.choose(run, scores, f"`{call.name}`", of_settings=True)
-    choice.by_library = True
-    choice.at = choice.at._replace(site=site or choice.at.site)
+    amend(choice, by_library=True, at=choice.at._replace(site=site or choice.at.site))
     if call.flag("prints_best"):
-        choice.reported = choice.at
+        amend(choice, reported=choice.at)
     if call.receiver:
         call.receiver.own |= {choice}
-    return Data.scalar(frozenset({choice}))
+    return Rowless(frozenset({choice}))
 
 
 @effect("steer")
@@ -49,7 +49,7 @@ def _steer(call: Invocation) -> Value:
     if scores := choosing.candidates(call.arguments.marks()):
         is_study = type(call.receiver) is Handle and call.receiver.role == "study"
         choice = choosing.choose(call.run, scores, "the study" if is_study else "the learning-rate schedule", is_study)
-        choice.by_library = is_study
+        amend(choice, by_library=is_study)
         if call.receiver:
             call.receiver.own |= {choice}
     return NONE

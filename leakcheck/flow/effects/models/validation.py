@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.data import Data, Rowless
 from leakcheck.flow.domain.objects import Estimator
 from leakcheck.flow.domain.tables import with_rows
 from leakcheck.flow.domain.values import Arguments, Items, Mapping, Value
@@ -11,9 +11,9 @@ from leakcheck.flow.effects.models import fitting, splitting
 from leakcheck.flow.language import scoring
 from leakcheck.flow.language.conversion import as_data
 from leakcheck.flow.language.interpreter import Interpreter
+from leakcheck.record.builder import align, amend
 from leakcheck.record.events import Choice, Score
 from leakcheck.record.provenance import NO_MARKS, Marks, Origin, events
-from leakcheck.record.rows import align
 
 
 def _one_fold(
@@ -46,7 +46,7 @@ def _cross_validation(call: Invocation) -> Value:
     model = call.given("model")
     if model is None:
         model = Estimator(f"{call.entry.library}.{call.name}", "model", run.now())
-        model.model.family = call.entry.library
+        amend(model.model, family=call.entry.library)
         model.own = frozenset(events(call.arguments.marks(), Choice))
     data, splitter, has_groups = call.data(), call.given("splitter"), call.given("groups") is not None
     predicted, labels = _one_fold(run, model, data, call.table("target"), splitter, has_groups, call.name)
@@ -56,14 +56,14 @@ def _cross_validation(call: Invocation) -> Value:
         return predicted.collapsed(marks, rows=data.rows)
     score = scoring.score(run, predicted, labels)
     for each in events(score.marks(), Score):
-        each.is_curve = bool(call.flag("curve"))
+        amend(each, is_curve=bool(call.flag("curve")))
     return score
 
 
 @effect("search")
 def _search(call: Invocation) -> Value:
     estimator = fitting.construct(call)
-    estimator.parts = [(call.given("model") or Data.scalar(), None)]
+    estimator.parts = [(call.given("model") or Rowless(), None)]
     return estimator
 
 
@@ -72,12 +72,11 @@ def search(run: Interpreter, estimator: Estimator, data: Data, target: Data | No
     model, splitter = estimator.parts[0][0], estimator.made.given("splitter")
     predicted, labels = _one_fold(run, model, data, target, splitter, groups is not None, estimator.name)
     scores = events(scoring.score(run, predicted, labels).marks(), Score)
-    choice = estimator.choice = Choice(run.now(), "setting", f"`{estimator.name}`", scores)
-    choice.by_library = True
+    choice = estimator.choice = Choice(run.now(), "setting", f"`{estimator.name}`", tuple(scores), by_library=True)
     if not _is_single(estimator.made.given("grid")):
         run.record.choices.append(choice)
     for score in scores:
-        score.search = choice
+        amend(score, search=choice)
     best = fitting.cloned(run, model)
     if type(best) is Estimator:
         best.own |= {choice}
@@ -101,8 +100,8 @@ def _best_model(call: Invocation) -> Value:
 def _best_score(call: Invocation) -> Value:
     choices = events(call.receiver.own if call.receiver else call.arguments.marks(), Choice)[-1:]
     for choice in choices:
-        choice.reported = choice.reported or call.run.now()
-    return Data.scalar(frozenset([*choices, *(score for choice in choices for score in choice.scores)]))
+        amend(choice, reported=choice.reported or call.run.now())
+    return Rowless(frozenset([*choices, *(score for choice in choices for score in choice.scores)]))
 
 
 @effect("all_scores")
@@ -110,8 +109,8 @@ def _all_scores(call: Invocation) -> Value:
     """The table of every candidate's score: not the best score, but cross-validated figures all the same."""
     estimator, marks = _searched(call)
     for score in estimator.choice.scores if estimator.choice else ():
-        score.shown = call.run.now()
-    return Data.scalar(marks)
+        amend(score, shown=call.run.now())
+    return Rowless(marks)
 
 
 @effect("settings_grid")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.data import Rowless
 from leakcheck.flow.domain.joins import join
 from leakcheck.flow.domain.objects import Class, Estimator, Instance, Method, Partial, Super
 from leakcheck.flow.domain.values import INERT, NONE, Const, Handle, Items, Library, OneOf, Value, text_of
@@ -18,7 +18,7 @@ def _type_test(call: Invocation) -> Value:
         return Const(wanted in subject.of.lineage)
     if type(subject) is Const and type(wanted) is Library and not subject.assumed:
         return Const(wanted.name == f"builtins.{type(subject.value).__name__}")
-    return Data.scalar()
+    return Rowless()
 
 
 @effect("get_attribute")
@@ -28,9 +28,9 @@ def _get_attribute(call: Invocation) -> Value:
         return join([_attribute_or_method(call, owner, text_of(option) or "") for option in name.options])
     text = text_of(name)
     if text is None or (type(name) is Const and not name.is_exact()):
-        return Data.fresh("an attribute", marks=without_raw(owner.marks()))
+        return call.run.unknown("dynamic", "an attribute", without_raw(owner.marks()))
     if type(owner) is Instance and len(call.arguments.positional) > 2 and not attributes.find(call.run, owner, text):
-        return default.doubted() if type(default) is Const else default
+        return default.widened() if type(default) is Const else default
     return _attribute_or_method(call, owner, text)
 
 
@@ -81,5 +81,7 @@ def _option(call: Invocation) -> Value:
     name = text_of(call.given("name")) or max(flags, key=len, default="").lstrip("-").replace("-", "_")
     default = call.given("default")
     is_text = type(default) is Const and text_of(default) is not None
-    call.receiver.state[name] = default.doubted() if is_text and type(default) is Const else Data.fresh(name)
+    call.receiver.state[name] = (
+        default.widened() if is_text and type(default) is Const else call.run.unknown("dynamic", name)
+    )
     return NONE

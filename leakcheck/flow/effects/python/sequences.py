@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.data import Data, Rowless, Table
 from leakcheck.flow.domain.joins import join
 from leakcheck.flow.domain.objects import is_callable
 from leakcheck.flow.domain.values import Folds, Items, Labels, Mapping, Number, Value, Zipped
@@ -24,13 +24,13 @@ def _sequence(call: Invocation) -> Value:
         empty = Items([])
         empty.born = call.run.serial
         return empty
-    if type(subject) is Data:
+    if isinstance(subject, Data):
         if subject.form == "frame" and not subject.piece and subject.rows:
             return call.run.attribute(subject, "columns")
-        form = "array" if subject.form == "unknown" and not subject.is_vague() else subject.form
+        form = "array" if subject.form == "unknown" and type(subject) is Table else subject.form
         return subject.derive(span=subject.span, condition=subject.condition, form=form, is_list=True)
     if type(subject) is Labels:
-        return subject.without([], sure=True)
+        return subject.without([], certain=True)
     if type(subject) is Folds:
         return subject
     items = elements(call.run, subject)
@@ -43,7 +43,7 @@ def _sorted(call: Invocation) -> Value:
     result = _sequence(call)
     ranked = choosing.ranking(call.run, result, call.given("key"))
     order = call.run.remember("sorted", lambda: Ordering(shuffled=False))
-    if type(result) is Data:
+    if isinstance(result, Data):
         return result.adding(ranked, rows=result.rows and result.rows.reordered(order))
     result.own |= ranked
     if type(result) is Items and ranked:
@@ -54,7 +54,7 @@ def _sorted(call: Invocation) -> Value:
 @effect("dictionary")
 def _dictionary(call: Invocation) -> Value:
     subject = call.given("data")
-    if type(subject) is Data:
+    if isinstance(subject, Data):
         return subject.derive()
     mapping = Mapping(dict(call.arguments.keywords.items()))
     if subject is not None and not is_callable(subject):
@@ -92,14 +92,14 @@ def _zip(call: Invocation) -> Value:
 def _unzipped(call: Invocation, pairs: Value) -> Value:
     if type(pairs) is Items and type(sample := join(pairs.items)) is Items:
         return Items([Items([part], exact=False) for part in sample.items], "tuple")
-    return pairs.derive() if type(pairs) is Data else Data.scalar(without_raw(pairs.marks()))
+    return pairs.derive() if isinstance(pairs, Data) else Rowless(without_raw(pairs.marks()))
 
 
 @effect("map")
 def _map(call: Invocation) -> Value:
-    function, *sources = call.arguments.positional or [Data.scalar()]
+    function, *sources = call.arguments.positional or [Rowless()]
     if not sources:
-        return Data.scalar()
+        return Rowless()
     with call.run.loop() as loop:
         rows = [row.items for row in iterate(call.run, Zipped(sources), loop) if type(row) is Items]
         results = [call.apply(function, *row) for row in rows]
@@ -107,13 +107,13 @@ def _map(call: Invocation) -> Value:
         return Items(results, exact=loop.unrolled)
     kept = Items([row[0] for row in rows], exact=False)
     kept.own = learned(Items(results).marks())
-    return sources[0].without([], sure=False, marks=kept.own) if type(sources[0]) is Labels else kept
+    return sources[0].without([], certain=False, marks=kept.own) if type(sources[0]) is Labels else kept
 
 
 @effect("next")
 def _next(call: Invocation) -> Value:
     subject = call.subject()
-    if type(subject) is Data and subject.form == "bundle":
+    if isinstance(subject, Data) and subject.form == "bundle":
         return subject.derive()
     items = elements(call.run, subject)
     return items.items[0] if items.exact and items.items else join(items.items)
@@ -123,12 +123,12 @@ def _next(call: Invocation) -> Value:
 def _rows_of(call: Invocation) -> Value:
     """`iterrows`, `itertuples`, `items` and a list of records."""
     data = call.data()
-    if call.flag("records") and (data.rows is None or data.is_vague() or events(data.marks(), Score)):
+    if call.flag("records") and (data.rows is None or type(data) is not Table or events(data.marks(), Score)):
         return data.derive()  # a table of results, whose order may be a ranking
     if data.rows is None or (call.flag("columns") and data.form != "column"):
         marks = without_raw(data.marks())
         return Items(
-            [Items([Data.scalar(marks), Data.scalar(marks) if data.rows is None else data.doubted()], "tuple")],
+            [Items([Rowless(marks), Rowless(marks) if data.rows is None else data.widened()], "tuple")],
             exact=False,
         )
     with call.run.loop("rows") as loop:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Hashable
 
 from leakcheck.flow import assumptions
-from leakcheck.flow.domain.data import Column, Data
+from leakcheck.flow.domain.data import Column, Data, Rowless, Table
 from leakcheck.flow.domain.tables import beside
 from leakcheck.flow.domain.values import (
     HOLE,
@@ -28,11 +28,11 @@ from leakcheck.record.provenance import (
     Marks,
     Origin,
     Others,
-    blurred,
     learned,
     named,
     raw,
     selecting,
+    widen,
     without_raw,
 )
 
@@ -46,7 +46,7 @@ def known_names(key: Value) -> tuple[list[Hashable], bool]:
         is_whole = type(key) is Items and key.exact and len(parts) == len(key.items)
         return [name for names, _ in parts for name in names], is_whole and all(exact for _, exact in parts)
     if type(key) is Labels and not key.is_open:
-        return list(key.names), key.sure
+        return list(key.names), key.certain
     return [], False
 
 
@@ -73,14 +73,15 @@ def by_name(run: Interpreter, data: Data, name: Hashable) -> Value:
             table = assumptions.member(run, data, name)
             table.trail = data.trail or data, name
             return table
-        if data.is_vague():
+        if type(data) is not Table:
             # A setting must be the same value each time that it is read.
             data.members = data.members or {}
-            setting = data.members[name] = data.column(name)
-            setting.form, setting.trail = "unknown", (data.trail or data, name)
+            setting = data.members[name] = data.column(name).derive(
+                form="unknown", owner=(data, name), trail=(data.trail or data, name)
+            )
             return setting
     if data.form == "column":
-        return data.derive(name=name).doubted() if data.rows else data.derive()
+        return data.derive(name=name).widened() if data.rows else data.derive()
     column = data.column(name)
     column.trail = data.trail and (data.trail, name)
     return column
@@ -94,7 +95,7 @@ def at_position(data: Data, position: int) -> Data:
         column = data.column(names[position])
         return column.derive(form="array", name=None) if data.form == "bundle" else column
     if data.form == "column":
-        return data.doubted()
+        return data.widened()
     return _some_column(data, ("position", position))
 
 
@@ -102,14 +103,14 @@ def _some_column(data: Data, label: Hashable) -> Data:
     """One column, and we cannot tell which: it may have any column's history, but is its own source column."""
     marks = data.marks()
     origins = {m._replace(column=label) for m in raw(marks) if type(m.column) is Others}
-    kept = origins or blurred(frozenset(raw(marks)))
-    return data.collapsed(blurred(without_raw(marks)).union(kept), form="column", name=label)
+    kept = origins or widen(frozenset(raw(marks)))
+    return data.collapsed(widen(without_raw(marks)).union(kept), form="column", name=label)
 
 
 def pick(run: Interpreter, data: Data, key: Value, by_position: bool = False) -> Value:
     picked = _pick(run, data, key, by_position)
     chosen = selecting(key.marks()) if type(key) is not Const or key.own else NO_MARKS
-    return picked.adding(chosen) if chosen and type(picked) is Data else picked
+    return picked.adding(chosen) if chosen and isinstance(picked, Data) else picked
 
 
 def _pick(run: Interpreter, data: Data, key: Value, by_position: bool) -> Value:
@@ -123,8 +124,8 @@ def _pick(run: Interpreter, data: Data, key: Value, by_position: bool) -> Value:
     if type(key) is Labels and key.is_open:
         kept = _as_of(data, key) if key.taken_at else data.derive()
         kept.remove(key.excluded)
-        kept = kept.doubted()
-        for name in key.names if key.sure else ():
+        kept = kept.widened()
+        for name in key.names if key.certain else ():
             if name in kept.columns:
                 kept.write(name, kept.columns[name].marks, kept.columns[name].built)
         return kept
@@ -136,26 +137,26 @@ def _pick(run: Interpreter, data: Data, key: Value, by_position: bool) -> Value:
             assumptions.note_configured_columns(run, data, flattened(key))
         table = data.only(names).derive(form="frame")
         if type(key) is OneOf:
-            return table.collapsed(blurred(table.marks()), form="column")
-        return table if exact else table.doubted()
+            return table.collapsed(widen(table.marks()), form="column")
+        return table if exact else table.widened()
     if type(key) is Items and key.exact and names and data.form == "frame" and not by_position:
         # One name that is read at run time is no evidence for each column that the code spells out elsewhere.
         data = data.derive(columns={n: c for n, c in data.columns.items() if n in names or not isinstance(n, str)})
     is_one = not isinstance(key, Items | Labels) and not key.marks() - frozenset(raw(key.marks()))
-    if is_one and type(key) is Data and key.rows and not key.current_piece():
+    if is_one and isinstance(key, Data) and key.rows and not key.current_piece():
         # A parameter can name one column or several: keep what is known of each.
-        return data.doubted(name=identity(key)).mapped(lambda marks: named(marks, identity(key)) | without_raw(marks))
-    return _some_column(data, identity(key)) if is_one and data.form != "column" else data.doubted()
+        return data.widened(name=identity(key)).mapped(lambda marks: named(marks, identity(key)) | without_raw(marks))
+    return _some_column(data, identity(key)) if is_one and data.form != "column" else data.widened()
 
 
 def _span_of_columns(data: Data, key: Span) -> Data:
     if key.is_everything():
         return data.derive()
-    if data.rest is None and not data.era and (known := key.known()) and (known.stop or 0) <= len(data.columns):
+    if data.rest is None and not data.widenings and (known := key.known()) and (known.stop or 0) <= len(data.columns):
         return data.only(list(data.columns)[known])
     if (known := key.known()) and known.start is not None and (known.stop or 0) == known.start + 1:
         return at_position(data, known.start).derive(form="array")
-    return data.doubted()
+    return data.widened()
 
 
 def without_columns(run: Interpreter, data: Data, key: Value) -> Data:
@@ -163,13 +164,13 @@ def without_columns(run: Interpreter, data: Data, key: Value) -> Data:
     result = data.derive(built=run.site())
     result.remove(names)
     chosen = selecting(key.marks() | run.guard)
-    return result.adding(chosen) if exact else result.doubted(chosen)
+    return result.adding(chosen) if exact else result.widened(chosen)
 
 
 def assign(run: Interpreter, data: Data, key: Value, value: Value, partly: bool = False, why: Marks = NO_MARKS) -> None:
     """Write columns in place. With `partly`, the other rows keep what they had."""
     names, exact = known_names(key)
-    source = as_data(run, value) if not isinstance(value, Const) else Data.scalar(value.own)
+    source = as_data(run, value) if not isinstance(value, Const) else Rowless(value.own)
     site = run.site()
     why |= selecting(learned(key.marks()))
     if exact or _is_closed(key):
@@ -182,7 +183,7 @@ def assign(run: Interpreter, data: Data, key: Value, value: Value, partly: bool 
             data.write(name, marks | _old_marks(data, name) if is_kept else marks, site)
         return
     is_same_layout = source.form != "column" and source.rest is not None and bool(source.columns)
-    added = blurred(without_raw(source.rest or NO_MARKS) if is_same_layout else source.influences()) | why
+    added = widen(without_raw(source.rest or NO_MARKS) if is_same_layout else source.influences()) | why
     if not _is_new_name(key):
         # Rewriting each column in turn does not give it the other columns' past.
         earlier = {mark.step for mark in data.marks() if type(mark) is Origin}
@@ -197,7 +198,7 @@ def assign(run: Interpreter, data: Data, key: Value, value: Value, partly: bool 
         for name, column in data.columns.items()
     }
     if _is_new_name(key):
-        columns[identity(key)] = Column(_share(source, None, 0, 1) | why, site, data.era)
+        columns[identity(key)] = Column(_share(source, None, 0, 1) | why, site, data.widenings)
     data.become(
         data.derive(columns=columns, rest=(data.rest or NO_MARKS) | _unnamed(added, key), built=data.built or site)
     )
@@ -224,7 +225,7 @@ def _share(source: Data, name: Hashable, position: int, count: int) -> Marks:
         return source.columns[name].marks
     if count > 1 and source.rest is None and len(source.columns) == count:
         return list(source.columns.values())[position].marks
-    return source.marks() if count == 1 else blurred(source.marks())
+    return source.marks() if count == 1 else widen(source.marks())
 
 
 def relabelled(data: Data, labels: Value) -> Data:
@@ -232,10 +233,10 @@ def relabelled(data: Data, labels: Value) -> Data:
     if data.rest is None and exact and len(names) == len(data.columns):
         return data.derive(columns=dict(zip(names, data.columns.values(), strict=True)), form="frame", name=None)
     if exact and len(names) == 1:
-        return data.derive(columns={names[0]: Column(data.marks(), data.built)}, rest=None, era=0, form="frame")
+        return data.derive(columns={names[0]: Column(data.marks(), data.built)}, rest=None, widenings=0, form="frame")
     if exact and not all(name in names for name in data.columns):
-        return data.collapsed(blurred(data.marks()), form="frame", name=None)
-    return data.derive(form="frame", name=None) if exact or type(labels) is Labels else data.doubted(form="frame")
+        return data.collapsed(widen(data.marks()), form="frame", name=None)
+    return data.derive(form="frame", name=None) if exact or type(labels) is Labels else data.widened(form="frame")
 
 
 def as_frame(data: Data) -> Data:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.data import Data, Rowless, Table
 from leakcheck.flow.domain.tables import resolved_arguments
 from leakcheck.flow.domain.values import Arguments, Const, Deferred, Handle, Items, Value, text_of
 from leakcheck.flow.effects.invocation import Invocation, effect
@@ -51,7 +51,7 @@ def _over(run: Interpreter, expression: Deferred, table: Data, arguments: Argume
     view = grouping.grouped(run, table, Items(keys)) if keys else table
     if frame:
         view = as_data(run, run.call_method(view.derive(library="pandas"), "rolling", Arguments.of()))
-        view = view.mapped(frozenset).doubted(library=table.library)
+        view = view.mapped(frozenset).widened(library=table.library)
     result = as_data(run, expression.resolve(view))
     return result.derive(rows=table.rows, grouping=None, window=None)
 
@@ -78,13 +78,13 @@ def _expression(call: Invocation) -> Value:
     def resolve(table: Data) -> Value:
         first, *others = resolved_arguments(call.arguments, table).positional or [table]
         if call.flag("literal"):
-            return Data.scalar(first.marks())
+            return Rowless(first.marks())
         if call.flag("several") and others:
             listed = [columns.pick(run, table, each) if text_of(each) else each for each in (first, *others)]
             return combined(run, listed)
         if call.flag("names") and others:
             first, others = Items([first, *others]), []
-        if type(first) is not Data or first.is_vague():
+        if type(first) is not Table:
             first = table if text_of(first) == "*" else columns.pick(run, table, first)
         if call.flag("names") or call.flag("several"):
             return first

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.data import Data, Table
 from leakcheck.flow.domain.values import Arguments, Const, Value, identity, text_of
 from leakcheck.flow.effects.invocation import Invocation, effect
 from leakcheck.flow.effects.tables import columns, grouping, indexing, masks
@@ -78,7 +78,7 @@ def _filter(call: Invocation) -> Value:
         return data.adding(learned(data.marks()) if data.rows is None else NO_MARKS)
     if (text := text_of(test)) is not None:
         test = _parsed(run, data, text)
-    if type(test) is Data and test.rows and not test.is_vague():
+    if type(test) is Table:
         return indexing.pick_rows(run, data, test).derive(grouping=None)
     return data.derive(rows=some_rows(run, data.rows, ("filter", identity(test))), grouping=None)
 

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.data import Data, Rowless, Table
 from leakcheck.flow.domain.objects import is_callable
 from leakcheck.flow.domain.tables import beside
 from leakcheck.flow.domain.values import Const, Items, Labels, Mapping, Value, flattened, identity, text_of
 from leakcheck.flow.effects.invocation import Invocation, effect
 from leakcheck.flow.effects.tables import columns, indexing, series
 from leakcheck.flow.language.conversion import as_data
-from leakcheck.record.provenance import NO_MARKS, Marks, Origin, blurred, learned, selecting
+from leakcheck.record.provenance import NO_MARKS, Marks, Origin, learned, selecting, widen
+from leakcheck.record.rows import Source
 
 
 @effect("frame")
@@ -21,8 +22,8 @@ def _frame(call: Invocation) -> Value:
         data = as_data(call.run, subject)
         if data.form == "bundle":
             data = data.derive(columns={(data, key): column for key, column in data.columns.items()})
-        if data.rows is None and not data.marks() and subject is not None and type(subject) is not Data:
-            data = Data.fresh("a table", form="frame")
+        if data.rows is None and not data.marks() and subject is not None and not isinstance(subject, Data):
+            data = Table.of(Source("a table", "unknown"), "frame")
     if call.flag("series"):
         name = text_of(call.given("name")) or data.name
         return data.collapsed(data.marks(), form=data.form if data.form == "index" else "column", name=name)
@@ -39,13 +40,13 @@ def _frame(call: Invocation) -> Value:
 @effect("labels")
 def _labels(call: Invocation) -> Value:
     data = call.data()
-    if call.flag("or_entries") and data.form == "unknown" and data.rows and not data.is_vague():
+    if call.flag("or_entries") and data.form == "unknown" and type(data) is Table:
         return data.collapsed(NO_MARKS, form="index")  # an archive's keys, each the name of a record
     # Which columns there are was learned only if a step chose them.
     chosen: Marks = frozenset(m for m in learned(data.marks()) if type(m) is Origin and m.chooses)
     if data.rows is None:
         chosen = learned(data.marks())
-    labels = Labels(tuple(data.columns), data.dropped, data.rest is not None, not data.era, chosen)
+    labels = Labels(tuple(data.columns), data.dropped, data.rest is not None, not data.widenings, chosen)
     labels.taken_at = call.run.now().serial
     return labels
 
@@ -54,10 +55,10 @@ def _labels(call: Invocation) -> Value:
 def _select(call: Invocation) -> Value:
     """Columns by name or by expression."""
     run, data = call.run, call.data()
-    parts = []
+    parts: list[Data] = []
     for value in call.arguments.positional[1:]:
-        for key in value.items if type(value) is Items and any(type(i) is Data for i in value.items) else [value]:
-            if type(key) is Data and key.rows and not key.is_vague():
+        for key in value.items if type(value) is Items and any(isinstance(i, Data) for i in value.items) else [value]:
+            if type(key) is Table:
                 parts.append(key)
             else:
                 parts.append(data if text_of(key) == "*" else as_data(run, columns.pick(run, data, key)))
@@ -65,7 +66,7 @@ def _select(call: Invocation) -> Value:
         as_data(run, value).collapsed(value.marks(), form="column", name=name)
         for name, value in call.arguments.keywords.items()
     ]
-    return beside(parts).derive(form="frame", library=data.library) if parts else data.doubted()
+    return beside(parts).derive(form="frame", library=data.library) if parts else data.widened()
 
 
 @effect("drop")
@@ -77,7 +78,7 @@ def _drop(call: Invocation) -> Value:
     elif labels is not None and call.constant("axis") in (1, -1, "columns"):
         names = Items([labels]) if type(labels) is Const and data.form != "frame" else labels
         if call.flag("by_position"):
-            return data.doubted(selecting(labels.marks()))
+            return data.widened(selecting(labels.marks()))
     elif labels is not None:
         rows = labels
     if data.rows is None:
@@ -88,7 +89,7 @@ def _drop(call: Invocation) -> Value:
 
 
 def _listed(value: Value) -> list[Value]:
-    if type(value) is Data and isinstance(value.name, str):
+    if isinstance(value, Data) and isinstance(value.name, str):
         return [Const(value.name)]
     return value.items if type(value) is Items and value.exact else [value]
 
@@ -97,11 +98,11 @@ def _listed(value: Value) -> list[Value]:
 def _pop(call: Invocation) -> Value:
     data, key = call.data(), call.given("columns")
     if key is None:
-        return data.doubted()
+        return data.widened()
     column = columns.pick(call.run, data, key)
     with call.run.changing(data):
         data.become(columns.without_columns(call.run, data, key))
-    return column.derive() if type(column) is Data else column
+    return column.derive() if isinstance(column, Data) else column
 
 
 @effect("assign")
@@ -121,8 +122,8 @@ def _assign(call: Invocation) -> Value:
 def _expressions(value: Value) -> list[tuple[Value, Value]]:
     if type(value) is Mapping:
         return value.pairs()
-    tables = [leaf for leaf in flattened(value) if type(leaf) is Data]
-    return [(Const(table.name) if isinstance(table.name, str) else Data.scalar(), table) for table in tables]
+    tables = [leaf for leaf in flattened(value) if isinstance(leaf, Data)]
+    return [(Const(table.name) if isinstance(table.name, str) else Rowless(), table) for table in tables]
 
 
 @effect("rename")
@@ -139,13 +140,13 @@ def _rename(call: Invocation) -> Value:
     renamed.remove(before for before, _ in present)
     for before, after in present:
         column = data.column(before)
-        renamed.write(after, column.marks() if not data.era else blurred(column.marks()), column.built)
+        renamed.write(after, column.marks() if not data.widenings else widen(column.marks()), column.built)
     return renamed if len(spelled) == len(pairs) else _under_unknown_names(renamed)
 
 
 def _under_unknown_names(data: Data) -> Data:
     """Whichever column is asked for now, the rows are still what the lags showed them to be."""
-    return data.derive(rest=(data.rest or NO_MARKS) | series.windows_of(data)).doubted()
+    return data.derive(rest=(data.rest or NO_MARKS) | series.windows_of(data)).widened()
 
 
 @effect("reindex")
@@ -153,7 +154,7 @@ def _reindex(call: Invocation) -> Value:
     """Moving columns into the index or out of it."""
     data, keys, name = call.data(), call.given("columns"), call.given("name")
     if keys is not None:
-        return columns.without_columns(call.run, data, keys) if type(keys) is not Data else data.derive()
+        return columns.without_columns(call.run, data, keys) if not isinstance(keys, Data) else data.derive()
     if data.form == "column" and not call.flag("drop"):
         return beside([data.derive(name=identity(name)) if name else data]).derive(form="frame")
     return data.derive()
@@ -163,10 +164,10 @@ def _reindex(call: Invocation) -> Value:
 def _encode(call: Invocation) -> Value:
     """Indicator columns, which learn only the set of categories."""
     data = call.data()
-    return data.collapsed(data.marks(), form="frame", name=None).doubted() if data.form == "column" else data.derive()
+    return data.collapsed(data.marks(), form="frame", name=None).widened() if data.form == "column" else data.derive()
 
 
 @effect("narrow")
 def _narrow(call: Invocation) -> Value:
     """Some of the columns, picked by type or pattern."""
-    return call.data().doubted(selecting(learned(Items(call.others()).marks())))
+    return call.data().widened(selecting(learned(Items(call.others()).marks())))

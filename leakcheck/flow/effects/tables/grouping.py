@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable
 
 from leakcheck.flow import assumptions
-from leakcheck.flow.domain.data import Column, Data, Grouping
+from leakcheck.flow.domain.data import Column, Data, Grouping, Rowless, Table
 from leakcheck.flow.domain.objects import Closure, is_callable
 from leakcheck.flow.domain.tables import beside, column_key
 from leakcheck.flow.domain.values import Arguments, Const, Items, Library, Mapping, Value, flattened, identity, text_of
@@ -13,9 +13,10 @@ from leakcheck.flow.effects.invocation import Invocation, effect
 from leakcheck.flow.effects.tables import columns
 from leakcheck.flow.language.conversion import as_data, combined
 from leakcheck.flow.language.interpreter import Interpreter
+from leakcheck.record.builder import amend, take
 from leakcheck.record.events import Step
 from leakcheck.record.places import ONE_ROW
-from leakcheck.record.provenance import EVERY_COLUMN, NO_MARKS, Marks, Origin, blurred, raw, through, without_raw
+from leakcheck.record.provenance import EVERY_COLUMN, NO_MARKS, Marks, Origin, raw, through, widen, without_raw
 from leakcheck.record.rows import Rows, Side, Source
 
 _BY_TIME = ("time",)
@@ -25,7 +26,7 @@ def grouped(run: Interpreter, data: Data, keys: Value) -> Data:
     names: list[Hashable] = []
     marks = NO_MARKS
     for key in flattened(keys):
-        column = key if type(key) is Data and not key.is_vague() else as_data(run, columns.pick(run, data, key))
+        column = key if type(key) is Table else as_data(run, columns.pick(run, data, key))
         names.append(identity(key) if type(key) is Const else column.name or column_key(column))
         marks |= column.marks() if data.form != "column" or column is key else NO_MARKS
     return data.derive(grouping=Grouping(tuple(names), marks))
@@ -37,17 +38,20 @@ def note_groups(run: Interpreter, step: Step, data: Data) -> None:
     subject = next((name for name in names if isinstance(name, str) and assumptions.names_subject(run, name)), None)
 
     def make() -> Rows:
-        source = Source("groups of rows", "groups")
-        source.parent = parent
+        source = Source("groups of rows", "groups", parent=parent)
         if _BY_TIME in names:
-            source.clues = (run.clue("time", "the rows are periods of time"),)
+            amend(source, clues=(run.clue("time", "the rows are periods of time"),))
         elif subject and len(names) > 1:
-            source.clues = (run.clue("group", f"each `{subject}` gives several rows"),)
+            amend(source, clues=(run.clue("group", f"each `{subject}` gives several rows"),))
         return Rows.of(source)
 
-    step.keys = data.grouping.marks
-    step.summary = run.remember(("groups", parent.regions, names), make)
-    step.subject, step.key_names = subject, names
+    amend(
+        step,
+        keys=data.grouping.marks,
+        summary=run.remember(("groups", parent.regions, names), make),
+        subject=subject,
+        key_names=names,
+    )
 
 
 def summarise_groups(run: Interpreter, data: Data, name: str) -> Data:
@@ -61,7 +65,9 @@ def summarise_groups(run: Interpreter, data: Data, name: str) -> Data:
         return through(step, marks) | {Origin(source, column)}
 
     keys = data.grouping.names
-    summaries = {key: Column(summary(c.marks, key), None, c.era) for key, c in data.columns.items() if key not in keys}
+    summaries = {
+        key: Column(summary(c.marks, key), None, c.widenings) for key, c in data.columns.items() if key not in keys
+    }
     whole = data.name if data.form == "column" else EVERY_COLUMN
     rest = None if data.rest is None and summaries else summary(data.rest or NO_MARKS, whole)
     dropped = data.dropped.union(keys) if data.form != "column" else data.dropped
@@ -87,9 +93,8 @@ def _one_group(call: Invocation) -> Value:
     data = call.data()
     if data.rows is None or data.grouping is None:
         return data.derive()
-    cut = call.run.cut("mask", ("group", data.grouping.names))
-    cut.class_of = data.grouping.marks
-    return data.derive(rows=data.rows.restricted([Side(cut, identity(call.given("key")))]), grouping=None)
+    cut = call.run.cut("mask", ("group", data.grouping.names), class_of=data.grouping.marks)
+    return data.derive(rows=take(data.rows, Side(cut, identity(call.given("key")))), grouping=None)
 
 
 @effect("aggregate")
@@ -106,7 +111,7 @@ def _aggregate(call: Invocation) -> Value:
         elif name not in call.entry.places("axis"):
             parts += [_named(part, name) for part in _aggregates(call, data, spec)]
     if not parts:
-        return data.doubted(grouping=None)
+        return data.widened(grouping=None)
     result = parts[0] if len(parts) == 1 and not call.flag("gives_frame") else beside(parts)
     if data.grouping and call.flag("keeps_rows") and result.rows and result.rows.is_kind("groups"):
         made = result.rows.regions[0].source
@@ -135,7 +140,7 @@ def _aggregates(call: Invocation, data: Data, spec: Value) -> list[Data]:
             else:
                 found += [_named(part, identity(key)) for part in parts_of_column]
         return [beside(found)] if found else []
-    if type(spec) is Data and not spec.is_vague():
+    if type(spec) is Table:
         return [spec]
     if is_callable(spec):
         result = as_data(run, call.apply(spec, data.derive()))
@@ -154,11 +159,11 @@ def _aggregates(call: Invocation, data: Data, spec: Value) -> list[Data]:
 def _apply(call: Invocation) -> Value:
     run, data, function = call.run, call.data(), call.given("function")
     if function is None:
-        return data.doubted()
+        return data.widened()
     if not is_callable(function):
         if text_of(function) and data.form == "frame":
             return _aggregate(call)
-        return combined(run, [data, Data.scalar(without_raw(function.marks()))])
+        return combined(run, [data, Rowless(without_raw(function.marks()))])
     extra = call.given("arguments")
     skipped = {*call.entry.places("function"), *call.entry.places("axis"), *call.entry.places("arguments")}
     keywords = {name: value for name, value in call.arguments.keywords.items() if name not in skipped}
@@ -174,7 +179,7 @@ def _apply(call: Invocation) -> Value:
     by_row = call.flag("elementwise") or call.constant("axis") in (1, "columns")
     if data.grouping or (not by_row and (data.form == "frame" or call.given("axis"))):
         result = apply_to(data.derive())
-        return result.derive(grouping=None) if result.rows or result.marks() else data.doubted(grouping=None)
+        return result.derive(grouping=None) if result.rows or result.marks() else data.widened(grouping=None)
     outer, run.tested = run.tested, []
     try:
         with run.loop("rows") as loop:
@@ -186,11 +191,11 @@ def _apply(call: Invocation) -> Value:
     if data.form == "frame" and call.constant("axis") in (1, "columns"):
         if result.form == "frame" and result.rows:
             return result.derive(rows=data.rows, piece=data.piece)
-        return data.collapsed(marks or blurred(data.marks()), form="column", name=None)
+        return data.collapsed(marks or widen(data.marks()), form="column", name=None)
     data = data.derive(is_structural=result.is_structural)
-    is_followed = any(origin.sure for origin in raw(marks))
+    is_followed = any(origin.certain for origin in raw(marks))
     return (
-        data.adding(without_raw(marks)) if is_followed and data.form == "column" else data.doubted(without_raw(marks))
+        data.adding(without_raw(marks)) if is_followed and data.form == "column" else data.widened(without_raw(marks))
     )
 
 
@@ -209,13 +214,13 @@ def _map_rows(call: Invocation) -> Value:
     """A data set's `map`: the function gets one row, or that row's features and target."""
     run, data, function = call.run, call.data(), call.given("function")
     if type(function) is not Closure:
-        return data.doubted(without_raw(function.marks()) if function else NO_MARKS)
+        return data.widened(without_raw(function.marks()) if function else NO_MARKS)
     with run.loop("rows") as loop:
         row = data.derive(piece=(*data.piece, loop))
         takes_pair = data.form == "bundle" and len(function.function.parameters) > 1
         given = [columns.at_position(row, position) for position in (0, 1)] if takes_pair else [row]
         result = call.apply(function, *given)
-    return data.doubted(without_raw(result.marks()))
+    return data.widened(without_raw(result.marks()))
 
 
 @effect("within_row")
@@ -242,4 +247,4 @@ def one_row_each(data: Data, names: tuple[Hashable, ...]) -> Data:
 def _deduplicate(call: Invocation) -> Value:
     names, exact = columns.known_names(call.given("keys") or Items([], exact=False))
     data = one_row_each(call.data(), tuple(names)) if exact else call.data().derive()
-    return data.collapsed(data.marks(), form="frame").doubted() if call.flag("widens") else data
+    return data.collapsed(data.marks(), form="frame").widened() if call.flag("widens") else data

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable
 
 from leakcheck.flow import assumptions
-from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.data import Data, Rowless, Table, Unknown
 from leakcheck.flow.domain.objects import is_callable
 from leakcheck.flow.domain.tables import column_key, gathered
 from leakcheck.flow.domain.values import Arguments, Const, Items, Labels, Number, OneOf, Span, Value, identity, text_of
@@ -14,9 +14,10 @@ from leakcheck.flow.language.conversion import as_data, combined, some_rows
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.scalars import amount_of, length_of
 from leakcheck.record.amounts import ONE, ZERO, Amount
+from leakcheck.record.builder import amend, take, without_counters
 from leakcheck.record.places import ONE_ROW
-from leakcheck.record.provenance import NO_MARKS, Marks, Origin, Tag, blurred, learned, raw, shifted, without_raw
-from leakcheck.record.rows import Cut, Ordering, Rows, Side, Source, union, without_counters
+from leakcheck.record.provenance import NO_MARKS, Marks, Origin, Tag, learned, raw, shifted, widen, without_raw
+from leakcheck.record.rows import Cut, Ordering, Rows, Side, Source, union
 
 
 def select(run: Interpreter, data: Data, key: Value) -> Value:
@@ -33,7 +34,7 @@ def select(run: Interpreter, data: Data, key: Value) -> Value:
         return assumptions.member(run, data, identity(row_key))
     picked = pick_rows(run, data, row_key)
     if (piece := data.current_piece()) and piece.over == "rows":
-        picked = picked.doubted()  # within one row, a key picks fields
+        picked = picked.widened()  # within one row, a key picks fields
     if column_key is None:
         return picked
     picked = series.note_patch(run, picked, row_key, column_key)
@@ -46,7 +47,7 @@ def _by_position(data: Data) -> bool:
 
 def _looks_up(data: Data, key: Value) -> bool:
     first = key.items[0] if type(key) is Items and key.kind == "tuple" and key.items else key
-    return type(first) is Data and first.rows is not None and not first.rows.is_kind("groups") and not first.is_vague()
+    return type(first) is Table and not first.rows.is_kind("groups")
 
 
 def _look_up(run: Interpreter, statistic: Data, key: Value) -> Value:
@@ -56,15 +57,15 @@ def _look_up(run: Interpreter, statistic: Data, key: Value) -> Value:
         for part in reversed(keys):
             if text_of(part) is not None or (type(part) is Items and columns.known_names(part)[1]):
                 picked = columns.pick(run, statistic, part)
-                if len(keys) == 1 or type(picked) is not Data:
+                if len(keys) == 1 or not isinstance(picked, Data):
                     return picked
                 statistic = picked
                 break
     elif statistic.members and identity(key) in statistic.members:
         return statistic.members[identity(key)]
-    tables = [part for part in keys if type(part) is Data and part.rows and not part.is_vague()]
+    tables = [part for part in keys if type(part) is Table]
     if tables:
-        return combined(run, [*tables, Data.scalar(statistic.influences())])
+        return combined(run, [*tables, Rowless(statistic.influences())])
     return statistic.adding(without_raw(key.marks()), condition=statistic.condition)
 
 
@@ -91,10 +92,10 @@ def _takes_all(key: Value) -> bool:
 def _picks_rows(run: Interpreter, data: Data, key: Value) -> bool:
     if type(key) is Span:
         return True
-    if type(key) is Data:
+    if isinstance(key, Data):
         if key.rows is None:
             return data.form in ("array", "column") and not key.influences()
-        if key.is_vague() and not key.condition:
+        if type(key) is not Table and not key.condition:
             is_by_row = data.form == "array" or (data.form != "frame" and not data.columns)
             return is_by_row and not key.current_piece()
         is_foreign = data.rows is not None and not set(key.rows.sources()) & set(data.rows.sources())
@@ -120,8 +121,8 @@ def pick_rows(run: Interpreter, data: Data, key: Value) -> Data:
         return _slice(run, data, key)
     if type(key) is Number and (counter := key.amount.counter()) and counter.loop:
         if counter.loop.over == "other" and counter.loop.active:
-            counter.loop.over = "rows"
-        rows = data.rows.restricted([Side(_slicing(run, data.rows), 0, key.amount, key.amount.plus(ONE))])
+            amend(counter.loop, over="rows")
+        rows = take(data.rows, Side(_slicing(run, data.rows), 0, key.amount, key.amount.plus(ONE)))
         ahead = key.amount.without(counter).sign() or 0
         row = data.mapped(lambda marks: shifted(marks, ahead, None)) if ahead else data
         return row.derive(rows=rows, piece=(*data.piece, counter.loop))
@@ -135,16 +136,16 @@ def pick_rows(run: Interpreter, data: Data, key: Value) -> Data:
     index = as_data(run, key)
     if index.span and index.span[2] == ONE:
         return between(run, data, index.span[0] if index.span[0] != ZERO else None, index.span[1])
-    if index.rows is None or (index.is_vague() and not index.condition and not index.rows.sides()):
+    if index.rows is None or (type(index) is not Table and not index.condition and not index.rows.sides()):
         unknown = data.derive(rows=some_rows(run, data.rows, ("rows", identity(key))))
-        return unknown.doubted() if data.form == "unknown" and not data.indexer else unknown  # they may be columns
+        return unknown.widened() if data.form == "unknown" and not data.indexer else unknown  # they may be columns
     if index.condition or (
         not (index.is_list and index.form != "column" and not raw(index.marks()))
         and not (index.form == "index" or index.current_piece() or index.rows.sides() - data.rows.sides())
     ):
         may_be_names = index.form == "unknown" and not index.condition and not data.indexer
-        filtered = data.derive(rows=data.rows.restricted(masks.condition_of(run, index)))
-        return filtered.doubted() if may_be_names else filtered
+        filtered = data.derive(rows=take(data.rows, *masks.condition_of(run, index)))
+        return filtered.widened() if may_be_names else filtered
     copies = frozenset(
         m for m in learned(index.marks()) if type(m) is Origin and m.step and m.step.kind == "resampling"
     )
@@ -158,11 +159,11 @@ def indexed(run: Interpreter, rows: Rows, index: Rows, which: Hashable = None) -
     """The rows at positions or labels that have been through these cuts."""
     ours = {source.root() for source in rows.sources()}
     if all(source.root() in ours for source in index.sources()):
-        return index.restricted(rows.common_sides() - index.common_sides())
+        return take(index, *rows.common_sides() - index.common_sides())
     if not index.sides():
         is_permutation = index.is_shuffled() and not index.is_kind("groups")
         return rows.reordered(index.order) if is_permutation else some_rows(run, rows, (index.regions, which))
-    return union([rows.restricted(region.sides) for region in index.regions], run.now()).reordered(index.order)
+    return union([take(rows, *region.sides) for region in index.regions], run.now()).reordered(index.order)
 
 
 def positions(run: Interpreter, lower: Amount, upper: Amount) -> Data:
@@ -188,7 +189,7 @@ def _slice(run: Interpreter, data: Data, key: Span) -> Data:
         return data.derive(rows=strided(run, data.rows, key.lower, key.step))
     lower, upper = (None if bound is None else amount_of(run, bound) for bound in (key.lower, key.upper))
     if text_of(key.lower) is not None or text_of(key.upper) is not None:
-        return data.derive(rows=data.rows.restricted([Side(run.cut("threshold", masks.INDEX), 0, lower, upper)]))
+        return data.derive(rows=take(data.rows, Side(run.cut("threshold", masks.INDEX), 0, lower, upper)))
     return between(run, data, None if lower == ZERO else lower, upper)
 
 
@@ -205,25 +206,28 @@ def between(run: Interpreter, data: Data, lower: Amount | None, upper: Amount | 
         return data.derive(rows=whole)
     if rows.order and not rows.order.stable:
         # Every pass draws a new order, so a part is a new sample each time that it is read.
-        cut = Cut("split", run.now())
-        cut.shuffled = cut.mixes = True
-        return data.derive(rows=rows.restricted([Side(cut, 1)]))
+        cut = run.new_cut("split", shuffled=True, mixes=True)
+        return data.derive(rows=take(rows, Side(cut, 1)))
     if lower and upper and (counter := lower.counter()) and upper.counter() is counter and counter.loop:
-        part = data.derive(rows=rows.restricted([Side(_slicing(run, rows), 0, lower, upper)]))
+        part = data.derive(rows=take(rows, Side(_slicing(run, rows), 0, lower, upper)))
         return series.window(run, part, counter, lower, upper)
     labelled = _labelled_part(rows)
     if labelled and upper is None:
         return data.derive(rows=Rows(rows.regions[len(labelled.regions) :]))
     rows = labelled or rows
-    return data.derive(rows=rows.restricted([Side(_slicing(run, rows), 0, lower, upper)]))
+    return data.derive(rows=take(rows, Side(_slicing(run, rows), 0, lower, upper)))
 
 
 def _slicing(run: Interpreter, rows: Rows) -> Cut:
     regions = tuple((region.source.root(), region.sides) for region in rows.regions)
-    cut = run.cut("slice", (regions, rows.order), "a slice")
-    cut.shuffled = cut.mixes = rows.is_shuffled()
-    cut.grouped = rows.is_kind("groups")
-    return cut
+    return run.cut(
+        "slice",
+        (regions, rows.order),
+        "a slice",
+        shuffled=rows.is_shuffled(),
+        mixes=rows.is_shuffled(),
+        grouped=rows.is_kind("groups"),
+    )
 
 
 def _whole_parts(run: Interpreter, rows: Rows, lower: Amount | None, upper: Amount | None) -> Rows | None:
@@ -254,18 +258,18 @@ def without_rows(run: Interpreter, data: Data, key: Value) -> Data:
     if kept and set(gone.regions) <= set(data.rows.regions):
         return data.derive(rows=Rows(kept, data.rows.order))
     sides = gone.common_sides() - data.rows.common_sides()
-    if len(sides) == 1 and all(side.cut.kind != "opaque" for side in sides):
-        return data.derive(rows=data.rows.restricted([side.complement() for side in sides]))
+    if len(sides) == 1 and all(side.cut.kind != "unknown" for side in sides):
+        return data.derive(rows=take(data.rows, *[side.complement() for side in sides]))
     is_a_few = isinstance(key, Const | Number) or (type(key) is Items and all(type(i) is Const for i in key.items))
     if is_a_few:
         return data.derive()
-    return data.derive(rows=data.rows.restricted([Side(run.cut("mask", ("without", gone)))]))
+    return data.derive(rows=take(data.rows, Side(run.cut("mask", ("without", gone)))))
 
 
 def store(run: Interpreter, data: Data, key: Value, value: Value) -> None:
     """`data[key] = value`."""
     if not isinstance(value, Data | Const | Number | Items | OneOf) or (
-        data.is_vague() and data.rows and not data.columns and _is_object(value)
+        type(data) is Unknown and not data.columns and _is_object(value)
     ):
         data.members = data.members or {}
         run.bind(data.members, identity(key), value)
@@ -278,15 +282,15 @@ def store(run: Interpreter, data: Data, key: Value, value: Value) -> None:
             source
             and source.rows
             and (target.rows is None or (target.rows.is_kind("unknown") and not raw(target.marks())))
-        ) and not source.is_vague():
+        ) and type(source) is Table:
             _adopt_rows(run, target, source, row_key is not None)
         if type(value) is Const and row_key is None and target.rows and text_of(column_key) is not None:
-            value = Data.scalar(value.own | {Tag(value.value, target.rows)})
+            value = Rowless(value.own | {Tag(value.value, target.rows)})
         if type(value) is Const and type(column_key) is not Const and row_key is None:
-            target.become(target.doubted())  # columns that we cannot name were wiped
+            target.become(target.widened())  # columns that we cannot name were wiped
         why = _mask_marks(row_key, value)
         if column_key is not None and not (_by_position(data) and target.form != "frame"):
-            by_label = Data.scalar() if _by_position(data) else column_key
+            by_label = Rowless() if _by_position(data) else column_key
             columns.assign(run, target, by_label, value, row_key is not None, why)
         else:
             marks = value.marks() if target.form == "column" or not raw(target.marks()) else without_raw(value.marks())
@@ -294,36 +298,35 @@ def store(run: Interpreter, data: Data, key: Value, value: Value) -> None:
 
 
 def _is_object(value: Value) -> bool:
-    return type(value) is Const or (type(value) is Data and bool(value.rows and value.rows.sides()))
+    return type(value) is Const or (isinstance(value, Data) and bool(value.rows and value.rows.sides()))
 
 
 def _adopt_rows(run: Interpreter, blank: Data, source: Data, partly: bool) -> None:
     """An array that a loop fills part by part holds the rows that the loop divides."""
     assert source.rows is not None
     if not partly:
-        blank.rows, blank.piece = gathered(source).rows, source.piece
+        blank.become(blank.derive(rows=gathered(source).rows, piece=source.piece))
         return
     began = run.loops[-1].began if run.loops else run.serial
     varying = {side for side in source.rows.sides() if side.cut.loop or side.cut.uses[-1].serial > began}
     if source.current_piece() or varying or not source.rows.sides():
-        blank.rows = without_counters(source.rows if source.current_piece() else source.rows.without(varying))
-        blank.piece = source.piece[:-1]
+        rows = without_counters(source.rows if source.current_piece() else source.rows.without(varying))
+        blank.become(blank.derive(rows=rows, piece=source.piece[:-1]))
 
 
 def _mask_marks(row_key: Value | None, value: Value) -> Marks:
     """Values written where a mask holds depend on what the mask tested, unless they are statistics of those rows."""
-    if type(row_key) is not Data or not row_key.condition:
+    if not isinstance(row_key, Data) or not row_key.condition:
         return NO_MARKS
     marks = row_key.marks()
     if learned(value.marks()) or row_key.is_structural:
         return learned(marks)
-    return marks if type(value) is not Data or value.rows is None else blurred(marks)
+    return marks if not isinstance(value, Data) or value.rows is None else widen(marks)
 
 
 def strided(run: Interpreter, rows: Rows, start: Value | None, step: Value) -> Rows:
-    cut = run.cut("mask", ("every", identity(step)), "a strided slice")
-    cut.of_positions = cut.mixes = True
-    return rows.restricted([Side(cut, identity(start) or 0)])
+    cut = run.cut("mask", ("every", identity(step)), "a strided slice", of_positions=True, mixes=True)
+    return take(rows, Side(cut, identity(start) or 0))
 
 
 def _may_be_tuple(data: Data, key: Value) -> bool:

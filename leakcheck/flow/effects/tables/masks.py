@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable
 
 from leakcheck.flow import assumptions
-from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.data import Data, Table
 from leakcheck.flow.domain.tables import column_key
 from leakcheck.flow.domain.values import Const, Number, Value, identity
 from leakcheck.flow.effects.invocation import Invocation, effect
@@ -13,6 +13,7 @@ from leakcheck.flow.language import comparisons
 from leakcheck.flow.language.conversion import as_data, combined, some_rows
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.scalars import amount_of
+from leakcheck.record.builder import amend, take
 from leakcheck.record.provenance import NO_MARKS, Tag, learned, raw
 from leakcheck.record.rows import Cut, Rows, Side, Source
 
@@ -24,25 +25,30 @@ def condition_of(run: Interpreter, mask: Data) -> frozenset[Side]:
     if mask.condition is None:
         key = column_key(mask) if mask.owner else mask
         cut = _cut(run, "mask", ("true", key), mask)
-        cut.of_positions = cut.of_positions or not mask.marks()  # filled in by hand
+        amend(cut, of_positions=cut.of_positions or not mask.marks())  # filled in by hand
         mask.condition = frozenset({Side(cut)})
     return mask.condition
 
 
 def _cut(run: Interpreter, kind: str, key: Hashable, column: Data) -> Cut:
-    cut = run.cut("threshold" if kind == "threshold" else "mask", key, "a condition")
-    cut.column_name = column.name
-    cut.column, cut.of_positions = column_key(column), column.form == "index" and column.name != INDEX
+    cut = run.cut(
+        "threshold" if kind == "threshold" else "mask",
+        key,
+        "a condition",
+        column_name=column.name,
+        column=column_key(column),
+        of_positions=column.form == "index" and column.name != INDEX,
+    )
     if any(origin.source and origin.source.kind == "noise" for origin in raw(column.marks())):
-        cut.shuffled = cut.mixes = True
+        amend(cut, shuffled=True, mixes=True)
     return cut
 
 
 def compared(run: Interpreter, sign: str, left: Value, right: Value) -> Data:
     mask = combined(run, [left, right])
-    if type(left) is not Data or (left.is_vague() and type(right) is Data and not right.is_vague()):
+    if not isinstance(left, Data) or (type(left) is not Table and type(right) is Table):
         left, right, sign = right, left, _MIRRORED.get(sign, sign)
-    if type(left) is not Data or left.rows is None or (type(right) is Data and not _is_one_value(right)):
+    if not isinstance(left, Data) or left.rows is None or (isinstance(right, Data) and not _is_one_value(right)):
         return mask
     key = INDEX if left.name == INDEX else column_key(left)
     if left.rows.is_kind("noise"):
@@ -58,7 +64,7 @@ def compared(run: Interpreter, sign: str, left: Value, right: Value) -> Data:
 
 
 def _is_one_value(data: Data) -> bool:
-    return data.is_vague() or data.current_piece() is not None
+    return type(data) is not Table or data.current_piece() is not None
 
 
 def _equality(run: Interpreter, column: Data, key: Hashable, wanted: Value) -> Side:
@@ -68,16 +74,19 @@ def _equality(run: Interpreter, column: Data, key: Hashable, wanted: Value) -> S
         membership = {source: tag.value == wanted.value for tag in tags for source in tag.rows.sources()}
         if len(membership) == sum(len(tag.rows.sources()) for tag in tags):
             cut = _cut(run, "mask", ("flag", key, wanted.value), column)
-            cut.membership = membership
+            amend(cut, membership=membership)
             return Side(cut)
     cut = _cut(run, "mask", ("equal", key), column)
-    cut.class_of, cut.mixes = frozenset(raw(column.marks())), cut.mixes or cut.of_positions
+    amend(cut, class_of=frozenset(raw(column.marks())), mixes=cut.mixes or cut.of_positions)
     counter = wanted.amount.counter() if type(wanted) is Number else None
-    cut.loop = (counter.loop if counter else wanted.current_piece() if type(wanted) is Data else None) or cut.loop
+    amend(
+        cut,
+        loop=(counter.loop if counter else wanted.current_piece() if isinstance(wanted, Data) else None) or cut.loop,
+    )
     if counter and counter.loop and counter.loop.over == "other":
-        counter.loop.over = "folds"
+        amend(counter.loop, over="folds")
     if isinstance(column.name, str) and assumptions.names_subject(run, column.name):
-        cut.subject = column.name
+        amend(cut, subject=column.name)
     return Side(cut, identity(wanted))
 
 
@@ -116,8 +125,7 @@ def distinct(run: Interpreter, data: Data) -> Data:
     parent = data.rows
 
     def make() -> Rows:
-        source = Source(f"the values of `{data.name}`", "groups")
-        source.parent = parent
+        source = Source(f"the values of `{data.name}`", "groups", parent=parent)
         return Rows.of(source)
 
     return Data(run.remember(("distinct", parent.regions, column_key(data)), make), NO_MARKS, "index")
@@ -132,7 +140,7 @@ def _missing(call: Invocation) -> Value:
     sources = data.rows.sources()
     if len({source.purpose == "test" for source in sources}) > 1:
         # In training and test rows joined, it is the test rows that lack a value.
-        cut.membership = {source: source.purpose == "test" for source in sources}
+        amend(cut, membership={source: source.purpose == "test" for source in sources})
     condition = frozenset({Side(cut, inside=not call.flag("negated"))})
     return data.mapped(lambda _: NO_MARKS, condition=condition, is_structural=True)
 
@@ -149,10 +157,10 @@ def _member(call: Invocation) -> Value:
     if sides and data.form != "index" and listed.form != "index":
         # Picked by a key that rows on both sides may share.
         sides = None
-    opaque = run.cut("opaque", ("among", column_key(data), identity(values)))
+    untold = run.cut("unknown", ("among", column_key(data), identity(values)))
     plain = _cut(run, "mask", ("among", column_key(data), identity(values)), data)
-    is_typed_in = listed.rows is None and type(values) is not Data
-    mask.condition = sides or frozenset({Side(plain if is_typed_in or listed.influences() else opaque)})
+    is_typed_in = listed.rows is None and not isinstance(values, Data)
+    mask.condition = sides or frozenset({Side(plain if is_typed_in or listed.influences() else untold)})
     return mask
 
 
@@ -163,7 +171,9 @@ def _comparison(call: Invocation) -> Value:
         return data.derive()
     mask = comparisons.compare(call.run, str(call.constant("sign")), data, other)
     below = upper and comparisons.compare(call.run, "<=", data, upper)
-    return joined(call.run, "&", mask, below) if type(mask) is Data and type(below) is Data and mask.rows else mask
+    return (
+        joined(call.run, "&", mask, below) if isinstance(mask, Data) and isinstance(below, Data) and mask.rows else mask
+    )
 
 
 @effect("negation")
@@ -179,5 +189,5 @@ def _where(call: Invocation) -> Value:
         return combined(call.run, call.arguments.positional)
     if mask.rows is None:
         return mask.derive(wrapped=bool(call.flag("wrapped")))
-    rows = mask.rows.restricted(condition_of(call.run, mask))
+    rows = take(mask.rows, *condition_of(call.run, mask))
     return mask.collapsed(NO_MARKS, rows=rows, form="index", wrapped=bool(call.flag("wrapped")))

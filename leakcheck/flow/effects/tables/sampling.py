@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable
 
 from leakcheck.flow import assumptions
-from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.data import Data, Rowless, Table
 from leakcheck.flow.domain.objects import Estimator
 from leakcheck.flow.domain.tables import with_rows
 from leakcheck.flow.domain.values import NONE, Const, Handle, Items, Labels, Number, Value, identity, text_of
@@ -16,8 +16,9 @@ from leakcheck.flow.language.conversion import as_data, some_rows
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.scalars import amount_of, number_of
 from leakcheck.record.amounts import ZERO
+from leakcheck.record.builder import align, amend, take
 from leakcheck.record.provenance import NO_MARKS, Origin, learned, without_raw
-from leakcheck.record.rows import Ordering, Rows, Side, align
+from leakcheck.record.rows import Ordering, Rows, Side, Source
 
 
 def seed_of(call: Invocation) -> Hashable:
@@ -43,16 +44,14 @@ def with_copies(run: Interpreter, data: Data, copied: Data, name: str) -> Data:
     """`data` after some rows of `copied` were repeated in it or used to make new ones."""
     assert copied.rows is not None and data.rows is not None
     step = run.learn("resampling", name, copied, copied.rows)
-    step.within = copied.current_piece()
+    amend(step, within=copied.current_piece())
     order = Ordering(data.rows.is_shuffled())
     return data.adding(frozenset({Origin(None, step=step)}), rows=data.rows.reordered(order))
 
 
 def sampled(run: Interpreter, rows: Rows, seed: Hashable, size: Hashable, is_minor: bool = False) -> Rows:
-    cut = run.cut("sample", (rows, seed, size), "`sample`")
-    cut.shuffled = cut.mixes = True
-    cut.grouped = rows.is_kind("groups")
-    return shuffled(run, rows.restricted([Side(cut, int(is_minor))]), seed)
+    cut = run.cut("sample", (rows, seed, size), "`sample`", shuffled=True, mixes=True, grouped=rows.is_kind("groups"))
+    return shuffled(run, take(rows, Side(cut, int(is_minor))), seed)
 
 
 def subset(call: Invocation, data: Data) -> Value:
@@ -61,9 +60,8 @@ def subset(call: Invocation, data: Data) -> Value:
     purpose = assumptions.purpose_of(wanted)
     if (purpose is None and wanted != "both") or data.rows is None:
         return data
-    cut = call.run.cut("split", (data.rows.regions, identity(seed)), f"`{call.name}`")
-    cut.shuffled = type(seed) is Const
-    parts: list[Value] = [data.derive(rows=data.rows.restricted([Side(cut, part)])) for part in (0, 1)]
+    cut = call.run.cut("split", (data.rows.regions, identity(seed)), f"`{call.name}`", shuffled=type(seed) is Const)
+    parts: list[Value] = [data.derive(rows=take(data.rows, Side(cut, part))) for part in (0, 1)]
     return Items(parts, "tuple") if purpose is None else parts[purpose != "train"]
 
 
@@ -91,7 +89,7 @@ def _shuffle_list(run: Interpreter, items: Items, seed: Hashable) -> Value:
     def reorder(value: Value, depth: int = 0) -> Value:
         if type(value) is Items and not depth:
             return Items([reorder(item, 1) for item in value.items], value.kind, value.exact)
-        return value.derive(rows=shuffled(run, value.rows, seed)) if type(value) is Data and value.rows else value
+        return value.derive(rows=shuffled(run, value.rows, seed)) if isinstance(value, Data) and value.rows else value
 
     items.items, items.exact = [reorder(item) for item in items.items], False
     return NONE
@@ -103,7 +101,7 @@ def _sample(call: Invocation) -> Value:
     given = call.arguments.positional if call.flag("spread") else [call.given("data") or NONE]
     size, fraction = call.given("size"), number_of(call.given("fraction"))
     if not given or isinstance(given[0], Labels) or call.constant("axis") in (1, "columns"):
-        return Data.scalar() if not given or type(given[0]) is not Data else given[0].doubted()
+        return Rowless() if not given or not isinstance(given[0], Data) else given[0].widened()
     results: list[Value] = []
     for table in [_population(call, value) for value in given]:
         if table.rows is None or (table.form == "column" and table.piece):
@@ -127,7 +125,7 @@ def _repeat(call: Invocation) -> Value:
     data = call.data()
     along_rows = call.constant("axis") == 0 or (data.form == "index" and call.given("axis") is None)
     if data.rows is None or data.current_piece() or not along_rows:
-        return data.doubted()
+        return data.widened()
     return with_copies(call.run, data, data, call.name)
 
 
@@ -162,7 +160,7 @@ def _sort(call: Invocation) -> Value:
         result = data.adding(ranked | learned(by.marks()))
         return choosing.take_top(run, result.marks(), result) if call.constant("count") == 1 else result
     order = run.remember(("sorted", identity(key), call.flag("ascending")), lambda: Ordering(shuffled=False))
-    order.descending = call.given("ascending") is not None and call.flag("ascending") is False
+    amend(order, descending=call.given("ascending") is not None and call.flag("ascending") is False)
     rows = data.rows.reordered(order)
     if call.given("count") or call.flag("keeps_top"):
         rows = some_rows(run, rows)
@@ -170,7 +168,7 @@ def _sort(call: Invocation) -> Value:
         return (
             data.collapsed(NO_MARKS, rows=rows, form="index")
             if call.constant("axis") is None and not data.piece
-            else data.doubted()
+            else data.widened()
         )
     return data.derive(rows=rows)
 
@@ -188,4 +186,4 @@ def _seed(call: Invocation) -> Value:
 @effect("noise")
 def _noise(call: Invocation) -> Value:
     """Random numbers: made-up rows, or a draw whose range was learned."""
-    return Data.fresh("random numbers", "noise", "array", without_raw(call.arguments.marks()))
+    return Table.of(Source("random numbers", "noise"), "array", without_raw(call.arguments.marks()))

@@ -9,6 +9,7 @@ from leakcheck.flow.effects.invocation import Invocation, effect
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.scalars import amount_of
 from leakcheck.record.amounts import ONE, Amount, Symbol
+from leakcheck.record.builder import amend
 from leakcheck.record.events import Clue
 from leakcheck.record.places import Loop
 from leakcheck.record.provenance import Marks, Origin, raw, shifted
@@ -20,11 +21,10 @@ def neighbours(run: Interpreter, data: Data, by: int, description: str) -> Data:
     if data.rows is None or data.transposed or (piece and piece.over == "rows"):
         return data.derive(window=None)
     if data.grouping and data.grouping.names:
-        clue = run.clue("group", f"{description} within each `{data.grouping.names[0]}`")
-        clue.key_names = data.grouping.names
+        clue = run.clue("group", f"{description} within each `{data.grouping.names[0]}`", key_names=data.grouping.names)
     else:
         clue = run.clue("time", description)
-    clue.loop = piece
+    amend(clue, loop=piece)
     return data.mapped(lambda marks: shifted(marks, by, clue), window=None)
 
 
@@ -39,14 +39,14 @@ def window(run: Interpreter, part: Data, counter: Symbol, lower: Amount, upper: 
         return part
     overlapping = stride != width and stride.minus(width).sign() != 1 and width != ONE
     if overlapping and loop.over == "other":
-        loop.over = "rows"
+        amend(loop, over="rows")
     if outer and outer.over == "recordings":
         clue = run.clue("group", "each recording is cut into several windows")
     elif overlapping:
         clue = run.clue("time", "the rows are overlapping windows of one series")
     else:
         return part
-    clue.loop, clue.slides = loop, True
+    amend(clue, loop=loop, slides=True)
     return part.mapped(lambda marks: shifted(marks, -1, clue))
 
 
@@ -63,7 +63,7 @@ def note_patch(run: Interpreter, data: Data, row_key: Value, column_key: Value) 
     ]
     clue = next((origin.window for origin in raw(data.marks()) if origin.window and origin.window.slides), None)
     if all(is_moving) and clue and clue.at.site.node is run.node and clue.kind == "time":
-        clue.kind, clue.description = "place", "the rows are overlapping patches of one image"
+        amend(clue, kind="place", description="the rows are overlapping patches of one image")
     return data
 
 
@@ -85,7 +85,7 @@ def _is_within(clue: Clue | None, piece: Loop) -> bool:
 def _shift(call: Invocation) -> Value:
     data, periods = call.data(), call.get("periods")
     if call.constant("axis") in (1, -1, "columns") and (data.form != "column" or call.given("axis")):
-        return data.doubted()
+        return data.widened()
     amount = amount_of(call.run, periods) if periods else ONE
     steps = amount.constant()
     if steps is None:
@@ -104,7 +104,7 @@ def _shift(call: Invocation) -> Value:
 def _rolling(call: Invocation) -> Value:
     data = call.data()
     if call.constant("axis") in (1, "columns"):
-        return data.doubted()
+        return data.widened()
     offset = 1 if call.flag("centred") else -1 if call.constant("closed") in ("left", "neither") else 0
     view = Window(offset, f"`{call.name}` summarises neighbouring rows")
     return neighbours(call.run, data, *view) if call.flag("summarises") else data.derive(window=view)
@@ -124,14 +124,14 @@ def _windows(call: Invocation) -> Value:
     data, target = call.data(), call.table("target")
     piece = data.current_piece()
     if call.flag("of_recordings") and not (piece and piece.over == "recordings"):
-        return data.doubted()  # the trials of one recording do not overlap
+        return data.widened()  # the trials of one recording do not overlap
     windows = neighbours(call.run, data, -1, "the rows are overlapping windows of one series")
     for origin in raw(windows.marks()):
         if origin.window and origin.window.at.site.node is call.run.node:
-            origin.window.slides = True
+            amend(origin.window, slides=True)
             if piece and piece.over == "recordings":
-                origin.window.kind, origin.window.description = "group", "each recording is cut into several windows"
-    return bundle([windows, target]) if target else windows.doubted()
+                amend(origin.window, kind="group", description="each recording is cut into several windows")
+    return bundle([windows, target]) if target else windows.widened()
 
 
 @effect("evidence")
@@ -143,5 +143,5 @@ def _evidence(call: Invocation) -> Value:
     else:
         clue = call.run.clue("place", f"`{call.name}` makes the rows points on a map")
     for source in data.rows.sources() if data.rows else ():
-        source.clues += (clue,)
+        amend(source, clues=(*source.clues, clue))
     return data.derive()

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from leakcheck.flow.domain.data import Column, Data
+from leakcheck.flow.domain.data import Column, Data, Rowless, Table
 from leakcheck.flow.domain.tables import beside, bundle, gathered
 from leakcheck.flow.domain.values import Const, Items, Labels, Mapping, Value, flattened
 from leakcheck.flow.effects.invocation import Invocation, effect
 from leakcheck.flow.effects.tables import columns, indexing, sampling
 from leakcheck.flow.language.conversion import as_data, some_rows, stacked
 from leakcheck.flow.language.interpreter import Interpreter
+from leakcheck.record.builder import without_counters
 from leakcheck.record.places import ONE_ROW, exclusive
-from leakcheck.record.provenance import NO_MARKS, Origin, blurred, learned, raw
-from leakcheck.record.rows import contains, without_counters
+from leakcheck.record.provenance import NO_MARKS, Origin, learned, raw, widen
+from leakcheck.record.rows import contains
 
 
 def _parts(call: Invocation) -> list[Data]:
@@ -27,13 +28,13 @@ def _parts(call: Invocation) -> list[Data]:
 @effect("concatenate")
 def _concatenate(call: Invocation) -> Value:
     run, subject = call.run, call.subject()
-    if type(subject) is Data and not call.flag("pairwise"):
+    if isinstance(subject, Data) and not call.flag("pairwise"):
         return subject.derive()
-    if type(subject) is Data and subject.is_vague() and subject.rows is None and call.flag("pairwise"):
+    if type(subject) is Rowless and call.flag("pairwise"):
         return _grow(call, subject)
     parts = _parts(call)
     if not parts:
-        return Data.scalar(call.arguments.marks())
+        return Rowless(call.arguments.marks())
     axis = call.get("axis")
     is_sideways = axis is not None and call.constant("axis") not in (0, "index", "rows", "vertical", "diagonal")
     same_rows = len({part.rows.regions for part in parts if part.rows}) == 1
@@ -79,7 +80,7 @@ def _same_columns(parts: list[Data]) -> bool:
 
 
 def _repeats(first: Data, second: Data) -> bool:
-    if not first.rows or not second.rows or first.piece or second.piece or first.is_vague() or second.is_vague():
+    if type(first) is not Table or type(second) is not Table or first.piece or second.piece:
         return False
     is_nested = contains(first.rows, second.rows) or contains(second.rows, first.rows)
     return is_nested and _same_columns([first, second]) and bool(raw(first.marks()))
@@ -87,8 +88,8 @@ def _repeats(first: Data, second: Data) -> bool:
 
 def note_copy(run: Interpreter, items: Items, added: Value) -> Value:
     """A loop that adds two versions of each row to one list is augmenting the data."""
-    loop = added.current_piece() if type(added) is Data else None
-    if type(added) is not Data or not added.rows or loop is None or added.is_vague():
+    loop = added.current_piece() if isinstance(added, Data) else None
+    if type(added) is not Table or loop is None:
         return added
     rows, windows = added.rows, [origin.window for origin in raw(added.marks()) if origin.window]
     row = added.derive(is_stack=any(clue.slides and clue.loop and not clue.loop.active for clue in windows))
@@ -118,7 +119,7 @@ def _merge(call: Invocation) -> Value:
     if call.given("keys") and tables[0].rows:
         # Joined to itself by key, a table brings other rows' values: a lag, perhaps.
         own = set(tables[0].rows.sources())
-        joined = [t.mapped(blurred) if t.rows and own.intersection(t.rows.sources()) else t for t in joined]
+        joined = [t.mapped(widen) if t.rows and own.intersection(t.rows.sources()) else t for t in joined]
     merged = beside([tables[0], *joined])
     return merged.derive(form="frame", library=left.library)
 
@@ -151,11 +152,11 @@ def _bundle(call: Invocation) -> Value:
         values = [value for slot in ("data", "target") if (value := call.given(slot))]
     parts = [as_data(run, value) for value in values]
     if not parts:
-        return Data.fresh(call.name)
+        return call.run.unknown("unknown_call", call.name)
     table = parts[0] if len(parts) == 1 else bundle(parts)
     table = table.derive(form="bundle" if table.form != "frame" else "frame", library=call.entry.library)
     if len(parts) == 1 and parts[0].form != "bundle":
-        table = table.derive(form="array" if not call.flag("hides_target") else "bundle").doubted()
+        table = table.derive(form="array" if not call.flag("hides_target") else "bundle").widened()
     return sampling.subset(call, table)
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.data import Data, Rowless
 from leakcheck.flow.domain.joins import join
 from leakcheck.flow.domain.tables import beside, leading
 from leakcheck.flow.domain.values import Const, Items, Mapping, Number, Value
@@ -12,8 +12,9 @@ from leakcheck.flow.language import choosing, scoring
 from leakcheck.flow.language.conversion import as_data, combined
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.iteration import marked
+from leakcheck.record.builder import amend
 from leakcheck.record.events import Clue, Prediction, Residual, Score, StepKind
-from leakcheck.record.provenance import NO_MARKS, Marks, Origin, blurred, events, learned, raw, through, without_raw
+from leakcheck.record.provenance import NO_MARKS, Marks, Origin, events, learned, raw, through, widen, without_raw
 
 
 def runs_along_rows(call: Invocation) -> bool:
@@ -43,7 +44,7 @@ def _reduction(call: Invocation) -> Value:
     if data.window:
         return series.neighbours(run, data, *data.window)
     if call.flag("only_grouped") and not data.grouping:
-        return Data.scalar()
+        return Rowless()
     is_across_tables = type(subject) is Items and subject.exact and len(subject.items) > 1 and bool(data.rows)
     adds_tables = (
         call.flag("iterates")
@@ -56,14 +57,14 @@ def _reduction(call: Invocation) -> Value:
     if data.rows is None:
         return data.adding(summary_marks(call, data.marks()))
     if not runs_along_rows(call) and not data.grouping:
-        across = data.collapsed(blurred(data.marks()), form="column", name=None, is_structural=False)
+        across = data.collapsed(widen(data.marks()), form="column", name=None, is_structural=False)
         return Items([across, across], "tuple") if call.flag("with_positions") else across
     if any(isinstance(mark, Residual | Score) for mark in data.marks()):
         return scoring.summarise_residuals(run, data)
     if events(data.marks(), Prediction) and not raw(data.marks()):
         # Averaging the predictions of several models keeps the rows, and so does picking one row's class.
         keeps_rows = call.given("axis") or type(subject) is Items or data.current_piece()
-        return data.derive() if keeps_rows else Data.scalar()
+        return data.derive() if keeps_rows else Rowless()
     return summarise(run, data, call.name)
 
 
@@ -82,11 +83,11 @@ def summarise(run: Interpreter, data: Data, name: str, kind: StepKind = "statist
     if data.grouping:
         return grouping.summarise_groups(run, data, name)
     if data.is_structural:
-        return Data.scalar()
+        return Rowless()
     step = run.learn(kind, name, data, data.rows)
     if piece := step.within:
         own = frozenset({Origin(None, step=step)})
-        return data.mapped(lambda marks: blurred(series.summarised(marks, piece)) | own)
+        return data.mapped(lambda marks: widen(series.summarised(marks, piece)) | own)
     return data.mapped(lambda marks: through(step, marks), rows=None, piece=())
 
 
@@ -99,7 +100,7 @@ def _association(call: Invocation) -> Value:
     values = [value for value in call.arguments.values() if not isinstance(value, Const | Mapping)]
     tables = [table for value in values if (table := as_data(run, value)).rows]
     if not tables:
-        return Data.scalar(without_raw(call.arguments.marks()))
+        return Rowless(without_raw(call.arguments.marks()))
     if len(tables) > 1 and (score := scoring.measure(run, values, strict=True)):
         return score
     if tables[0].window:
@@ -115,7 +116,7 @@ def _association(call: Invocation) -> Value:
 def _frequencies(call: Invocation) -> Value:
     data = call.data()
     if data.rows is None or data.is_structural or data.current_piece():
-        return data.derive() if data.piece or data.rows is None else Data.scalar()
+        return data.derive() if data.piece or data.rows is None else Rowless()
     return summarise(call.run, data.collapsed(data.marks(), form="column"), call.name)
 
 
@@ -130,12 +131,12 @@ def _rescale(call: Invocation) -> Value:
     if data.grouping:
         grouping.note_groups(run, step, data)
     target = call.table("target")
-    step.target = target.marks() if target else NO_MARKS
+    amend(step, target=target.marks() if target else NO_MARKS)
     own: Marks = frozenset({Origin(None, step=step, chooses=kind == "selector")})
     result = data.adding(own | learned(Items(call.others()).marks()), grouping=None)
-    result = result.doubted() if kind == "selector" else result
+    result = result.widened() if kind == "selector" else result
     if call.flag("with_state"):
-        return Items([result, Data.scalar(own)], "tuple")
+        return Items([result, Rowless(own)], "tuple")
     return result
 
 
@@ -161,8 +162,10 @@ def _cross_table(call: Invocation) -> Value:
 
 def screening(call: Invocation) -> Data | None:
     """A metric of one plain column against another, in a loop, ranks features."""
-    tables = [value for value in call.arguments.positional[:2] if type(value) is Data and value.form == "column"]
-    is_plain = all(table.rows and not table.era and all(o.sure for o in raw(table.marks())) for table in tables)
+    tables = [value for value in call.arguments.positional[:2] if isinstance(value, Data) and value.form == "column"]
+    is_plain = all(
+        table.rows and not table.widenings and all(o.certain for o in raw(table.marks())) for table in tables
+    )
     if len(tables) < 2 or not is_plain or not call.run.loops:
         return None
     return summarise(call.run, tables[0].adding(tables[1].marks()), call.name)
@@ -180,8 +183,8 @@ def test_of_fold_scores(call: Invocation) -> Data | None:
     if not call.flag("assumes_independence") or not scoring.fold_scores(call.arguments.marks()):
         return None
     clue = scoring.interval(call.run, call.arguments.marks(), f"`{call.name}`")
-    clue.shown = clue.at
-    return Data.scalar(frozenset({clue}))
+    amend(clue, shown=clue.at)
+    return Rowless(frozenset({clue}))
 
 
 def _pick_best(call: Invocation) -> Value | None:
@@ -191,7 +194,7 @@ def _pick_best(call: Invocation) -> Value | None:
         return None
     several = call.flag("variadic") and len(call.arguments.positional) > 1
     subject = Items(call.arguments.positional) if several else call.subject()
-    if type(subject) is Data and subject.form == "frame" and key is None and not call.flag("gives_position"):
+    if isinstance(subject, Data) and subject.form == "frame" and key is None and not call.flag("gives_position"):
         return None
     values, marks = choosing.keyed(run, subject, key)
     scores = choosing.candidates(marks, carried=bool(several))
@@ -200,8 +203,8 @@ def _pick_best(call: Invocation) -> Value | None:
     choice = choosing.choose(run, scores, f"`{call.name}`")
     if values:
         return choosing.chosen(join(values), choice)
-    choice.is_figure_only = not call.flag("gives_position") or choosing.is_on_curve(choice)
+    amend(choice, is_figure_only=not call.flag("gives_position") or choosing.is_on_curve(choice))
     if type(subject) is Items and type(winner := join(subject.items)) is Items:
-        choice.is_figure_only = False
+        amend(choice, is_figure_only=False)
         return choosing.chosen(winner, choice)
-    return Data.scalar(frozenset({choice} if call.flag("gives_position") else {choice, *scores}))
+    return Rowless(frozenset({choice} if call.flag("gives_position") else {choice, *scores}))

@@ -1,0 +1,87 @@
+"""The one way to write a record. Only the interpreter may import this."""
+
+from __future__ import annotations
+
+from typing import TypeVar
+
+from leakcheck.record.amounts import ONE, Symbol
+from leakcheck.record.events import Choice, Clue, Fit, Prediction, Record, Score, Step, StrayScore
+from leakcheck.record.frozen import Frozen
+from leakcheck.record.losses import Loss
+from leakcheck.record.rows import Rows, Side
+
+F = TypeVar("F", bound=Frozen)
+
+
+class Builder:
+    def __init__(self) -> None:
+        self.steps: list[Step] = []
+        self.fits: list[Fit] = []
+        self.predictions: list[Prediction] = []
+        self.scores: list[Score] = []
+        self.choices: list[Choice] = []
+        self.clues: list[Clue] = []
+        self.stray_scores: list[StrayScore] = []
+        self.bounds: list[Loss] = []
+
+    def size(self) -> int:
+        return len(self.steps) + len(self.fits) + len(self.predictions) + len(self.scores) + len(self.clues)
+
+    def absorb(self, other: Builder) -> None:
+        for name, facts in vars(other).items():
+            getattr(self, name).extend(facts)
+
+    def finish(self) -> Record:
+        return Record(**{name: tuple(facts) for name, facts in vars(self).items()})
+
+
+def amend(fact: F, **changes: object) -> F:
+    """Add what only later code shows, such as that a score was printed."""
+    vars(fact).update(changes)
+    return fact
+
+
+def take(rows: Rows, *sides: Side) -> Rows:
+    """The program goes on with these parts of the rows."""
+    for side in sides:
+        if side not in side.cut.taken:
+            amend(side.cut, taken=side.cut.taken | {side})
+    return rows.narrowed(sides)
+
+
+def align(first: Rows, second: Rows) -> None:
+    """Note that two arrays which are used side by side hold the same rows."""
+    if len(first.regions) == len(second.regions) == 1 and first.regions[0].sides == second.regions[0].sides:
+        one, other = first.regions[0].source.root(), second.regions[0].source.root()
+        compatible = not (one.purpose and other.purpose) or one.purpose == other.purpose
+        if one is not other and compatible and "groups" not in (one.kind, other.kind):
+            amend(other, twin=one)
+            amend(one, purpose=one.purpose or other.purpose)
+
+
+def without_counters(rows: Rows, only_spent: bool = False) -> Rows:
+    """All the rows that a loop goes through, given its current row, window or batch."""
+    for side in rows.sides():
+        counter = side.lower.counter() if side.lower and side.upper else None
+        if counter and counter.loop and not (only_spent and counter.loop.active):
+            swept = _swept(side, counter)
+            regions = (r._replace(sides=r.sides - {side} | swept) if side in r.sides else r for r in rows.regions)
+            rows = Rows(tuple(dict.fromkeys(regions)), rows.order)
+    return rows
+
+
+def _swept(side: Side, counter: Symbol) -> set[Side]:
+    if counter.bounds is None or side.lower is None or side.upper is None:
+        return set()
+    first, last = side.lower.at(counter, counter.bounds[0]), side.upper.at(counter, counter.bounds[1].minus(ONE))
+    if first.counter() or last.counter():
+        return set()
+    # A loop that runs to the end and starts within a window's length of the top covers the table.
+    upper = None if last.reaches_end() else last
+    lower = (
+        None if first.sign() in (0, -1) or (upper is None and not any(s.is_length for s in first.symbols())) else first
+    )
+    swept = side._replace(lower=lower, upper=upper)
+    kept = {swept} if lower or upper else set()
+    amend(side.cut, taken=side.cut.taken | kept)
+    return kept
