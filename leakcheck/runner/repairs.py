@@ -46,7 +46,7 @@ class FileFix(NamedTuple):
         """Why the file was left alone, if it was."""
         from leakcheck.fixes.edits import UnsafeError
         from leakcheck.fixes.saving import saved
-        from leakcheck.project.writing import write_atomically
+        from leakcheck.project.writing import rewrite
         from leakcheck.sources import document_from_bytes
 
         try:
@@ -55,7 +55,7 @@ class FileFix(NamedTuple):
                 return "it changed while it was being checked"
             if not os.access(self.path, os.W_OK) or not self.path.stat().st_mode & 0o222:
                 return "it is read-only"
-            write_atomically(self.path, saved(data, document_from_bytes(self.path, data), self.texts))
+            rewrite(self.path, saved(data, document_from_bytes(self.path, data), self.texts))
         except UnsafeError as error:
             return str(error)
         except OSError as error:
