@@ -67,9 +67,12 @@ class Bindings:
         self.functions: set[str] = set()
         """The names that a `def` binds, in any scope."""
         self._bindings: dict[tuple[Scope, str], list[Binding]] = defaultdict(list)
+        self._binding: dict[str, list[tree.Statement]] = defaultdict(list)
         self._loads: dict[str, list[tree.Name]] = defaultdict(list)
         self._declared: set[str] = set()
         self._add_block(module.body, None, None)
+        for (_, name), bindings in self._bindings.items():
+            self._binding[name] += [each.statement for each in bindings]
 
     def statement(self, node: tree.Node) -> tree.Statement:
         while node not in self.places:
@@ -130,15 +133,20 @@ class Bindings:
                     break
         return node
 
-    def binder(self, node: tree.Name) -> tree.Clause | tree.Function | None:
-        """The comprehension's clause or the lambda whose variable this is."""
+    def binder(self, node: tree.Node, name: str = "") -> tree.Clause | tree.Function | None:
+        """The comprehension's clause or the lambda whose variable this is, or that binds `name` at this node."""
+        name = name or getattr(node, "name", "")
         for around in self.ancestors(node):
-            if isinstance(around, tree.Function) and any(each.name == node.name for each in around.parameters):
+            if isinstance(around, tree.Function) and any(each.name == name for each in around.parameters):
                 return around
             for clause in around.clauses if isinstance(around, tree.Comprehension) else ():
-                if any(each.name == node.name for each in names_in(clause.target)):
+                if any(each.name == name for each in names_in(clause.target)):
                     return clause
         return None
+
+    def binding(self, name: str) -> list[tree.Statement]:
+        """The statements that bind a name, in any scope. A function stands for its parameters."""
+        return self._binding.get(name, [])
 
     def loads(self, name: str) -> list[tree.Name]:
         return [each for each in self._loads.get(name, ()) if not self.binder(each)]

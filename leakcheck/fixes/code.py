@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
-from leakcheck.fixes.bindings import Bindings
+from leakcheck.fixes.bindings import Bindings, names_in, targets_of
 from leakcheck.fixes.edits import Edit, UnsafeError, offset_of, require, spliced
+from leakcheck.fixes.hidden_reads import HiddenReads
+from leakcheck.fixes.libraries import Libraries
 from leakcheck.fixes.lineage import Lineage
-from leakcheck.fixes.shapes import called, mentions
+from leakcheck.fixes.shapes import called, mentions, root
+from leakcheck.knowledge import Knowledge
 from leakcheck.sources import Cell
 from leakcheck.syntax import Module, tree
 
@@ -28,10 +31,12 @@ class _Span(NamedTuple):
 
 
 class Code:
-    def __init__(self, module: Module) -> None:
+    def __init__(self, module: Module, knowledge: Knowledge) -> None:
         self.module = module
         self.bindings = Bindings(module)
         self.lineage = Lineage(module, self.bindings)
+        self.libraries = Libraries(knowledge, self.bindings, self.qualified)
+        self.hidden_reads = HiddenReads(module, self.bindings)
         self._cells = {cell.number: cell for cell in module.document.cells}
         self._calls: dict[str, list[tree.Call]] = {}
         self._invented: dict[str, object] = {}
@@ -86,22 +91,23 @@ class Code:
 
     def imported(self, module: str, name: str, at: tree.Node, edits: list[Edit]) -> str:
         """How to spell a library's name at a node. An import is added to `edits` if one is needed."""
-        alias = f"{module.partition('.')[0]}_{name}"
+        bindings, full, alias = self.bindings, f"{module}.{name}", f"{module.partition('.')[0]}_{name}"
         for spelling in (name, alias):
-            if self._imported(spelling, at) == f"{module}.{name}":
+            if self._imported(spelling, at) == full and self._is_sure(spelling, at):
                 return spelling
-        *_, top = self.bindings.enclosing(at)
-        while parent := self.bindings.places[top].parent:
-            top = parent
-        statements = self.bindings.places
-        meanings = {meaning for each in statements if (meaning := _meanings(each).get(name))}
-        is_free = meanings == {f"{module}.{name}"} or name not in self._words
+        others, scope = bindings.binding(name), bindings.place(at).scope
+        scopes = {bindings.place(each).scope for each in others}
+        is_free = all(_meanings(each).get(name) == full for each in others) and (others or name not in self._words)
+        # A function's own import hides the module's from the whole of its body, and from the functions within it.
+        is_local = is_free and scope in scopes
+        is_free = is_local or (is_free and scopes.isdisjoint(self._around(at)))
         spelling = name if is_free else self.fresh(alias, module)
         line = f"from {module} import {name}" + ("" if is_free else f" as {spelling}")
-        earlier = [each for each in self.module.body[: self.module.body.index(top)] if _meanings(each)]
-        earlier = [each for each in earlier if self._stands_alone(each)]
+        *_, top = bindings.enclosing(at) if is_local else self._around(at)
+        block = bindings.places[top].block
+        earlier = [each for each in block[: block.index(top)] if _meanings(each) and self._stands_alone(each)]
         wanted = self.after(earlier[-1], line) if earlier else self.before(top, line)
-        alike = [each for each in edits if each.text.strip() == line]
+        alike = [each for each in edits if each.text.strip("\n") == wanted.text.strip("\n")]
         first = min([wanted, *alike], key=lambda each: (each.cell or 0, each.start))
         edits[:] = [first, *(each for each in edits if each not in alike)]
         return spelling
@@ -115,6 +121,7 @@ class Code:
             self.bindings.places[own].scope is self.bindings.places[at].scope
             and all(reaching(each.name, own) == reaching(each.name, at) for each in names)
             and self.lineage.is_unchanged(node, own, at)
+            and not (any(not reaching(each.name, at) for each in names) and self._imports_unseen(at, own))
         )
 
     def replace(self, node: tree.Node, text: str) -> Edit:
@@ -194,6 +201,9 @@ class Code:
         rest, indent = self._rest_of_line(statement), self._indent(statement)
         require(len(self.bindings.places[statement].block) > 1, "its block would be empty")
         self._require_no_comment(statement)
+        names = [name for target in targets_of(statement) for name in names_in(target)]
+        names += filter(None, map(root, self.bindings.calls[statement]))
+        require(not any(name.name in self.hidden_reads for name in names if not self.qualified(name)), "it may be read")
         if rest["comment"] and not with_comment:
             return Edit(cell.number, start, rest.end("comment") - len(rest["comment"].lstrip()), "")
         return Edit(cell.number, start - len(indent), min(rest.end() + 1, len(cell.text)), "")
@@ -228,6 +238,24 @@ class Code:
         except UnsafeError:
             return False
         return True
+
+    def _around(self, node: tree.Node) -> Iterator[tree.Statement]:
+        """The node's statement, then those around it, out to the top level."""
+        statement: tree.Statement | None = self.bindings.statement(node)
+        while statement:
+            yield statement
+            statement = self.bindings.places[statement].parent
+
+    def _is_sure(self, name: str, at: tree.Node) -> bool:
+        """Whether a binding has run by then, or before the function around it was defined."""
+        bindings = self.bindings
+        return any(bindings.precedes(each, place) for each in bindings.reaching(name, at) for place in self._around(at))
+
+    def _imports_unseen(self, first: tree.Statement, second: tree.Statement) -> bool:
+        """Whether a star import or a `%run` lies between two statements."""
+        places = self.bindings.places
+        between = list(places)[places[first].number : places[second].number]
+        return any(isinstance(each, tree.Run) or "*" in _meanings(each) for each in between)
 
     def _imported(self, name: str, at: tree.Node) -> str:
         meanings = {_meanings(each).get(name, "") for each in self.bindings.reaching(name, at)}

@@ -1,10 +1,15 @@
 """Changes to the text of a document's cells, and where they move its lines."""
 
+import re
 from collections.abc import Iterable
 from itertools import pairwise
 from typing import NamedTuple
 
 from leakcheck.sources import Cell, Document
+from leakcheck.sources.reading import CELL_MARKER
+
+_ENDS_IN_CELL_MAGIC = re.compile(r"^[ \t]*%%\w.*\n\s*\Z", re.MULTILINE)
+_ENDS_CELL = re.compile(rf"\s*(?:\Z|{CELL_MARKER})", re.MULTILINE)
 
 
 class UnsafeError(Exception):
@@ -53,7 +58,17 @@ class Revision:
         if not (edits := self._edits.get(cell.number)):
             return cell
         require(all(first.end <= second.start for first, second in pairwise(edits)), "two edits overlap")
+        if "%%" in cell.text:
+            _keep_magics_a_body(cell.text, edits)
         return Cell(spliced(cell.text, edits), cell.number, cell.tags)
+
+
+def _keep_magics_a_body(text: str, edits: list[Edit]) -> None:
+    """IPython refuses a cell magic with nothing under it."""
+    for index, edit in enumerate(edits):
+        is_first = not edit.text and _ENDS_IN_CELL_MAGIC.search(spliced(text, edits[:index], end=edit.start))
+        if is_first and _ENDS_CELL.match(spliced(text, edits[index + 1 :], edit.end)):
+            edits[index] = edit._replace(text="pass\n" if text.endswith("\n", 0, edit.end) else "pass")
 
 
 def spliced(text: str, edits: list[Edit], start: int = 0, end: int | None = None) -> str:

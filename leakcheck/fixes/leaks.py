@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from leakcheck import knowledge
 from leakcheck.analysis import Analysis, analyse
 from leakcheck.checks.evaluations import Evaluation
 from leakcheck.checks.exchangeability import mixed
@@ -46,18 +47,19 @@ class Leak(NamedTuple):
 
 
 class Linted:
-    def __init__(self, module: Module, analysis: Analysis) -> None:
+    def __init__(self, module: Module, analysis: Analysis, settings: AnalysisSettings) -> None:
+        self._settings = settings
         self.module = module
         self.evaluations = analysis.evaluations
         self.findings = {Key.of(each): each for each in (*analysis.findings, *module.problems)}
 
     @staticmethod
     def of(module: Module, project: Project, settings: AnalysisSettings) -> Linted:
-        return Linted(module, analyse(module, _WithEntry(project, module), settings))
+        return Linted(module, analyse(module, _WithEntry(project, module), settings), settings)
 
     @cached_property
     def code(self) -> Code:
-        return Code(self.module)
+        return Code(self.module, knowledge.load(self._settings.library_tables))
 
     @cached_property
     def leaks(self) -> dict[Key, Leak]:

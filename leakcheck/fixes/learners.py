@@ -29,7 +29,10 @@ _LIBRARIES = (
 _WITHOUT_TRANSFORM = ("TSNE", "MDS", "ClassicalMDS", "SpectralEmbedding", "DBSCAN", "AgglomerativeClustering")
 _KNOW_ONLY_SEEN_VALUES = ("OneHotEncoder", "OrdinalEncoder", "LabelEncoder", "MissingIndicator")
 _WIDTH_DEPENDS_ON_ROWS = ("Vectorizer", "Threshold", "Encoder", "FromModel", "RFECV", "Fpr", "Fdr", "Fwe")
-_ONE_FOR_EACH_ROW = ("labels_", "embedding_", "sample_indices_", "oob_prediction_", "oob_decision_function_")
+_ONE_FOR_EACH_ROW = (
+    *("labels_", "embedding_", "sample_indices_", "oob_prediction_", "oob_decision_function_"),
+    *("x_scores_", "y_scores_"),
+)
 _NAMES = {
     **{word: word.lower() for word in ("Scaler", "Imputer", "Vectorizer", "Encoder", "PCA", "Sampler")},
     **{"Select": "selector", "RFE": "selector", "SMOTE": "sampler", "ADASYN": "sampler"},
@@ -85,7 +88,6 @@ def learner(code: Code, call: tree.Node) -> Learner:
         raise UnsafeError("it is not a plain call")
     target, owner = argument(call, 1, "y"), receiver(call)
     require(len(call.arguments) + len(call.keywords) == 1 + bool(target), "it takes further arguments")
-    require(not any(called(each).startswith(("fit", "sample", "read", "pop")) for each in walk([data])), "side effects")
     if code.is_library_call(call, "sklearn", "scale") and not target:
         require(code.lineage.version(data).form in ("frame", "array"), "a scaler takes only two dimensions")
         return Learner(call, None, None, data, None)
@@ -95,9 +97,18 @@ def learner(code: Code, call: tree.Node) -> Learner:
     constructor = constructor_of(code, owner)
     for part in constructors_within(code, constructor):
         _require_applicable(code, part)
+    gives_pair = called(call) == "fit_transform" and transforms_target(code, constructor)
+    require(not gives_pair, "it gives the target's scores too")
     for each in code.attributes(*_ONE_FOR_EACH_ROW):
-        require(code.text(each.owner) != code.text(owner), "the program reads a value for each fitted row")
+        is_same = code.text(each.owner) == code.text(owner) or code.bindings.value(each.owner) is call
+        require(not is_same, "the program reads a value for each fitted row")
     return Learner(call, owner, constructor, data, target)
+
+
+def transforms_target(code: Code, constructor: tree.Call | None) -> bool:
+    """Whether `fit_transform` gives a pair, where `transform` gives one table."""
+    parts = constructors_within(code, constructor) if constructor else ()
+    return any(code.libraries.option(part, "transforms_target") for part in parts)
 
 
 def constructor_of(code: Code, node: tree.Expression) -> tree.Call:
@@ -156,7 +167,7 @@ def _application(code: Code, step: Learner) -> tree.Call:
     elif isinstance(statement, tree.Assign) and statement.value is step.call and (name := assigned_name(statement)):
         users += code.bindings.uses(name, statement)[:1]
     call = method_call(code, users[-1])
-    if not call or called(call) != "transform" or len(call.arguments) != 1:
+    if not call or called(call) != "transform" or len(call.arguments) != 1 or call.keywords:
         raise UnsafeError("the fit is not followed by a transform")
     require(code.text(call.arguments[0]) == code.text(step.data), "other rows are transformed")
     require(code.means_the_same(step.data, code.bindings.statement(call)), "the rows change after the fit")

@@ -75,6 +75,7 @@ class Search(NamedTuple):
         for value in (self.constructor, self.fit):
             parent = bindings.parents[value]
             if isinstance(parent, tree.Assign) and (name := assigned_name(parent)):
+                require(name not in self.code.hidden_reads, "it may be read where that cannot be seen")
                 uses = bindings.uses(name, parent)
                 require(all(bindings.reaching(name, use) == [parent] for use in uses), "another search may be meant")
                 found += uses
@@ -126,24 +127,39 @@ class Search(NamedTuple):
         parent = bindings.parents[results]
         column = constant(parent.index) if isinstance(parent, tree.Subscript) else None
         if column is None:
-            words = (constant(each) for each in bindings.parents)
-            require(not any(str(word).startswith(("param_", "params")) for word in words), "it is read by setting")
+            words = (each.name if isinstance(each, tree.Attribute) else constant(each) for each in bindings.parents)
+            is_keyed = any(re.search(r"\bparam_(?!grid|dist)|^params", str(word)) for word in words)
+            require(not is_keyed, "it is read by setting")
         elif str(column).startswith("param"):
             loop = bindings.statement(results)
             if column != "params" or not isinstance(loop, tree.For):
                 raise UnsafeError("it is read by setting")
             uses = (use for each in names_in(loop.target) for use in bindings.uses(each.name, loop))
-            is_shown = all(self._is_shown(use) or isinstance(bindings.parents[use], tree.Binary) for use in uses)
+            is_shown = all(self._is_shown(use) or _is_arithmetic(bindings.parents[use]) for use in uses)
             require(is_shown, "it is read by setting")
 
     def _is_shown(self, node: tree.Expression) -> bool:
+        """As a whole: a template may pick from what it is given."""
         parent = self.code.bindings.parents[node]
-        if isinstance(parent, tree.Display):
-            return self._is_shown(parent)
-        is_formatted = isinstance(parent, tree.Formatted) or called(parent) in ("print", "display", "str", "format")
-        if isinstance(parent, tree.Binary) and parent.operator == "%":
-            return isinstance(constant(parent.left), str)
-        return is_formatted or isinstance(parent, tree.Evaluate)
+        match parent:
+            case tree.Display():
+                return self._is_shown(parent)
+            case tree.Binary(operator="%", left=tree.Constant(value=str(template))):
+                return "%(" not in template
+            case tree.Call() if (None, node) in parent.keywords:
+                return False
+            case tree.Call(function=tree.Attribute(name="format", owner=tree.Constant(value=str(template)))):
+                return not re.search(r"\{\w*[.\[]", template)
+            case tree.Call(function=tree.Name(name="print" | "display" as name)):
+                return name not in self.code.bindings.functions
+            case tree.Call(function=tree.Name(name="str")):
+                is_joined = isinstance(self.code.bindings.parents[parent], tree.Binary)
+                return is_joined or self._is_shown(parent)
+        return isinstance(parent, tree.Formatted | tree.Evaluate)
+
+
+def _is_arithmetic(node: tree.Node) -> bool:
+    return isinstance(node, tree.Binary) and node.operator in ("+", "-", "*", "/")
 
 
 def _is_repeatable(code: Code, step: Learner) -> bool:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from leakcheck.fixes.code import Code
 from leakcheck.fixes.edits import UnsafeError, require
+from leakcheck.fixes.ranges import require_any_range
 from leakcheck.fixes.shapes import assigned_name, called, constant, mentions, receiver, root
 from leakcheck.syntax import tree, walk
 
@@ -53,6 +54,7 @@ def statistic(code: Code, call: tree.Node) -> Statistic:
         require(other in places or _is_setting(code, other), "it reads a second table")
     if called(call) in _EXTREMES:
         require(_only_scales(code, call), "other rows may lie beyond the extreme")
+        require_any_range(code, call)
     return Statistic(call, subject, table, places)
 
 
@@ -128,5 +130,4 @@ def _only_scales(code: Code, node: tree.Expression) -> bool:
     parent = code.bindings.parents[node]
     if isinstance(parent, tree.Assign) and (name := assigned_name(parent)):
         return all(_only_scales(code, use) for use in code.bindings.uses(name, parent))
-    is_binned = any(called(each) in ("cut", "log", "log1p", "sqrt") for each in code.bindings.ancestors(node))
-    return isinstance(parent, tree.Binary) and parent.operator in "-/" and not is_binned
+    return isinstance(parent, tree.Binary) and parent.operator in "-/"

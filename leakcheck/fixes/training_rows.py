@@ -9,6 +9,7 @@ from typing import NamedTuple
 from leakcheck.fixes.code import Code
 from leakcheck.fixes.edits import Edit, UnsafeError, require
 from leakcheck.fixes.leaks import Leak
+from leakcheck.fixes.reuse import is_repeatable
 from leakcheck.fixes.shapes import argument, assigned_name, called, constant, mentions
 from leakcheck.fixes.splits import cuts, hold_outs, next_hold_out
 from leakcheck.fixes.versions import Change
@@ -129,6 +130,7 @@ def _same_split(code: Code, leak: Leak, tables: list[tree.Expression], edits: li
             require(rows.issubset(dealt), "other rows are split")
             others = (each for each in map(code.lineage.version, split.arguments) if each.rows not in rows)
             require(not any(Change("shuffle") in each.changes for each in others), "one table is shuffled first")
+    require(all(is_repeatable(code, value) for _, value in split.keywords), "a setting may come out differently")
     settings = [f"{key}={_earlier(code, value, statement)}" for key, value in split.keywords]
     if not _repeats(code, split):
         require(not argument(split, None, "random_state"), "the seed may not be a number")
@@ -171,6 +173,7 @@ def _earlier(
                 case [tree.Assign(value=value) as definition] if assigned_name(definition):
                     is_later = code.bindings.place(definition).number > code.bindings.place(statement).number
                     require(is_later and code.lineage.is_intact(node, definition), "a setting of the split changes")
+                    require(is_repeatable(code, value), "a setting may come out differently")
                     text = _earlier(code, value, statement, known)
                     is_operand = isinstance(code.bindings.parents[node], tree.Binary | tree.Unary)
                     return f"({text})" if is_operand and isinstance(value, tree.Binary | tree.Unary) else text

@@ -9,7 +9,7 @@ START = """\
 import numpy as np
 import pandas as pd
 from sklearn.compose import make_column_transformer
-from sklearn.feature_selection import RFE, SelectKBest
+from sklearn.feature_selection import RFE, SelectKBest, chi2, f_classif
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.manifold import TSNE
 from sklearn.model_selection import GridSearchCV, KFold, cross_val_predict, cross_val_score, train_test_split

@@ -5,8 +5,10 @@ from __future__ import annotations
 from leakcheck.fixes.code import Code
 from leakcheck.fixes.edits import Edit, UnsafeError, require
 from leakcheck.fixes.leaks import Leak
-from leakcheck.fixes.learners import RESAMPLING, Learner, Output, only_learner, other_uses, output
+from leakcheck.fixes.learners import RESAMPLING, Learner, Output, only_learner, other_uses, output, transforms_target
 from leakcheck.fixes.originals import original
+from leakcheck.fixes.ranges import require_any_range, sets_bounds
+from leakcheck.fixes.reuse import require_reusable_input
 from leakcheck.fixes.shapes import argument, assigned_name
 from leakcheck.fixes.splits import next_hold_out
 from leakcheck.syntax import tree
@@ -23,6 +25,7 @@ def repeated(code: Code, leak: Leak) -> list[Edit]:
 
 def _moved(code: Code, leak: Leak, may_stay: bool) -> list[Edit]:
     step = only_learner(code, leak)
+    require_reusable_input(code, step)
     made = output(code, step)
     split, _ = next_hold_out(code, leak)
     bindings = code.bindings
@@ -55,8 +58,12 @@ def _moved(code: Code, leak: Leak, may_stay: bool) -> list[Edit]:
     else:
         labels = f", {_training_labels(code, step, parts, statement)}" if step.target else ""
         name, lines = _object(code, step, made, statement, edits)
+        if sets_bounds(code, step):
+            require_any_range(code, statement, [test])
+        is_apart = transforms_target(code, step.constructor)
+        fitted = f"fit({train}{labels}).transform({train})" if is_apart else f"fit_transform({train}{labels})"
         lines += [
-            f"{train} = {name}.fit_transform({train}{labels}){made.suffix}",
+            f"{train} = {name}.{fitted}{made.suffix}",
             f"{test} = {name}.transform({test}){made.suffix}",
         ]
     if not stays:

@@ -7,10 +7,12 @@ from contextlib import suppress
 from leakcheck.fixes.code import Code
 from leakcheck.fixes.edits import Edit, UnsafeError, require
 from leakcheck.fixes.leaks import Leak
-from leakcheck.fixes.learners import RESAMPLING, Learner, Output, only_learner, other_uses, output
+from leakcheck.fixes.learners import RESAMPLING, Learner, Output, only_learner, other_uses, output, transforms_target
 from leakcheck.fixes.originals import original
+from leakcheck.fixes.ranges import require_any_range, sets_bounds
+from leakcheck.fixes.reuse import require_reusable_input, suits_any_rows
 from leakcheck.fixes.searches import PREFIX, Search, prefixed
-from leakcheck.fixes.shapes import argument, called, constant, is_spread
+from leakcheck.fixes.shapes import argument, called, is_spread, mentions
 from leakcheck.syntax import tree
 
 _VALIDATORS = (
@@ -25,11 +27,15 @@ _VALIDATORS = (
 
 def rewrite(code: Code, leak: Leak) -> list[Edit]:
     step = only_learner(code, leak)
+    require_reusable_input(code, step)
+    require(not transforms_target(code, step.constructor), "a pipeline would hand on the target's scores too")
     made = output(code, step)
     require(not made.suffix, "the model may need dense rows")
     uses = [use for name in made.names for use in code.bindings.uses(name, made.statement)]
     calls = [call for use in uses if use.name == made.names[0] and (call := _validation(code, use))]
     require(calls, "the result is not cross-validated as it is")
+    if sets_bounds(code, step):
+        require_any_range(code, made.statement, [])
     with suppress(UnsafeError):
         return _Rewriting(code, step, made, stays=False).edits_for(calls, uses)
     # The line stays for what else reads the table or the fitted object, such as a final fit.
@@ -56,6 +62,8 @@ class _Rewriting:
         code, made = self._code, self._made
         for call in calls:
             require(not is_spread(call), "its arguments are not known")
+            names = (each.name for each in mentions(self._step.call))
+            require(not any(code.bindings.binder(call, name) for name in names), "a name means something else there")
             if search := Search.fitted_by(code, call):
                 self._search(search)
             else:
@@ -91,14 +99,13 @@ class _Rewriting:
     def _require_plain_scoring(self, call: tree.Call) -> None:
         bindings = self._code.bindings
         scoring, folds = argument(call, None, "scoring"), argument(call, None, "cv")
-        if isinstance(scoring, tree.Name):
-            is_own = any(isinstance(each, tree.FunctionDef) for each in bindings.reaching(scoring.name, scoring))
-            require(not is_own, "the scorer is handed the model and its rows")
-        require(not isinstance(scoring, tree.Function), "the scorer is handed the model and its rows")
-        if self._resamples and folds:
-            value = bindings.value(folds)
-            is_splitter = called(value).endswith(("KFold", "ShuffleSplit"))
-            require(is_splitter or isinstance(constant(value), int), "the folds may list the copied rows")
+        scoring = scoring and bindings.value(scoring)
+        scorers = [value for _, value in scoring.entries] if isinstance(scoring, tree.DictDisplay) else [scoring]
+        for scorer in map(bindings.value, filter(None, [*scorers, argument(call, None, "refit")])):
+            is_named = isinstance(scorer, tree.Name) and scorer.name in bindings.functions
+            is_own = is_named or isinstance(scorer, tree.Function) or self._code.qualified(scorer)
+            require(not is_own, "a function is handed the model or its settings")
+        require(not self._resamples or suits_any_rows(self._code, folds), "the folds may list the copied rows")
 
     def _take_originals(self, call: tree.Call, data: tree.Expression | None, labels: tree.Expression | None) -> None:
         code, step = self._code, self._step

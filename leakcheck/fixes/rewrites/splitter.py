@@ -20,6 +20,9 @@ def grouped(code: Code, leak: Leak) -> list[Edit]:
         settings = [*map(code.text, made.arguments), *(f"{key}={code.text(value)}" for key, value in made.keywords)]
         return _replaced(code, site, given, made, "StratifiedGroupKFold", ", ".join(settings))
     if code.is_library_call(made or site, "sklearn", "ShuffleSplit") and made:
+        sizes = (argument(made, None, size) for size in ("test_size", "train_size"))
+        is_share = all(isinstance(constant(code.bindings.value(size)), float) for size in sizes if size)
+        require(is_share, "a number of rows would become a number of groups")
         # The two classes have different defaults.
         defaults = {"n_splits": "10"} | ({} if argument(made, None, "train_size") else {"test_size": "0.1"})
         count = {"n_splits": code.text(made.arguments[0])} if made.arguments else {}

@@ -8,13 +8,12 @@ from __future__ import annotations
 from leakcheck.fixes.code import Code
 from leakcheck.fixes.edits import Edit, UnsafeError, require
 from leakcheck.fixes.leaks import Leak
-from leakcheck.fixes.learners import constructors_within, only_learner
-from leakcheck.fixes.shapes import assigned_name, called
+from leakcheck.fixes.learners import only_learner
+from leakcheck.fixes.ranges import require_any_range, sets_bounds
+from leakcheck.fixes.reuse import is_table, require_reusable_input
 from leakcheck.fixes.statistics import statistic
 from leakcheck.fixes.training_rows import Wanted, training_rows
 from leakcheck.syntax import tree
-
-_NEED_NON_NEGATIVE = ("chi2", "MultinomialNB", "ComplementNB", "NMF", "LatentDirichletAllocation", "boxcox")
 
 
 def of_learner(code: Code, leak: Leak) -> list[Edit]:
@@ -24,8 +23,9 @@ def of_learner(code: Code, leak: Leak) -> list[Edit]:
     # An encoder's `fit_transform` is not `fit` and then `transform`; a model's fit may be there for its own score.
     require("model" not in kinds or leak.key.code == "LC101", "it is a model")
     require("encoder" not in kinds or not is_applied, "it encodes its own rows differently")
-    if step.constructor and any(called(each) == "MinMaxScaler" for each in constructors_within(code, step.constructor)):
-        _require_no_floor(code, leak.nodes[0])
+    require_reusable_input(code, step)
+    if sets_bounds(code, step):
+        require_any_range(code, step.call)
     edits: list[Edit] = []
     tables = [step.data, *([step.target] if step.target else [])]
     names = training_rows(code, leak, [Wanted(table, [table]) for table in tables], edits)
@@ -45,8 +45,7 @@ def of_statistic(code: Code, leak: Leak) -> list[Edit]:
     require(all(each.table.name == table.name for each in found), "the line reads several tables")
     require(not any(each.spell for each in found), "it is more than a summary")
     require(not any(each.cut and each.cut.kind == "folds" for each in leak.evaluations), "each fold needs its own")
-    if any("min" in called(each.call) for each in found):
-        _require_no_floor(code, leak.nodes[0])
+    require(is_table(code, table), "it may be a dictionary of tables")
     edits: list[Edit] = []
     parts = [part for each in found for part in each.selections(code)]
     [name] = training_rows(code, leak, [Wanted(table, parts)], edits)
@@ -65,21 +64,3 @@ def of_z_scores(code: Code, leak: Leak) -> list[Edit]:
             [name] = training_rows(code, leak, [Wanted(table, [table])], edits)
             return [*edits, code.replace(call, f"({table.name} - {name}.mean()) / {name}.std(ddof=0)")]
     raise UnsafeError("it is not a frame's z-scores")
-
-
-def _require_no_floor(code: Code, step: tree.Node) -> None:
-    """A held-out row may lie below the training rows' minimum, and stays in the whole table."""
-    names = (each for each in code.bindings.parents if isinstance(each, tree.Name | tree.Attribute))
-    start = code.bindings.place(step)
-    for each in names:
-        if each.name in _NEED_NON_NEGATIVE:
-            # An estimator that is made earlier may be fitted later.
-            place = code.bindings.place(each)
-            is_spent = each.name == "chi2" and place.number < start.number and place.block is start.block
-            require(is_spent and not _is_kept(code, each, step), "something refuses negative values")
-
-
-def _is_kept(code: Code, node: tree.Node, until: tree.Node) -> bool:
-    statement = code.bindings.statement(node)
-    uses = code.bindings.uses(name, statement) if (name := assigned_name(statement)) else []
-    return any(code.bindings.place(use).number > code.bindings.place(until).number for use in uses)

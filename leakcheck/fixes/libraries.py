@@ -1,0 +1,57 @@
+"""What the library tables say of the names that a module uses."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+
+from leakcheck.fixes.bindings import Bindings
+from leakcheck.fixes.shapes import argument, constant
+from leakcheck.knowledge import Entry, Knowledge
+from leakcheck.syntax import tree
+
+
+class Libraries:
+    def __init__(self, knowledge: Knowledge, bindings: Bindings, qualified: Callable[[tree.Expression], str]) -> None:
+        self.knowledge = knowledge
+        self._bindings = bindings
+        self._qualified = qualified
+
+    def entry(self, node: tree.Node) -> Entry | None:
+        """Of a call, or of a name or attribute that is not called. None for the program's own functions."""
+        call = node if isinstance(node, tree.Call) else None
+        candidates = self._entries(call.function if call else node, is_called=bool(call))
+        return next((entry for entry in candidates if _applies(entry, call)), None)
+
+    def role(self, node: tree.Node) -> str:
+        return entry.role if (entry := self.entry(node)) else ""
+
+    def option(self, node: tree.Node, name: str) -> object:
+        return entry.defaults.get(name) if (entry := self.entry(node)) else None
+
+    def _entries(self, node: tree.Node, is_called: bool) -> Iterator[Entry]:
+        knowledge = self.knowledge
+        if not isinstance(node, tree.Name | tree.Attribute):
+            return
+        if name := self._qualified(node):
+            yield from knowledge.function(name)
+        elif isinstance(node, tree.Name):
+            yield from () if self._bindings.binding(node.name) else knowledge.function(self._unbound(node.name))
+        else:
+            yield from knowledge.data_method("pandas", node.name, not is_called)
+            yield from knowledge.object_method("sklearn", ("estimator",), node.name, not is_called)
+
+    def _unbound(self, name: str) -> str:
+        stars = (each.module for each in self._bindings.binding("*") if isinstance(each, tree.ImportFrom))
+        module = next((each for each in stars if self.knowledge.exports(each, name)), None)
+        return f"{module}.{name}" if module else self.knowledge.implicit(name) or ""
+
+
+def _applies(entry: Entry, call: tree.Call | None) -> bool:
+    """A condition counts only where its argument is written out."""
+    for slot, wanted in entry.when.items():
+        places = entry.places(slot)
+        position = next((place for place in places if isinstance(place, int)), None)
+        given = call and argument(call, position, *map(str, places))
+        if constant(given) not in wanted:
+            return False
+    return True

@@ -1,0 +1,228 @@
+"""Programs that a careless rewrite would break. Each has a leak, and runs both before and after `--fix`."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from leakcheck import Options
+from leakcheck.runner.run import Run
+
+START = """\
+import numpy as np
+import pandas as pd
+from sklearn.cross_decomposition import CCA, PLSSVD, PLSRegression
+from sklearn.decomposition import NMF
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.feature_selection import RFECV, SelectKBest, chi2
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV, KFold, ShuffleSplit, cross_val_score
+from sklearn.naive_bayes import MultinomialNB
+from sklearn.preprocessing import FunctionTransformer, MaxAbsScaler, MinMaxScaler, PowerTransformer, StandardScaler
+df = pd.read_csv("data.csv")
+X, y = df[["a", "b", "c"]], df["y"]
+model = LogisticRegression()
+"""
+# `train_test_split` with seed 0 holds out row 22, which has the lowest `a` and the highest `b`.
+ROWS = [(-90, 90) if row == 22 else (row % 7, row % 5) for row in range(40)]
+DATA = "a,b,c,y,text\n" + "".join(f"{a},{b},{n % 3},{n % 2},w{n % 4} w{n % 3}\n" for n, (a, b) in enumerate(ROWS))
+
+IMPORT = "from sklearn.model_selection import train_test_split\n"
+PIPELINE = "from sklearn.pipeline import make_pipeline\n"
+SCALE = "Z = StandardScaler().fit_transform(X)\n"
+BOUND = "Z = MinMaxScaler().fit_transform(X)\n"
+BY_HAND = "Z = (X - X.min()) / (X.max() - X.min())\n"
+COLUMN = 'df["a"] = (df["a"] - df["a"].min()) / (df["a"].max() - df["a"].min())\n'
+NARROW = "Z = Z[:, :2]\n"
+SPLIT = "A, B, ya, yb = train_test_split(Z, y, random_state=0)\n"
+SCORE = "print(model.fit(A, ya).score(B, yb))\n"
+HOLD_OUT = IMPORT + SPLIT + SCORE
+CV = "print(cross_val_score(model, Z, y, error_score='raise').mean())\n"
+FOLDS = "for a, b in KFold().split(Z):\n    print(model.fit(Z[a], y[a]).score(Z[b], y[b]))\n"
+SEARCH = SCALE + 'search = GridSearchCV(model, {"C": [1, 2]}).fit(Z, y)\nprint(search.best_score_)\n'
+COUNT = "Z = CountVectorizer().fit_transform(texts)\n"
+PARTS = IMPORT + SPLIT.replace("Z", "X")
+
+
+def in_function(body):
+    return "def main():\n" + "".join(f"    {line}\n" for line in body.splitlines()) + "main()\n"
+
+
+def through(model):
+    return f"{PIPELINE}model = make_pipeline({model}, model)\n"
+
+
+FIXED = {
+    # Imports
+    "splitter imported later in the function": in_function(SCALE + NARROW + HOLD_OUT),
+    "module imported later in the function": in_function(
+        SCALE + NARROW + "import sklearn.model_selection as ms\n" + SPLIT.replace("train_t", "ms.train_t") + SCORE
+    ),
+    "pipeline imported later in the function": in_function(SCALE + CV + PIPELINE),
+    "pipeline imported in the outer function": in_function(in_function(SCALE + CV) + PIPELINE),
+    "pipeline imported after the call": in_function(SCALE + CV) + PIPELINE,
+    "pipeline imported in a branch": "if len(X) > 99:\n    " + PIPELINE + SCALE + CV,
+    "pipeline's name taken, and imported elsewhere": f"def f():\n    {PIPELINE}make_pipeline = 1\n" + SCALE + CV,
+    # Settings that are read by name
+    "percent template": SEARCH + 'print("%(C)s" % search.best_params_)\n',
+    "spread into format": SEARCH + 'print("{C}".format(**search.best_params_))\n',
+    "field with a key": SEARCH + 'print("{0[C]}".format(search.best_params_))\n',
+    "template in a name": SEARCH + 'line = "{best[C]}"\nprint(line.format(best=search.best_params_))\n',
+    "field with an attribute": SEARCH + 'print("{.C}".format(search.best_estimator_))\n',
+    "own display": SEARCH + 'def display(best):\n    print(best["C"])\ndisplay(search.best_params_)\n',
+    "text that is parsed again": SEARCH + 'import ast\nprint(ast.literal_eval(str(search.best_params_))["C"])\n',
+    # Names that are read where the tree does not show it
+    "locals": SCALE + CV + 'print("{Z.shape}".format(**locals()))\n',
+    "globals": SCALE + HOLD_OUT + 'print(globals()["Z"].shape)\n',
+    "eval": SCALE + CV + 'print(eval("Z").shape)\n',
+    "format specification": SCALE + CV + 'print(f"{1:{Z.shape[1]}}")\n',
+    "query": SCALE + CV + 'print(df.query("a > @Z.max()"))\n',
+    "message of an error": SCALE + CV + "try:\n    raise KeyError(Z)\nexcept KeyError:\n    pass\n",
+    # Inputs that can be read again
+    "list of texts": 'texts = [each.lower() for each in df["text"]]\n' + COUNT + HOLD_OUT,
+    "column of texts": 'texts = df["text"].str.lower()\n' + COUNT + CV,
+    "texts from a helper": 'def load():\n    return list(df["text"]), 1\ntexts, _ = load()\n' + COUNT + CV,
+    # Projections that score the target too
+    "PLS before a split": "Z = PLSRegression(2).fit(X, y).transform(X)\n" + HOLD_OUT,
+    # Ranges that nothing depends on
+    "root of a score": BOUND + HOLD_OUT + "print(np.sqrt(model.score(B, yb)), np.log(B.shape[1]))\n",
+    "logarithm before": "X = np.log(X + 99)\n" + BY_HAND + HOLD_OUT,
+    "logarithm of another column": COLUMN + 'df["b"] = np.log1p(df["b"])\nZ = df[["a", "b"]]\n' + HOLD_OUT,
+    "scaler that clips": BOUND.replace("()", "(clip=True)") + "Z = np.sqrt(Z)\n" + HOLD_OUT,
+    "counts that only the fit checks": "model = MultinomialNB()\n" + BOUND + HOLD_OUT,
+    "chi-squared in the folds": BOUND + "Z = SelectKBest(chi2, k=2).fit_transform(Z, y)\n" + CV,
+}
+
+REFUSED = {
+    "setting from a later star import": SCALE
+    + NARROW
+    + "from math import *\n"
+    + HOLD_OUT.replace("random_state", "test_size=1 / pi, random_state"),
+    "name taken by a comprehension": SCALE + "print([cross_val_score(model, Z, y) for X in range(2)])\n",
+    # Settings that are read by name
+    "field of the search": SEARCH + 'print("{0.best_params_[C]}".format(search))\n',
+    "search through locals": SEARCH + 'print("{search.best_params_[C]}".format(**locals()))\n',
+    "each candidate in a template": SEARCH + 'for each in search.cv_results_["params"]:\n    print("%(C)s" % each)\n',
+    "results by attribute": SEARCH + "print(pd.DataFrame(search.cv_results_).param_C)\n",
+    "refit by a function": SEARCH.replace("]})", ']}, refit=lambda r: r["param_C"].argmin())').replace(
+        "_score", "_index"
+    ),
+    "scorers by name": "scoring = {'size': lambda m, X, y: m.coef_.sum()}\n"
+    + SCALE
+    + "from sklearn.model_selection import cross_validate\n"
+    + "print(cross_validate(model, Z, y, scoring=scoring, error_score='raise'))\n",
+    # Inputs that can be read once
+    "map": 'texts = map(str.lower, df["text"])\n' + COUNT + HOLD_OUT,
+    "generator expression": 'texts = (each for each in df["text"])\n' + COUNT + CV,
+    "generator as the argument": COUNT.replace("texts", 'each for each in df["text"]') + CV,
+    "generator function": 'def read():\n    yield from df["text"]\ntexts = read()\n' + COUNT + HOLD_OUT,
+    "iterator as a parameter": "def run(texts):\n    " + COUNT + "    " + CV + 'run(iter(df["text"]))\n',
+    "values of a dictionary": 'texts = df["text"].to_dict().values()\n' + COUNT + HOLD_OUT,
+    "iterator collected in the call": 'texts = iter(df["text"])\n'
+    + COUNT.replace("texts", "list(texts)")
+    + "Z = Z.toarray()\n"
+    + HOLD_OUT,
+    "next batch": "batches = iter([X])\n" + SCALE.replace("X", "next(batches)") + CV + "print(Z)\n",
+    "helper that edits": 'def take():\n    return df.pop("a").to_frame()\n'
+    + SCALE.replace("X", "take()")
+    + CV
+    + "print(Z)\n",
+    "labels popped in the split": SCALE + NARROW + HOLD_OUT.replace("=0", '=0, stratify=df.pop("y")'),
+    "selector with listed folds": "Z = RFECV(model, cv=list(KFold().split(X))).fit_transform(X, y)\n" + CV,
+    "dictionary of tables": 'data = {"X": X.values, "y": y, "name": "trial"}\n'
+    + 'Z = data["X"] - data["X"].mean(axis=0)\n'
+    + HOLD_OUT,
+    # Projections that score the target too
+    "PLS": "Z = PLSRegression(2).fit(X, y).transform(X)\n" + CV,
+    "CCA": "cca = CCA(1)\ncca.fit(X, y)\nZ = cca.transform(X)\n" + CV,
+    "PLSSVD": "Z = PLSSVD(1).fit(X, y).transform(X)\n" + CV,
+    "both scores": "Z, _ = PLSRegression(2).fit_transform(X, y)\n" + HOLD_OUT,
+    "fitted rows' scores": "pls = PLSRegression(2).fit(X, y)\nZ = pls.transform(X)\n"
+    + HOLD_OUT
+    + "print(np.c_[pls.x_scores_, y])\n",
+    # Values beyond the training rows' extremes
+    "logarithm": BOUND + "Z = np.log(Z + 1e-6)\n" + HOLD_OUT,
+    "logarithm around the step": "Z = np.log1p(MinMaxScaler().fit_transform(X))\n" + HOLD_OUT,
+    "root after the split": BOUND + IMPORT + SPLIT + "A, B = np.sqrt(A), np.sqrt(B)\n" + SCORE,
+    "root in the folds": "X = np.array(X)\n"
+    + BOUND
+    + FOLDS.replace("Z[a]", "np.sqrt(Z[a])").replace("Z[b]", "np.sqrt(Z[b])"),
+    "root after a refit": PARTS
+    + "s = MinMaxScaler()\nA = s.fit_transform(A)\nB = s.fit_transform(B)\nA, B = np.sqrt(A), np.sqrt(B)\n"
+    + SCORE,
+    "root after a part's own minimum": PARTS + "A = A - A.min()\nB = B - B.min()\nA, B = A**0.5, B**0.5\n" + SCORE,
+    "power": BY_HAND + "Z **= 1.5\n" + HOLD_OUT,
+    "arcsine": "Z = np.arcsin(MaxAbsScaler().fit_transform(X))\n" + HOLD_OUT,
+    "maximum alone": "Z = X / X.max()\nZ = np.sqrt(1 - Z)\n" + HOLD_OUT,
+    "applied function": BY_HAND + "Z = Z.apply(np.sqrt)\n" + HOLD_OUT,
+    "applied name": BY_HAND + 'Z = Z.transform("sqrt")\n' + HOLD_OUT,
+    "applied lambda": "import math\n" + BY_HAND + "Z = Z.map(lambda v: math.log(v + 0.1))\n" + HOLD_OUT,
+    "helper": "def squash(v):\n    w = v + 0.1\n    return np.log(w)\n" + BOUND + "Z = squash(Z)\n" + HOLD_OUT,
+    "bins": COLUMN + 'df["b"] = pd.cut(df.a, [-0.1, 0.5, 1], labels=False)\nZ = df[["b"]]\n' + HOLD_OUT,
+    "whole numbers": BOUND + "np.bincount((Z[:, 0] * 9).astype(int))\n" + HOLD_OUT,
+    "assertion": BOUND + "assert Z.min() > -0.1\n" + HOLD_OUT,
+    "check that raises": BY_HAND + "if (Z < 0).any().any():\n    raise ValueError\n" + HOLD_OUT,
+    "root in the model": through("FunctionTransformer(np.sqrt)") + BOUND + CV,
+    "lambda in the model": through("FunctionTransformer(lambda v: np.sqrt(v))") + BOUND + HOLD_OUT,
+    "factorisation": through("NMF(2)") + BOUND + CV,
+    "Box-Cox": through('PowerTransformer(method="box-cox")') + BOUND.replace("()", "((1, 2))") + HOLD_OUT,
+    "counts fitted on all rows": BOUND + HOLD_OUT + "final = MultinomialNB().fit(Z, y)\n",
+    # Sizes
+    "size in rows": 'print(cross_val_score(model, X, y, groups=df["c"], cv=ShuffleSplit(test_size=9)))\n',
+}
+
+
+def run_program(path):
+    exec(compile(path.read_text(), path.name, "exec"), {"__name__": "__main__"})
+
+
+def fix(name):
+    """The findings that were there, and those that were fixed."""
+    run = Run.of_paths([name], Options(jobs=0, cache=False, select=["LC1", "LC403"]))
+    findings = run.check().findings
+    fixes = run.fixes(findings)
+    assert findings and not any(each.write() for each in fixes)
+    return findings, [finding for each in fixes for finding in each.findings]
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("case", [*FIXED, *REFUSED])
+def test_a_script_still_runs(case, user_project):
+    user_project.write({"program.py": START + (FIXED | REFUSED)[case], "data.csv": DATA})
+    run_program(Path("program.py"))
+    findings, fixed = fix("program.py")
+    run_program(Path("program.py"))
+    assert fixed == (findings if case in FIXED else [])
+
+
+NOTEBOOKS = {
+    "timed cell": ["%%time\n" + SCALE, CV],
+    "two statements": ["s = StandardScaler()", "%%time\ns.fit(X)\n\nZ = s.transform(X)\n", IMPORT, SPLIT + SCORE],
+    "captured cell": ["%%capture log\n" + SCALE.strip(), CV + "log.show()"],
+    "stacked magics": ["%%capture\n%%time\n" + SCALE, CV],
+    "comment left alone": ["%%time\n# scale\n" + SCALE, CV],
+    "name in a magic": [SCALE, CV, "size = !echo {Z.size}\nassert size == ['120']"],
+}
+
+
+def test_notebooks_still_run(user_project):
+    user_project.write({"data.csv": DATA})
+    names = [f"{number}.ipynb" for number in range(len(NOTEBOOKS))]
+    for name, cells in zip(names, NOTEBOOKS.values(), strict=True):
+        user_project.write({name: user_project.notebook(START, *cells)})
+        findings, fixed = fix(name)
+        assert fixed == findings
+    driver = (
+        "import json, sys\nfrom IPython import InteractiveShell\nshell = InteractiveShell.instance()\n"
+        "for name in sys.argv[1:]:\n    shell.reset()\n    for cell in json.load(open(name))['cells']:\n"
+        "        shell.run_cell(''.join(cell['source'])).raise_error()\n"
+    )
+    done = subprocess.run([sys.executable, "-c", driver, *names], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_a_magic_in_a_script_of_cells_keeps_a_body(user_project):
+    user_project.write({"a.py": f"# %%\n{START}# %%\n%%time\n{SCALE}\n# %%\n{CV}"})
+    fix("a.py")
+    assert "%%time\npass\n\n# %%\n" in Path("a.py").read_text()
