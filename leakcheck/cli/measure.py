@@ -58,6 +58,11 @@ def _find_python(context: click.Context, parameter: click.Parameter, name: str |
     is_flag=True,
     help="Run code whose writes cannot be redirected. It may replace real results with those of shuffled labels.",
 )
+@click.option(
+    "--allow-network",
+    is_flag=True,
+    help="Let the code make connections. Each request is sent in every run, those on shuffled labels included.",
+)
 @click.option("--format", "output", type=click.Choice(["text", "json"]), default="text", show_default=True)
 def command(file: Path, output: str, **options: Any) -> None:
     """Run a script or notebook to measure what its leaks do.
@@ -65,7 +70,8 @@ def command(file: Path, output: str, **options: Any) -> None:
     Reports each score that a finding touches: as written, with the leak fixed, and on shuffled labels.
 
     This is the one command that runs your code, and it runs it many times. The files that the code writes are
-    redirected and discarded, but this is not a sandbox: measure only code that you would run yourself.
+    redirected and discarded, and its connections are refused, but this is not a sandbox: measure only code that you
+    would run yourself.
     """
     from leakcheck.harness.measure import report
     from leakcheck.harness.measure.experiment import Request, measure

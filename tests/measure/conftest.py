@@ -71,6 +71,39 @@ class Measurer:
         return self.run(files, "--python", self.bare_python, "--all-scores", "--repeats", 1, *options)
 
 
+# Each makes the interpreter behave as on a system whose kernel helps less.
+_DENY_CALLS = """\
+import errno, _leakcheck_child.kernel as kernel
+call = kernel._call
+def limited(*arguments):
+    if arguments[0] == "unshare":
+        raise OSError(errno.EPERM, "")
+    return min({landlock}, call(*arguments)) if arguments[1:] == (444, 0, 0, 1) else call(*arguments)
+kernel._call = limited
+if not {landlock}:
+    kernel._landlock = lambda *_: 0
+"""
+SYSTEMS = {
+    "this one": "",
+    "no namespaces": _DENY_CALLS.format(landlock=99),
+    "Landlock for TCP only": _DENY_CALLS.format(landlock=4),
+    "seccomp only": _DENY_CALLS.format(landlock=0),
+    "not Linux": "import sys\nsys.platform = 'freebsd14'\n",
+}
+
+
+@pytest.fixture
+def on_system(monkeypatch, tmp_path_factory):
+    def pretend(name):
+        if sys.platform != "linux" and name not in ("this one", "not Linux"):
+            pytest.skip("needs Linux")
+        folder = tmp_path_factory.mktemp("system")
+        (folder / "sitecustomize.py").write_text(SYSTEMS[name])
+        monkeypatch.setenv("PYTHONPATH", str(folder))
+
+    return pretend
+
+
 @pytest.fixture
 def measurer(user_project, bare_python, monkeypatch):
     monkeypatch.setattr("signal.signal", lambda *_: None)

@@ -1,6 +1,4 @@
 import json
-import os
-import time
 
 import pytest
 from click.testing import CliRunner
@@ -67,17 +65,6 @@ def test_a_failure_gives_the_programs_own_error_and_line(measurer, code, expecte
     assert (result.exit_code, result.stdout) == (2, "")
     assert all(part in result.stderr for part in expected), result.stderr
     assert "__leakcheck__" not in result.stderr and "\x1b" not in result.stderr
-
-
-def test_a_timeout_ends_the_program(measurer, tmp_path):
-    os.mkfifo(tmp_path / "alive")
-    pipe = os.open(tmp_path / "alive", os.O_RDONLY | os.O_NONBLOCK)
-    code = "import os, time\nos.write(os.open('../alive', os.O_WRONLY), b'x')\ntime.sleep(600)\n"
-    result = measurer.bare(code, "--timeout", 2, "--allow-writes")
-    assert result.exit_code == 2 and "--timeout" in result.stderr
-    time.sleep(0.1)
-    assert (os.read(pipe, 1), os.read(pipe, 1)) == (b"x", b"")  # The pipe ends when its writer does.
-    os.close(pipe)
 
 
 def test_a_failure_on_shuffled_labels_costs_only_that_figure(measurer):

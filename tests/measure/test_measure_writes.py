@@ -1,7 +1,9 @@
 """Every test also checks, through `measurer`, that no file changed."""
 
 import ctypes
+import shutil
 import sqlite3
+import subprocess
 import sys
 
 import pytest
@@ -30,6 +32,28 @@ os.truncate("model.pkl", 2)
 os.chmod("data/a.txt", 0o400)
 P("data/a.txt").touch()
 assert P("model.pkl").read_text() == "Re"
+""",
+    "emptying and touching": """
+assert os.access("model.pkl", os.W_OK) and os.access(".", os.W_OK) and not os.access("absent", os.W_OK)
+os.utime("model.pkl", (0, 0))
+os.truncate("model.pkl", 0)
+os.close(os.open("data/a.txt", os.O_WRONLY | os.O_TRUNC))
+os.truncate(path="data/deep/b.txt", length=0)
+P("done").touch()
+assert [P(name).read_text() for name in ("model.pkl", "data/a.txt", "data/deep/b.txt", "done")] == [""] * 4
+""",
+    "through a descriptor": """
+for name in ("model.pkl", "data"):
+    descriptor = os.open(name, os.O_RDONLY)
+    os.fchmod(descriptor, 0o500)
+    os.fchmod(fd=descriptor, mode=0o500)
+    os.chmod(descriptor, 0o500)
+    os.fchown(descriptor, os.getuid(), -1)
+    os.utime(descriptor, (0, 0))
+os.chmod("a.txt", 0o400, dir_fd=descriptor)
+with open("new", "w") as file:
+    os.fchmod(file.fileno(), 0o640)
+assert os.stat("new").st_mode & 0o777 == 0o640
 """,
     "deleting": """
 os.remove("model.pkl")
@@ -94,8 +118,10 @@ if __name__ == "__main__":
 }
 
 
+@pytest.mark.parametrize("system", ["this one", "not Linux"])
 @pytest.mark.parametrize("name", PROGRAMS)
-def test_the_program_sees_its_own_changes_and_the_disk_does_not(measurer, name):
+def test_the_program_sees_its_own_changes_and_the_disk_does_not(measurer, on_system, name, system):
+    on_system(system)
     result = measurer.bare(IMPORTS + PROGRAMS[name], files=FILES)
     assert result.exit_code == 0, result.output
     assert "failed" not in result.output
@@ -107,13 +133,38 @@ def test_a_linked_file_is_not_written_through(measurer):
     assert measurer.bare("open('latest', 'w').write('x')\nassert open('model.pkl').read() == 'x'\n").exit_code == 0
 
 
-def test_sqlite_changes_a_copy(measurer):
+@pytest.mark.parametrize(
+    "opening",
+    [
+        "connect('runs.db')",
+        "connect(database='runs.db', timeout=1)",
+        "dbapi2.connect(database=P('runs.db').resolve())",
+        "connect(database='file:runs.db?mode=rw', uri=True)",
+        "Connection('runs.db')",
+    ],
+)
+def test_sqlite_changes_a_copy(measurer, opening):
     with sqlite3.connect("runs.db") as database:
         database.execute("create table runs (score)")
     database.close()
-    code = "db = sqlite3.connect('runs.db')\ndb.execute('insert into runs values (1)')\ndb.commit()\n"
-    check = "assert len(sqlite3.connect('runs.db').execute('select * from runs').fetchall()) == 1\n"
+    code = f"db = sqlite3.{opening}\ndb.execute('insert into runs values (1)')\ndb.commit()\n"
+    check = (
+        "assert isinstance(db, sqlite3.Connection)\n"
+        "assert len(sqlite3.connect('file:runs.db?mode=ro', uri=True).execute('select * from runs').fetchall()) == 1\n"
+    )
     result = measurer.bare(IMPORTS + code + check)
+    assert (result.exit_code, "failed" in result.output) == (0, False), result.output
+
+
+@pytest.mark.parametrize("kind", ["gnu", "ndbm", "dumb"])
+def test_a_shelf_changes_a_copy(measurer, kind):
+    with pytest.importorskip(f"dbm.{kind}").open("cache", "c") as database:
+        database["old"] = "1"
+    code = (
+        "import dbm\nwith dbm.open('cache', 'w') as db:\n    db['new'] = '2'\n"
+        "assert sorted(dbm.open('cache').keys()) == [b'new', b'old']\n"
+    )
+    result = measurer.bare(code)
     assert (result.exit_code, "failed" in result.output) == (0, False), result.output
 
 
@@ -166,6 +217,75 @@ def test_allow_writes_runs_a_command(measurer):
 def test_linux_denies_compiled_code_the_real_file(measurer):
     code = "import ctypes\nassert not ctypes.CDLL(None).fopen(b'model.pkl', b'w')\n"
     assert measurer.bare(code, files=FILES).exit_code == 0
+
+
+def can_unshare():
+    return shutil.which("unshare") and not subprocess.run(["unshare", "-rm", "true"], capture_output=True).returncode
+
+
+COMPILED = """\
+import ctypes, os
+libc = ctypes.CDLL(None)
+def read(path):
+    buffer = ctypes.create_string_buffer(9)
+    assert libc.read(libc.open(path, os.O_RDONLY), buffer, 9) > 0, "cannot open"
+    return buffer.value
+def damage():
+    for path in (b"model.pkl", b"a.txt", b"data/a.txt", b"../model.pkl", b"../outside", b"linked/b.txt", b"latest"):
+        libc.chmod(path, 0o600)
+        libc.truncate(path, ctypes.c_long(1))
+        libc.write(libc.creat(path, 0o600), b"new", 3)
+    libc.unlink(b"data/deep/b.txt")
+"""
+
+
+@pytest.mark.parametrize("system", ["this one", "seccomp only", "not Linux"])
+def test_a_relative_path_in_compiled_code_never_reaches_a_real_file(measurer, on_system, system):
+    on_system(system)
+    measurer.project.write(FILES | {"compiled.py": COMPILED})
+    (measurer.project.root / "latest").symlink_to(measurer.project.root / "model.pkl")
+    (measurer.project.root / "linked").symlink_to("data/deep")
+    code = """\
+import compiled, multiprocessing, os
+if __name__ == "__main__":
+    assert [compiled.read(path) for path in (b"latest", b"data/a.txt", b"linked/b.txt")] == [b"real", b"a", b"b"]
+    compiled.damage()
+    os.chdir(os.path.join(os.path.dirname(__file__), "data"))
+    compiled.damage()
+    worker = multiprocessing.get_context("spawn").Process(target=compiled.damage)
+    worker.start()
+    worker.join()
+    assert worker.exitcode == 0
+"""
+    if system == "this one" and not can_unshare():  # Landlock alone does not guard a file's mode.
+        measurer.project.write({"compiled.py": COMPILED.replace("libc.chmod(path, 0o600)", "")})
+    result = measurer.bare(code)
+    assert (result.exit_code, "failed" in result.output) == (0, False), result.output
+
+
+def test_in_the_shadow_python_still_sees_its_folder(measurer, on_system):
+    on_system("not Linux")
+    code = """\
+import compiled, os, pathlib, sys
+assert pathlib.Path.cwd() == pathlib.Path(__file__).parent == pathlib.Path(".").resolve()
+assert [entry.path for entry in os.scandir("data/deep")] == ["data/deep/b.txt"]
+sys.path.append(".hidden")
+import helper
+assert helper.__file__ == os.path.abspath(".hidden/helper.py")
+compiled.damage()
+assert open("model.pkl").read() == "new"
+assert compiled.read(os.fsencode("../beside/c.txt")) == b"c"
+"""
+    files = FILES | {"compiled.py": COMPILED, ".hidden/helper.py": "", "../beside/c.txt": "c"}
+    result = measurer.bare(code, files=files)
+    assert (result.exit_code, "failed" in result.output) == (0, False), result.output
+
+
+def test_a_file_that_the_shadow_lacks_is_explained(measurer, on_system):
+    on_system("not Linux")
+    files = {"compiled.py": COMPILED, "big": bytes(9_000_000)}
+    result = measurer.bare("import compiled\ncompiled.read(b'BIG'.lower())\n", files=files)
+    assert result.exit_code == 2 and "make it absolute" in result.stderr
 
 
 def test_a_writer_in_the_projects_own_table_gets_another_path(measurer):

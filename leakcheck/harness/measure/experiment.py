@@ -29,6 +29,7 @@ class Request(NamedTuple):
     all_scores: bool = False
     skip_shell: bool = False
     allow_writes: bool = False
+    allow_network: bool = False
 
 
 def measure(request: Request, progress: Progress = lambda done, total: None) -> list[Measurement]:
@@ -117,6 +118,7 @@ class _Runner:
         settings = probed.settings | {
             "arguments": list(request.arguments),
             "allow_writes": request.allow_writes,
+            "allow_network": request.allow_network,
             "deal_plain_folds": self._deal_plain_folds,
             "seed": None if repeat is None else [request.seed, repeat],
             "shuffle": {probed.entries.index(entry): targets.index(target) for target in targets for entry in target},

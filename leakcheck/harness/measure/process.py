@@ -3,19 +3,19 @@
 import json
 import os
 import shutil
-import signal
 import subprocess
 import sys
 from collections.abc import Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, gettempdir
 from typing import Any, NamedTuple
 
 _STARTUP = Path(__file__).parent / "child" / "startup"
-_SERVE = "import _leakcheck_child.server as server; server.serve()"
+_KEEPER = Path(__file__).with_name("keeper.py")
 _LAST_OUTPUT = 2000
+_LONGEST_BASE = 40
+"""Worker processes talk through sockets in the temporary folder, whose paths may have about 100 bytes."""
 
 Event = dict[str, Any]
 
@@ -31,21 +31,16 @@ class Ending(NamedTuple):
 class Interpreter:
     def __init__(self, python: str, working_folder: Path, scratch: Path, timeout: float) -> None:
         self._python, self._working_folder, self._folder, self._timeout = python, working_folder, scratch, timeout
-        self._process: subprocess.Popen[bytes] | None = None
-        self._reader = ThreadPoolExecutor(1)
+        self._keeper: subprocess.Popen[bytes] | None = None
 
     def run(self, settings: Mapping[str, Any]) -> Ending:
         self._reset(settings)
-        process = self._process = self._process or self._start()
-        assert process.stdin and process.stdout
+        keeper = self._keeper = self._keeper or self._start()
+        assert keeper.stdin and keeper.stdout
         with suppress(OSError):  # If it has died, its exit status says so.
-            process.stdin.write(b"\n")
-        try:
-            status: int | None = self._reader.submit(_status, process).result(self._timeout)
-        except TimeoutError:
-            status = None
-        if status is None or process.returncode is not None:
-            self.stop()
+            keeper.stdin.write(b"\n")
+        answer = keeper.stdout.readline()
+        status = json.loads(answer) if answer else keeper.wait()
         events = (self._folder / "events.jsonl").read_bytes().split(b"\n")[:-1]
         with (self._folder / "errors").open("rb") as errors:
             errors.seek(max(0, errors.seek(0, os.SEEK_END) - _LAST_OUTPUT))
@@ -74,7 +69,7 @@ class Interpreter:
         }
         with (self._folder / "errors").open("ab") as errors:
             return subprocess.Popen(
-                [self._python, "-c", _SERVE],
+                [sys.executable, "-I", "-S", _KEEPER, self._folder, str(self._timeout), self._python],
                 bufsize=0,
                 cwd=self._working_folder,
                 env=environment,
@@ -85,28 +80,17 @@ class Interpreter:
             )
 
     def stop(self) -> None:
-        """Ends the workers that the program started, too."""
-        process, self._process = self._process, None
-        if process:
-            with process, suppress(ProcessLookupError, PermissionError):
-                if sys.platform == "win32":
-                    process.kill()
-                else:
-                    os.killpg(process.pid, signal.SIGKILL)
-
-
-def _status(process: "subprocess.Popen[bytes]") -> int:
-    assert process.stdout
-    for line in process.stdout:
-        # Start-up code of the user's own may have printed something first.
-        if found := line.partition(b"leakcheck status ")[2]:
-            return int(found)
-    return process.wait()
+        """The keeper ends every process of the run when its input ends."""
+        if self._keeper:
+            self._keeper.communicate()
 
 
 @contextmanager
 def interpreter(python: str, working_folder: Path, timeout: float) -> Iterator[Interpreter]:
-    with TemporaryDirectory(prefix="leakcheck-", ignore_cleanup_errors=True) as scratch:
+    is_too_deep = len(os.path.realpath(gettempdir())) > _LONGEST_BASE and os.access("/tmp", os.W_OK)
+    with TemporaryDirectory(
+        prefix="leakcheck-", dir="/tmp" if is_too_deep else None, ignore_cleanup_errors=True
+    ) as scratch:
         started = Interpreter(python, working_folder, Path(scratch).resolve(), timeout)
         try:
             yield started

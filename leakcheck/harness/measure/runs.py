@@ -1,6 +1,7 @@
 """What one run of the program gave: its scores, or why it failed."""
 
 import math
+import re
 from collections import defaultdict
 from statistics import fmean
 from typing import NamedTuple
@@ -13,10 +14,22 @@ from leakcheck.harness.measure.program import line_name
 from leakcheck.harness.measure.sites import ScoreSite
 
 _LAST_LINES = 10
-_DENIED = (
-    "If it was writing, that was from compiled code that cannot be redirected. "
-    "--allow-writes lets it change the real file."
-)
+_HINTS = {
+    "writes": (
+        "permission denied|read-only file system|readonly database|unable to open database",
+        "If it was writing, that was from compiled code that cannot be redirected. "
+        "--allow-writes lets it change the real file.",
+    ),
+    "network": (
+        "connect|unreachable|resolv|resolution|offline|socket|permission denied",
+        "If it was making a connection, that was denied. --allow-network lets it, in every run.",
+    ),
+    "shadow": (
+        "no such file|not found|not exist|(cannot|can't|could not|unable to|failed to) (open|read|find)",
+        "If compiled code was reading a relative path, it sees only copies of small files: make it absolute.",
+    ),
+}
+"""What a failure may have to do with our guards, by the words in its error."""
 
 
 class Value(NamedTuple):
@@ -56,14 +69,19 @@ class Run:
         for event in self._events["refused"]:
             return [*self._frames(event), f"stopped because {event['reason']}"]
         for event in self._events["failed"]:
-            is_denied = "Permission denied" in event["error"]
             said = output if event["exited"] else []
-            return [*said, *self._frames(event), *event["error"].splitlines(), *[_DENIED] * is_denied]
+            return [*said, *self._frames(event), *event["error"].splitlines(), *self._hints(event["error"], output)]
         if status is None:
             return ["it took longer than --timeout allows"]
         if status < 0:
             return [*output, f"it was ended by signal {-status}"]
         return [*output, f"the interpreter ended with exit status {status}"] if status else []
+
+    def _hints(self, error: str, output: list[str]) -> list[str]:
+        # Another program's complaint is in the output.
+        text = "\n".join([error, *(output if "CalledProcessError" in error else [])])
+        in_force = {guard for event in self._events["guards"] for guard in event["names"]}
+        return [hint for guard, (words, hint) in _HINTS.items() if guard in in_force and re.search(words, text, re.I)]
 
     def _frames(self, event: Event) -> list[str]:
         shown = []

@@ -6,7 +6,7 @@ import builtins
 from importlib.machinery import SourceFileLoader
 from types import CodeType, SimpleNamespace
 
-from . import backstop, job, labels, native, program, redirection, scores, splits
+from . import backstop, databases, job, labels, native, network, program, redirection, scores, splits
 from .imports import after_import
 
 
@@ -14,7 +14,8 @@ def install() -> None:
     job.load()
     redirection.install()
     backstop.install()
-    after_import("sqlite3.dbapi2", redirection.patch_sqlite)
+    databases.install()
+    network.install()
     after_import("sklearn.model_selection", splits.patch_splitters)
     SourceFileLoader.get_code = _get_code  # type: ignore[method-assign, assignment]
     vars(builtins)["__leakcheck__"] = SimpleNamespace(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import random
+import signal
 import sys
 from types import FrameType
 from typing import Any, Callable, NoReturn  # noqa: UP035 (Python 3.8 cannot subscript the other Callable)
@@ -17,10 +18,6 @@ FOLDER = os.environ["LEAKCHECK_MEASURE_FOLDER"]
 settings: dict[str, Any] = {}
 
 _LIBRARY_FOLDERS = (os.path.dirname(os.__file__) + os.sep, os.path.dirname(__file__) + os.sep, "<")
-
-
-class Refused(BaseException):
-    """Not an `Exception`, so that the program's own handlers let it through."""
 
 
 def load() -> None:
@@ -60,6 +57,9 @@ def log(kind: str, **facts: object) -> None:
         file.write(json.dumps({"kind": kind, "stack": stack(), **facts}).encode() + b"\n")
 
 
-def refuse(reason: str, can_be_allowed: bool = True) -> NoReturn:
-    log("refused", reason=f"{reason}; --allow-writes lets it, in every run" if can_be_allowed else reason)
-    raise Refused(reason)
+def refuse(reason: str, flag: str | None = None) -> NoReturn:
+    """Ends the run. An exception could be caught and retried, or leave a pool waiting for its worker."""
+    log("refused", reason=f"{reason}; {flag} lets it, in every run" if flag else reason)
+    if sys.platform != "win32":
+        os.killpg(0, signal.SIGKILL)  # The run has a session of its own.
+    os._exit(1)

@@ -6,10 +6,11 @@ import os
 import re
 from typing import Any
 
-from . import job, overlay, redirection
+from . import job, network, overlay, redirection
 from .job import Function
 
 _URL = re.compile(r"[a-zA-Z][\w+.-]+://")
+_REMOTE = re.compile(r"(?:https?|s?ftp|s3a?|gc?s|az|abfss?|hdfs)://(?:[^/]*@)?([^/?#]*)")
 
 
 def redirected(number: int, function: Function) -> Function:
@@ -34,7 +35,7 @@ def redirected(number: int, function: Function) -> Function:
 
 
 def _for_reading(path: str) -> str:
-    return path if _URL.match(path) else str(redirection.for_reading(path))
+    return _checked_url(path) if _URL.match(path) else str(redirection.for_reading(path))
 
 
 def _for_writing(path: str, mode: str) -> str:
@@ -45,5 +46,11 @@ def _for_writing(path: str, mode: str) -> str:
             os.makedirs(overlay.shadow(folder))
         return str(redirection.for_writing(path, not mode.startswith("w")))
     if not job.settings["allow_writes"]:
-        job.refuse("it writes to a URL")
-    return path
+        job.refuse("it writes to a URL", "--allow-writes")
+    return _checked_url(path)
+
+
+def _checked_url(url: str) -> str:
+    if not job.settings["allow_network"] and (remote := _REMOTE.match(url)):
+        network.refuse(remote[1])
+    return url

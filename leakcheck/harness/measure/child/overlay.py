@@ -19,6 +19,7 @@ from . import job
 LARGEST_COPY = 256_000_000
 _SHADOWS = os.path.join(job.FOLDER, "files")
 _DELETIONS = os.path.join(_SHADOWS, "deleted")
+_VISITS = os.path.join(_SHADOWS, "visited")
 _TREE = os.path.join(_SHADOWS, "tree")
 _MOST_LINKS = 40
 
@@ -63,7 +64,7 @@ def shadow(path: str) -> str:
     return os.path.normpath(os.path.join(_TREE, drive.encode().hex() or "root", rest.lstrip(os.sep)))
 
 
-def _outside_shadows(path: str) -> str:
+def outside_shadows(path: str) -> str:
     if not path.startswith(_TREE + os.sep):
         return path
     drive, _, rest = path[len(_TREE) + 1 :].partition(os.sep)
@@ -76,23 +77,32 @@ def meant(path: str, follow: bool = True) -> str:
     if not follow and name not in ("", ".", ".."):
         return os.path.join(meant(folder or "."), name)
     for _ in range(_MOST_LINKS):
-        found = _outside_shadows(os.path.realpath(path))
-        found = _outside_shadows(os.path.realpath(shadow(found)))
+        found = outside_shadows(os.path.realpath(path))
+        found = outside_shadows(os.path.realpath(shadow(found)))
         if found == path:
             return found
         path = found
     raise error(errno.ELOOP, path)
 
 
-def _deletion_mark(path: str) -> str:
-    return os.path.join(_DELETIONS, hashlib.sha256(os.fsencode(path)).hexdigest())
+def _mark(kind: str, path: str) -> str:
+    return os.path.join(kind, hashlib.sha256(os.fsencode(path)).hexdigest())
+
+
+def is_first_visit(path: str) -> bool:
+    """True once in a run, for all its processes."""
+    try:
+        os.makedirs(_mark(_VISITS, path))
+    except FileExistsError:
+        return False
+    return True
 
 
 def _is_deleted(path: str) -> bool:
     if not os.path.isdir(_DELETIONS):
         return False
     parent = os.path.dirname(path)
-    return os.path.exists(_deletion_mark(path)) or (parent != path and _is_deleted(parent))
+    return os.path.exists(_mark(_DELETIONS, path)) or (parent != path and _is_deleted(parent))
 
 
 def readable(path: str) -> str:
@@ -114,14 +124,14 @@ def writable(path: str, keep_content: bool) -> str:
     if not os.path.isdir(readable(os.path.dirname(path))):
         raise error(errno.ENOENT, path)
     os.makedirs(copy if os.path.isdir(source) else os.path.dirname(copy), exist_ok=True)
-    if keep_content and source != copy and os.path.isfile(source):
-        _copy_file(source, copy)
+    if source != copy and os.path.isfile(source):
+        _copy_file(source if keep_content else os.devnull, copy)
     return copy
 
 
 def _copy_file(source: str, copy: str) -> None:
     if os.path.getsize(source) > LARGEST_COPY:
-        job.refuse(f"it would change {source}, which is too large to copy (over {LARGEST_COPY // 10**6} MB)", False)
+        job.refuse(f"it would change {source}, which is too large to copy (over {LARGEST_COPY // 10**6} MB)")
     shutil.copyfile(source, copy)
 
 
@@ -152,7 +162,7 @@ def delete(path: str) -> None:
         os.remove(copy)
     if os.path.lexists(path):
         os.makedirs(_DELETIONS, exist_ok=True)
-        open(_deletion_mark(path), "w").close()
+        open(_mark(_DELETIONS, path), "w").close()
 
 
 def move(source: str, destination: str) -> None:

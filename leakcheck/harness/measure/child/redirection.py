@@ -12,14 +12,14 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from . import overlay
+from . import overlay, working_folder
 from .job import Function
 
 WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
-_PATH_KEYWORDS = ("path", "file", "src")
+_PATH_KEYWORDS = ("path", "file", "src", "database", "fd")
 
 
-class _Patch:
+class Patch:
     """Not a function, because older `pathlib`s keep these as class attributes, where a function would bind."""
 
     def __init__(self, module: Any, name: str, replacement: Function) -> None:
@@ -33,6 +33,8 @@ class _Patch:
         if not arguments:
             arguments = tuple(keywords.pop(name) for name in _PATH_KEYWORDS if name in keywords)
         path = arguments[0] if arguments else "." if self.__name__ in ("listdir", "scandir") else None
+        if isinstance(path, int) and not overlay.state.is_unpatched and self._replacement is _set_metadata:
+            return _set_metadata_by_descriptor(self._original, *arguments, **keywords)
         if overlay.state.is_unpatched or not isinstance(path, (str, bytes, os.PathLike)) or path in ("", b""):
             return self._original(*arguments, **keywords)
         if keywords.get("dir_fd") is not None:
@@ -101,6 +103,21 @@ def _set_metadata(original: Function, path: Any, *rest: Any, **keywords: Any) ->
     place = overlay.readable(overlay.meant(os.fsdecode(path), keywords.get("follow_symlinks", True)))
     if overlay.is_ours(place):
         original(place, *rest, **keywords)
+    else:
+        os.lstat(place)  # `Path.touch` makes the file only if this fails.
+
+
+def _set_metadata_by_descriptor(original: Function, descriptor: int, *rest: Any, **keywords: Any) -> None:
+    """A descriptor that was opened for reading may be a real file's."""
+    with overlay.unpatched():
+        if overlay.is_ours(os.path.realpath(f"/dev/fd/{descriptor}")):
+            original(descriptor, *rest, **keywords)
+
+
+def _access(original: Function, path: Any, mode: int, **keywords: Any) -> bool:
+    """To the kernel the real disk may be read-only, yet the program can write."""
+    place = for_reading(path, keywords.get("follow_symlinks", True))
+    return original(place, mode & ~os.W_OK, **keywords) and (not mode & os.W_OK or bool(os.stat(place).st_mode & 0o222))
 
 
 def _new_place(path: Any) -> str:
@@ -189,44 +206,25 @@ class _Listing:
 
 def _scan(original: Function, path: Any) -> Any:
     is_plain = overlay.is_untouched() or overlay.is_listed_as_it_is(overlay.meant(os.fsdecode(path)))
-    return original(for_reading(path)) if is_plain else _Listing(os.fspath(path))
+    return original(path) if is_plain and for_reading(path) is path else _Listing(os.fspath(path))
 
 
 def _list(original: Function, path: Any) -> list[Any]:
     return [entry.name for entry in _scan(os.scandir, path)]
 
 
-def _connect(original: Function, path: Any, *rest: Any, **keywords: Any) -> Any:
-    """SQLite writes through its own code. A database that is too large to copy is opened read-only."""
-    from pathlib import Path
-    from urllib.parse import unquote, urlsplit
-
-    name = os.fsdecode(path)
-    if name == ":memory:" or (keywords.get("uri") and any(word in name for word in ("mode=ro", "memory"))):
-        return original(path, *rest, **keywords)
-    if keywords.get("uri") and name.startswith("file:"):
-        name = unquote(urlsplit(name).path)
-    found = overlay.readable(overlay.meant(name))
-    if not overlay.is_ours(found) and os.path.isfile(found) and os.path.getsize(found) > overlay.LARGEST_COPY:
-        return original(f"{Path(found).as_uri()}?mode=ro", *rest, **{**keywords, "uri": True})
-    if not overlay.is_ours(found) and os.path.isfile(f"{found}-wal"):
-        for_writing(f"{found}-wal", True)
-    return original(for_writing(name, True), *rest, **keywords)
-
-
-def patch_sqlite(module: Any) -> None:
-    module.connect = _Patch(module, "connect", _connect)
-
-
 def install() -> None:
-    builtins.open = io.open = _Patch(io, "open", _open)
-    shutil.rmtree = _Patch(shutil, "rmtree", _remove_tree)  # type: ignore[assignment]
+    builtins.open = io.open = Patch(io, "open", _open)
+    shutil.rmtree = Patch(shutil, "rmtree", _remove_tree)  # type: ignore[assignment]
+    working_folder.install()
     replacements: dict[str, Function] = {
         "open": _open_descriptor,
-        "stat access chdir listxattr getxattr": partial(_inspect, True),
+        "stat listxattr getxattr": partial(_inspect, True),
+        "access": _access,
+        "chdir": working_folder.change,
         "lstat readlink": partial(_inspect, False),
         "truncate": _truncate,
-        "chmod chown lchmod lchown utime chflags setxattr removexattr": _set_metadata,
+        "chmod fchmod lchmod chown fchown lchown utime chflags lchflags setxattr removexattr": _set_metadata,
         "mkdir mkfifo mknod": _create,
         "symlink": _symlink,
         "link": _link,
@@ -239,4 +237,4 @@ def install() -> None:
     for names, replacement in replacements.items():
         for name in names.split():
             if hasattr(os, name):
-                setattr(os, name, _Patch(os, name, replacement))
+                setattr(os, name, Patch(os, name, replacement))

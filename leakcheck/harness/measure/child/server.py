@@ -11,7 +11,10 @@ import sys
 from contextlib import suppress
 from importlib import import_module
 
-from . import backstop, job, program
+from . import job, program, working_folder
+
+if sys.platform == "linux":
+    from . import kernel
 
 
 def serve() -> None:
@@ -19,13 +22,27 @@ def serve() -> None:
     nowhere = os.open(os.devnull, os.O_RDWR)
     os.dup2(nowhere, 0)
     os.dup2(nowhere, 1)
-    backstop.confine()
     sys.path[:] = [os.path.dirname(job.settings["entry"]), *filter(None, sys.path)]
+    are_writes_denied = False
     if sys.platform == "linux":
+        are_writes_denied = kernel.confine()
+        kernel.end_with_parent()
         _preload()
         if not _fork_on_request(requests, answers):
             return
+        kernel.end_with_parent()
         job.load()
+    # Or a process that the program leaves behind would hold them open.
+    os.close(requests)
+    os.close(answers)
+    guards = {
+        "writes": are_writes_denied,
+        "shadow": not are_writes_denied and not job.settings["allow_writes"],
+        "network": not job.settings["allow_network"],
+    }
+    job.log("guards", names=[name for name in guards if guards[name]])
+    if guards["shadow"]:
+        working_folder.leave_the_real_one()
     program.run()
 
 
@@ -41,8 +58,6 @@ def _fork_on_request(requests: int, answers: int) -> bool:
     while os.read(requests, 1):
         process = os.fork()
         if not process:
-            os.close(requests)
-            os.close(answers)
             return True
         status = os.waitpid(process, 0)[1]
         code = -os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)
