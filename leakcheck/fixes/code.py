@@ -258,6 +258,8 @@ class Code:
         return any(isinstance(each, tree.Run) or "*" in _meanings(each) for each in between)
 
     def _imported(self, name: str, at: tree.Node) -> str:
+        if not any(map(_meanings, self.bindings.binding(name))):
+            return ""
         meanings = {_meanings(each).get(name, "") for each in self.bindings.reaching(name, at)}
         return meanings.pop() if len(meanings) == 1 else ""
 

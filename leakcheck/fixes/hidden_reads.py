@@ -20,15 +20,8 @@ class HiddenReads:
 
     def __contains__(self, name: str) -> bool:
         if name not in self._found:
-            self._found[name] = self._reflects() or self._is_written_more_often(name)
+            self._found[name] = any(map(_reflects, self._bindings.parents)) or self._is_written_more_often(name)
         return self._found[name]
-
-    def _reflects(self) -> bool:
-        for calls in self._bindings.calls.values():
-            for call in calls:
-                if called(call) in (("eval", "exec") if call.arguments else ("locals", "globals", "vars")):
-                    return True
-        return False
 
     def _is_written_more_often(self, name: str) -> bool:
         nodes = [each for each in self._bindings.parents if isinstance(each, tree.Name) and each.name == name]
@@ -49,3 +42,11 @@ def _offsets(cell: Cell, name: str) -> Iterator[int]:
         is_string = token[-1] in "'\"" and token[0] != "#"
         if in_string.search(token) if is_string else token == name and before != "." and after != "=":
             yield offset
+
+
+def _reflects(node: tree.Node) -> bool:
+    if isinstance(node, tree.Call):
+        return called(node) in (("eval", "exec") if node.arguments else ("locals", "globals", "vars", "dir"))
+    if isinstance(node, tree.Subscript):
+        return getattr(node.owner, "name", "") == "modules"
+    return isinstance(node, tree.Attribute) and node.name in ("f_locals", "f_globals", "user_ns")

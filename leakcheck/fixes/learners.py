@@ -107,7 +107,10 @@ def learner(code: Code, call: tree.Node) -> Learner:
 
 def transforms_target(code: Code, constructor: tree.Call | None) -> bool:
     """Whether `fit_transform` gives a pair, where `transform` gives one table."""
-    parts = constructors_within(code, constructor) if constructor else ()
+    if not constructor:
+        return False
+    is_chain = code.libraries.role(constructor) in ("pipeline", "union")
+    parts = constructors_within(code, constructor) if is_chain else [constructor]
     return any(code.libraries.option(part, "transforms_target") for part in parts)
 
 
@@ -191,6 +194,7 @@ def _require_applicable(code: Code, constructor: tree.Call) -> None:
     copies = argument(constructor, None, "copy")
     require(not copies or constant(copies) is True, "it overwrites its input")
     require(not argument(constructor, None, "prefit", "warm_start"), "it depends on what came before")
+    require(all(constant(value) != "precomputed" for _, value in constructor.keywords), "its columns are rows too")
     require(not is_spread(constructor), "its settings are not known")
 
 

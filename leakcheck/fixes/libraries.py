@@ -38,7 +38,7 @@ class Libraries:
             yield from () if self._bindings.binding(node.name) else knowledge.function(self._unbound(node.name))
         else:
             yield from knowledge.data_method("pandas", node.name, not is_called)
-            yield from knowledge.object_method("sklearn", ("estimator",), node.name, not is_called)
+            yield from knowledge.object_method("sklearn", ("estimator", "file"), node.name, not is_called)
 
     def _unbound(self, name: str) -> str:
         stars = (each.module for each in self._bindings.binding("*") if isinstance(each, tree.ImportFrom))

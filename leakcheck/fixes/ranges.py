@@ -18,17 +18,19 @@ _VALUELESS = {"length", "dimensions", "labels", "index", "fit", "predict", "scor
 _APPLYING = ("apply", "aggregate", "pipe", "map")
 
 
-def sets_bounds(code: Code, step: Learner) -> bool:
+def require_bounds_unneeded(code: Code, step: Learner, start: tree.Node, *names: str) -> None:
+    """Where the step maps the extremes to fixed bounds, so does whatever else its object transforms."""
     parts = constructors_within(code, step.constructor) if step.constructor else ()
-    return any(code.libraries.option(part, "bounds") for part in parts)
+    if any(code.libraries.option(part, "bounds") for part in parts):
+        require_any_range(code, start, *names, *([step.owner.name] if isinstance(step.owner, tree.Name) else []))
 
 
-def require_any_range(code: Code, start: tree.Node, names: Iterable[str] | None = None) -> None:
-    """After `start`, these names hold values out of range. By default, those that its statement assigns."""
+def require_any_range(code: Code, start: tree.Node, *names: str) -> None:
+    """From `start` on, these names hold values out of range. So does `start` itself, if it is an expression."""
     reach = _Reach(code, start, names)
     is_fitted = any(code.libraries.role(call) in _FITTING and reach.is_given(call) for call in reach.calls())
     for node in code.bindings.parents:
-        limited = code.libraries.option(node, "limited") if _is_reference(code, node) else None
+        limited = _limit(code, node)
         is_harmless = not limited or (limited == "fit" and not is_fitted) or not reach.may_meet(node)
         require(is_harmless, "something refuses values out of range")
     for statement in reach.statements:
@@ -37,10 +39,15 @@ def require_any_range(code: Code, start: tree.Node, names: Iterable[str] | None 
             require(not _may_need_range(code, reach, node), "something may refuse values out of range")
 
 
-def _is_reference(code: Code, node: tree.Node) -> bool:
-    """A call, or a function that is named without being called."""
-    is_callee = getattr(code.bindings.parents[node], "function", None) is node
-    return isinstance(node, tree.Call | tree.Name | tree.Attribute) and not is_callee
+def _limit(code: Code, node: tree.Node) -> object:
+    """Of a call, or of a function that is named without being called."""
+    parent, libraries = code.bindings.parents[node], code.libraries
+    if not isinstance(node, tree.Call | tree.Name | tree.Attribute) or getattr(parent, "function", None) is node:
+        return None
+    is_stored = getattr(parent, "value", None) is node or libraries.role(parent) == "stateless"
+    if is_stored and not isinstance(node, tree.Call) and code.qualified(node) and _is_undescribed(code, node):
+        return "rows"
+    return libraries.option(node, "limited")
 
 
 def _is_guard(statement: tree.Statement) -> bool:
@@ -63,12 +70,16 @@ def _may_need_range(code: Code, reach: _Reach, node: tree.Node) -> bool:
         return True
     is_applied = libraries.role(node) in _APPLYING
     functions = [node.function, *(each for each in node.arguments if is_applied)]
+    if is_applied and any(isinstance(code.bindings.value(each), tree.DictDisplay) for each in node.arguments):
+        return True
     return any(_is_undescribed(code, each) or _is_limited_by_name(code, each) for each in functions)
 
 
 def _is_undescribed(code: Code, function: tree.Expression) -> bool:
     name, entry = code.qualified(function), code.libraries.entry(function)
-    is_vague = not entry or (entry.is_wildcard and entry.role in ("passthrough", "rowwise"))
+    if isinstance(function, tree.Name) and not code.bindings.binding(function.name):
+        name = "" if code.bindings.binder(function) else function.name
+    is_vague = not entry or (entry.is_wildcard and entry.role in ("passthrough", "rowwise", "noise"))
     return bool(name) and is_vague and not code.libraries.knowledge.is_ignored(name)
 
 
@@ -81,12 +92,13 @@ def _is_limited_by_name(code: Code, function: tree.Expression) -> bool:
 class _Reach:
     """The names that may hold values out of range. Any other function may be handed such values."""
 
-    def __init__(self, code: Code, start: tree.Node, names: Iterable[str] | None) -> None:
+    def __init__(self, code: Code, start: tree.Node, names: Iterable[str]) -> None:
         self._code, self._bindings = code, code.bindings
-        self._start = start if names is None else None
+        self._start = start
+        self._around_start = set(code.bindings.ancestors(start))
         self._place = code.bindings.place(start)
         self._loops = set(code.bindings.loops(start))
-        self._held: set[Hashable] = {(name, None) for name in names or ()}
+        self._held: set[Hashable] = {(name, None) for name in names}
         self.statements = [each for each in code.bindings.places if not self._is_spent(each)]
         while new := {key for each in self.statements for key in self._written(each)} - self._held:
             self._held |= new
@@ -119,12 +131,9 @@ class _Reach:
             each = pending.pop()
             if each is self._start or (isinstance(each, tree.Name) and self._holds(each)):
                 return True
-            if self._code.libraries.role(each) not in _VALUELESS or self._is_start_within(each):
+            if self._code.libraries.role(each) not in _VALUELESS or each in self._around_start:
                 pending += children(each)
         return False
-
-    def _is_start_within(self, node: tree.Node) -> bool:
-        return self._start is not None and node in self._bindings.ancestors(self._start)
 
     def _holds(self, name: tree.Name) -> bool:
         scope, binder = self._bindings.place(name).scope, self._bindings.binder(name)
@@ -157,8 +166,21 @@ class _Reach:
         for name in filter(None, map(root, targets)):
             is_local = scope not in (None, self._place.scope) and name in targets
             yield (scope, name.name) if is_local else (name.name, self._column(name))
+            if name not in targets:
+                yield from ((alias, self._column(name)) for alias in self._aliases(name))
         if isinstance(statement, tree.Return) and isinstance(scope, tree.FunctionDef) and self._reads_outside(scope):
             yield scope.function.name, None
+
+    def _aliases(self, name: tree.Name) -> Iterator[str]:
+        """As after `name = table`, `table = name` or `for name in [train, test]`."""
+        for statement in self._bindings.places:
+            given = statement.value if isinstance(statement, tree.Assign) else None
+            if isinstance(statement, tree.For):
+                given = self._bindings.value(statement.iterable)
+            if isinstance(given, tree.Expression):
+                sides = [part for side in (*targets_of(statement), given) for part in _parts(side)]
+                names = [each.name for each in sides if isinstance(each, tree.Name)]
+                yield from names if name.name in names and len(names) == len(sides) else ()
 
     def _reads_outside(self, function: tree.FunctionDef) -> bool:
         """A call of any other function carries no more than its arguments do."""

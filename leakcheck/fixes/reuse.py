@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterator
 
 from leakcheck.fixes.code import Code
@@ -64,6 +65,8 @@ def is_repeatable(code: Code, node: tree.Expression) -> bool:
 
 
 def _is_pure(code: Code, call: tree.Call) -> bool:
+    if called(call) in code.bindings.functions:
+        return False
     if not (entry := code.libraries.entry(call)):
         # As `text.str.lower()`. A method of a bare name may be that of a reader or of a random generator.
         return isinstance(receiver(call), tree.Attribute | tree.Subscript | tree.Constant) or _is_on_item(code, call)
@@ -96,10 +99,20 @@ def _is_sequence(code: Code, node: tree.Expression, depth: int = 0) -> bool:
     match node:
         case tree.Display(kind="list" | "tuple") | tree.Comprehension(key=None):
             return code.text(node)[0] != "{"
-        case tree.Call() if code.libraries.role(node) in _MAKING_SEQUENCES or called(node).startswith("split"):
+        case tree.Call() if _makes_sequence(code, node):
             return True
     sources = list(_sources(code, node))
     return bool(sources) and all(each and _is_sequence(code, each, depth + 1) for each in sources)
+
+
+def _makes_sequence(code: Code, call: tree.Call) -> bool:
+    if called(call) in code.bindings.functions:
+        return False
+    if entry := code.libraries.entry(call):
+        # The standard library's readers and chains are lazy.
+        is_standard = code.qualified(call.function).partition(".")[0] in sys.stdlib_module_names
+        return entry.role in _MAKING_SEQUENCES and not is_standard
+    return bool(receiver(call)) and called(call) in ("split", "splitlines")
 
 
 def _sources(code: Code, node: tree.Expression) -> Iterator[tree.Expression | None]:

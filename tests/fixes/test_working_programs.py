@@ -75,6 +75,7 @@ FIXED = {
     # Names that are read where the tree does not show it
     "locals": SCALE + CV + 'print("{Z.shape}".format(**locals()))\n',
     "globals": SCALE + HOLD_OUT + 'print(globals()["Z"].shape)\n',
+    "frame": SCALE + CV + "import inspect\nprint(inspect.currentframe().f_locals['Z'])\n",
     "eval": SCALE + CV + 'print(eval("Z").shape)\n',
     "format specification": SCALE + CV + 'print(f"{1:{Z.shape[1]}}")\n',
     "query": SCALE + CV + 'print(df.query("a > @Z.max()"))\n',
@@ -83,8 +84,19 @@ FIXED = {
     "list of texts": 'texts = [each.lower() for each in df["text"]]\n' + COUNT + HOLD_OUT,
     "column of texts": 'texts = df["text"].str.lower()\n' + COUNT + CV,
     "texts from a helper": 'def load():\n    return list(df["text"]), 1\ntexts, _ = load()\n' + COUNT + CV,
+    "lines of a file": 'with open("data.csv") as file:\n    texts = file.readlines()[1:]\n' + COUNT + CV,
     # Projections that score the target too
+    "selection by PLS": "Z = RFECV(PLSRegression(1)).fit_transform(X, y)\n" + CV,
+    "PLS before the folds": "X = np.array(X)\nZ = PLSRegression(2).fit(X, y).transform(X)\n" + FOLDS,
     "PLS before a split": "Z = PLSRegression(2).fit(X, y).transform(X)\n" + HOLD_OUT,
+    # Pipelines that imbalanced-learn does not nest
+    "pipeline before a sampler's": PIPELINE
+    + "from imblearn.over_sampling import SMOTE\nimport imblearn.pipeline as ip\n"
+    + "Z = make_pipeline(StandardScaler()).fit_transform(X)\n"
+    + CV.replace("model", "ip.make_pipeline(SMOTE(), model)"),
+    "sampler before nested pipelines": PIPELINE
+    + "from imblearn.over_sampling import SMOTE\nZ, y = SMOTE().fit_resample(X, y)\n"
+    + CV.replace("model", "make_pipeline(make_pipeline(StandardScaler()), model)"),
     # Ranges that nothing depends on
     "root of a score": BOUND + HOLD_OUT + "print(np.sqrt(model.score(B, yb)), np.log(B.shape[1]))\n",
     "logarithm before": "X = np.log(X + 99)\n" + BY_HAND + HOLD_OUT,
@@ -123,6 +135,15 @@ REFUSED = {
     + COUNT.replace("texts", "list(texts)")
     + "Z = Z.toarray()\n"
     + HOLD_OUT,
+    "open file": 'texts = open("data.csv")\nnext(texts)\n' + COUNT + HOLD_OUT + "texts.close()\n",
+    "chain": 'from itertools import chain\ntexts = chain(df["text"][:9], df["text"][9:])\n' + COUNT + HOLD_OUT,
+    "reader": 'import csv\ntexts = csv.reader(df["text"])\n' + COUNT.replace("()", "(analyzer=list)") + HOLD_OUT,
+    "generator method": 'class Corpus:\n    def read(self):\n        yield from df["text"]\ntexts = Corpus().read()\n'
+    + COUNT
+    + CV,
+    "iterable object": 'class Corpus:\n    def __iter__(self):\n        return iter(df["text"])\ntexts = Corpus()\n'
+    + COUNT
+    + CV,
     "next batch": "batches = iter([X])\n" + SCALE.replace("X", "next(batches)") + CV + "print(Z)\n",
     "helper that edits": 'def take():\n    return df.pop("a").to_frame()\n'
     + SCALE.replace("X", "take()")
@@ -144,6 +165,25 @@ REFUSED = {
     # Values beyond the training rows' extremes
     "logarithm": BOUND + "Z = np.log(Z + 1e-6)\n" + HOLD_OUT,
     "logarithm around the step": "Z = np.log1p(MinMaxScaler().fit_transform(X))\n" + HOLD_OUT,
+    "fit apart from the transform": "s = MinMaxScaler()\ns.fit(X)\nZ = np.sqrt(s.transform(X))\n" + HOLD_OUT,
+    "scaler within a pipeline": PIPELINE
+    + BOUND.replace("MinMaxScaler()", "make_pipeline(MinMaxScaler())")
+    + "Z = np.sqrt(Z)\n"
+    + HOLD_OUT,
+    "extremes in names": "low, high = X.min(), X.max()\nZ = (X - low) / (high - low)\nZ = np.sqrt(Z)\n" + HOLD_OUT,
+    "shift in place": "Z = np.array(X, float)\nZ -= np.min(Z, axis=0)\nZ = np.log1p(Z)\n" + HOLD_OUT,
+    "column by column": 'for c in ["a", "b"]:\n    df[c] = df[c] - df[c].min()\nZ = np.log1p(df[["a", "b"]])\n'
+    + HOLD_OUT,
+    "through an alias": "Z = X.astype(float)\nW = Z\nW[:] = MinMaxScaler().fit_transform(W)\nZ = np.sqrt(Z)\n"
+    + HOLD_OUT,
+    "through a list": BOUND + "kept = []\nkept.append(Z)\nassert np.isfinite(np.sqrt(kept[0])).all()\n" + HOLD_OUT,
+    "logit": "from scipy.special import logit\n" + BOUND + "Z = logit(Z * 0.9 + 0.05)\n" + HOLD_OUT,
+    "function of a star import": "from numpy import *\n" + BOUND + "Z = arccos(Z * 0.9)\n" + HOLD_OUT,
+    "function under another name": "squash = np.arcsin\n" + BOUND + "Z = squash(Z * 0.9)\n" + HOLD_OUT,
+    "values looked up": COLUMN + 'df["a"] = df["a"].round().map({0: 1, 1: 2})\nZ = df[["a", "b"]]\n' + HOLD_OUT,
+    "returned to the caller": "def study():\n"
+    + "".join(f"    {line}\n" for line in (BOUND + HOLD_OUT).splitlines())
+    + "    return B\nmodel.predict(np.sqrt(study()))\n",
     "root after the split": BOUND + IMPORT + SPLIT + "A, B = np.sqrt(A), np.sqrt(B)\n" + SCORE,
     "root in the folds": "X = np.array(X)\n"
     + BOUND
@@ -168,6 +208,7 @@ REFUSED = {
     "factorisation": through("NMF(2)") + BOUND + CV,
     "Box-Cox": through('PowerTransformer(method="box-cox")') + BOUND.replace("()", "((1, 2))") + HOLD_OUT,
     "counts fitted on all rows": BOUND + HOLD_OUT + "final = MultinomialNB().fit(Z, y)\n",
+    "arcsine in the model": through("FunctionTransformer(np.arcsin)") + BOUND.replace("()", "((0, 0.9))") + CV,
     # Sizes
     "size in rows": 'print(cross_val_score(model, X, y, groups=df["c"], cv=ShuffleSplit(test_size=9)))\n',
 }
@@ -179,7 +220,7 @@ def run_program(path):
 
 def fix(name):
     """The findings that were there, and those that were fixed."""
-    run = Run.of_paths([name], Options(jobs=0, cache=False, select=["LC1", "LC403"]))
+    run = Run.of_paths([name], Options(jobs=0, cache=False, select=["LC1", "LC201", "LC403"]))
     findings = run.check().findings
     fixes = run.fixes(findings)
     assert findings and not any(each.write() for each in fixes)

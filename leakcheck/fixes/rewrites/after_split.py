@@ -7,7 +7,7 @@ from leakcheck.fixes.edits import Edit, UnsafeError, require
 from leakcheck.fixes.leaks import Leak
 from leakcheck.fixes.learners import RESAMPLING, Learner, Output, only_learner, other_uses, output, transforms_target
 from leakcheck.fixes.originals import original
-from leakcheck.fixes.ranges import require_any_range, sets_bounds
+from leakcheck.fixes.ranges import require_bounds_unneeded
 from leakcheck.fixes.reuse import require_reusable_input
 from leakcheck.fixes.shapes import argument, assigned_name
 from leakcheck.fixes.splits import next_hold_out
@@ -58,8 +58,7 @@ def _moved(code: Code, leak: Leak, may_stay: bool) -> list[Edit]:
     else:
         labels = f", {_training_labels(code, step, parts, statement)}" if step.target else ""
         name, lines = _object(code, step, made, statement, edits)
-        if sets_bounds(code, step):
-            require_any_range(code, statement, [test])
+        require_bounds_unneeded(code, step, statement, test)
         is_apart = transforms_target(code, step.constructor)
         fitted = f"fit({train}{labels}).transform({train})" if is_apart else f"fit_transform({train}{labels})"
         lines += [

@@ -6,7 +6,7 @@ from leakcheck.fixes.code import Code
 from leakcheck.fixes.edits import Edit, UnsafeError, require
 from leakcheck.fixes.leaks import Leak
 from leakcheck.fixes.learners import RESAMPLING, only_learner, other_uses, output
-from leakcheck.fixes.ranges import require_any_range, sets_bounds
+from leakcheck.fixes.ranges import require_bounds_unneeded
 from leakcheck.fixes.reuse import require_reusable_input
 from leakcheck.fixes.shapes import called
 from leakcheck.fixes.splits import cuts
@@ -18,8 +18,7 @@ def rewrite(code: Code, leak: Leak) -> list[Edit]:
     require(step.method not in RESAMPLING and all(each.kind != "encoder" for each in leak.steps), "rows matter to it")
     require_reusable_input(code, step)
     made = output(code, step)
-    if sets_bounds(code, step):
-        require_any_range(code, made.statement, made.names)
+    require_bounds_unneeded(code, step, made.statement, *made.names)
     bindings, result = code.bindings, made.names[0]
     loop, split, training = _loop(code, leak)
     require(bindings.precedes(made.statement, loop), "the step may not have run")

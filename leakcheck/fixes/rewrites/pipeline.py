@@ -9,7 +9,7 @@ from leakcheck.fixes.edits import Edit, UnsafeError, require
 from leakcheck.fixes.leaks import Leak
 from leakcheck.fixes.learners import RESAMPLING, Learner, Output, only_learner, other_uses, output, transforms_target
 from leakcheck.fixes.originals import original
-from leakcheck.fixes.ranges import require_any_range, sets_bounds
+from leakcheck.fixes.ranges import require_bounds_unneeded
 from leakcheck.fixes.reuse import require_reusable_input, suits_any_rows
 from leakcheck.fixes.searches import PREFIX, Search, prefixed
 from leakcheck.fixes.shapes import argument, called, is_spread, mentions
@@ -34,8 +34,7 @@ def rewrite(code: Code, leak: Leak) -> list[Edit]:
     uses = [use for name in made.names for use in code.bindings.uses(name, made.statement)]
     calls = [call for use in uses if use.name == made.names[0] and (call := _validation(code, use))]
     require(calls, "the result is not cross-validated as it is")
-    if sets_bounds(code, step):
-        require_any_range(code, made.statement, [])
+    require_bounds_unneeded(code, step._replace(owner=None), made.statement)
     with suppress(UnsafeError):
         return _Rewriting(code, step, made, stays=False).edits_for(calls, uses)
     # The line stays for what else reads the table or the fitted object, such as a final fit.
@@ -169,7 +168,8 @@ class _Rewriting:
         library = "imblearn" if self._resamples else "sklearn"
         if named:
             first = f'("{self._step_name(model)}", {first})'
-        if (steps := _steps(code, model, named)) and isinstance(model, tree.Call):
+        steps = _steps(code, model, named)
+        if steps and isinstance(model, tree.Call) and not self._would_nest(model, steps):
             if self._resamples and not code.qualified(model.function).startswith(library):
                 edits.append(code.replace(model.function, self._import(library, called(model), model)))
             edits.append(code.prepend(steps[0], f"{first}, "))
@@ -178,6 +178,13 @@ class _Rewriting:
         opening, closing = (f'{maker}([{first}, ("{PREFIX}", ', ")])") if named else (f"{maker}({first}, ", ")")
         edits += [code.prepend(model, opening), code.append(model, closing)]
         return True
+
+    def _would_nest(self, model: tree.Call, steps: list[tree.Expression]) -> bool:
+        """imbalanced-learn takes a pipeline only as the last step of another."""
+        code = self._code
+        is_strict = self._resamples or not code.qualified(model.function).startswith("sklearn")
+        earlier = [self._step.constructor, *(code.bindings.value(each) for each in _without_names(steps[:-1]))]
+        return is_strict and any(each and code.libraries.role(each) == "pipeline" for each in earlier)
 
     def _import(self, library: str, name: str, at: tree.Node) -> str:
         return self._code.imported(f"{library}.pipeline", name, at, self._edits)
@@ -189,6 +196,10 @@ class _Rewriting:
         while name in ("", PREFIX, "steps", "memory", "verbose") or f'"{name}"' in taken or f"'{name}'" in taken:
             name += "_step" if name else "step"
         return name
+
+
+def _without_names(steps: list[tree.Expression]) -> list[tree.Expression]:
+    return [each.items[-1] if isinstance(each, tree.Display) else each for each in steps]
 
 
 def _steps(code: Code, model: tree.Expression, named: bool) -> list[tree.Expression]:

@@ -6,7 +6,7 @@ from leakcheck.fixes.code import Code
 from leakcheck.fixes.edits import Edit, UnsafeError, require
 from leakcheck.fixes.leaks import Leak
 from leakcheck.fixes.learners import Learner, learner, method_call, only_learner
-from leakcheck.fixes.ranges import require_any_range, sets_bounds
+from leakcheck.fixes.ranges import require_bounds_unneeded
 from leakcheck.fixes.shapes import assigned_name, called, root
 from leakcheck.record.events import Step
 from leakcheck.record.provenance import Marks, Origin
@@ -24,8 +24,7 @@ def rewrite(code: Code, leak: Leak) -> list[Edit]:
     require(_settings(code, first) == _settings(code, again), "the two objects differ")
     require(_picked_columns(code, first) == _picked_columns(code, again), "the two tables have different columns")
     require(not _is_narrowed_later(code, first), "the training table has more columns")
-    if sets_bounds(code, again):
-        require_any_range(code, again.call)
+    require_bounds_unneeded(code, again, again.call)
     edits: list[Edit] = []
     fitted = _fitted_object(code, first, again, edits)
     is_same_object = isinstance(again.owner, tree.Name) and again.owner.name == fitted

@@ -9,7 +9,7 @@ from leakcheck.fixes.code import Code
 from leakcheck.fixes.edits import Edit, UnsafeError, require
 from leakcheck.fixes.leaks import Leak
 from leakcheck.fixes.learners import only_learner
-from leakcheck.fixes.ranges import require_any_range, sets_bounds
+from leakcheck.fixes.ranges import require_bounds_unneeded
 from leakcheck.fixes.reuse import is_table, require_reusable_input
 from leakcheck.fixes.statistics import statistic
 from leakcheck.fixes.training_rows import Wanted, training_rows
@@ -24,8 +24,7 @@ def of_learner(code: Code, leak: Leak) -> list[Edit]:
     require("model" not in kinds or leak.key.code == "LC101", "it is a model")
     require("encoder" not in kinds or not is_applied, "it encodes its own rows differently")
     require_reusable_input(code, step)
-    if sets_bounds(code, step):
-        require_any_range(code, step.call)
+    require_bounds_unneeded(code, step, step.call)
     edits: list[Edit] = []
     tables = [step.data, *([step.target] if step.target else [])]
     names = training_rows(code, leak, [Wanted(table, [table]) for table in tables], edits)
