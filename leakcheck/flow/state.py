@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from leakcheck.flow.domain.data import Data, Unknown
-from leakcheck.flow.domain.objects import Closure, Scope
+from leakcheck.flow.domain.objects import Closure, Estimator, Scope
 from leakcheck.flow.domain.values import Items, Value
 from leakcheck.flow.journal import Journal
 from leakcheck.knowledge import Knowledge
@@ -26,6 +26,7 @@ BUDGET = 400_000
 """Statements and calls for one program. The largest in the labelled corpus takes about 5,000."""
 
 T = TypeVar("T")
+V = TypeVar("V", bound=Value)
 
 
 class OutOfBudgetError(Exception):
@@ -114,17 +115,26 @@ class State:
         self.serial += 1
         return Moment(self.site(), self.serial, self.arms, self.loops, self.script != self.entry.path)
 
-    def bind(self, store: dict[Any, Value], key: Hashable, value: Value) -> None:
+    def bind(self, store: dict[Any, Value], key: Hashable, value: Value | None) -> None:
+        """None empties the place."""
         if self.journal:
-            self.journal.note_binding(store, key)
-        store[key] = value
+            self.journal.note_place(store, key)
+        if value is None:
+            store.pop(key, None)
+        else:
+            store[key] = value
+
+    def edit(self, value: V) -> V:
+        """Comes before every change to a value, so that the other arms of a branch do not see it."""
+        if self.journal:
+            for each in (value, *(value.weights if isinstance(value, Estimator) else ())):
+                self.journal.note(each)
+        return value
 
     @contextmanager
     def changing(self, data: Data) -> Iterator[Data]:
-        """Every edit of a table in place goes through here, so that branches and owners see it."""
-        if self.journal:
-            self.journal.note_table(data)
-        yield data
+        """An edit of a table in place, which reaches the table that it is a column of."""
+        yield self.edit(data)
         if data.owner and not data.indexer:
             table, name = data.owner
             with self.changing(table):

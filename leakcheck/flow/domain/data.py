@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Self
 
 from leakcheck.flow.domain.objects import Estimator
 from leakcheck.flow.domain.values import Value
@@ -46,6 +46,7 @@ class Window(NamedTuple):
 class Data(Value):
     """Numbers of any shape: a `Table`, something `Rowless`, or an `Unknown`. Its rows and form decide which."""
 
+    stores = ("columns", "members")
     form: Form = "array"
     library = ""
     name: Hashable = None
@@ -116,6 +117,10 @@ class Data(Value):
         owner, state = self.owner, other.derive().__dict__
         self.__class__, self.__dict__ = type(other), state
         self.owner = owner
+
+    def version(self) -> Self:
+        self._owns_columns = False
+        return super().version()
 
     def marks(self, depth: int = 0) -> Marks:
         if not self.columns and not self.dropped and not self.widenings:

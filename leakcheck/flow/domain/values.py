@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple, Self
 
 from leakcheck.record.amounts import Amount
 from leakcheck.record.places import Loop
@@ -25,9 +25,18 @@ _DEEPEST = 5
 
 class Value:
     own: Marks = NO_MARKS
+    stores: tuple[str, ...] = ()
+    """The fields that the journal follows key by key, as it does a scope's names."""
 
     def children(self) -> list[Value]:
         return []
+
+    def version(self) -> Self:
+        """As it is now, whatever is done to it later."""
+        twin = object.__new__(type(self))
+        state = vars(self).items()
+        twin.__dict__ = {k: v.copy() if type(v) in (list, dict) and k not in self.stores else v for k, v in state}
+        return twin
 
     def marks(self, depth: int = 0) -> Marks:
         if depth > _DEEPEST or not (children := self.children()):
@@ -114,6 +123,8 @@ class Items(Value):
 
 class Mapping(Value):
     """A dict. `others` are the entries whose keys are not known."""
+
+    stores = ("entries",)
 
     def __init__(self, entries: dict[Hashable, Value] | None = None) -> None:
         self.entries = entries or {}

@@ -165,6 +165,8 @@ def _holds(call: Invocation, slot: str, wanted: list[object]) -> bool:
 def _apply(call: Invocation) -> Value:
     run = call.run
     node = run.node
+    if call.receiver:
+        run.edit(call.receiver)
     result = EFFECTS[call.entry.role](call)
     run.node = node
     if run.watches_columns:

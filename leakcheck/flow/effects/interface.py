@@ -66,7 +66,7 @@ def get_attribute(run: Interpreter, owner: Value, name: str) -> Value:
 
 def set_attribute(run: Interpreter, owner: Value, name: str, value: Value) -> None:
     if type(owner) is Estimator:
-        owner.settings[name] = value
+        run.edit(owner).settings[name] = value
         owner.own |= frozenset(events(value.marks(), Choice))
         dispatch.set_attribute(run, owner, name, value)
     elif isinstance(owner, Data) and name == "columns":

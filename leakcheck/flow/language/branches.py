@@ -8,7 +8,7 @@ from functools import partial
 from leakcheck.flow.domain.data import Data
 from leakcheck.flow.domain.joins import join
 from leakcheck.flow.domain.values import Value
-from leakcheck.flow.journal import Exit, Journal
+from leakcheck.flow.journal import Exit, Journal, Place, reconcile
 from leakcheck.flow.language.interpreter import Interpreter
 
 _MILDEST_FIRST: tuple[Exit, ...] = (None, "continue", "break", "return", "raise")
@@ -58,14 +58,25 @@ def either(run: Interpreter, choices: Sequence[Callable[[], Value]], branch: Has
 
 def _merge(run: Interpreter, journals: list[Journal]) -> None:
     going_on = [journal for journal in journals if journal.exit != "return"] or journals
-    for place, (store, key, before) in {p: b for journal in journals for p, b in journal.bindings.items()}.items():
+    places = {place: each for journal in journals for place, each in journal.overwritten.items()}
+    left = {}
+    for place, (store, _, before) in places.items():
         # An arm that returned has no more use for the function's own variables.
-        relevant = going_on if store is run.scope.names else journals
-        if values := [value for journal in relevant if (value := journal.bound.get(place, before)) is not None]:
-            run.bind(store, key, join(values))
-    for data in {data: None for journal in journals for data in journal.edited}:
-        joined = join([journal.edited.get(data, data) for journal in going_on])
-        if isinstance(joined, Data) and joined is not data:
-            if run.journal:
-                run.journal.note_table(data)
-            data.become(joined)
+        left[place] = _left_in(place, before, going_on if store is run.scope.names else journals)
+    for value in {value: None for journal in journals for value in journal.edited}:
+        reconcile(run.edit(value), journals)
+    for place, (store, key, _) in places.items():
+        run.bind(store, key, join(left[place]) if left[place] else None)
+
+
+def _left_in(place: Place, before: Value | None, journals: list[Journal]) -> list[Value]:
+    """What each arm left in a place. Different tables are taken as they were in their own arms."""
+    found = [(journal, journal.bound.get(place) if place in journal.overwritten else before) for journal in journals]
+    held = [(journal, value) for journal, value in found if value is not None]
+    if all(value is held[0][1] for _, value in held):
+        return [value for _, value in held[:1]]
+    return [(j.edited.get(value) or value.version()) if _is_edited(value, journals) else value for j, value in held]
+
+
+def _is_edited(value: Value, journals: list[Journal]) -> bool:
+    return isinstance(value, Data) and any(value in journal.edited for journal in journals)

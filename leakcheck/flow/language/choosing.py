@@ -131,7 +131,7 @@ def watch_comparison(run: Interpreter, tested: Marks) -> Callable[[list[Journal]
     def review(journals: list[Journal]) -> None:
         written = [(journal, place, value) for journal in journals for place, value in journal.bound.items()]
         keeps_score = any(
-            journal.bindings[place].before is not None
+            journal.overwritten[place].before is not None
             and not value.marks().isdisjoint(scores)
             and not isinstance(value, Items)
             for journal, place, value in written

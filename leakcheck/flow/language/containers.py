@@ -23,12 +23,14 @@ _CASES = ("lower", "upper", "strip", "lstrip", "rstrip", "title")
 
 
 def put(run: Interpreter, mapping: Mapping, key: Value, value: Value, fresh: bool = False) -> None:
+    if not fresh:
+        run.edit(mapping)
     if type(key) is Const and key.is_exact():
         if fresh:
             mapping.entries[key.value] = value
         else:
+            mapping.exact = mapping.exact and (key.value in mapping.entries or not (run.arms or run.repeats()))
             run.bind(mapping.entries, key.value, value)
-            mapping.exact = mapping.exact and not run.arms and not run.repeats()
     else:
         # A loop that runs again writes the same entries again.
         writer = run.node, next((loop for loop in reversed(run.loops) if not loop.unrolled), None)
@@ -43,6 +45,7 @@ def put(run: Interpreter, mapping: Mapping, key: Value, value: Value, fresh: boo
 
 
 def update(run: Interpreter, mapping: Mapping, source: Value) -> None:
+    run.edit(mapping)
     if type(source) is Mapping:
         for key, value in source.pairs():
             put(run, mapping, key, value)
@@ -86,11 +89,12 @@ def _one_of(run: Interpreter, candidates: list[Value], key: Value) -> Value:
 
 def call_on_items(run: Interpreter, items: Items, name: str, arguments: Arguments) -> Value:
     given = arguments.positional[-1] if arguments.positional else NONE
+    run.edit(items)
     if name in ("append", "add", "insert", "extend", "update"):
         added = elements(run, given) if name in ("extend", "update") else Items([given])
-        items.exact = items.exact and added.exact and not run.repeats(items.born) and not _is_conditional(run, items)
+        items.exact = items.exact and added.exact and not run.repeats(items.born)
         items.own |= run.guard | added.own
-        if not items.exact and name == "append":
+        if name == "append" and (not items.exact or (run.journal and run.journal.began > items.born)):
             added.items = [run.libraries.appended(run, items, by_row.collected(run, given))]
         position = arguments.positional[0] if name == "insert" and arguments.positional else None
         start = position.value if type(position) is Const and type(position.value) is int else len(items.items)
@@ -115,10 +119,6 @@ def call_on_items(run: Interpreter, items: Items, name: str, arguments: Argument
     else:
         return run.call_method(as_data(run, items), name, arguments)
     return NONE
-
-
-def _is_conditional(run: Interpreter, items: Items) -> bool:
-    return bool(run.journal and run.journal.began > items.born)
 
 
 def _take_out(run: Interpreter, items: Items, name: str, given: Value) -> Value:
@@ -148,7 +148,7 @@ def call_on_mapping(run: Interpreter, mapping: Mapping, name: str, arguments: Ar
     if name in ("get", "pop", "setdefault"):
         found = look_up(run, mapping, first)
         if name == "pop" and type(first) is Const:
-            mapping.entries.pop(first.value, None)
+            run.bind(mapping.entries, first.value, None)
         if name == "setdefault" and found is None:
             put(run, mapping, first, second)
         if found is None and not mapping.exact and name != "setdefault":
@@ -174,7 +174,7 @@ def call_on_labels(run: Interpreter, labels: Labels, name: str, arguments: Argum
         return operators.binary(run, _SET_OPERATORS[name], labels, listed)
     if name in ("remove", "append", "extend", "insert", "pop"):
         changed = operators.binary(run, "-" if name in ("remove", "pop") else "+", labels, listed)
-        vars(labels).update(vars(changed))
+        vars(run.edit(labels)).update(vars(changed))
         labels.own |= run.guard
         return Rowless() if name == "pop" else NONE
     if name in ("tolist", "to_list", "copy", "to_numpy"):

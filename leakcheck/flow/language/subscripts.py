@@ -99,7 +99,7 @@ def write(run: Interpreter, owner: Value, key: Value, value: Value) -> None:
         containers.put(run, owner, key, value)
     elif type(owner) is Items:
         index = key.value if type(key) is Const and type(key.value) is int else len(owner.items)
-        if owner.exact and -len(owner.items) <= index < len(owner.items):
+        if run.edit(owner).exact and -len(owner.items) <= index < len(owner.items):
             owner.items[index] = value
         else:
             owner.exact = False

@@ -62,7 +62,7 @@ def _is_skipped(part: Value) -> bool:
 def _tell(run: Interpreter, composite: Estimator, part: Value) -> None:
     """Settings chosen for the whole were chosen for its parts."""
     if type(part) is Estimator:
-        part.own |= frozenset(events(composite.own, Choice))
+        run.edit(part).own |= frozenset(events(composite.own, Choice))
 
 
 def fit(run: Interpreter, estimator: Estimator, data: Data, target: Data | None, transforms: bool = False) -> Data:

@@ -190,7 +190,7 @@ def unknown_method(run: Interpreter, estimator: Estimator, name: str, arguments:
         made = estimator.made
         keywords = made.arguments.keywords | {name[3:4].lower() + name[4:]: arguments.positional[0]}
         given = made.arguments._replace(keywords=keywords)
-        vars(estimator).update(vars(EFFECTS[made.entry.role](Invocation(run, made.entry, made.name, given))))
+        vars(run.edit(estimator)).update(vars(EFFECTS[made.entry.role](Invocation(run, made.entry, made.name, given))))
         return estimator
     has_rows = any(type(value) is Table for value in arguments.values())
     if has_rows:

@@ -95,6 +95,7 @@ def features_and_target(data: Data, target: Data | None) -> tuple[Data, Data | N
 
 
 def fit(run: Interpreter, estimator: Estimator, data: Data, target: Data | None, adds: bool = False) -> None:
+    run.edit(estimator)
     data, target = features_and_target(data, target)
     rows = with_rows(data)
     if target and target.rows:

@@ -19,7 +19,7 @@ def call_own_method(
 ) -> Value:
     """A class with `fit` and `predict` that uses no model that we know is a model written from scratch."""
     if name in run.knowledge.words("resetting") and type(instance.delegate) is Estimator:
-        for weights in instance.delegate.weights:
+        for weights in run.edit(instance.delegate).weights:
             weights.restored = True
     if name not in ("fit", "predict", "predict_proba") or not (instance.of.find("fit") and instance.of.find("predict")):
         return follow()
@@ -51,6 +51,7 @@ def call_inherited_method(run: Interpreter, instance: Instance, name: str, argum
         run.node = node
         return run.call_library("sklearn.metrics.accuracy_score", Arguments.of(*arguments.positional[1:2], predicted))
     if name in ("set_params", "set_output") and instance.delegate is None:
-        instance.attributes.update(arguments.keywords)
+        for key, value in arguments.keywords.items():
+            run.bind(instance.attributes, key, value)
         return instance
     return Rowless() if name == "get_params" else None

@@ -91,6 +91,7 @@ def _shuffle_list(run: Interpreter, items: Items, seed: Hashable) -> Value:
             return Items([reorder(item, 1) for item in value.items], value.kind, value.exact)
         return value.derive(rows=shuffled(run, value.rows, seed)) if isinstance(value, Data) and value.rows else value
 
+    run.edit(items)
     items.items, items.exact = [reorder(item) for item in items.items], False
     return NONE
 
