@@ -6,7 +6,8 @@ from leakcheck import knowledge
 from leakcheck.checks import Evaluations, find_leaks
 from leakcheck.checks.description import describe
 from leakcheck.findings import Finding
-from leakcheck.flow.program import interpret
+from leakcheck.flow.program import Program, interpret
+from leakcheck.flow.tracing import TracedProgram
 from leakcheck.record.events import Record
 from leakcheck.settings import AnalysisSettings, Project
 from leakcheck.syntax import Module
@@ -23,8 +24,11 @@ class Analysis(NamedTuple):
         return bool(self.evaluations.own)
 
 
-def record_of(entry: Module, project: Project, settings: AnalysisSettings) -> Record:
-    return interpret(entry, project, settings, knowledge.load(settings.library_tables))
+def record_of(entry: Module, project: Project, settings: AnalysisSettings, *, derivations: bool = False) -> Record:
+    if not entry.body:
+        return Record()
+    kind = TracedProgram if derivations else Program
+    return interpret(kind(entry, project, settings, knowledge.load(settings.library_tables)))
 
 
 def analyse(entry: Module, project: Project, settings: AnalysisSettings) -> Analysis:

@@ -26,7 +26,9 @@ class Evaluation(NamedTuple):
 
     def can_follow(self, event: Event) -> bool:
         """Whether one run of the program can have both."""
-        ours = [self.fit.at.arms, self.prediction.at.arms, *(side.cut.arms for side in self.rows.sides())]
+        # Rows that one arm only filtered also stand for those of the other arms.
+        splits = (side.cut for side in self.rows.sides() if side.cut.divides())
+        ours = [self.fit.at.arms, self.prediction.at.arms, *(cut.arms for cut in splits)]
         ours += [self.score.at.arms] if self.score else []
         return not any(exclusive(event.at.arms, arms) for arms in ours)
 

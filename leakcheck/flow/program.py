@@ -12,11 +12,9 @@ from leakcheck.flow.journal import Exit, Journal
 from leakcheck.flow.language import attributes, calls, expressions, imports, scoring, statements
 from leakcheck.flow.language.interpreter import Interpreter, Libraries
 from leakcheck.flow.state import BUDGET, OutOfBudgetError
-from leakcheck.knowledge import Knowledge
 from leakcheck.record.events import Record
 from leakcheck.record.losses import Loss
 from leakcheck.record.provenance import NO_MARKS
-from leakcheck.settings import AnalysisSettings, Project
 from leakcheck.syntax import Module, tree
 
 _UNKNOWN_ARGUMENTS = Arguments([], {}, NO_MARKS)
@@ -45,6 +43,9 @@ class Program(Interpreter):
     def attribute(self, owner: Value, name: str) -> Value:
         return attributes.read(self, owner, name)
 
+    def finish(self) -> Record:
+        return self.record.finish()
+
     def run_script(self, module: Module) -> None:
         outer = self.script, self.defined, self.scope, self.node
         self.script, self.defined = module.path, []
@@ -56,10 +57,8 @@ class Program(Interpreter):
             self.script, self.defined, self.scope, self.node = outer
 
 
-def interpret(entry: Module, project: Project, settings: AnalysisSettings, knowledge: Knowledge) -> Record:
-    if not entry.body:
-        return Record()
-    run = Program(entry, project, settings, knowledge)
+def interpret(run: Program) -> Record:
+    entry = run.entry
     start = run.now()
     try:
         run.run_script(entry)
@@ -68,7 +67,7 @@ def interpret(entry: Module, project: Project, settings: AnalysisSettings, knowl
         files.follow_saved_models(run)
     except OutOfBudgetError:
         run.record.bounds.append(Loss(start, "bound", f"the analysis took more than {BUDGET:,} steps"))
-    return run.record.finish()
+    return run.finish()
 
 
 def _run_entry_points(run: Interpreter, module: Module) -> None:

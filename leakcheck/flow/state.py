@@ -131,6 +131,10 @@ class State:
                 self.journal.note(each)
         return value
 
+    def joined(self, value: Value, versions: list[Value]) -> Value:
+        """The value stands for these versions, of which the program had one."""
+        return value
+
     @contextmanager
     def changing(self, data: Data) -> Iterator[Data]:
         """An edit of a table in place, which reaches the table that it is a column of."""

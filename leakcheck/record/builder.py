@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from leakcheck.record.amounts import ONE, Symbol
 from leakcheck.record.events import Choice, Clue, Fit, Prediction, Record, Score, Step, StrayScore
@@ -32,7 +32,8 @@ class Builder:
             getattr(self, name).extend(facts)
 
     def finish(self) -> Record:
-        return Record(**{name: tuple(facts) for name, facts in vars(self).items()})
+        facts: dict[str, Any] = {name: tuple(each) for name, each in vars(self).items()}
+        return Record(**facts)
 
 
 def amend(fact: F, **changes: object) -> F:

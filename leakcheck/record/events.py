@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable
 from typing import Literal, NamedTuple
 
+from leakcheck.record.derivations import Derivation, Derivations
 from leakcheck.record.frozen import Frozen
 from leakcheck.record.losses import Loss
 from leakcheck.record.places import Loop, Moment, PathCondition, Site
@@ -74,6 +75,8 @@ class Fit(Event):
     """Each row of the features is the same source row as its target."""
     choices: Marks = NO_MARKS
     """What chose the model's settings."""
+    features_from: Derivation | None = None
+    target_from: Derivation | None = None
 
 
 class Prediction(Event):
@@ -158,3 +161,4 @@ class Record(NamedTuple):
     stray_scores: tuple[StrayScore, ...] = ()
     bounds: tuple[Loss, ...] = ()
     """Where the analysis stopped early."""
+    derivations: Derivations | None = None

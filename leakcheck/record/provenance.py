@@ -100,6 +100,7 @@ def without_raw(marks: Marks) -> Marks:
     return frozenset([m for m in marks if isinstance(m, Event) or (type(m) is Origin and m.step is not None)])
 
 
+@lru_cache(maxsize=64)  # every version of a table is widened by the same marks
 def widen(marks: Marks) -> Marks:
     return frozenset(
         [Origin(*m[:5], False, *m[6:]) if type(m) is Origin and m.certain and m.source else m for m in marks]

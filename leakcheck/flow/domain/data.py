@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from typing import Any, Literal, NamedTuple, Self
 
 from leakcheck.flow.domain.objects import Estimator
 from leakcheck.flow.domain.values import Value
 from leakcheck.record.amounts import Amount
+from leakcheck.record.derivations import Derivation
 from leakcheck.record.losses import Loss
 from leakcheck.record.places import Loop, Site
 from leakcheck.record.provenance import NO_MARKS, Marks, Origin, excluding, named, widen, without_raw
@@ -51,6 +53,8 @@ class Data(Value):
     library = ""
     name: Hashable = None
     dropped: frozenset[Hashable] = frozenset()
+    shared: Marks = NO_MARKS
+    """What every column in `columns` has besides its own marks, kept once. `named` gives the columns whole."""
     annexed: Marks = NO_MARKS
     """What only columns that were joined on from other tables have learned."""
     widenings = 0
@@ -81,10 +85,13 @@ class Data(Value):
     opposite: Data | None = None
     trail: Hashable = None
     """How a setting was reached, so that reading it again gives the same path."""
+    derivation: Derivation | None = None
     optional = False
     wrapped = False
     """Really a tuple that holds this array."""
     _flat: Marks | None = None
+    _by_age: dict[int, Marks] | None = None
+    """The columns' own marks, by their `widenings`."""
     _owns_columns = False
 
     def __init__(self, rows: Rows | None, rest: Marks | None, form: Form = "array") -> None:
@@ -101,6 +108,8 @@ class Data(Value):
             for field in _PARTICULAR.intersection(state):
                 del state[field]
             self.__dict__.pop("_owns_columns", None)
+        if "columns" in changes:
+            state["shared"], state["_by_age"] = NO_MARKS, None
         state.update(changes)
         twin = object.__new__(_kind(state["rows"], state["form"]) if changes else type(self))
         twin.__dict__ = state
@@ -126,10 +135,27 @@ class Data(Value):
         if not self.columns and not self.dropped and not self.widenings:
             return self.rest or NO_MARKS
         if self._flat is None:
-            self._flat = self.rest_marks().union(*[self.present(column) for column in self.columns.values()])
+            ages = self._ages().items()
+            present = [marks if age == self.widenings else widen(marks) for age, marks in ages]
+            shared = {self.shared if age == self.widenings else widen(self.shared) for age, _ in ages}
+            self._flat = self.rest_marks().union(*present, *shared)
         return self._flat
 
-    def present(self, column: Column) -> Marks:
+    def _ages(self) -> dict[int, Marks]:
+        if self._by_age is None:
+            found: dict[int, list[Marks]] = defaultdict(list)
+            for column in self.columns.values():
+                found[column.widenings].append(column.marks)
+            self._by_age = {age: NO_MARKS.union(*marks) for age, marks in found.items()}
+        return self._by_age
+
+    def named(self) -> dict[Hashable, Column]:
+        if self.shared:
+            self.columns = _mapped(self.columns, self.shared.union)
+            self.shared, self._by_age, self._owns_columns = NO_MARKS, None, False
+        return self.columns
+
+    def _present(self, column: Column) -> Marks:
         return column.marks if column.widenings == self.widenings else widen(column.marks)
 
     def rest_marks(self) -> Marks:
@@ -138,9 +164,9 @@ class Data(Value):
 
     def marks_of(self, name: Hashable) -> Marks:
         if name in self.columns:
-            return self.columns[name].marks
+            return self.columns[name].marks | self.shared if self.shared else self.columns[name].marks
         if isinstance(name, str) and name[-2:] in ("_x", "_y") and name[:-2] in self.columns:
-            return widen(self.columns[name[:-2]].marks)  # a merge's suffix
+            return widen(self.marks_of(name[:-2]))  # a merge's suffix
         return widen(self.marks()) if self.rest is None else named(self.rest, name)
 
     def column(self, name: Hashable) -> Data:
@@ -153,6 +179,8 @@ class Data(Value):
         return series
 
     def write(self, name: Hashable, marks: Marks, built: Site | None) -> None:
+        if not self.shared <= marks:
+            self.named()
         self._own_columns().edited[name] = None
         self.columns[name] = Column(marks, built, self.widenings)
         if name in self.dropped:
@@ -173,11 +201,14 @@ class Data(Value):
         return self.derive(columns=columns, rest=None, dropped=frozenset(), widenings=0, name=None)
 
     def mapped(self, change: Callable[[Marks], Marks], **changes: Any) -> Data:
-        columns = {name: Column(change(c.marks), c.built, c.widenings) for name, c in self.columns.items()}
+        columns = _mapped(self.named(), change)
         return self.derive(columns=columns, rest=None if self.rest is None else change(self.rest), **changes)
 
     def adding(self, marks: Marks, **changes: Any) -> Data:
-        return self.mapped(marks.union, **changes) if marks else self.derive(**changes)
+        if not marks:
+            return self.derive(**changes)
+        rest = None if self.rest is None else self.rest | marks
+        return self.derive(rest=rest, shared=self.shared | marks if self.columns else NO_MARKS, **changes)
 
     def widened(self, marks: Marks = NO_MARKS, **changes: Any) -> Data:
         """After something unknown, which these marks also went into."""
@@ -190,7 +221,7 @@ class Data(Value):
         return next((loop for loop in reversed(self.piece) if loop.active), None)
 
     def features(self) -> tuple[tuple[Site, Marks], ...]:
-        built = tuple((column.built, self.present(column)) for column in self.columns.values() if column.built)
+        built = tuple((column.built, self._present(column)) for column in self.named().values() if column.built)
         return (*built, (self.built, self.rest_marks())) if self.built else built
 
     def _own_columns(self) -> EditedColumns:
@@ -198,7 +229,7 @@ class Data(Value):
             if isinstance(self.columns, EditedColumns):
                 self.columns.base = None  # or every version would keep all earlier ones alive
             self.columns, self._owns_columns = EditedColumns(self.columns), True
-        self._flat = None
+        self._flat = self._by_age = None
         return self.columns
 
 
@@ -227,6 +258,12 @@ class Unknown(Data):
         super().__init__(Rows.of(source), marks | {Origin(source)}, "unknown")
 
 
+def _mapped(columns: dict[Hashable, Column], change: Callable[[Marks], Marks]) -> dict[Hashable, Column]:
+    """Columns with the same marks go on sharing them."""
+    changed = {marks: change(marks) for marks in {column.marks for column in columns.values()}}
+    return {name: Column(changed[c.marks], c.built, c.widenings) for name, c in columns.items()}
+
+
 def _kind(rows: Rows | None, form: Form) -> type[Data]:
     if rows is None:
         return Rowless
@@ -235,46 +272,5 @@ def _kind(rows: Rows | None, form: Form) -> type[Data]:
 
 _PARTICULAR = frozenset(
     {"owner", "condition", "span", "indexer", "amount", "estimator", "members", "optional", "wrapped"}
-    | {"trail", "opposite", "_flat", "_owns_columns"}
+    | {"trail", "opposite", "derivation", "_flat", "_owns_columns"}
 )
-
-
-def overlaid(tables: list[Data], **changes: Any) -> Data:
-    """Column by column, the marks of tables that have the same layout. The first gives everything else."""
-    first = tables[0]
-    if len(tables) == 1:
-        return first.derive(**changes)
-    widenings = max(table.widenings for table in tables)
-    dropped = first.dropped.union(*[table.dropped for table in tables])
-    columns, differing = _common_columns(tables)
-    for name in differing:
-        if name in dropped or not any(name in table.columns for table in tables):
-            columns.pop(name, None)
-            continue
-        known = [(table, table.columns[name]) for table in tables if name in table.columns]
-        if len(known) == len(tables) and all(column is known[0][1] for _, column in known):
-            column = known[0][1]
-            columns[name] = (
-                column._replace(widenings=widenings) if all(c.widenings == t.widenings for t, c in known) else column
-            )
-            continue
-        holders = [t for t in tables if name in t.columns or t.rest is not None]
-        certain = all(column.widenings == table.widenings for table, column in known) and (len(holders) == len(tables))
-        built = next((column.built for _, column in known if column.built), None)
-        columns[name] = Column(
-            NO_MARKS.union(*[t.marks_of(name) for t in holders]), built, widenings if certain else -1
-        )
-    rests = [table.rest for table in tables if table.rest is not None]
-    rest = NO_MARKS.union(*rests) if rests else None
-    return first.derive(columns=columns, rest=rest, dropped=dropped, widenings=widenings, **changes)
-
-
-def _common_columns(tables: list[Data]) -> tuple[dict[Hashable, Column], Iterable[Hashable]]:
-    """The columns to start from, and the names at which the tables may differ."""
-    versions = [table.columns for table in tables]
-    if all(table.widenings == tables[0].widenings for table in tables):
-        for base in (*versions, *(v.base for v in versions if isinstance(v, EditedColumns) and v.base is not None)):
-            edits = [v.edited for v in versions if isinstance(v, EditedColumns) and v.base is base]
-            if len(edits) + sum(version is base for version in versions) == len(versions):
-                return dict(base), dict.fromkeys(name for edited in edits for name in edited)
-    return {}, dict.fromkeys(name for version in versions for name in version)

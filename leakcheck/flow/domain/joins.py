@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from leakcheck.flow.domain.data import Data, Rowless, Table, overlaid
+from leakcheck.flow.domain.data import Data, Rowless, Table
 from leakcheck.flow.domain.objects import Estimator, Instance
+from leakcheck.flow.domain.overlay import overlaid
 from leakcheck.flow.domain.values import Const, Inert, Items, Labels, Library, Mapping, Number, OneOf, Value, is_absent
 from leakcheck.record.amounts import Amount
 from leakcheck.record.provenance import NO_MARKS

@@ -55,7 +55,7 @@ def beside(tables: list[Data]) -> Data:
         if table.form == "column" and table.name is not None:
             columns[table.name] = Column(table.marks(), table.built)
             continue
-        for name, column in table.columns.items():
+        for name, column in table.named().items():
             shared = columns[name].marks if name in columns else NO_MARKS
             columns[name] = Column(
                 column.marks | shared, column.built, 0 if column.widenings == table.widenings else -1

@@ -169,6 +169,7 @@ def _apply(call: Invocation) -> Value:
         run.edit(call.receiver)
     result = EFFECTS[call.entry.role](call)
     run.node = node
+    run.applied(call.entry, call.arguments, result)
     if run.watches_columns:
         given = [leaf for value in call.arguments.values() for leaf in flattened(value)]
         for table in (*given[:1], result):

@@ -64,9 +64,11 @@ def _merge(run: Interpreter, journals: list[Journal]) -> None:
         # An arm that returned has no more use for the function's own variables.
         left[place] = _left_in(place, before, going_on if store is run.scope.names else journals)
     for value in {value: None for journal in journals for value in journal.edited}:
+        versions = [journal.edited.get(value) or value.version() for journal in journals]
         reconcile(run.edit(value), journals)
+        run.joined(value, versions)
     for place, (store, key, _) in places.items():
-        run.bind(store, key, join(left[place]) if left[place] else None)
+        run.bind(store, key, run.joined(join(left[place]), left[place]) if left[place] else None)
 
 
 def _left_in(place: Place, before: Value | None, journals: list[Journal]) -> list[Value]:

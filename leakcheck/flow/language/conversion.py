@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 
-from leakcheck.flow.domain.data import Data, Rowless, Table, overlaid
+from leakcheck.flow.domain.data import Data, Rowless, Table
 from leakcheck.flow.domain.joins import join
 from leakcheck.flow.domain.objects import Instance
+from leakcheck.flow.domain.overlay import overlaid
 from leakcheck.flow.domain.tables import beside, bundle, gathered, leading, may_vary
 from leakcheck.flow.domain.values import (
     Arguments,

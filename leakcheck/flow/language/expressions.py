@@ -85,7 +85,7 @@ def _arguments(run: Interpreter, node: tree.Call) -> Arguments:
     keywords: dict[str, Value] = {}
     spread: Marks | None = None
     for argument in node.arguments:
-        value = EVALUATORS[type(argument)](run, argument)
+        value = run.evaluate(argument)
         if type(argument) is not tree.Starred:
             positional.append(value)
         elif type(value) is Items and value.exact:

@@ -11,6 +11,7 @@ from leakcheck.flow.domain.objects import Estimator, Instance
 from leakcheck.flow.domain.values import Arguments, Items, Library, Value
 from leakcheck.flow.journal import Exit
 from leakcheck.flow.state import State
+from leakcheck.knowledge import Entry
 from leakcheck.syntax import Module, tree
 
 
@@ -76,6 +77,9 @@ class Interpreter(State, ABC):
 
     @abstractmethod
     def run_script(self, module: Module) -> None: ...
+
+    def applied(self, entry: Entry, arguments: Arguments, result: Value) -> None:
+        """A library's call gave this result."""
 
     def call_library(self, name: str, arguments: Arguments) -> Value:
         return self.libraries.call(self, Library(name), arguments)

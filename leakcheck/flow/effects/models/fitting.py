@@ -128,7 +128,15 @@ def fit(run: Interpreter, estimator: Estimator, data: Data, target: Data | None,
     if any(type(part) is Instance or (type(part) is Estimator and part.parts) for part, _ in estimator.parts):
         inputs = widen(inputs)  # an inner pipeline may drop any column
     fitted = Fit(
-        run.now(), estimator.model, rows, inputs, data.features(), transposed=data.transposed, steps=estimator.learned
+        run.now(),
+        estimator.model,
+        rows,
+        inputs,
+        data.features(),
+        transposed=data.transposed,
+        steps=estimator.learned,
+        features_from=data.derivation,
+        target_from=target.derivation if target else None,
     )
     if not adds and not estimator.weights:
         _forget_stopping(estimator)

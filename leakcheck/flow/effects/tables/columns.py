@@ -127,7 +127,7 @@ def _pick(run: Interpreter, data: Data, key: Value, by_position: bool) -> Value:
         kept = kept.widened()
         for name in key.names if key.certain else ():
             if name in kept.columns:
-                kept.write(name, kept.columns[name].marks, kept.columns[name].built)
+                kept.write(name, kept.marks_of(name), kept.columns[name].built)
         return kept
     if (text := text_of(key)) is not None and data.form == "frame":
         return _some_column(_matching(data, text), text)
@@ -141,7 +141,7 @@ def _pick(run: Interpreter, data: Data, key: Value, by_position: bool) -> Value:
         return table if exact else table.widened()
     if type(key) is Items and key.exact and names and data.form == "frame" and not by_position:
         # One name that is read at run time is no evidence for each column that the code spells out elsewhere.
-        data = data.derive(columns={n: c for n, c in data.columns.items() if n in names or not isinstance(n, str)})
+        data = data.derive(columns={n: c for n, c in data.named().items() if n in names or not isinstance(n, str)})
     is_one = not isinstance(key, Items | Labels) and not key.marks() - frozenset(raw(key.marks()))
     if is_one and isinstance(key, Data) and key.rows and not key.current_piece():
         # A parameter can name one column or several: keep what is known of each.
@@ -195,7 +195,7 @@ def assign(run: Interpreter, data: Data, key: Value, value: Value, partly: bool 
         else column
         if _is_new_name(key)
         else column._replace(marks=column.marks | without_raw(added))
-        for name, column in data.columns.items()
+        for name, column in data.named().items()
     }
     if _is_new_name(key):
         columns[identity(key)] = Column(_share(source, None, 0, 1) | why, site, data.widenings)
@@ -222,16 +222,16 @@ def _old_marks(data: Data, name: Hashable) -> Marks:
 
 def _share(source: Data, name: Hashable, position: int, count: int) -> Marks:
     if name in source.columns:
-        return source.columns[name].marks
+        return source.marks_of(name)
     if count > 1 and source.rest is None and len(source.columns) == count:
-        return list(source.columns.values())[position].marks
+        return list(source.named().values())[position].marks
     return source.marks() if count == 1 else widen(source.marks())
 
 
 def relabelled(data: Data, labels: Value) -> Data:
     names, exact = known_names(labels)
     if data.rest is None and exact and len(names) == len(data.columns):
-        return data.derive(columns=dict(zip(names, data.columns.values(), strict=True)), form="frame", name=None)
+        return data.derive(columns=dict(zip(names, data.named().values(), strict=True)), form="frame", name=None)
     if exact and len(names) == 1:
         return data.derive(columns={names[0]: Column(data.marks(), data.built)}, rest=None, widenings=0, form="frame")
     if exact and not all(name in names for name in data.columns):
@@ -252,7 +252,7 @@ def _as_of(data: Data, labels: Labels) -> Data:
     kept = data.derive(rest=data.rest and data.rest - later(data.annexed))
     kept.remove(
         name
-        for name, column in data.columns.items()
+        for name, column in data.named().items()
         if name not in labels.names
         and later(column.marks)
         and all(o.column != name for o in raw(column.marks))
@@ -265,5 +265,5 @@ def _as_of(data: Data, labels: Labels) -> Data:
 def _matching(data: Data, partly_known: str) -> Data:
     """The table without the columns whose names cannot be this one."""
     pattern = re.compile(".*".join(map(re.escape, partly_known.split(HOLE)[::2])), re.DOTALL)
-    matching = {name: c for name, c in data.columns.items() if not isinstance(name, str) or pattern.fullmatch(name)}
+    matching = {name: c for name, c in data.named().items() if not isinstance(name, str) or pattern.fullmatch(name)}
     return data.derive(columns=matching) if matching or data.rest is not None else data

@@ -29,7 +29,7 @@ def _index(call: Invocation) -> Value:
     data = call.data()
     if len(data.columns) > 1 and (data.rows is None or data.rows.is_kind("groups")):
         # Sorting and filtering mark every column, and only they shape a summary's labels.
-        shared = frozenset.intersection(*[column.marks for column in data.columns.values()])
+        shared = frozenset.intersection(*[column.marks for column in data.named().values()])
         data = data.collapsed(shared)
     if data.rows is None:
         return data.collapsed(data.marks(), form="column")

@@ -21,7 +21,7 @@ def _frame(call: Invocation) -> Value:
     else:
         data = as_data(call.run, subject)
         if data.form == "bundle":
-            data = data.derive(columns={(data, key): column for key, column in data.columns.items()})
+            data = data.derive(columns={(data, key): column for key, column in data.named().items()})
         if data.rows is None and not data.marks() and subject is not None and not isinstance(subject, Data):
             data = Table.of(Source("a table", "unknown"), "frame")
     if call.flag("series"):

@@ -66,7 +66,7 @@ def summarise_groups(run: Interpreter, data: Data, name: str) -> Data:
 
     keys = data.grouping.names
     summaries = {
-        key: Column(summary(c.marks, key), None, c.widenings) for key, c in data.columns.items() if key not in keys
+        key: Column(summary(c.marks, key), None, c.widenings) for key, c in data.named().items() if key not in keys
     }
     whole = data.name if data.form == "column" else EVERY_COLUMN
     rest = None if data.rest is None and summaries else summary(data.rest or NO_MARKS, whole)

@@ -130,7 +130,7 @@ def _joining(table: Data, keys: list[object]) -> Data:
         table = beside([table])
     kept: dict[object, Column] = {}
     rest = table.rest
-    for name, column in table.columns.items():
+    for name, column in table.named().items():
         if any(type(mark) is Origin and mark.step and mark.column == name for mark in column.marks):
             rest = (rest or NO_MARKS) | learned(column.marks)
         elif name not in keys:
