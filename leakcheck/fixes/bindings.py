@@ -69,6 +69,7 @@ class Bindings:
         self._bindings: dict[tuple[Scope, str], list[Binding]] = defaultdict(list)
         self._binding: dict[str, list[tree.Statement]] = defaultdict(list)
         self._loads: dict[str, list[tree.Name]] = defaultdict(list)
+        self._free_loads: dict[str, list[tree.Name]] = {}
         self._declared: set[str] = set()
         self._add_block(module.body, None, None)
         for (_, name), bindings in self._bindings.items():
@@ -149,7 +150,9 @@ class Bindings:
         return self._binding.get(name, [])
 
     def loads(self, name: str) -> list[tree.Name]:
-        return [each for each in self._loads.get(name, ()) if not self.binder(each)]
+        if name not in self._free_loads:
+            self._free_loads[name] = [each for each in self._loads.get(name, ()) if not self.binder(each)]
+        return self._free_loads[name]
 
     def uses(self, name: str, binding: tree.Statement) -> list[tree.Name]:
         """Every read that may see the binding, in the order of the text."""

@@ -15,12 +15,15 @@ class Libraries:
         self.knowledge = knowledge
         self._bindings = bindings
         self._qualified = qualified
+        self._found: dict[tree.Node, Entry | None] = {}
 
     def entry(self, node: tree.Node) -> Entry | None:
         """Of a call, or of a name or attribute that is not called. None for the program's own functions."""
-        call = node if isinstance(node, tree.Call) else None
-        candidates = self._entries(call.function if call else node, is_called=bool(call))
-        return next((entry for entry in candidates if _applies(entry, call)), None)
+        if node not in self._found:
+            call = node if isinstance(node, tree.Call) else None
+            candidates = self._entries(call.function if call else node, is_called=bool(call))
+            self._found[node] = next((entry for entry in candidates if _applies(entry, call)), None)
+        return self._found[node]
 
     def role(self, node: tree.Node) -> str:
         return entry.role if (entry := self.entry(node)) else ""
