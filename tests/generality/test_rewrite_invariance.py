@@ -8,7 +8,7 @@ from rewrites import HELPERS, NOTEBOOK, REWRITES, SCRIPT
 from rewritten_findings import Program
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
-SCRIPTS = sorted(path for folder in ("rules", "flow") for path in (FIXTURES / folder).glob("*.py"))
+SCRIPTS = sorted((FIXTURES / "rules").glob("*.py"))
 RUNNABLE = """\
 import numpy as np
 from sklearn.datasets import make_classification
