@@ -1,6 +1,6 @@
 """What libraries do, loaded from the tables in `rules/libraries/` and the user's own."""
 
 from leakcheck.knowledge.entries import Entry, TableError
-from leakcheck.knowledge.lookup import Knowledge, evaluation_words, load
+from leakcheck.knowledge.lookup import Knowledge, load
 
-__all__ = ["Entry", "Knowledge", "TableError", "evaluation_words", "load"]
+__all__ = ["Entry", "Knowledge", "TableError", "load"]

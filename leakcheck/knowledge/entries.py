@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import tomllib
 from functools import cache
 from typing import Any, NamedTuple
@@ -13,6 +14,7 @@ COMMON = "common"
 BUILTINS = "builtins"
 STANDARD_LIBRARY = "stdlib"
 NAME_SECTIONS = ("aliases", "implicit", "data_of", "networks_of")
+_ENTRY_HEADER = "\n[[entry]]"
 _FOLDER = RULES_FOLDER / "libraries"
 
 
@@ -102,3 +104,13 @@ def shipped_table(name: str) -> Table:
 
 def shipped_entries() -> list[Entry]:
     return [entry for name in sorted(shipped_names()) for entry in shipped_table(name).entries]
+
+
+def shipped_entries_matching(pattern: re.Pattern[str]) -> list[Entry]:
+    """Parses only the entries whose text matches, which takes a fraction of the time of all."""
+    entries = []
+    for name in sorted(shipped_names()):
+        _, *texts = (_FOLDER / f"{name}.toml").read_text(encoding="utf-8").split(_ENTRY_HEADER)
+        wanted = "".join(_ENTRY_HEADER + text for text in texts if pattern.search(text))
+        entries += build_table(tomllib.loads(wanted), name).entries
+    return entries

@@ -17,7 +17,6 @@ from leakcheck.knowledge.entries import (
     shipped_names,
     shipped_table,
 )
-from leakcheck.knowledge.roles import EVALUATING_ROLES
 
 _DATA_LIBRARIES = ("pandas", "numpy", COMMON)
 _ESTIMATOR_LIBRARIES = (COMMON,)
@@ -197,10 +196,3 @@ def _load(user_tables: tuple[tuple[Path, int], ...]) -> Knowledge:
 def load(user_tables: Sequence[Path] = ()) -> Knowledge:
     """Raises `TableError` for a mistake in one of the user's tables."""
     return _load(tuple((path, path.stat().st_mtime_ns) for path in user_tables))
-
-
-def evaluation_words(user_tables: Sequence[Path] = ()) -> frozenset[str]:
-    """Names without which no model is fitted, and so nothing can be found."""
-    knowledge = load(user_tables)
-    own = [entry.names for entry in knowledge.own_entries if entry.role in EVALUATING_ROLES]
-    return knowledge.words("evaluation").union(knowledge.fitting_methods, *own)

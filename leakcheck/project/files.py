@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 from leakcheck.findings import Finding
 from leakcheck.project.cache import Cache, digest, stamp
 from leakcheck.project.encoding import decode_finding, encode_finding
+from leakcheck.project.prose import live_code
 
 if TYPE_CHECKING:
     from leakcheck.sources import Document
@@ -75,12 +76,8 @@ class Files:
         return [decode_finding(problem) for problem in self._record(str(path))["problems"]]
 
     def fact(self, path: Path, of_code: Callable[[str], T], name: str = "") -> T:
-        """What a function makes of the file's code. The result must be plain data; tuples may come back as lists."""
-
-        def of_document(document: Document) -> T:
-            return of_code("\n".join(cell.text for cell in document.cells))
-
-        return self.document_fact(path, of_document, name or of_code.__name__)
+        """What a function makes of the file's live code. It must be plain data; tuples may come back as lists."""
+        return self.document_fact(path, lambda document: of_code(live_code(document)), name or of_code.__name__)
 
     def document_fact(self, path: Path, of_document: Callable[[Document], T], name: str) -> T:
         record = self._record(str(path))

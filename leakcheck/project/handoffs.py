@@ -4,29 +4,19 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from leakcheck.project.encoding import folder_of
 from leakcheck.project.files import Files
 from leakcheck.project.imports import Importers, ImportGraph
-from leakcheck.project.mentions import (
-    Direction,
-    computed_paths,
-    file_mentions,
-    index_key,
-    names_in_live_code,
-    quoted_words,
-    spelled_folders,
-)
+from leakcheck.project.mentions import OPPOSITE, Direction, Mentions, index_key
 
 MOST_PARTNERS = 6
 """A name that more programs share, such as `submission.csv`, says nothing about which of them belong together."""
 
 _Mention = tuple[Path, str, str]
 _ByFolder = dict[str, set[Path]]
-_Grounds = list[tuple[Path, str, bool]]
-"""Why a program is a candidate: a file, the name or template in it, and whether that makes it an evident one."""
 
 
 @lru_cache(256)
@@ -36,12 +26,15 @@ def _folders_above(folder: Path) -> tuple[str, ...]:
 
 
 class Handoffs:
-    def __init__(self, find_programs: Callable[[], Sequence[Path]], files: Files, graph: ImportGraph) -> None:
+    def __init__(
+        self, find_programs: Callable[[], Sequence[Path]], files: Files, graph: ImportGraph, text: Mentions
+    ) -> None:
+        self.text = text
         self._find_programs = find_programs
         self._files = files
         self._graph = graph
         self._computed: dict[tuple[Path, Direction], bool] = {}
-        self._grounds: dict[tuple[str, Direction], dict[Path, _Grounds]] = {}
+        self._found: dict[tuple[str, Direction], dict[Path, bool]] = {}
         self._templates: dict[str, list[str]] = {}
         self._groups: dict[tuple[str, Direction], tuple[_ByFolder, _ByFolder]] = {}
 
@@ -57,7 +50,7 @@ class Handoffs:
     def mentions(self) -> dict[str, list[_Mention]]:
         by_name = defaultdict(list)
         for program in self.programs:
-            for name, direction, variable in self._files.fact(program, file_mentions):
+            for name, direction, variable in self.text.of(program):
                 by_name[name].append((program, direction, variable))
         return by_name
 
@@ -88,37 +81,37 @@ class Handoffs:
         while waiting:
             added = self.importers.closure(waiting, known=found)
             found |= added
-            names = {name for writer in added & self._possible_writers for name in self.names_saved_by(writer)}
-            waiting = {reader for name in names - followed for reader in self.readers(name)} - found
+            names = {name for writer in added & self._possible_writers for name in self.names(writer, "save")}
+            waiting = {reader for name in names - followed for reader in self.movers(name, "load")} - found
             followed |= names
         return found
 
-    def names_saved_by(self, writer: Path, *, evidently: bool = False) -> set[str]:
-        verdicts = (True,) if evidently else (True, False)
-        own = self._files.fact(writer, file_mentions)
-        imported = (mention for module in self._helpers(writer) for mention in self._files.fact(module, file_mentions))
+    def names(self, program: Path, direction: Direction, *, evidently: bool = False) -> set[str]:
+        """Of the files that the program may save, or load."""
+        words = self.text.computed_paths(program)[direction]
+        helpers = self._helpers(program) if words or not evidently else ()
+        imported = (mention for module in helpers for mention in self.text.of(module) if not mention[1])
         names = {
             name
-            for name, stated, variable in (*own, *(mention for mention in imported if not mention[1]))
-            if self._judge(writer, stated, variable, "save") in verdicts
+            for name, stated, variable in (*self.text.of(program), *imported)
+            if (stated == direction if stated else variable in words)
+            or not (evidently or self._judge(program, stated, variable, direction) is None)
         }
         templates = [name for name in names if "*" in name]
         return names.union(
             known
             for template in templates
             for known in self._names_like[template]
-            if self._fills(template, known, writer)
+            if self._fills(template, known, program)
         )
 
-    def readers(self, name: str) -> set[Path]:
-        return set(self._candidates(name, "load"))
+    def movers(self, name: str, direction: Direction) -> set[Path]:
+        """The programs that may save, or load, a file of this name."""
+        return set(self._candidates(name, direction))
 
     def _may_share(self, entry: Path, partner: Path, file_name: str, direction: Direction) -> bool:
         """A closer look at the text, which costs far less than interpreting the partner in vain."""
         name = index_key(file_name)
-        grounds = self._candidates(name, direction)[partner]
-        if not any(mention in self._files.fact(holder, names_in_live_code) for holder, mention, _ in grounds):
-            return False
         # A file that is saved with no folder is found only beside its writer.
         if direction == "load" or name != file_name or self._folders(partner, name, "save") != [""]:
             return True
@@ -128,52 +121,51 @@ class Handoffs:
 
     def _folders(self, program: Path, name: str, direction: Direction) -> list[str]:
         """Empty if the program may put the path together, or leave that to a module."""
-        mentioned = {mention[0] for mention in self._files.fact(program, file_mentions)}
+        mentioned = {mention[0] for mention in self.text.of(program)}
         if self._graph.imports(program) or not mentioned.isdisjoint(self._templates_like(name)):
             return []
-        return self._files.fact(program, partial(spelled_folders, name, direction), f"folders {direction} {name}")
+        return self.text.spelled_folders(program, name, direction)
 
     def _grouped(self, name: str, direction: Direction) -> tuple[_ByFolder, _ByFolder]:
         """All candidates, and the evident ones, under every folder that holds them."""
         if (name, direction) not in self._groups:
             groups: tuple[_ByFolder, _ByFolder] = ({}, {})
-            for program, grounds in self._candidates(name, direction).items():
-                for by_folder in groups if any(evident for _, _, evident in grounds) else groups[:1]:
+            for program, is_evident in self._candidates(name, direction).items():
+                for by_folder in groups if is_evident else groups[:1]:
                     for folder in _folders_above(folder_of(program)):
                         by_folder.setdefault(folder, set()).add(program)
             self._groups[name, direction] = groups
         return self._groups[name, direction]
 
-    def _candidates(self, name: str, direction: Direction) -> dict[Path, _Grounds]:
-        if (name, direction) not in self._grounds:
-            found: dict[Path, _Grounds] = {}
+    def _candidates(self, name: str, direction: Direction) -> dict[Path, bool]:
+        """The programs that may move the file in that direction, each with whether it evidently does."""
+        if (name, direction) not in self._found:
+            found: dict[Path, bool] = {}
             for mention in dict.fromkeys((name, *self._templates_like(name))):
                 for holder, stated, variable in self.mentions.get(mention, ()):
                     if stated not in ("", direction) or not (mention == name or self._fills(mention, name, holder)):
                         continue
                     for program in (holder,) if stated else (holder, *self._importers_of(holder)):
                         if (sure := self._judge(program, stated, variable, direction)) is not None:
-                            found.setdefault(program, []).append((holder, mention, sure))
-            self._grounds[name, direction] = found
-        return self._grounds[name, direction]
+                            found[program] = sure or found.get(program, False)
+            self._found[name, direction] = found
+        return self._found[name, direction]
 
     def _judge(self, program: Path, stated: str, variable: str, direction: Direction) -> bool | None:
         """True if the program evidently moves the file in that direction, False if it may, None if it does not."""
         if stated:
             return stated == direction or None
-        words = self._files.fact(program, computed_paths)
+        words = self.text.computed_paths(program)
         if variable in words[direction]:
             return True
-        if variable in words["load" if direction == "save" else "save"]:
+        if variable in words[OPPOSITE[direction]]:
             return None
         return False if self._has_computed_path(program, direction) else None
 
     def _has_computed_path(self, program: Path, direction: Direction) -> bool:
         if (program, direction) not in self._computed:
             modules = (program, *self._helpers(program))
-            self._computed[program, direction] = any(
-                self._files.fact(each, computed_paths)[direction] for each in modules
-            )
+            self._computed[program, direction] = any(self.text.computed_paths(each)[direction] for each in modules)
         return self._computed[program, direction]
 
     @cached_property
@@ -211,7 +203,7 @@ class Handoffs:
             return False
         match = re.fullmatch("(.*)".join(map(re.escape, parts)), name)
         return match is not None and all(
-            not hole or hole.isdigit() or hole in self._files.fact(program, quoted_words) for hole in match.groups()
+            not hole or hole.isdigit() or hole in self.text.quoted_words(program) for hole in match.groups()
         )
 
     def _helpers(self, program: Path) -> list[Path]:

@@ -1,41 +1,33 @@
-"""Find the names of data files in code, and guess from the text around them whether they are saved or loaded."""
+"""Find the names of files in code, and tell from the call around them whether they are saved or loaded."""
 
 import re
+from collections.abc import Iterator
+from pathlib import Path
 from typing import Literal
 
-from leakcheck.project.prose import has_open_string, without_prose
+from leakcheck.project.files import Files
+from leakcheck.project.vocabulary import Vocabulary
 
 Direction = Literal["save", "load"]
 
 _SUFFIX_AT_END_OF_STRING = re.compile(r"""\.[A-Za-z][A-Za-z0-9]{0,10}(?=['"])""")
-_BARE_NAME = re.compile(
-    r"""\((?=['"])(?:(?<=save\()|(?<=savez\()|(?<=load\()|(?<=open\()|(?<=parquet\()|(?<=pickle\()|(?<=csv\())"""
-    r"""['"](?:[^'"\n]{0,200}/)?[\w-]+(?=/?['"])"""
-)
+_BARE_NAME = r"""[rf]?['"](?:[^'"\n]{0,200}/)?(?P<name>[\w-]+)/?['"]"""
+_BARE_ARGUMENT = re.compile(rf"(?:^|[,/+]|(?:path|file|name)\w*=)\s*{_BARE_NAME}\s*(?=[,)])")
+_BARE_ASSIGNMENT = re.compile(rf"(?m)^[ \t]*+(?P<variable>\w++) *=(?:[^\n]*[/+])? *{_BARE_NAME} *$")
+_WHOLE_ARGUMENT = re.compile(r"(?:^|[,=])\s*(\w+)\s*[,)]")
 _BACKWARDS_NAME = re.compile(r"""(?:\}[^{}\n]*\{|[^/\\'"\n])*""")
+_BACKWARDS_WORD = re.compile(r"\s*(\w*)")
+_BRACKET = re.compile(r"[()]")
 _HOLE = re.compile(r"\{[^{}]*\}|%\d*[sd]")
 _JOINED_ON = re.compile(r"""\+\s*[rf]?['"]$""")
-_CALL = re.compile(
-    r"(?<![A-Za-z0-9_])(?:"
-    r"(?P<save>(?:to_(?:csv|parquet|pickle|feather|hdf|excel|json|orc|stata|netcdf|file)|tofile|dump"
-    r"|(?:save|write|sink)(?:z|txt|mat)?(?:_\w+)?)\s*\(|write\.)"
-    r"|(?P<load>(?:(?:read|scan)_\w+|load(?:txt|mat|_model|_weights|_npz|_from_disk)?|genfromtxt|fromfile)\s*\(|read\.)"
-    r"|(?P<open>open\s*\())"
-)
+_MODE = re.compile(r"[rwax][bt+]{0,2}")
 _WRITING_MODE = re.compile(r"""['"][wax][bt+]{0,2}['"]""")
 _VARIABLE = re.compile(r"""\s*(?:\w+\.)*['"]?(\w+)['"]?\s*[:=]""")
 _WORD = re.compile(r"\w+")
 _QUOTED_WORD = re.compile(r"""['"]([\w-]+)(?=['"])""")
-_OPENS_WITH_FOLDER = r"""(\w+\s*\()\s*r?['"]((?:[^'"{}%\\]*/)?)\Z"""
+_OPENS_WITH_FOLDER = r"""(\w+)\s*\(\s*r?['"]((?:[^'"{}%\\]*/)?)\Z"""
 _CONTEXT = 300
-_DATA_SUFFIXES = frozenset(
-    {
-        *("csv", "tsv", "txt", "dat", "data", "json", "jsonl", "xls", "xlsx", "dta", "libsvm"),
-        *("parquet", "pq", "feather", "ftr", "arrow", "orc", "npy", "npz", "mat", "nc", "fif", "h5", "hdf", "hdf5"),
-        *("pkl", "pickle", "pk", "p", "dill", "joblib", "jbl", "sav", "model", "bin", "keras", "pt", "pth", "ckpt"),
-        *("gz", "bz2", "xz", "zip", "zst", "z"),
-    }
-)
+OPPOSITE: dict[Direction, Direction] = {"save": "load", "load": "save"}
 
 
 def index_key(file_name: str) -> str:
@@ -43,68 +35,98 @@ def index_key(file_name: str) -> str:
     return file_name.removesuffix(".npy").removesuffix(".npz")
 
 
-def file_mentions(code: str) -> list[tuple[str, str, str]]:
-    """Each as its base name (`*` for a computed part), `save`, `load` or nothing, and the variable that holds it."""
-    found = set()
-    for match in (*_SUFFIX_AT_END_OF_STRING.finditer(code), *_BARE_NAME.finditer(code)):
-        before, after = _statement_around(code, match.end())
-        backwards = _BACKWARDS_NAME.match(before[::-1])
-        name = backwards[0][::-1] if backwards else ""
-        before = before.removesuffix(name)
-        if before.lstrip().startswith("#"):
-            continue
-        name = ("*" if _JOINED_ON.search(before[-8:]) else "") + _HOLE.sub("*", name)
-        direction = _direction(before, after)
-        if not direction and not _looks_like_data(name):
-            continue
-        variable = None if direction else _VARIABLE.match(before.rpartition("\n")[2])
-        found.add((index_key(name), direction, variable[1] if variable else ""))
-    return sorted(found)
+class Mentions:
+    def __init__(self, files: Files, vocabulary: Vocabulary) -> None:
+        self._files = files
+        self._vocabulary = vocabulary
+        self._name = f"mentions {vocabulary.digest}"
+
+    def of(self, file: Path) -> list[tuple[str, str, str]]:
+        """Each as its base name (`*` for a computed part), `save`, `load` or nothing, and its variable."""
+        return self._files.fact(file, self._scan, self._name)[0]
+
+    def computed_paths(self, file: Path) -> dict[str, list[str]]:
+        """For each direction, the words in calls whose file is not written out on the spot."""
+        return self._files.fact(file, self._scan, self._name)[1]
+
+    def spelled_folders(self, file: Path, name: str, direction: Direction) -> list[str]:
+        """Where calls save or load a file of this name. Empty unless each of its paths is written out in a call."""
+        key = f"{self._name} {direction} {name}"
+        return self._files.fact(file, lambda code: self._folders(code, name, direction), key)
+
+    def quoted_words(self, file: Path) -> list[str]:
+        return self._files.fact(file, lambda code: sorted(set(_QUOTED_WORD.findall(code))), "quoted words")
+
+    def _scan(self, code: str) -> tuple[list[tuple[str, str, str]], dict[str, list[str]]]:
+        functions = self._vocabulary.touching_files.among(code)
+        calls = [call for call in self._calls(code, functions) if not _SUFFIX_AT_END_OF_STRING.search(call[1])]
+        computed = {}
+        for direction, names in self._vocabulary.moving.items():
+            words = {word for each, arguments in calls if each == direction for word in _WORD.findall(arguments)}
+            renamings = _renamings([name for name in functions if name in names], names.packages)
+            if any(re.search(pattern, code) for pattern in renamings):
+                words.add("*")
+            computed[direction] = sorted(words)
+        return sorted({*self._with_suffix(code), *_bare_names(code, calls)}), computed
+
+    def _with_suffix(self, code: str) -> Iterator[tuple[str, str, str]]:
+        for match in _SUFFIX_AT_END_OF_STRING.finditer(code):
+            before, after = _statement_around(code, match.end())
+            backwards = _BACKWARDS_NAME.match(before[::-1])
+            name = backwards[0][::-1] if backwards else ""
+            before = before.removesuffix(name)
+            name = ("*" if _JOINED_ON.search(before[-8:]) else "") + _HOLE.sub("*", name)
+            calls = _open_calls(before)
+            if calls and calls[0] in self._vocabulary.displaying:
+                continue
+            direction = next(filter(None, (self._direction(call, after) for call in calls)), "")
+            variable = None if direction else _VARIABLE.match(before.rpartition("\n")[2])
+            yield index_key(name), direction, variable[1] if variable else ""
+
+    def _calls(self, code: str, functions: list[str]) -> Iterator[tuple[str, str]]:
+        """The direction, and roughly the arguments, of each call that saves or loads."""
+        for name in functions:
+            for call in re.finditer(rf"{name}(?<!\w{name})(?<!def {name})\s*\(", code):
+                line, _, rest = code[call.end() : call.end() + _CONTEXT].partition("\n")
+                is_continued = line.rstrip().endswith(("(", ",")) or not line.strip()
+                arguments = f"{line}{rest.partition(')')[0]})" if is_continued else line
+                yield self._direction(name, arguments), arguments
+
+    def _folders(self, code: str, name: str, direction: Direction) -> list[str]:
+        folders = set()
+        for match in re.finditer(rf"""{re.escape(name)}['"](\s*[,)])?""", code):
+            before, _ = _statement_around(code, match.start())
+            opening = re.search(_OPENS_WITH_FOLDER, before) if match[1] else None
+            if not opening or opening[1] in self._vocabulary.opening or not self._direction(opening[1], ""):
+                return []
+            if self._direction(opening[1], "") == direction:
+                folders.add(opening[2])
+        return sorted(folders)
+
+    def _direction(self, function: str, later_arguments: str) -> str:
+        if function in self._vocabulary.opening:
+            return "save" if _WRITING_MODE.search(later_arguments.partition(function)[0]) else "load"
+        return next((direction for direction, names in self._vocabulary.moving.items() if function in names), "")
 
 
-def names_in_live_code(code: str) -> list[str]:
-    """The names among `file_mentions` that are not in code quoted as text, as in a docstring or a test's input."""
-    if not has_open_string(code):
-        code = without_prose(code, lambda string: {"'", '"'}.isdisjoint(string.strip(string[0])))
-    return sorted({name for name, _, _ in file_mentions(code)})
+def _bare_names(code: str, calls: list[tuple[str, str]]) -> Iterator[tuple[str, str, str]]:
+    """A word without a suffix is taken for a file's name only if it is handed to a call that saves or loads."""
+    variables = set()
+    for direction, arguments in calls:
+        variables.update(_WHOLE_ARGUMENT.findall(arguments))
+        names = (match["name"] for match in _BARE_ARGUMENT.finditer(arguments))
+        yield from ((name, direction, "") for name in names if not _MODE.fullmatch(name))
+    for match in _BARE_ASSIGNMENT.finditer(code) if variables else ():
+        if match["variable"] in variables:
+            yield match["name"], "", match["variable"]
 
 
-def spelled_folders(name: str, direction: Direction, code: str) -> list[str]:
-    """Where calls save or load a file of this name. Empty unless each of its paths is written out whole in a call."""
-    folders = set()
-    for match in re.finditer(rf"""{re.escape(name)}['"](\s*[,)])?""", code):
-        before, _ = _statement_around(code, match.start())
-        if before.lstrip().startswith("#") and "# MAGIC" not in before:
-            continue
-        opening = re.search(_OPENS_WITH_FOLDER, before) if match[1] else None
-        call = opening and _CALL.fullmatch(opening[1])
-        if not opening or not call or call["open"]:
-            return []
-        if call[direction]:
-            folders.add(opening[2])
-    return sorted(folders)
-
-
-def computed_paths(code: str) -> dict[str, list[str]]:
-    """For each direction, the words in calls whose file is not written out on the spot."""
-    words: dict[str, set[str]] = {"save": set(), "load": set()}
-    for call in _CALL.finditer(code):
-        line, _, rest = code[call.end() : call.end() + _CONTEXT].partition("\n")
-        arguments = line + rest.partition(")")[0] if line.rstrip().endswith(("(", ",")) or not line else line
-        if not _SUFFIX_AT_END_OF_STRING.search(arguments):
-            words[_direction(call[0], arguments)].update(_WORD.findall(arguments))
-    return {direction: sorted(found) for direction, found in words.items()}
-
-
-def quoted_words(code: str) -> list[str]:
-    return sorted(set(_QUOTED_WORD.findall(code)))
-
-
-def _looks_like_data(name: str) -> bool:
-    """Not a template, a host, a bare suffix, or a module's path such as `app.core.formats.json`."""
-    stem, _, suffix = name.rpartition(".")
-    parts = stem.split(".")
-    return suffix.lower() in _DATA_SUFFIXES and bool(parts[0]) and not (len(parts) > 2 and all(map(str.isalpha, parts)))
+def _renamings(functions: list[str], packages: frozenset[str]) -> Iterator[str]:
+    """Patterns for the ways in which a program comes to call these by a name that no table has."""
+    for name in functions:
+        yield rf"(?m){name}(?<!\w{name})(?: +as +\w+ *(?:[,)]|$)|(?<=\.{name}) *(?:[,)]|$))"
+    for package in packages:
+        yield rf"\b(?:import|from) +{package}\b"
 
 
 def _statement_around(code: str, position: int) -> tuple[str, str]:
@@ -114,10 +136,16 @@ def _statement_around(code: str, position: int) -> tuple[str, str]:
     return before, code[position : position + _CONTEXT].partition("\n")[0]
 
 
-def _direction(before: str, after: str) -> str:
-    calls = list(_CALL.finditer(before))
-    if not calls or before.lstrip().startswith("def "):
-        return ""
-    if calls[-1]["open"]:
-        return "save" if _WRITING_MODE.search(after.partition("open")[0]) else "load"
-    return "save" if calls[-1]["save"] else "load"
+def _open_calls(before: str) -> list[str]:
+    """The functions whose brackets are still open at the end of the text, innermost first."""
+    if before.lstrip().startswith("def "):
+        return []
+    backwards, depth, calls = before[::-1], 0, []
+    for bracket in _BRACKET.finditer(backwards):
+        if bracket[0] == ")":
+            depth += 1
+        elif depth:
+            depth -= 1
+        elif name := _BACKWARDS_WORD.match(backwards, bracket.end()):
+            calls.append(name[1][::-1])
+    return calls

@@ -14,6 +14,8 @@ from leakcheck.project.files import Files, Overlay
 from leakcheck.project.handoffs import Handoffs
 from leakcheck.project.imports import ImportGraph
 from leakcheck.project.layout import Layout, Layouts
+from leakcheck.project.mentions import Mentions
+from leakcheck.project.vocabulary import Vocabulary
 
 
 class Workspace:
@@ -25,10 +27,18 @@ class Workspace:
         self.discovery = Discovery(self.configurations, self.layouts)
         self.files = Files(overlays, self.cache)
         self.graph = ImportGraph(self.files, self.layouts)
-        self._handoffs: dict[tuple[Path, bool], Handoffs] = {}
+        self._handoffs: dict[tuple[Path, bool, Vocabulary], Handoffs] = {}
+        self._vocabularies: dict[tuple[Path, ...], Vocabulary] = {}
+
+    def vocabulary(self, file: Path) -> Vocabulary:
+        """Raises `UsageError` for a mistake in one of the file's library tables."""
+        tables = self.configurations.of(file).settings.library_tables
+        if tables not in self._vocabularies:
+            self._vocabularies[tables] = Vocabulary(tables, self.cache)
+        return self._vocabularies[tables]
 
     def handoffs(self, entry: Path) -> Handoffs:
-        return self._handoffs_in(self.layouts.of(folder_of(entry)))
+        return self._handoffs_in(self.layouts.of(folder_of(entry)), self.vocabulary(entry))
 
     def by_repository(self, files: Iterable[Path]) -> dict[Handoffs, list[Path]]:
         """Wider than `handoffs` where it can be: a program may import from a project inside its own."""
@@ -37,11 +47,12 @@ class Workspace:
             layout, top = self.layouts.of(file.parent), self.layouts.repository(file.parent)
             if top:
                 layout = layout._replace(scope=top, guessed=False)
-            groups.setdefault(self._handoffs_in(layout), []).append(file)
+            groups.setdefault(self._handoffs_in(layout, self.vocabulary(file)), []).append(file)
         return groups
 
-    def _handoffs_in(self, layout: Layout) -> Handoffs:
-        key = (layout.scope, layout.guessed)
+    def _handoffs_in(self, layout: Layout, vocabulary: Vocabulary) -> Handoffs:
+        key = (layout.scope, layout.guessed, vocabulary)
         if key not in self._handoffs:
-            self._handoffs[key] = Handoffs(partial(self.discovery.project_files, layout), self.files, self.graph)
+            programs = partial(self.discovery.project_files, layout)
+            self._handoffs[key] = Handoffs(programs, self.files, self.graph, Mentions(self.files, vocabulary))
         return self._handoffs[key]

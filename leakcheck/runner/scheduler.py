@@ -11,8 +11,8 @@ from leakcheck.filters.suppressions import directives
 from leakcheck.findings import Finding
 from leakcheck.options import Progress
 from leakcheck.project.encoding import decode_finding, decode_path, encode_finding
-from leakcheck.project.mentions import file_mentions
 from leakcheck.project.recording import answer
+from leakcheck.project.vocabulary import Vocabulary
 from leakcheck.project.workspace import Workspace
 from leakcheck.runner.outcome import Answers, Failure, Outcome, analyse_program, attempt, describe_program, load_engine
 from leakcheck.runner.relevance import Relevance
@@ -31,13 +31,13 @@ class Scheduler:
         self._progress = progress
         self._shelf = shelf
         self._answer = cache(partial(answer, workspace))
-        self._relevance: dict[tuple[Path, ...], Relevance] = {}
+        self._relevance: dict[Vocabulary, Relevance] = {}
 
     def relevance(self, file: Path) -> Relevance:
-        tables = self._workspace.configurations.of(file).settings.library_tables
-        if tables not in self._relevance:
-            self._relevance[tables] = Relevance(self._workspace, tables)
-        return self._relevance[tables]
+        vocabulary = self._workspace.vocabulary(file)
+        if vocabulary not in self._relevance:
+            self._relevance[vocabulary] = Relevance(self._workspace, vocabulary)
+        return self._relevance[vocabulary]
 
     def outcomes(self, entries: Iterable[Path]) -> dict[Path, Outcome]:
         outcomes: dict[Path, Outcome] = {}
@@ -49,7 +49,7 @@ class Scheduler:
                 outcomes[entry] = cached
             else:
                 waiting.append(entry)
-                self._workspace.files.fact(entry, file_mentions)
+                self._workspace.handoffs(entry).text.of(entry)
             directives(self._workspace.files, entry)  # While the text is at hand: little of it is kept.
         with closing(self._run(analyse_program, waiting)) as results:
             for done, (entry, result) in enumerate(results, 1):

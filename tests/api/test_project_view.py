@@ -5,7 +5,6 @@ from leakcheck.project.handoffs import MOST_PARTNERS
 from leakcheck.project.imports import imported_names
 from leakcheck.project.recording import RecordingProject
 from leakcheck.project.workspace import Workspace
-from leakcheck.runner.relevance import uses_word
 
 
 def view(entry, *named):
@@ -41,7 +40,12 @@ def test_imports_are_read_from_text(code, expected):
         ("print(f'{model.fit(X)}')", True),
         ("getattr(model, 'fit')(X)", True),
         ("get_ipython().run_cell_magic('time', '', 'x = 1\\nfit(X)')", True),
-        ("# MAGIC model.fit(X)", True),
+        ("# Databricks notebook source\n# MAGIC %time model.fit(X)", True),
+        ("# model.fit(X)\nprint('model.fit(X)', f'{x}.fit(X)', 'model.fit', 'fit')", False),
+        ("get_ipython().run_cell_magic('time', '', '# model.fit(X)')", False),
+        ("cross_val_multiscore(model, X, y)", True),
+        ("from keras_tuner import Hyperband", True),
+        ("re.search(a, b).test()", False),
         ("print('#', model.fit(X))", True),
         ('"""left open\nmodel.fit(X)\ndef f():\n    """Doc."""', True),
         ("from ours import (\n    fit as learn,\n)", True),
@@ -54,8 +58,10 @@ def test_imports_are_read_from_text(code, expected):
         ('"""It does\nnot fit."""\nraise Error("no fit")', False),
     ],
 )
-def test_words_count_only_in_code(code, expected):
-    assert uses_word(code, frozenset([b"fit"])) is expected
+def test_words_count_only_in_code(user_project, analysed, code, expected):
+    user_project.write({"a.py": code})
+    user_project.check()
+    assert bool(analysed) is expected
 
 
 def test_import_roots_reach_the_top_of_the_project(user_project, monkeypatch, tmp_path):
@@ -92,6 +98,15 @@ def test_a_loose_script_does_not_search_the_home_folder(user_project, monkeypatc
         ("scaler = pickle.load(open('scaler.pkl', 'rb'))", "scaler.pkl", False),
         ("# df.to_csv('clean.csv')", "clean.csv", False),
         ("df.to_csv('unclean.csv')", "clean.csv", False),
+        ("x = 1  # df.to_csv('clean.csv')", "clean.csv", False),
+        ("print('wrote data/clean.csv')\ndf.to_csv(out)", "clean.csv", False),
+        ("df.to_csv('clean (1).csv')", "clean (1).csv", True),
+        ("OUT = 'train.clean.tab'\ndf.to_csv(OUT)", "train.clean.tab", True),
+        ("OUT = DATA / 'clean'\ndf.to_parquet(OUT)", "clean", True),
+        ("joblib.dump(df.mask(bad), 'clean.pkl')", "clean.pkl", True),
+        ("joblib.dump(df, 'data/clean')", "clean", True),
+        ("from joblib import dump as keep\nkeep(df, 'clean.pkl')", "clean.pkl", True),
+        ("keep = joblib.dump\nkeep(df, 'clean.pkl')", "clean.pkl", True),
     ],
 )
 def test_who_writes_a_file(user_project, code, name, expected):

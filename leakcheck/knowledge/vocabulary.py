@@ -1,0 +1,65 @@
+"""The names by which a program's text shows that it may evaluate a model, or save or load a file."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from leakcheck.knowledge.entries import Entry, shipped_entries_matching
+from leakcheck.knowledge.lookup import load
+from leakcheck.knowledge.roles import EVALUATING_ROLES, HANDLES
+
+USES = {
+    **dict.fromkeys((*EVALUATING_ROLES, "predict", "score", "trainer_score", "tune"), "evaluate"),
+    "save": "save",
+    "load": "load",
+    "file": "open",
+    "display": "display",
+    "get_attribute": "call_by_name",
+}
+"""For each role that matters, what its names show."""
+
+_FITS_AT_ONCE = "fits_at_once"
+_WANTED = re.compile(rf'role = "(?:{"|".join((*USES, *HANDLES))})"|{_FITS_AT_ONCE}')
+
+
+def vocabulary(user_tables: Sequence[Path] = ()) -> dict[str, list[str]]:
+    """Names by use. `*acme` stands for every name in that package."""
+    knowledge = load(user_tables)
+    names = names_by_use(shipped_entries_matching(_WANTED), knowledge.own_entries)
+    names["evaluate"].update(knowledge.fitting_methods, knowledge.words("predicting"), knowledge.words("scoring"))
+    return {use: sorted(found) for use, found in names.items()}
+
+
+def names_by_use(shipped: Sequence[Entry], own: Sequence[Entry]) -> dict[str, set[str]]:
+    names: dict[str, set[str]] = defaultdict(set)
+    for entry in shipped:
+        if (use := _use(entry)) and not entry.is_wildcard:
+            makers = list(_makers(entry, shipped)) if use == "evaluate" else []
+            names[use].update(makers or entry.names)
+    for entry in own:
+        if use := _use(entry):
+            names[use].update(f"*{entry.library}" if name == "*" else name for name in entry.names)
+        elif entry.role in HANDLES:
+            methods = (each for each in shipped if each.on == entry.role and each.library == entry.library)
+            names["evaluate"].update(name for each in methods if _use(each) == "evaluate" for name in each.names)
+    return names
+
+
+def _use(entry: Entry) -> str | None:
+    if entry.role == "model" and _FITS_AT_ONCE in entry.defaults:
+        return "evaluate"
+    if entry.on == "network" and entry.role == "predict":
+        return None  # `forward` says little, and is seldom called by name. The call that trains the network counts.
+    use = USES.get(entry.role)
+    has_no_file = use in ("save", "load") and not entry.places("path")
+    # Methods such as `write` and `log` may as well be the project's own, and save a file.
+    return None if has_no_file or (use == "display" and not entry.module) else use
+
+
+def _makers(method: Entry, entries: Sequence[Entry]) -> Iterator[str]:
+    """What makes the object that has this method. `Trainer` and `Hyperband` tell more than `test` and `search`."""
+    if method.on in HANDLES:
+        for entry in entries:
+            if entry.role == method.on and entry.library == method.library:
+                yield from entry.names
