@@ -6,6 +6,7 @@ from typing import NoReturn
 
 import click
 
+from leakcheck import process
 from leakcheck.cli.group import group
 from leakcheck.cli.streams import guard_streams
 from leakcheck.errors import UsageError
@@ -16,6 +17,7 @@ _ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000  # Most of what a run builds lives to
 
 def main() -> NoReturn:
     """Exit with 0 when clean, 1 for findings, and 2 for a usage or internal error."""
+    process.claim()
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     guard_streams()
     try:

@@ -11,6 +11,7 @@ from multiprocessing.connection import Connection, wait
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
+from leakcheck import process
 from leakcheck.runner.outcome import Failure
 
 T = TypeVar("T")
@@ -99,6 +100,7 @@ def _serve(function: Callable[[Path], object], connection: Connection, inherited
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
     for parents_end in inherited:
         parents_end.close()  # Or this process would not notice the parent's death.
+    process.claim()
     gc.freeze()
     with suppress(EOFError, OSError):
         for done in itertools.count(1):

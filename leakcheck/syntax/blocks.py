@@ -13,8 +13,9 @@ from leakcheck.sources.magics import AUTOMAGIC
 from leakcheck.sources.sections import marked_cells, sections
 from leakcheck.syntax import tree
 from leakcheck.syntax.assigned import names_seemingly_assigned
-from leakcheck.syntax.concrete import ParseError, parse_concrete
+from leakcheck.syntax.concrete import ParseError
 from leakcheck.syntax.limits import RefusedError, check_limits
+from leakcheck.syntax.parsers import parse_concrete
 from leakcheck.syntax.statements import Lowering
 
 # Few enough for LibCST's tree to be lowered and freed while it is still in the processor's cache.

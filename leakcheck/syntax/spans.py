@@ -5,8 +5,9 @@ LibCST's nodes hold no positions. The line is parsed and lowered again, and its 
 
 from leakcheck.sources.lines import Line
 from leakcheck.sources.tokens import tokens
-from leakcheck.syntax.concrete import Concrete, parse_concrete
+from leakcheck.syntax.concrete import Concrete
 from leakcheck.syntax.expressions import N
+from leakcheck.syntax.parsers import parse_concrete
 from leakcheck.syntax.statements import BEFORE_CASE, Lowering
 
 Span = tuple[int, int]

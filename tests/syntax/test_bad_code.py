@@ -1,11 +1,14 @@
 import gc
 import sys
+from functools import partial
 
 import pytest
 from tree_outline import cells, outline, script, underlined
 
-from leakcheck.syntax import concrete, limits, tree, walk
+from leakcheck.syntax import limits, parsers, tree, walk
 from leakcheck.syntax.assigned import names_seemingly_assigned
+
+pytestmark = pytest.mark.usefixtures("each_parser")
 
 
 @pytest.mark.parametrize(
@@ -110,23 +113,24 @@ def test_endlessly_nested_magics_are_refused():
     assert "nested too deeply" in problem.message
 
 
-def failing_with(error):
+def fail_with(monkeypatch, error):
     def parser(_):
         raise error
 
-    return parser
+    monkeypatch.setattr(parsers, "public_parser", parser)
+    monkeypatch.setattr(parsers, "direct_parser", lambda: partial(parsers._with_stand_in, parser))
 
 
 def test_a_panic_in_the_parser_is_a_finding(monkeypatch):
     panic = type("PanicException", (BaseException,), {})
-    monkeypatch.setattr(concrete, "_parse_module", failing_with(panic("index out of bounds")))
+    fail_with(monkeypatch, (panic("index out of bounds")))
     (problem,) = script("a = 1").problems
     assert "the parser panicked: index out of bounds" in problem.message
 
 
 def test_an_interrupt_passes_through_and_leaves_the_process_as_it_was(monkeypatch):
     before = sys.getrecursionlimit(), gc.isenabled(), sys.modules.get("libcst")
-    monkeypatch.setattr(concrete, "_parse_module", failing_with(KeyboardInterrupt()))
+    fail_with(monkeypatch, (KeyboardInterrupt()))
     with pytest.raises(KeyboardInterrupt):
         script("a = 1")
     assert (sys.getrecursionlimit(), gc.isenabled(), sys.modules.get("libcst")) == before

@@ -8,7 +8,9 @@ import libcst
 import pytest
 from tree_outline import cells, outline, program, script
 
-from leakcheck.syntax import concrete, expressions, spans, statements, tree
+from leakcheck.syntax import concrete, expressions, parsers, spans, statements, tree
+
+pytestmark = pytest.mark.usefixtures("each_parser")
 
 
 @pytest.mark.parametrize(
@@ -138,13 +140,15 @@ def assert_same_tree(real, light):
 
 def test_light_nodes_mirror_libcst_s_own():
     source = (Path(__file__).parent / "constructs.txt").read_text(encoding="utf-8")
-    assert_same_tree(libcst.parse_module(source), concrete.parse_concrete(source))
+    assert_same_tree(libcst.parse_module(source), parsers.parse_concrete(source))
 
 
 @pytest.mark.parametrize("first", ["", "import libcst; libcst.parse_module('a')"])
 def test_libcst_itself_still_works_in_the_same_process(first):
     steps = f"""{first}
 import pathlib, sys
+from leakcheck import process
+process.claim()
 from leakcheck.sources import document_from_text
 from leakcheck.syntax import parse
 def kinds():

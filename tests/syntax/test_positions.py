@@ -9,6 +9,8 @@ import leakcheck.syntax
 from leakcheck.sources import document_from_text
 from leakcheck.syntax import parse, tree, walk
 
+pytestmark = pytest.mark.usefixtures("each_parser")
+
 CONSTRUCTS = Path(__file__).parent / "constructs.txt"
 
 
