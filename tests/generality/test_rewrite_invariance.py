@@ -8,7 +8,28 @@ from rewrites import HELPERS, NOTEBOOK, REWRITES, SCRIPT
 from rewritten_findings import Program
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
-SCRIPTS = sorted((FIXTURES / "rules").glob("*.py"))
+SCRIPTS = sorted(
+    path.relative_to(FIXTURES).with_suffix("").as_posix()
+    for path in FIXTURES.rglob("*.py")
+    if FIXTURES / "projects" not in path.parents
+)
+_CALLER_IGNORED = "a helper is also run on unknown arguments, though another file calls it"
+KNOWN_TO_DIFFER = {
+    ("branches/search_switched_off_leaky", "move_steps_to_helpers"): (
+        "a score in one entry point confirms a choice in another, though no run has both"
+    ),
+    ("calls/global_table_and_uncalled_function_clean", "wrap_in_main"): (
+        "an entry point sees what other functions left in a global, if a function gave it its first value"
+    ),
+    ("libraries/sklearn_column_transformer_leaky", "move_steps_to_module"): (
+        f"{_CALLER_IGNORED}, and `unknown.transform(unknown)` is read as a table's mean"
+    ),
+    ("scores/variance_inflation_factor_clean", "move_steps_to_module"): _CALLER_IGNORED,
+    ("scores/variance_inflation_factor_leaky", "move_steps_to_module"): _CALLER_IGNORED,
+    ("selection/auc_of_each_column_leaky", "pass_by_keyword"): (
+        "a metric screens features only if both columns are passed by position"
+    ),
+}
 RUNNABLE = """\
 import numpy as np
 from sklearn.datasets import make_classification
@@ -41,12 +62,32 @@ print(np.mean(X[0]))
 """
 
 
-@pytest.mark.parametrize("path", SCRIPTS, ids=lambda path: f"{path.parent.name}/{path.stem}")
-def test_no_rewrite_changes_the_findings(path):
-    source = path.read_text(encoding="utf-8")
+def assert_same_findings(script, rewrites):
+    source = (FIXTURES / f"{script}.py").read_text(encoding="utf-8")
     before = Program.original(source).findings()
-    after = {rewrite: Program.rewritten(source, rewrite).findings() for rewrite in REWRITES}
+    # A rewrite that has nothing to change gives the same program as `reformat`, which is checked once.
+    distinct = {}
+    for rewrite in rewrites:
+        program = Program.rewritten(source, rewrite)
+        distinct.setdefault(tuple(program.files.items()), (rewrite, program))
+    after = {rewrite: program.findings() for rewrite, program in distinct.values()}
     assert {rewrite: found for rewrite, found in after.items() if found != before} == {}, f"before: {before}"
+
+
+@pytest.mark.parametrize("script", SCRIPTS)
+def test_no_rewrite_changes_the_findings(script):
+    assert_same_findings(script, [rewrite for rewrite in REWRITES if (script, rewrite) not in KNOWN_TO_DIFFER])
+
+
+@pytest.mark.parametrize(
+    ("script", "rewrite"),
+    [
+        pytest.param(*pair, marks=pytest.mark.xfail(reason=reason, raises=AssertionError, strict=True))
+        for pair, reason in KNOWN_TO_DIFFER.items()
+    ],
+)
+def test_a_rewrite_that_is_known_to_change_the_findings(script, rewrite):
+    assert_same_findings(script, [rewrite])
 
 
 @pytest.mark.parametrize("rewrite", sorted(REWRITES.keys() - {"reformat"}))
