@@ -82,7 +82,7 @@ def _require(holds: object, message: str) -> None:
 
 def _check_known(what: str, word: str, valid: Collection[str]) -> None:
     if word not in valid:
-        nearest = difflib.get_close_matches(word, sorted(valid), n=1, cutoff=0)
+        nearest = difflib.get_close_matches(word.lower(), sorted(valid), n=1, cutoff=0.4)
         raise ValueError(f"unknown {what} `{word}`" + (f"; did you mean `{nearest[0]}`?" if nearest else ""))
 
 

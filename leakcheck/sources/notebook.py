@@ -129,7 +129,7 @@ class _Reader:
 
 
 def read_cells(data: bytes) -> list[Cell]:
-    reader = _Reader(data)
+    reader = _Reader(data if b"\n" in data else data.replace(b"\r", b"\n"))
     if not reader.peek():
         return []
     try:

@@ -21,6 +21,8 @@ from leakcheck.syntax.statements import Lowering
 # Few enough for LibCST's tree to be lowered and freed while it is still in the processor's cache.
 _LINES_AT_ONCE = 12
 _CONTINUES_STATEMENT = re.compile(r"(?:else|elif|except|finally)\b")
+# As text that was pasted from a web page or a terminal has them, often invisibly.
+_STRAY_CHARACTER = re.compile(r"[^\w\t\n -~]")
 _INVALID = "invalid syntax"
 # With more, a script is taken not to be Python at all.
 _MOST_FAULTS = 1_000
@@ -165,6 +167,11 @@ def _syntax_error(error: ParseError, lines: list[Line], code: str) -> RefusedErr
         offset = len(line.code)
     if re.match(r"print[ \t]+[\w'\">]", line.code):
         return RefusedError("`print` without parentheses is Python 2 syntax", line)
+    if stray := _STRAY_CHARACTER.match(line.code, max(offset, 0)):
+        from unicodedata import name
+
+        character = f"U+{ord(stray[0]):04X} {name(stray[0], '').lower()}".strip()
+        return RefusedError(f"{_INVALID} (the character {character} is not allowed in code)", line, stray.start())
     # The parser's own positions count within the batch.
     detail = re.sub(
         r"^\w+ error: |^unsupported syntax on line \d+: | at byte range .*$", "", error.message.partition("\n")[0]

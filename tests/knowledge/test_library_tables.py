@@ -54,6 +54,7 @@ BAD_TABLES = {
     "single brackets": (ENTRY.replace("[[entry]]", "[entry]"), "`entry` must be"),
     "misspelt key": (ENTRY.replace("names", "name"), "did you mean `names`?"),
     "misspelt role": (ENTRY.replace("split", "transfomer"), "did you mean `transformer`?"),
+    "role in capitals": (ENTRY.replace("split", "SPLIT"), "did you mean `split`?"),
     "no module": (ENTRY.replace('module = "acme"\n', ""), "`module` or `on`"),
     "no names": (ENTRY.replace('names = "cut"\n', ""), "needs `names`"),
     "misspelt receiver": (ENTRY + 'on = "estimater"', "did you mean `estimator`?"),

@@ -263,3 +263,10 @@ def test_reading_never_imports_the_parser():
         "print([name for name in sys.modules if name.startswith(('libcst', 'leakcheck.syntax'))])"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "[]"
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_lines_of_a_notebook_s_json_count_whatever_ends_them(line_end):
+    lines = ['{"cells": [{"cell_type": "code", "source": [', '"a = 1\\n",', '"b = 2"', "]}]}"]
+    (cell,) = document_from_bytes(Path("a.ipynb"), line_end.join(lines).encode()).cells
+    assert cell.file_line(2) == 3

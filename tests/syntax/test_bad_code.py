@@ -23,6 +23,8 @@ pytestmark = pytest.mark.usefixtures("each_parser")
         ("b = 1\nThis is prose, isn't it.", "invalid syntax", 2, "'t it."),
         ("%%time\nb = = 1", "invalid syntax", 2, "= 1"),
         ("b = 1\n\n(c): int = 2", "invalid syntax (unexpected parenthesized", 3, "(c): int = 2"),
+        ("b = 1\nimport\u00a0c", "U+00A0 no-break space", 2, "\u00a0c"),
+        ("b = 1\nc = \u201cd\u201d", "left double quotation mark", 2, "\u201cd\u201d"),
         ("b = 1\n  c = 2", "indentation", 2, "c = 2"),
         ("b = 1 \\ \n + 2", "invalid syntax", 1, "\\ "),
         ("b = 1\n<<<<<<< HEAD\n=======\n>>>>>>> x", "merge-conflict markers", 2, "<<<<<<< HEAD"),
