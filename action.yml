@@ -20,6 +20,9 @@ inputs:
   baseline:
     description: A baseline file. Only findings that it does not list are reported.
     default: ""
+  since:
+    description: "A branch, tag or commit. Only findings that are not there at the merge base are reported. Check out with `fetch-depth: 0`."
+    default: ""
   python-version:
     description: The Python that runs leakcheck, 3.11 or later. The job's own Python is left as it is.
     default: "3.13"
@@ -58,11 +61,13 @@ runs:
         OUTPUT_FILE: ${{ inputs.output-file }}
         FAIL_ON: ${{ inputs.fail-on }}
         BASELINE: ${{ inputs.baseline }}
+        SINCE: ${{ inputs.since }}
       run: |
         arguments=("--format=$FORMAT")
         if [ -n "$OUTPUT_FILE" ]; then arguments+=("--output-file=$OUTPUT_FILE"); fi
         if [ -n "$FAIL_ON" ]; then arguments+=("--fail-on=$FAIL_ON"); fi
         if [ -n "$BASELINE" ]; then arguments+=("--baseline=$BASELINE"); fi
+        if [ -n "$SINCE" ]; then arguments+=("--since=$SINCE"); fi
         arguments+=(--)
         while IFS= read -r path; do
           if [ -n "$path" ]; then arguments+=("$path"); fi

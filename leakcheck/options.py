@@ -31,3 +31,5 @@ class Options(NamedTuple):
     """At most this many worker processes; 0 for none. By default, what the work and the processors warrant."""
     find_fixes: bool = False
     """Work out each finding's `fixable`, by planning its rewrite."""
+    since: str | None = None
+    """A Git branch, tag or commit. Findings that are there at its merge base with HEAD are left out."""

@@ -4,7 +4,7 @@ import re
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, get_args
+from typing import TYPE_CHECKING, Any, get_args
 
 import click
 
@@ -13,9 +13,13 @@ from leakcheck.cli.output import progress_line, wants_colour, write_output
 from leakcheck.errors import naming_errors
 from leakcheck.options import FailOn, Options
 from leakcheck.report import FORMATS, render, render_statistics
-from leakcheck.report.text import counted, printable
+from leakcheck.report.text import counted, printable, shown_path
+
+if TYPE_CHECKING:
+    from leakcheck.filters.baseline_file import Entry
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
+_STALE_ENTRIES_NAMED = 3
 _FORMATS_FOR_PEOPLE = ("full", "concise")
 
 
@@ -39,6 +43,7 @@ def _list_option(name: str, description: str, *, of_rules: bool) -> Callable[[An
 @_list_option("--extend-exclude", "Skip these as well.", of_rules=False)
 @click.option("--force-exclude", is_flag=True, help="Apply exclusions to files given by name, too.")
 @click.option("--changed", is_flag=True, help="Take PATHS as the files of a commit, and report what they affect.")
+@click.option("--since", metavar="REF", help="Report only findings that are not there at the merge base with REF.")
 @click.option("--fix", is_flag=True, help="Rewrite the code where a leak has a safe fix. Scores will change.")
 @click.option("--diff", is_flag=True, help="Print what --fix would change, and write nothing.")
 @click.option("--fail-on", type=click.Choice(get_args(FailOn)), help="What makes the exit status 1. [default: warning]")
@@ -83,8 +88,8 @@ def command(
 
     if output_file and output_file.suffix.lower() in (".py", ".ipynb"):
         context.fail(f"--output-file would overwrite code: {printable(str(output_file))}")
-    if write_baseline and changed:
-        context.fail("--write-baseline cannot be combined with --changed")
+    if write_baseline and (changed or flags["since"] is not None):
+        context.fail("--write-baseline cannot be combined with --changed or --since")
     if (fix or diff) and (write_baseline or show_flow):
         context.fail("--fix and --diff cannot be combined with --write-baseline or --show-flow")
     if fix and not diff and ("-" in paths or stdin_filename):
@@ -121,10 +126,9 @@ def command(
             run = Run.of_paths(paths or ["."], options)
             result = run.check_changed() if changed else run.check()
     if write_baseline:
-        run.write_baseline(write_baseline, result)
-        click.echo(
-            f"Recorded {counted(len(result.findings), 'finding')} in {printable(str(write_baseline))}.", err=True
-        )
+        removed = run.write_baseline(write_baseline)
+        recorded = f"Recorded {counted(len(result.findings), 'finding')} in {printable(str(write_baseline))}"
+        click.echo(f"{recorded}, and removed {_stale(removed)}." if removed else f"{recorded}.", err=True)
         if format_name in _FORMATS_FOR_PEOPLE and not (output_file or statistics):
             return
     if statistics and format_name in _FORMATS_FOR_PEOPLE:
@@ -133,4 +137,21 @@ def command(
         write_output(render(format_name, result, root=Path.cwd(), colour=wants_colour(color, output_file)), output_file)
         if statistics:  # Beside the report, which must stay readable by machines.
             click.echo(render_statistics(result), nl=False, err=True)
+    for baseline, entries in run.stale_entries.items():
+        _mention_stale(baseline, entries)
     context.exit(int(not write_baseline and run.fails(result)) if is_written else 2)
+
+
+def _mention_stale(baseline: Path, entries: "list[Entry]") -> None:
+    places = sorted(
+        {f"{each.code} in {each.path}" + (f" from {each.program}" if len(each.files) > 1 else "") for each in entries}
+    )
+    named = ", ".join(places[:_STALE_ENTRIES_NAMED]) + (", ..." if places[_STALE_ENTRIES_NAMED:] else "")
+    file = shown_path(baseline, Path.cwd())
+    click.echo(
+        f"note: {file} has {_stale(len(entries))} ({printable(named)}); update it with --write-baseline", err=True
+    )
+
+
+def _stale(count: int) -> str:
+    return f"{count} stale {'entry' if count == 1 else 'entries'}"

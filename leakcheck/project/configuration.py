@@ -10,6 +10,7 @@ from leakcheck.errors import UsageError, nearest_spelling
 from leakcheck.options import FailOn, Options
 from leakcheck.project.patterns import Patterns
 from leakcheck.project.selectors import DEFAULT_RULES, codes_of, select_rules, specificity
+from leakcheck.project.snapshot import PRESENT, Snapshot
 from leakcheck.settings import AnalysisSettings
 
 FILE_NAMES = ("leakcheck.toml", "pyproject.toml")
@@ -47,14 +48,15 @@ class Configuration(NamedTuple):
 class Configurations:
     """As in Ruff, the nearest file holds alone: nothing is inherited from one further up."""
 
-    def __init__(self, options: Options) -> None:
+    def __init__(self, options: Options, snapshot: Snapshot = PRESENT) -> None:
+        self._snapshot = snapshot
         self._options = options
         self._by_folder: dict[str, Configuration] = {}
         self._by_file: dict[str, Configuration] = {}
         self._fixed = options.isolated or options.config is not None
         self._default = self._with_flags(Configuration())
         if options.config is not None and not options.isolated:
-            named = _read(Path(os.path.abspath(options.config)))
+            named = _read(Path(os.path.abspath(options.config)), snapshot)
             if named is None:
                 raise UsageError(f"{options.config}: there is no [tool.leakcheck] table")
             self._default = self._with_flags(named)
@@ -73,7 +75,9 @@ class Configurations:
 
     def _nearest(self, folder: str) -> Configuration:
         for name in FILE_NAMES:
-            if os.path.isfile(os.path.join(folder, name)) and (found := _read(Path(folder, name))):
+            if self._snapshot.is_file(file := os.path.join(folder, name)) and (
+                found := _read(Path(file), self._snapshot)
+            ):
                 return self._with_flags(found)
         parent = os.path.dirname(folder)
         return self._default if parent == folder else self.in_folder(parent)
@@ -91,9 +95,9 @@ class Configurations:
         )
 
 
-def _read(file: Path) -> Configuration | None:
+def _read(file: Path, snapshot: Snapshot) -> Configuration | None:
     try:
-        data = file.read_bytes()
+        data = snapshot.on_disk(file).read_bytes()
         if file.name == "pyproject.toml" and b"leakcheck" not in data:
             return None
         import tomllib
@@ -101,15 +105,15 @@ def _read(file: Path) -> Configuration | None:
         document = tomllib.loads(data.decode("utf-8-sig"))
         tools = document.get("tool")
         if isinstance(tools, dict) and "leakcheck" in tools:
-            return _interpret(tools["leakcheck"], file.parent)
-        return None if file.name == "pyproject.toml" else _interpret(document, file.parent)
+            return _interpret(tools["leakcheck"], file.parent, snapshot)
+        return None if file.name == "pyproject.toml" else _interpret(document, file.parent, snapshot)
     except OSError as error:
         raise UsageError(f"{file}: {error.strerror}") from None
     except (ValueError, UsageError) as error:
         raise UsageError(f"{file}: {error}") from None
 
 
-def _interpret(table: Any, folder: Path) -> Configuration:
+def _interpret(table: Any, folder: Path, snapshot: Snapshot) -> Configuration:
     for key in _table("tool.leakcheck", table):
         if key not in KEYS:
             raise UsageError(f"unknown key {key!r}; did you mean {nearest_spelling(key, KEYS)!r}?")
@@ -136,7 +140,7 @@ def _interpret(table: Any, folder: Path) -> Configuration:
             time_columns=lists["time-columns"],
             group_columns=lists["group-columns"],
             coordinate_columns=lists["coordinate-columns"],
-            library_tables=tuple(_library_table(folder / name) for name in lists["library-tables"]),
+            library_tables=tuple(_library_table(snapshot.on_disk(folder / name)) for name in lists["library-tables"]),
         ),
     )
 

@@ -11,6 +11,7 @@ from leakcheck.errors import UsageError
 from leakcheck.project.configuration import FILE_NAMES, Configurations
 from leakcheck.project.layout import Layout, Layouts
 from leakcheck.project.patterns import Patterns
+from leakcheck.project.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from leakcheck.project.git import Index
@@ -45,7 +46,8 @@ def with_real_folder(file: str | os.PathLike[str]) -> Path:
 
 
 class Discovery:
-    def __init__(self, configurations: Configurations, layouts: Layouts) -> None:
+    def __init__(self, configurations: Configurations, layouts: Layouts, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
         self._configurations = configurations
         self._layouts = layouts
         self._ignore_files: dict[Path, _Rules] = {}
@@ -101,6 +103,8 @@ class Discovery:
 
     def _may_be_tracked(self, path: str) -> bool:
         """Git ignores no file that it tracks."""
+        if self._snapshot.was_tracked(path):
+            return True
         if not (repository := self._layouts.repository(Path(path).parent)):
             return False
         if repository not in self._indexes:
@@ -130,8 +134,17 @@ class Discovery:
 
     def _everything_under(self, folder: Path) -> list[Path]:
         if folder not in self._walked:
-            self._walked[folder] = sorted(self._walk(folder, None), key=str)
+            versions = self._snapshot.versions
+            found = [file for file in self._walk(folder, None) if not versions or file not in versions]
+            earlier = (file for file in versions if versions[file] is not None and is_program_name(file.name))
+            found += (
+                file for file in earlier if file.is_relative_to(folder) and not self._is_excluded_below(folder, file)
+            )
+            self._walked[folder] = sorted(found, key=str)
         return self._walked[folder]
+
+    def _is_excluded_below(self, top: Path, file: Path) -> bool:
+        return self._is_named(file, is_folder=False) if self._is_excluded_folder(top) else self.is_excluded(file)
 
     def _walk(self, top: Path, most_folders: int | None) -> Iterator[Path]:
         """Breadth first. Links to folders are not followed, so there are no loops."""
@@ -153,7 +166,7 @@ class Discovery:
             if folder != start:
                 if not entries.keys().isdisjoint(_ENVIRONMENT_MARKERS):
                     continue
-                if not entries.keys().isdisjoint(FILE_NAMES):
+                if self._snapshot.versions or not entries.keys().isdisjoint(FILE_NAMES):
                     with suppress(UsageError):  # It is raised again if a file that it governs is checked.
                         excluded = self._configurations.in_folder(folder).exclude
                 is_repository = ".git" in entries
@@ -168,9 +181,13 @@ class Discovery:
             waiting += [(path, excluded, ignored) for path in sorted(inner)]
 
 
-def _is_program(entry: os.DirEntry[str]) -> bool:
+def is_program_name(name: str) -> bool:
     # macOS leaves a binary `._name` beside each file that it copies to another kind of disk.
-    if not entry.name.lower().endswith(_SUFFIXES) or entry.name.startswith("._"):
+    return name.lower().endswith(_SUFFIXES) and not name.startswith("._")
+
+
+def _is_program(entry: os.DirEntry[str]) -> bool:
+    if not is_program_name(entry.name):
         return False
     return os.path.isfile(entry) if entry.is_symlink() else entry.is_file()
 

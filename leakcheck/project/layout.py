@@ -5,7 +5,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-_ROOT_MARKERS = (".git", "pyproject.toml", "leakcheck.toml", "setup.py", "setup.cfg")
+from leakcheck.project.snapshot import Snapshot
+
+_ROOT_MARKERS = ("leakcheck.toml", "setup.py", "setup.cfg")
 _INNER_FOLDERS = ("src", "scripts", "notebooks")
 
 
@@ -19,7 +21,8 @@ class Layout(NamedTuple):
 
 
 class Layouts:
-    def __init__(self, named_folders: Iterable[Path] = ()) -> None:
+    def __init__(self, named_folders: Iterable[Path], snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
         self._named_folders = frozenset(named_folders)
         self._working_folder = Path.cwd()
         home = Path(os.path.realpath(os.path.expanduser("~")))
@@ -58,29 +61,29 @@ class Layouts:
                 scope = root
             guessed = scope not in named
         import_roots = upwards[: upwards.index(root) + 1]
-        sources = [above / "src" for above in import_roots if os.path.isdir(os.path.join(above, "src"))]
+        sources = [above / "src" for above in import_roots if self._snapshot.is_folder(os.path.join(above, "src"))]
         return Layout(root, tuple(dict.fromkeys((*import_roots, *sources))), scope, guessed)
 
     def _marked_root(self, folder: Path) -> Path | None:
         if folder not in self._marked:
             if self.is_too_wide(folder):
                 self._marked[folder] = None
-            elif any(os.path.exists(os.path.join(folder, name)) for name in _ROOT_MARKERS) and not _is_inner(folder):
+            elif self._is_root(folder):
                 self._marked[folder] = folder
             else:
                 self._marked[folder] = self._marked_root(folder.parent)
         return self._marked[folder]
 
     def _outside_packages(self, folder: Path) -> Path:
-        while (folder.name in _INNER_FOLDERS or _is_package(folder)) and folder != folder.parent:
+        while (folder.name in _INNER_FOLDERS or self._holds(folder, "__init__.py")) and folder != folder.parent:
             folder = folder.parent
         return folder
 
+    def _is_root(self, folder: Path) -> bool:
+        """A package's own `setup.py` module or local configuration does not start a new project."""
+        if os.path.exists(os.path.join(folder, ".git")) or self._holds(folder, "pyproject.toml"):
+            return True
+        return any(self._holds(folder, name) for name in _ROOT_MARKERS) and not self._holds(folder, "__init__.py")
 
-def _is_package(folder: Path) -> bool:
-    return os.path.isfile(os.path.join(folder, "__init__.py"))
-
-
-def _is_inner(folder: Path) -> bool:
-    """A package's own `setup.py` module or local configuration does not start a new project."""
-    return _is_package(folder) and not os.path.exists(folder / ".git") and not os.path.exists(folder / "pyproject.toml")
+    def _holds(self, folder: Path, name: str) -> bool:
+        return self._snapshot.is_file(os.path.join(folder, name))

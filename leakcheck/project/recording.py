@@ -26,7 +26,7 @@ def answer(workspace: Workspace, question: Sequence[str]) -> Any:
     if kind == "module":
         return workspace.files.digest(path)
     if kind == "folder":
-        return os.path.isdir(path)
+        return workspace.snapshot.is_folder(path)
     entry = decode_path(path)
     if kind == "roots":
         found: Sequence[Path] = workspace.layouts.of(folder_of(entry)).import_roots

@@ -15,17 +15,21 @@ from leakcheck.project.handoffs import Handoffs
 from leakcheck.project.imports import ImportGraph
 from leakcheck.project.layout import Layout, Layouts
 from leakcheck.project.mentions import Mentions
+from leakcheck.project.snapshot import PRESENT, Snapshot
 from leakcheck.project.vocabulary import Vocabulary
 
 
 class Workspace:
-    def __init__(self, options: Options, named: Iterable[Path], overlays: Mapping[Path, Overlay | None]) -> None:
+    def __init__(
+        self, options: Options, named: Iterable[Path], overlays: Mapping[Path, Overlay], snapshot: Snapshot = PRESENT
+    ) -> None:
+        self.snapshot = snapshot
         self.options = options
         self.cache = open_cache(options.cache)
-        self.configurations = Configurations(options)
-        self.layouts = Layouts(path for path in named if os.path.isdir(path))
-        self.discovery = Discovery(self.configurations, self.layouts)
-        self.files = Files(overlays, self.cache)
+        self.configurations = Configurations(options, snapshot)
+        self.layouts = Layouts((path for path in named if os.path.isdir(path)), snapshot)
+        self.discovery = Discovery(self.configurations, self.layouts, snapshot)
+        self.files = Files({**overlays, **snapshot.versions}, self.cache)
         self.graph = ImportGraph(self.files, self.layouts)
         self._handoffs: dict[tuple[Path, bool, Vocabulary], Handoffs] = {}
         self._vocabularies: dict[tuple[Path, ...], Vocabulary] = {}

@@ -1,6 +1,6 @@
 """Identify a finding by its rule, file and code, not by its position or wording.
 
-Baseline files store these values. A change to what is hashed needs a new `VERSION`, with the old one kept readable.
+Reports and baseline files store these values, so what is hashed must not change.
 """
 
 import hashlib
@@ -36,7 +36,7 @@ def fingerprints(findings: Sequence[Finding], root: Path) -> list[str]:
     digests = [""] * len(findings)
     for index, finding in sorted(enumerate(findings), key=lambda pair: _position(pair[1].location)):
         location = finding.location
-        identity = "\0".join((finding.code, relative_path(location.path, root), _without_layout(_code(location))))
+        identity = "\0".join((finding.code, relative_path(location.path, root), marked_code(location)))
         copies[identity] += 1
         numbered = f"{identity}\0{copies[identity]}".encode("utf-8", "surrogatepass")
         digests[index] = hashlib.sha256(numbered).hexdigest()[:32]
@@ -47,14 +47,14 @@ def _position(location: Location) -> tuple[int, int, int]:
     return location.cell or 0, location.line, location.column
 
 
-def _code(location: Location) -> str:
+def marked_code(location: Location) -> str:
     lines = list(location.lines) or [""]
     lines[-1] = lines[-1][: location.end_column - 1]
     lines[0] = lines[0][location.column - 1 :]
-    return "\n".join(lines)
+    return without_layout("\n".join(lines))
 
 
-def _without_layout(code: str) -> str:
+def without_layout(code: str) -> str:
     """Drop what formatters change: spaces, comments, commas, parentheses, quotes and the spelling of numbers."""
     return "".join(
         repr(float(token["number"])) if token["number"] else token["other"] or _STRING_LAYOUT.sub("", token["string"])

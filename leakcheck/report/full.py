@@ -71,6 +71,7 @@ def _summary(result: Result, colour: bool) -> str:
         f"{summary.files_with_evaluation} with a recognised evaluation",
         summary.suppressed and f"{counted(summary.suppressed, 'finding')} suppressed",
         summary.baselined and f"{counted(summary.baselined, 'finding')} in the baseline",
+        summary.at_merge_base and f"{counted(summary.at_merge_base, 'finding')} already at the merge base",
     )
     return f"{verdict} in {counted(summary.files_checked, 'file')} ({'; '.join(part for part in counts if part)}).\n"
 

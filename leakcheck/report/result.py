@@ -14,6 +14,10 @@ class Summary(NamedTuple):
     """Findings hidden by a comment or a cell tag."""
     baselined: int = 0
     """Findings hidden because the baseline lists them."""
+    stale_in_baseline: int = 0
+    """Entries of the baseline that no longer match a finding."""
+    at_merge_base: int = 0
+    """Findings hidden because they were there before `Options.since`."""
 
 
 class Result(NamedTuple):

@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from leakcheck.catalogue import FIXABLE_RULES
+from leakcheck.filters.selection import line_of
 from leakcheck.findings import Finding
 from leakcheck.project.files import Overlay
 from leakcheck.project.workspace import Workspace
@@ -35,9 +36,9 @@ class Fixing:
             return set()
         imported = self._imported.intersection(files)
         outcomes = (self._outcomes[file] for file in files if file not in imported)
-        planned = {_key(outcome.findings[index]) for outcome in outcomes for index in outcome.planned or ()}
+        planned = {line_of(outcome.findings[index]) for outcome in outcomes for index in outcome.planned or ()}
         tried = {finding for fix in self.fixes(findings, imported) for finding in fix.findings}
-        return tried.union(each for each in findings if _key(each) in planned)
+        return tried.union(each for each in findings if line_of(each) in planned)
 
     @cached_property
     def _imported(self) -> set[Path]:
@@ -45,9 +46,9 @@ class Fixing:
 
     def fixes(self, findings: Iterable[Finding], files: Iterable[Path]) -> list[FileFix]:
         """Only `files` are changed, each for the findings that it has as a program of its own."""
-        own = {file: {_key(each) for each in self._outcomes[file].findings} for file in files}
+        own = {file: {line_of(each) for each in self._outcomes[file].findings} for file in files}
         candidates = [
-            each for each in findings if each.code in FIXABLE_RULES and _key(each) in own.get(each.location.path, ())
+            each for each in findings if each.code in FIXABLE_RULES and line_of(each) in own.get(each.location.path, ())
         ]
         wanted = defaultdict(list)
         for finding in candidates:
@@ -76,17 +77,13 @@ class Fixing:
         overlays = {path: fix.overlay(self._workspace.files) for path, fix in fixes.items()}
         workspace = Workspace(self._workspace.options, self._named, {**self._overlays, **overlays})
         outcomes = Scheduler(workspace, shelf=None if self._overlays else "fixed").outcomes(spanning)
-        gone = {_key(finding) for fix in fixes.values() for finding in fix.findings}
+        gone = {line_of(finding) for fix in fixes.values() for finding in fix.findings}
         harmful: set[Path] = set()
         for entry, touched in spanning.items():
-            expected = [each for each in self._outcomes[entry].findings if _key(each) not in gone]
+            expected = [each for each in self._outcomes[entry].findings if line_of(each) not in gone]
             if excess := _tally(outcomes[entry].findings) - _tally(expected):
                 harmful |= touched.intersection(path for path, _ in excess) or touched
         return harmful
-
-
-def _key(finding: Finding) -> tuple[object, ...]:
-    return finding.location.path, finding.location.cell, finding.location.line, finding.code
 
 
 def _tally(findings: Iterable[Finding]) -> Counter[tuple[Path, str]]:

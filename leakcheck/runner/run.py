@@ -1,16 +1,16 @@
 """One check, from the paths given to the findings that are left after every filter."""
 
 import os
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from leakcheck.filters.suppressions import Suppressions, own_places
+from leakcheck.filters.selection import Occurrence, Selection, line_of, one_for_each_line
 from leakcheck.findings import Finding
 from leakcheck.options import Options, Progress
-from leakcheck.project.discovery import locate, with_real_folder
+from leakcheck.project.discovery import is_program_name, locate, with_real_folder
 from leakcheck.project.files import Overlay
+from leakcheck.project.snapshot import PRESENT, Snapshot
 from leakcheck.project.workspace import Workspace
 from leakcheck.report.result import Result, Summary
 from leakcheck.report.text import printable, relative_path
@@ -19,6 +19,7 @@ from leakcheck.runner.repairs import FileFix
 from leakcheck.runner.scheduler import Scheduler
 
 if TYPE_CHECKING:
+    from leakcheck.filters.baseline_file import Entry
     from leakcheck.runner.fixing import Fixing
 
 StrPath = str | os.PathLike[str]
@@ -29,20 +30,31 @@ class Run:
     """Reads each file at most once, so make a new one after any edit."""
 
     def __init__(
-        self, named: list[Path], options: Options, overlays: Mapping[Path, Overlay], progress: Progress | None
+        self,
+        named: list[Path],
+        options: Options,
+        overlays: Mapping[Path, Overlay],
+        progress: Progress | None,
+        snapshot: Snapshot = PRESENT,
     ) -> None:
-        self._named = named
-        self._overlays = overlays
-        self._outcomes: dict[Path, Outcome] = {}
-        self._workspace = workspace = Workspace(options, named, overlays)
+        self.named = named
+        self.overlays = overlays
+        self.workspace = workspace = Workspace(options, named, overlays, snapshot)
         # What has not been saved is not written to the cache either.
-        self._scheduler = Scheduler(workspace, progress, shelf=None if overlays else "now")
+        shelf = None if overlays else "now" if snapshot is PRESENT else "before"
+        self._scheduler = Scheduler(workspace, progress, shelf=shelf)
         self.files = workspace.discovery.files(named, force_exclude=options.force_exclude)
-        self._checked = frozenset(self.files)
+        self.checked = frozenset(self.files)
+        self.selection = Selection(workspace, self.checked)
         self._unlisted = [
             unreadable(folder, f"the folder could not be listed: {cause}", "make it readable, or exclude it")
             for folder, cause in workspace.discovery.unreadable_folders.items()
         ]
+        self._outcomes: dict[Path, Outcome] = {}
+        self._suppressed: list[Occurrence] = []
+        self.shown: list[Occurrence] = []
+        """What the configuration and the comments leave, before any baseline."""
+        self.stale_entries: dict[Path, list[Entry]] = {}
 
     @classmethod
     def of_paths(
@@ -64,24 +76,41 @@ class Run:
         return cls([entry], options, buffers | {entry: content}, None)
 
     def check(self) -> Result:
-        outcomes = self._scheduler.outcomes(self.files)
-        findings = [finding for entry in self.files for finding in self._outside_exclusions(entry, outcomes[entry])]
-        return self._result(outcomes, findings)
+        self._analyse(self.files)
+        return self._result(self.shown, self._suppressed)
 
     def check_changed(self) -> Result:
         """Take the files as those of a commit: report what touches them or is caused by them, in any program."""
-        outcomes = self._scheduler.outcomes([*self.files, *self._models_using(self.files)])
-        findings = []
-        in_doubt = defaultdict(list)
-        for entry in sorted(outcomes, key=str):
-            outcome = outcomes[entry]
-            for finding in self._outside_exclusions(entry, outcome):
-                places = (finding.location, *(step.location for step in finding.trace))
-                if any(place.path in self._checked for place in places):
-                    findings.append(finding)
-                elif outcome.failed or not self._checked.isdisjoint(outcome.modules):
-                    in_doubt[entry].append(finding)
-        return self._result(outcomes, findings + self._caused_by_change(in_doubt))
+        self._analyse(sorted([*self.files, *self.models_using(self.files)], key=str))
+        elsewhere = [
+            each
+            for each in (*self.shown, *self._suppressed)
+            if self.checked.isdisjoint(each.files) and each.program in self._outcomes
+        ]
+        old = set(elsewhere).difference(self._caused_by_change(elsewhere))
+        return self._result(*([each for each in group if each not in old] for group in (self.shown, self._suppressed)))
+
+    def widened(self, programs: Iterable[Path]) -> "Run":
+        """The same check, made with more programs."""
+        run = Run([*self.named, *sorted(programs)], self.workspace.options, self.overlays, None)
+        run._analyse(run.files)
+        return run
+
+    def earlier(self, snapshot: Snapshot, programs: Collection[Path]) -> "Run":
+        """The same check, made on an earlier state of these programs and of those that have gone since."""
+        run = Run(self.named, self.workspace.options._replace(find_fixes=False), {}, None, snapshot)
+        gone = [file for file, old in snapshot.versions.items() if old is not None and not file.exists()]
+        candidates = (file for file in {*programs, *gone} if is_program_name(file.name) or file in run.checked)
+        is_excluded = run.workspace.discovery.is_excluded
+        wanted = (file for file in candidates if file in run.checked or not is_excluded(file))
+        run.files = sorted((file for file in wanted if snapshot.is_file(str(file))), key=str)
+        run._analyse(run.files)
+        return run
+
+    def has_read(self, program: Path) -> bool:
+        """Whether enough of it was analysed to say that a finding has gone. Many notebooks have a bad cell for good."""
+        outcome = self._outcomes[program]
+        return all(each.location.cell and outcome.evaluated for each in outcome.findings if each.code == "LC001")
 
     def fixes(self, findings: Iterable[Finding]) -> list[FileFix]:
         """For some of the findings of this run's check. Nothing is written."""
@@ -97,78 +126,84 @@ class Run:
         )
 
     def fails(self, result: Result) -> bool:
-        configuration = self._workspace.configurations.of
+        configuration = self.workspace.configurations.of
         return any(configuration(finding.location.path).fails_on(finding.severity) for finding in result.findings)
 
-    def write_baseline(self, baseline: Path, result: Result) -> None:
-        from leakcheck.filters.baseline import write_baseline
+    def write_baseline(self, file: Path) -> int:
+        """After a check. Returns the number of stale entries that were removed."""
+        from leakcheck.runner.known import write_baseline
 
-        write_baseline(baseline, result.findings, self.files)
+        return write_baseline(self, file)
 
     def _fixing(self) -> "Fixing":
         from leakcheck.runner.fixing import Fixing
 
-        return Fixing(self._workspace, self._scheduler, self._named, self._overlays, self._outcomes)
+        return Fixing(self.workspace, self._scheduler, self.named, self.overlays, self._outcomes)
 
-    def _models_using(self, files: list[Path]) -> list[Path]:
+    def models_using(self, files: list[Path]) -> list[Path]:
         """The other programs that may evaluate a model and depend on one of the files."""
         found: set[Path] = set()
-        for around, group in self._workspace.by_repository(files).items():
-            evaluating = [
-                file for file in (*group, *around.programs) if self._scheduler.relevance(file).evaluates(file)
-            ]
+        for around, group in self.workspace.by_repository(files).items():
+            evaluating = list(filter(self._evaluates, (*group, *around.programs)))
             if evaluating:
                 found |= around.dependents(group) & around.importers.closure(evaluating)
         return sorted(found.difference(files))
 
-    def _caused_by_change(self, findings: Mapping[Path, list[Finding]]) -> list[Finding]:
+    def _caused_by_change(self, occurrences: list[Occurrence]) -> list[Occurrence]:
         """A changed constant or flag can make a leak without being a step of it. Only history can tell."""
-        if not findings or not (repository := self._workspace.layouts.repository(self.files[0].parent)):
-            return []
-        from leakcheck.project.git import earlier_versions
-
-        if not (versions := earlier_versions(repository, self.files)):
-            return []
-        workspace = Workspace(self._workspace.options, self._named, versions)
-        before = Scheduler(workspace, shelf="before").outcomes(
-            entry for entry in findings if versions.get(entry, b"") is not None
-        )
-        known = {_identity(finding) for outcome in before.values() for finding in outcome.findings}
-        return [finding for each in findings.values() for finding in each if _identity(finding) not in known]
-
-    def _result(self, outcomes: dict[Path, Outcome], findings: list[Finding]) -> Result:
-        suppressions = Suppressions(self._workspace.files)
-        wanted = filter(self._is_wanted, (*findings, *self._stale(suppressions, outcomes), *self._unlisted))
-        hidden: defaultdict[tuple[object, ...], list[Finding]] = defaultdict(list)
-        shown: list[Finding] = []
-        for finding in wanted:
-            (hidden[_identity(finding)] if suppressions.hide(finding) else shown).append(finding)
-        # A helper that is also checked alone shows the same leak without the call that carries the comment.
-        shown = [
-            each for each in shown if not any(_is_part_of(each, other) for other in hidden.get(_identity(each), ()))
+        in_doubt = [
+            each
+            for each in occurrences
+            if self._outcomes[each.program].failed or not self.checked.isdisjoint(each.modules)
         ]
-        distinct = _one_for_each_line([self._with_severity(finding) for finding in shown])
-        new = self._outside_baselines(distinct)
-        self._outcomes = outcomes
-        if self._workspace.options.find_fixes:
+        if not in_doubt or not (repository := self.workspace.layouts.repository(self.files[0].parent)):
+            return []
+        from leakcheck.project.git import versions_before_commit
+
+        if not (versions := versions_before_commit(repository, self.files)):
+            return []
+        before = self.earlier(Snapshot(versions), {each.program for each in in_doubt})
+        known = {line_of(finding) for outcome in before._outcomes.values() for finding in outcome.findings}
+        return [each for each in in_doubt if line_of(each.finding) not in known]
+
+    def _analyse(self, programs: list[Path]) -> None:
+        self._outcomes = outcomes = self._scheduler.outcomes(programs)
+        found = [
+            Occurrence(finding, program, outcomes[program].modules, self._evaluates(program))
+            for program in programs
+            for finding in outcomes[program].findings
+        ]
+        found += (Occurrence(each, each.location.path) for each in (*self._unused_suppressions(), *self._unlisted))
+        self.shown, self._suppressed = self.selection.apply(found)
+
+    def _evaluates(self, file: Path) -> bool:
+        return self._scheduler.relevance(file).evaluates(file)
+
+    def _result(self, shown: list[Occurrence], suppressed: list[Occurrence]) -> Result:
+        unlisted = self._outside_baselines(shown)
+        new = one_for_each_line(self._not_at_merge_base(unlisted))
+        if self.workspace.options.find_fixes:
             fixable = self._fixing().fixable(new, self.files)
             new = [finding._replace(fixable=finding in fixable) for finding in new]
-        self._workspace.files.save()
+        self.workspace.files.save()
         summary = Summary(
             files_checked=len(self.files),
-            files_with_evaluation=sum(outcomes[file].evaluated for file in self.files),
-            suppressed=len(hidden.keys() - map(_identity, distinct)),
-            baselined=len(distinct) - len(new),
+            files_with_evaluation=sum(self._outcomes[file].evaluated for file in self.files),
+            suppressed=len(_lines(suppressed) - _lines(shown)),
+            baselined=len(_lines(shown) - _lines(unlisted)),
+            stale_in_baseline=sum(map(len, self.stale_entries.values())),
+            at_merge_base=len(_lines(unlisted)) - len(new),
         )
         return Result(new, summary)
 
-    def _stale(self, suppressions: Suppressions, outcomes: dict[Path, Outcome]) -> list[Finding]:
+    def _unused_suppressions(self) -> list[Finding]:
         """A comment in a helper may be needed only by a program that was not asked for, so those are analysed too."""
-        watched = [file for file in self.files if "LC002" in self._workspace.configurations.of(file).rules]
+        suppressions, outcomes = self.selection.suppressions, self._outcomes
+        watched = [file for file in self.files if "LC002" in self.workspace.configurations.of(file).rules]
         suppressions.note(finding for outcome in outcomes.values() for finding in outcome.findings)
         if not (doubtful := [file for file in watched if suppressions.stale(file)]):
             return []
-        others = self._scheduler.outcomes(file for file in self._models_using(doubtful) if file not in outcomes)
+        others = self._scheduler.outcomes(file for file in self.models_using(doubtful) if file not in outcomes)
         suppressions.note(finding for outcome in others.values() for finding in outcome.findings)
         unfinished = set()
         for entry, outcome in (outcomes | others).items():
@@ -176,54 +211,23 @@ class Run:
                 unfinished |= {entry, *outcome.modules}
         return [finding for file in doubtful if file not in unfinished for finding in suppressions.stale(file)]
 
-    def _outside_exclusions(self, entry: Path, outcome: Outcome) -> list[Finding]:
-        """A program that was asked for although it is excluded is reported whole."""
-        is_excluded = self._workspace.discovery.is_excluded
-        return [
-            finding
-            for finding in outcome.findings
-            if finding.location.path in self._checked or not is_excluded(finding.location.path) or is_excluded(entry)
-        ]
+    def _outside_baselines(self, occurrences: list[Occurrence]) -> list[Occurrence]:
+        files = (*self.files, *(each.finding.location.path for each in occurrences))
+        if not any(self.workspace.configurations.of(file).baseline for file in files):
+            return occurrences
+        from leakcheck.runner.known import outside_baselines
 
-    def _is_wanted(self, finding: Finding) -> bool:
-        configuration = self._workspace.configurations.of
-        return finding.code in configuration(finding.location.path).rules and not any(
-            configuration(place.path).ignores(finding.code, place.path) for place in own_places(finding)
-        )
+        new, self.stale_entries = outside_baselines(self)
+        return [each for each in occurrences if each in new]
 
-    def _with_severity(self, finding: Finding) -> Finding:
-        severities = self._workspace.configurations.of(finding.location.path).severities
-        return finding._replace(severity=severities[finding.code]) if finding.code in severities else finding
+    def _not_at_merge_base(self, occurrences: list[Occurrence]) -> list[Occurrence]:
+        if (reference := self.workspace.options.since) is None:
+            return occurrences
+        from leakcheck.runner.known import not_at_merge_base
 
-    def _outside_baselines(self, findings: list[Finding]) -> list[Finding]:
-        configuration = self._workspace.configurations.of
-        by_baseline: dict[Path | None, list[Finding]] = {configuration(file).baseline: [] for file in self.files}
-        for finding in findings:
-            by_baseline.setdefault(configuration(finding.location.path).baseline, []).append(finding)
-        new = by_baseline.pop(None, [])
-        for baseline, governed in by_baseline.items():
-            from leakcheck.filters.baseline import new_findings
-
-            new += new_findings(baseline, governed) if baseline else governed
-        return sorted(new, key=_position)
+        new = not_at_merge_base(self, reference)
+        return [each for each in occurrences if each in new]
 
 
-def _identity(finding: Finding) -> tuple[object, ...]:
-    return finding.location.path, finding.location.cell, finding.location.line, finding.code
-
-
-def _position(finding: Finding) -> tuple[str, int, int, int, str]:
-    location = finding.location
-    return str(location.path), location.cell or 0, location.line, location.column, finding.code
-
-
-def _is_part_of(finding: Finding, other: Finding) -> bool:
-    return {step.location for step in finding.trace} < {step.location for step in other.trace}
-
-
-def _one_for_each_line(findings: Sequence[Finding]) -> list[Finding]:
-    """The most severe; of those, the first."""
-    chosen: dict[tuple[object, ...], Finding] = {}
-    for finding in sorted(findings, key=lambda finding: finding.severity != "error"):
-        chosen.setdefault(_identity(finding), finding)
-    return list(chosen.values())
+def _lines(occurrences: Iterable[Occurrence]) -> set[tuple[object, ...]]:
+    return {line_of(each.finding) for each in occurrences}

@@ -118,9 +118,9 @@ class Scheduler:
         most = min(jobs or processors, files // _FILES_FOR_EACH_WORKER, _MOST_WORKERS)
         return max(most, 1) if can_start_workers() else 0
 
-    def _key(self, entry: Path) -> tuple[object, ...]:
+    def _key(self, entry: Path, shelf: str | None = None) -> tuple[object, ...]:
         settings = self._workspace.configurations.of(entry).settings
-        return "outcome", self._shelf or "now", str(entry), settings, self.relevance(entry).tables_digest
+        return "outcome", shelf or self._shelf or "now", str(entry), settings, self.relevance(entry).tables_digest
 
     def _stored(self, key: tuple[object, ...]) -> list[Any] | None:
         """An entry without its last item, the answers that it depends on, if those still hold."""
@@ -130,7 +130,9 @@ class Scheduler:
         return None if any(self._answer(tuple(question)) != earlier for question, earlier in answers) else values
 
     def _cached(self, entry: Path) -> Outcome | None:
-        if not (stored := self._stored(self._key(entry))):
+        # Most programs are the same in every version of the files.
+        keys = (self._key(entry, shelf) for shelf in dict.fromkeys(("now", self._shelf or "now")))
+        if not (stored := next(filter(None, map(self._stored, keys)), None)):
             return None
         findings, evaluated, modules, planned = stored
         if planned is None and self._workspace.options.find_fixes:

@@ -156,3 +156,25 @@ def test_completion(leakcheck, monkeypatch, words, expected):
     monkeypatch.setenv("COMP_WORDS", words)
     monkeypatch.setenv("COMP_CWORD", str(len(words.split()) - 1))
     assert expected in leakcheck()[1].splitlines()
+
+
+def test_stale_entries_are_named_and_then_removed(leakcheck, user_project, programs):
+    user_project.write({"a.py": programs.caller, "helper.py": programs.leaky_helper})
+    leakcheck("--write-baseline", "known.json")
+    user_project.write({"helper.py": programs.clean_helper})
+    note = "note: known.json has 1 stale entry (LC101 in helper.py from a.py); update it with --write-baseline\n"
+    assert leakcheck("--baseline", "known.json", "--format", "github") == (0, "", note)
+    assert leakcheck("--write-baseline", "known.json")[2].endswith("and removed 1 stale entry.\n")
+
+
+@pytest.mark.parametrize("flags", [["--baseline", "known.json"], ["--since", "HEAD"]])
+def test_the_new_copy_of_a_known_leak_is_the_one_fixed(leakcheck, user_project, programs, flags):
+    imports, _, rest = programs.error.partition("X = pd")
+    old, new = f"X = pd{rest}", f"X = pd{rest}".replace("data.csv", "new.csv")
+    user_project.commit({"a.py": imports + old})
+    leakcheck("--write-baseline", "known.json")
+    user_project.write({"a.py": imports + new + old})
+    status, _, errors = leakcheck("--fix", *flags)
+    assert (status, errors) == (0, "Fixed 1 finding in 1 file.\n")
+    assert Path("a.py").read_text().endswith(old)
+    assert new not in Path("a.py").read_text()

@@ -51,6 +51,16 @@ def test_a_baseline_hides_known_findings(run_action, tmp_path, script, executabl
     assert (done.returncode, done.stdout) == (0, "")
 
 
+def test_since_leaves_out_what_the_base_branch_has(run_action, tmp_path, script, user_project):
+    repository = type(user_project)(tmp_path)
+    repository.commit({"old.py": script})
+    repository.git("branch", "base")
+    repository.commit({"new.py": script})
+    done = run_action({"since": "base"})
+    assert done.returncode == 1
+    assert re.findall(r"::error file=(.*?),", done.stdout) == ["new.py"]
+
+
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="needs actionlint")
 def test_actionlint_accepts_the_action_and_the_documented_workflows(tmp_path):
     workflows = tmp_path / ".github" / "workflows"

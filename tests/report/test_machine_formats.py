@@ -68,6 +68,8 @@ def test_json_gives_positions_within_the_cell(written, selection, in_notebook):
         "files_with_evaluation": 1,
         "suppressed": 0,
         "baselined": 0,
+        "stale_in_baseline": 0,
+        "at_merge_base": 0,
         "errors": 1,
         "warnings": 1,
     }

@@ -1,0 +1,13 @@
+import pandas as pd
+from sklearn.feature_selection import SelectKBest
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import cross_val_score
+from sklearn.preprocessing import StandardScaler
+X = pd.read_csv("a.csv")
+y = X.pop("label")
+X = SelectKBest(k=5).fit_transform(X, y)
+print(cross_val_score(LogisticRegression(), X, y))
+X = pd.read_csv("b.csv")
+y = X.pop("label")
+X = SelectKBest(k=5).fit_transform(X, y)
+print(cross_val_score(LogisticRegression(), X, y))
