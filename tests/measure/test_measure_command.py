@@ -13,10 +13,10 @@ def test_help_says_that_it_runs_code_and_is_no_sandbox():
 
 def test_the_interpreter_needs_neither_leakcheck_nor_libcst(measurer):
     code = "import importlib.util as u\nassert not any(map(u.find_spec, ['leakcheck', 'libcst', 'numpy']))\n"
-    [score] = json.loads(measurer.bare(code, "--format", "json", "--repeats", 4).stdout)["scores"]
+    [score] = json.loads(measurer.bare(code, "--format", "json", "--repeats", 5).stdout)["scores"]
     assert (score["path"], score["cell"], score["line"], score["fixed"]) == ("train.py", None, 5, None)
     assert score["as_written"] == score["shuffled_labels"] == {"mean": 1, "low": 1, "high": 1}
-    assert score["shuffle_verdict"] == "above_chance"
+    assert score["shuffle_verdict"] == "training_score"
 
 
 def test_the_program_runs_as_python_would_run_it(measurer):

@@ -76,7 +76,7 @@ for each in [GaussianNB(), KNeighborsClassifier(1)]:
     print(cross_val_score(each, X, y, cv=3))  # models
 """
     )
-    found = by_mark(program, measurer.scores({"train.py": program}, "--repeats", 4))
+    found = by_mark(program, measurer.scores({"train.py": program}, "--repeats", 8))
     [curve] = found.pop("curve")
     assert curve["as_written"] is None and "no single number" in curve["notes"][0]
     assert len(found) == 9

@@ -5,15 +5,29 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
+from scipy import stats
 
 from leakcheck.harness.measure.runs import Value
 from leakcheck.harness.results import Estimate
 
+FEWEST_REPEATS = 5
+"""Fewer shuffles can agree by luck, and then their interval is narrow."""
+_FALSE_ALARMS = 0.001
 _TOLERANCE = 1e-9
-_FRACTIONS = ("accuracy", "balanced_accuracy", "roc_auc", "f1", "precision", "recall", "average_precision", "jaccard")
+_FRACTIONS = (
+    "accuracy",
+    "balanced_accuracy",
+    "roc_auc",
+    "f1",
+    "precision",
+    "recall",
+    "average_precision",
+    "jaccard",
+    "error_rate",
+)
 
 ShiftVerdict = Literal["beyond_noise", "within_noise", "none", "noise_unknown"]
-ShuffleVerdict = Literal["above_chance", "not_above_chance", "untested"]
+Excess = Literal["above_chance", "not_above_chance", "untested"]
 
 
 class Figure(NamedTuple):
@@ -63,13 +77,15 @@ def shift(written: Sequence[float], fixed: Sequence[float]) -> tuple[Figure | No
     return figure, "within_noise" if figure.low <= 0 <= figure.high else "beyond_noise"
 
 
-def excess(shuffled: Sequence[Value]) -> tuple[Figure | None, ShuffleVerdict]:
+def excess(shuffled: Sequence[Value]) -> tuple[Figure | None, Excess]:
     """How much better than chance the score is on shuffled labels."""
     levels = [(value, math.nan if value.chance is None else value.chance) for value in shuffled]
-    figure = Figure.of([0.0 if is_same(v.score, level) else v.sign * (v.score - level) for v, level in levels])
-    if figure is None or figure.low is None:
+    gains = [0.0 if is_same(v.score, level) else v.sign * (v.score - level) for v, level in levels]
+    figure = Figure.of(gains)
+    if figure is None or len(gains) < FEWEST_REPEATS:
         return figure, "untested"
-    return figure, "above_chance" if figure.low > 0 else "not_above_chance"
+    margin = stats.t.isf(_FALSE_ALARMS, len(gains) - 1) * np.std(gains, ddof=1) / math.sqrt(len(gains))
+    return figure, "above_chance" if figure.mean > margin else "not_above_chance"
 
 
 def is_unlike(own: float, repeats: Sequence[float]) -> bool:

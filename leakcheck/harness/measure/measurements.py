@@ -6,18 +6,14 @@ from typing import NamedTuple
 
 from leakcheck.findings import Finding
 from leakcheck.harness.measure import figures
-from leakcheck.harness.measure.figures import Figure, ShiftVerdict, ShuffleVerdict
+from leakcheck.harness.measure.figures import Figure, ShiftVerdict
 from leakcheck.harness.measure.program import where
 from leakcheck.harness.measure.runs import Run, Value, best_of, mean_of
 from leakcheck.harness.measure.sites import ScoreSite
 from leakcheck.harness.measure.target import Target
+from leakcheck.harness.measure.verdicts import ShuffleTest, ShuffleVerdict, skipped_note
 
 _MOST_CALLS_LISTED = 8
-_WITHOUT_POWER = {
-    **dict.fromkeys(("LC103", "LC104", "LC105"), "the step does not read the labels"),
-    **dict.fromkeys(("LC401", "LC402", "LC403", "LC404"), "shuffling also destroys the likeness of neighbouring rows"),
-    **dict.fromkeys(("LC501", "LC502"), "the flaw does not raise the score"),
-}
 
 
 class Series(NamedTuple):
@@ -65,11 +61,17 @@ Pick = Callable[[list[Value]], Value]
 def measurements(evidence: Evidence) -> Iterator[Measurement]:
     score, own, _ = evidence.written
     assert own is not None
+    skipped = [step for step in score.needed if not own.ran(step)]
+    notes = [skipped_note(step, own) for step in skipped]
+    evidence = evidence._replace(notes=notes + evidence.notes)
+    if any(step.finding not in evidence.unfixed for step in skipped):
+        evidence = evidence._replace(fixed=None)  # It would pass for the honest figure.
     if not (found := own.values(score)):
         cause = "it gives no single number" if own.reached(score) else "the run did not reach it"
-        yield Measurement(score, None, [f"Not measured: {cause}."])
+        yield Measurement(score, None, [f"Not measured: {cause}.", *notes])
     for metric, values in found.items():
         for part, pick, count in _parts(score, values):
+            part = ", each ".join(filter(None, [part, values[0].part]))
             yield _measurement(evidence, _Reader(metric, pick, count))._replace(part=part)
 
 
@@ -117,12 +119,15 @@ def _measurement(evidence: Evidence, reader: _Reader) -> Measurement:
         for (name, series), scores in zip(variants.items(), (written, fixed, shuffled), strict=True)
         if series and series.repeats and not Figure.of(scores)
     ]
-    excess, verdict = figures.excess(values[2])
-    if verdict == "above_chance" and _was_not_shuffled(written, shuffled):
+    test = ShuffleTest(evidence.written.score, evidence.target, evidence.shuffled.repeats if evidence.shuffled else [])
+    excess, verdict = test.judge(values[2])
+    is_unshuffled = bool(excess and excess.mean > 0) and _was_not_shuffled(written, shuffled)
+    if is_unshuffled:
         notes.append("Shuffling left this score unchanged, so its labels come from elsewhere: name them with --target.")
+    if is_unshuffled or (verdict != "above_chance" and test.is_void()):
         shuffled, values[2], excess, verdict = [], [], None, "untested"
     elif shuffled and verdict != "above_chance":
-        notes += _limits_of_the_test(evidence)
+        notes += test.limits()
     own, levels = reader.own(evidence.written), [value.chance for value in values[2] if value.chance is not None]
     if own is not None and figures.is_unlike(own, written):
         notes.append(_own_score_note(evidence.written))
@@ -150,30 +155,10 @@ def _measurement(evidence: Evidence, reader: _Reader) -> Measurement:
 def _was_not_shuffled(written: list[float], shuffled: list[float]) -> bool:
     """Only a perfect score stays exactly as it was when its labels change."""
     is_perfect = all(abs(score) < 1e-6 or abs(score - 1) < 1e-6 for score in shuffled)
-    return len(written) == len(shuffled) and all(map(figures.is_same, written, shuffled)) and not is_perfect
+    return len(written) == len(shuffled) > 1 and all(map(figures.is_same, written, shuffled)) and not is_perfect
 
 
 def _own_score_note(written: Series) -> str:
     is_dealt = any(run.dealt_plain_folds for run in written.repeats)
     cause = "its folds follow the order of the rows, and theirs do not" if is_dealt else "its seed is an unusual one"
     return f"The program's own score is unlike those of the repeats, perhaps because {cause}."
-
-
-def _limits_of_the_test(evidence: Evidence) -> Iterator[str]:
-    for finding in evidence.written.score.findings:
-        cause = _WITHOUT_POWER.get(finding.code)
-        if not cause and _comes_before(finding, evidence.target):
-            cause = "the step comes before the labels are shuffled"
-        if cause:
-            yield f"This test has no power for {finding.code} at {where(finding.location)}: {cause}."
-
-
-def _comes_before(finding: Finding, target: Target) -> bool:
-    """In the same file's top-level code, or in a script that ran earlier and left a file behind."""
-    if any(step.role == "call" for step in finding.trace) or finding.code.startswith("LC3"):
-        return False
-    step, entry = finding.location, target[0].module.locate(target[0].node)
-    if step.path != entry.path:
-        return all(each.location.path != step.path for each in finding.trace if each.role == "scored")
-    is_top_level = target[0].module.statement_of(target[0].node) in target[0].module.body
-    return is_top_level and (step.cell or 0, step.line) < (entry.cell or 0, entry.line)

@@ -9,15 +9,13 @@ from typing import Any
 from leakcheck.harness.measure.cells import Wrap, runnable_cells
 from leakcheck.harness.measure.program import Program, line_name, where
 from leakcheck.harness.measure.sites import ScoreSite, callee
+from leakcheck.harness.measure.summaries import summary
 from leakcheck.harness.measure.tracing import Entry
 from leakcheck.harness.measure.writes import Calls
 from leakcheck.record.places import Site
-from leakcheck.syntax import Module, tree, walk
+from leakcheck.syntax import Module, tree
 
-_SUMMARIES = ("mean", "sum", "average", "median", "count_nonzero", "nanmean", "max", "std")
-_SIGNS = {"==": 1, "!=": -1, "-": -1}
 _PRELOADED = ("numpy", "scipy", "pandas", "sklearn", "imblearn", "joblib", "matplotlib", "seaborn")
-_LONGEST_METRIC = 70
 
 
 class Probed:
@@ -35,6 +33,7 @@ class Probed:
         """By the name that a frame carries."""
         calls = {module: Calls(program, module) for module in program.modules.values()}
         self._probe_samples(scores)
+        self.loops, self.steps = self._probe_loops(scores), self._probe_steps(scores)
         self.settings: dict[str, Any] = {
             "entry": str(program.entry.path),
             "is_notebook": program.entry.is_notebook,
@@ -69,19 +68,29 @@ class Probed:
 
     def _probe_score(self, number: int, site: Site) -> dict[str, Any]:
         module, node = site.module, site.node
-        assert isinstance(node, tree.Call)
-        if callee(node) not in _SUMMARIES:
+        if not (parts := summary(module, node)):
+            assert isinstance(node, tree.Call)
             self._wrap(module, node.function, f"scored({number}, ")
             return {}
-        text, sign = module.text(node), 0
-        comparisons = [each for each in walk([node]) if isinstance(each, tree.Compare | tree.Binary)]
-        if comparison := next((each for each in comparisons if each.operator in _SIGNS), None):
-            # The labels may stand twice, as in a relative error.
-            operands = (comparison.left, comparison.right)
-            self._wrap(module, min(operands, key=lambda each: _mentions(module.text(each), text)), "operand(")
-            sign = _SIGNS[comparison.operator]
+        if parts.labels:
+            self._wrap(module, parts.labels, f"operand({number}, ")
+        if parts.summed:
+            self._wrap(module, parts.summed, f"summed({number}, ")
         self._wrap(module, node, f"summary({number}, lambda: ")
-        return {"metric": text if len(text) <= _LONGEST_METRIC else callee(node), "sign": sign}
+        return parts.settings
+
+    def _probe_loops(self, scores: Sequence[ScoreSite]) -> list[tree.Node]:
+        starts = {level.start.node: level.start.module for score in scores for level in score.levels if level.start}
+        for number, (node, module) in enumerate(starts.items()):
+            self._wrap(module, node, f"began({number}, ")
+        return list(starts)
+
+    def _probe_steps(self, scores: Sequence[ScoreSite]) -> list[tree.Node]:
+        calls = {call.node: call.module for score in scores for step in score.needed for call in step.calls}
+        for number, (node, module) in enumerate(calls.items()):
+            assert isinstance(node, tree.Call)
+            self._wrap(module, node.function, f"reached({number}, ")
+        return list(calls)
 
     def _probe_entry(self, number: int, entry: Entry) -> dict[str, Any]:
         self._wrap(entry.module, entry.node, f"labels({number}, ")
@@ -93,10 +102,6 @@ class Probed:
             self.lines[code.name] = module.path, code.cell.number, code.cell.lines
             self.commands += [f"{line_name(module.path, code.cell.number, at)}: {text}" for at, text in code.commands]
         return [{"name": code.name, "code": code.text} for code in cells]
-
-
-def _mentions(part: str, text: str) -> int:
-    return len(re.findall(rf"(?<![\w.]){re.escape(part)}(?!\w)", text))
 
 
 def _preloaded(calls: dict[Module, Calls]) -> list[str]:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from leakcheck.harness.measure.figures import Figure
+from leakcheck.harness.measure.figures import FEWEST_REPEATS, Figure
 from leakcheck.harness.measure.measurements import Measurement
 from leakcheck.harness.measure.program import where
 from leakcheck.harness.measure.target import Target
@@ -20,7 +20,10 @@ _SHIFTS = {
 _SHUFFLES = {
     "above_chance": "so the labels leak into this score",
     "not_above_chance": "which cannot be told from chance, and does not rule a leak out",
-    "untested": "from one repeat, which is no test",
+    "untested": f"from too few repeats for a verdict, which takes {FEWEST_REPEATS}",
+    "inner_score": "as is natural for a score that chose a setting: judge the model by its other scores",
+    "training_score": "as is natural for a score on training rows",
+    "unexplained": "which no finding explains: features made from the labels do this, as does a step that was missed",
 }
 
 
@@ -131,6 +134,13 @@ def _details(measurement: Measurement, numbers: _Numbers) -> Iterator[tuple[str,
             f"{numbers.spread(measurement.shuffled_labels)}, permuting the labels {_target(measurement.target)}",
         )
         if measurement.excess:
-            yield "over chance", f"{numbers.spread(measurement.excess, '+')}, {_SHUFFLES[measurement.shuffle_verdict]}"
+            yield "over chance", f"{numbers.spread(measurement.excess, '+')}, {_shuffle_verdict(measurement)}"
         else:
             yield "over chance", "unknown: this metric could not be computed against other labels"
+
+
+def _shuffle_verdict(measurement: Measurement) -> str:
+    lowest = measurement.excess.low if measurement.excess else None
+    if measurement.shuffle_verdict == "not_above_chance" and lowest and lowest > 0:
+        return "too little for a verdict: more --repeats would tell"
+    return _SHUFFLES[measurement.shuffle_verdict]

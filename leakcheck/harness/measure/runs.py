@@ -3,15 +3,21 @@
 import math
 import re
 from collections import defaultdict
+from functools import reduce
+from operator import itemgetter
+from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
 from leakcheck.findings import Location
 from leakcheck.harness.measure.cells import frame_name
+from leakcheck.harness.measure.loops import Level
 from leakcheck.harness.measure.probes import Probed
 from leakcheck.harness.measure.process import Ending, Event
 from leakcheck.harness.measure.program import line_name
 from leakcheck.harness.measure.sites import ScoreSite
+from leakcheck.harness.measure.skipped import Needed
+from leakcheck.report.text import counted, shown_path
 
 _LAST_LINES = 10
 _HINTS = {
@@ -38,6 +44,11 @@ class Value(NamedTuple):
     sign: int
     """1 where higher is better, -1 where lower is."""
     model: str | None
+    weight: int = 1
+    """For a rate that was counted by hand, its number of rows; 0 for a sum, whose batches add up."""
+    passes: tuple[object, ...] = ()
+    """For each of the score's levels that is yet to be merged, which run through the loop this is."""
+    part: str = ""
 
 
 class Run:
@@ -55,12 +66,28 @@ class Run:
         return [event for event in events if all(_passes(event, call) for call in score.through)]
 
     def values(self, score: ScoreSite) -> dict[str, list[Value]]:
-        """For each metric, a value for each time that the score was computed."""
+        """For each metric, a value for each time that the score was computed, with batches and epochs merged."""
         found = defaultdict(list)
+        loops = [level.start and str(self._probed.loops.index(level.start.node)) for level in score.levels]
         for event in self.reached(score):
-            for figure in event["figures"]:
-                found[figure["metric"]].append(Value(figure["value"], figure["chance"], figure["sign"], event["model"]))
-        return found
+            passes = tuple((event["process"], event["passes"].get(loop)) for loop in loops)
+            for each in event["figures"]:
+                value = Value(each["value"], each["chance"], each["sign"], event["model"], event["weight"], passes)
+                found[each["metric"]].append(value)
+        return {metric: reduce(_merged, score.levels, values) for metric, values in found.items()}
+
+    def ran(self, step: Needed) -> bool:
+        reached = {self._probed.steps[event["step"]] for event in self._events["reached"]}
+        return any(call.node in reached for call in step.calls)
+
+    def loaded(self, calls: list[Location] | None) -> list[str]:
+        """The files that were loaded, and that these calls opened or looked for; for None, that any looked for."""
+        events = self._events["sought"]
+        if calls is not None:
+            events = [each for each in events + self._events["loaded"] if any(_passes(each, call) for call in calls)]
+        paths = {event["path"] for event in events}
+        loaded = dict.fromkeys(event["path"] for event in self._events["loaded"] if event["path"] in paths)
+        return [shown_path(Path(path), Path.cwd().resolve()) for path in loaded]
 
     def failure(self) -> list[str]:
         """Lines for the user, the cause last; none if the run went well."""
@@ -97,10 +124,28 @@ def _passes(event: Event, call: Location) -> bool:
     return any(each == name and call.line <= line <= call.end_line for each, line in event["stack"])
 
 
+def _merged(values: list[Value], level: Level) -> list[Value]:
+    groups = defaultdict(list)
+    for value in values:
+        groups[value.passes[0]].append(value._replace(passes=value.passes[1:]))
+    if level.kind == "batches":
+        return [_pooled(group)._replace(part=f"over {counted(len(group), 'call')}") for group in groups.values()]
+    pick, word = (best_of, "best") if level.kind == "best epoch" else (itemgetter(-1), "last")
+    return [pick(group)._replace(part=f"{word} of {counted(len(group), 'epoch')}") for group in groups.values()]
+
+
+def _pooled(batches: list[Value]) -> Value:
+    mean, times = mean_of(batches), 1 if batches[0].weight else len(batches)
+    # Folds count alike, as they do in the program's own mean over them.
+    return mean._replace(score=mean.score * times, chance=mean.chance and mean.chance * times, weight=1)
+
+
 def mean_of(values: list[Value]) -> Value:
+    weights = [value.weight or 1 for value in values]
     levels = [value.chance for value in values if value.chance is not None]
-    chance = fmean(levels) if len(levels) == len(values) else None
-    return values[0]._replace(score=fmean(value.score for value in values), chance=chance)
+    chance = fmean(levels, weights) if len(levels) == len(values) else None
+    score = fmean([value.score for value in values], weights)
+    return values[0]._replace(score=score, chance=chance)
 
 
 def best_of(values: list[Value]) -> Value:

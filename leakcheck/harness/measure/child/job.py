@@ -40,6 +40,14 @@ def is_users(file_name: str) -> bool:
     return not is_installed and not file_name.startswith(_LIBRARY_FOLDERS)
 
 
+def is_in_users_code() -> bool:
+    """And not in a library that it is importing."""
+    frame: FrameType | None = sys._getframe()
+    while frame and not is_users(frame.f_code.co_filename) and "importlib._bootstrap" not in frame.f_code.co_filename:
+        frame = frame.f_back
+    return bool(frame and is_users(frame.f_code.co_filename))
+
+
 def stack() -> list[tuple[str, int]]:
     """The user's own frames, outermost first."""
     frames = []

@@ -6,7 +6,7 @@ import os
 import re
 from typing import Any
 
-from . import job, network, overlay, redirection
+from . import job, network, overlay, redirection, trail
 from .job import Function
 
 _URL = re.compile(r"[a-zA-Z][\w+.-]+://")
@@ -35,6 +35,7 @@ def redirected(number: int, function: Function) -> Function:
 
 
 def _for_reading(path: str) -> str:
+    trail.note("loaded", path)
     return _checked_url(path) if _URL.match(path) else str(redirection.for_reading(path))
 
 

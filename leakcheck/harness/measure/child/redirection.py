@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from . import overlay, working_folder
+from . import overlay, trail, working_folder
 from .job import Function
 
 WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
@@ -78,6 +78,8 @@ def for_writing(path: Any, keep_content: bool, must_be_new: bool = False) -> Any
 
 def _open(original: Function, path: Any, mode: str = "r", *rest: Any, **keywords: Any) -> Any:
     writes = any(letter in mode for letter in "wax+")
+    if not writes:
+        trail.note("loaded", path)
     place = for_writing(path, "w" not in mode, "x" in mode) if writes else for_reading(path)
     if keywords.get("opener"):
         # It calls `os.open` on a path of its own choosing, as `tempfile` does.
@@ -91,6 +93,7 @@ def _open_descriptor(original: Function, path: Any, flags: int, *rest: Any, **ke
 
 
 def _inspect(follow: bool, original: Function, path: Any, *rest: Any, **keywords: Any) -> Any:
+    trail.note("sought", path)
     return original(for_reading(path, keywords.get("follow_symlinks", follow)), *rest, **keywords)
 
 

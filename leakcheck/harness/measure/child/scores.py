@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import inspect
+import os
 import random
+import sys
 from collections import Counter
-from collections.abc import Callable
 from typing import Any
 
 from . import chance, job, rows
@@ -14,13 +15,13 @@ from .job import Function
 _TABLES_OF_HITS = ("classification_report", "confusion_matrix", "from_predictions")
 _LOWER_IS_BETTER = ("error", "loss", "deviance", "entropy")
 
-_calls: Counter[int] = Counter()
-_permuting: list[random.Random] = []
+calls: Counter[int] = Counter()
+_passes: Counter[int] = Counter()
 
 
 def scored(number: int, function: Function) -> Function:
     def call(*positional: Any, **keywords: Any) -> Any:
-        _calls[number] += 1
+        calls[number] += 1
         name = getattr(function, "__name__", type(function).__name__)
         if name in ("cross_val_score", "cross_validate") and function.__module__.startswith("sklearn."):
             return _cross_validation(number, function, chance.by_name(function, positional, keywords))
@@ -37,12 +38,24 @@ def scored(number: int, function: Function) -> Function:
     return call
 
 
-def _log(number: int, figures: dict[str, float], levels: dict[str, float], model: Any = None, sign: int = 0) -> None:
+def began(number: int, iterable: Any) -> Any:
+    """A loop over batches or epochs. Its scores belong together until it begins again."""
+    _passes[number] += 1
+    return iterable
+
+
+def log(
+    number: int, figures: dict[str, float], levels: dict[str, float], model: Any = None, sign: int = 0, weight: int = 1
+) -> None:
+    processes = sys.modules.get("multiprocessing.process")
+    if processes and getattr(processes.current_process(), "_inheriting", False):
+        return  # A new worker goes through the program's top level again.
     found = [
         {"metric": metric, "value": value, "chance": levels.get(metric), "sign": sign or _sign(metric)}
         for metric, value in figures.items()
     ]
-    job.log("score", site=number, figures=found, model=None if model is None else type(_last_step(model)).__name__)
+    name = None if model is None else type(_last_step(model)).__name__
+    job.log("score", site=number, figures=found, model=name, weight=weight, process=os.getpid(), passes=_passes)
 
 
 def _sign(metric: str) -> int:
@@ -53,7 +66,7 @@ def _last_step(model: Any) -> Any:
     return _last_step(model.steps[-1][1]) if isinstance(getattr(model, "steps", None), list) else model
 
 
-def _number(name: str, value: Any) -> dict[str, float]:
+def as_number(name: str, value: Any) -> dict[str, float]:
     try:
         return {name: float(value.item() if hasattr(value, "item") else value)}
     except (TypeError, ValueError, RuntimeError):
@@ -86,15 +99,15 @@ def _cross_validation(number: int, function: Function, given: dict[str, Any]) ->
     means = {key[len("test_") :]: float(folds.mean()) for key, folds in table.items() if key.startswith("test_")}
     metric = _metric_name(given["estimator"], given.get("scoring"))
     figures, levels = ({metric if key == "score" else key: each[key] for key in each} for each in (means, levels))
-    _log(number, figures, levels, given["estimator"], 1)
+    log(number, figures, levels, given["estimator"], 1)
     return table["test_score"] if gives_array else table
 
 
 def _search(number: int, search: Any, given: dict[str, Any]) -> None:
     metric = _metric_name(search, None)
     levels = chance.of_search(search, given) if chance.is_wanted() else {}
-    levels = _number(metric, levels.get("score", levels.get(metric)))
-    _log(number, _number(metric, search.best_score_), levels, getattr(search, "estimator", None), 1)
+    levels = as_number(metric, levels.get("score", levels.get(metric)))
+    log(number, as_number(metric, search.best_score_), levels, getattr(search, "estimator", None), 1)
 
 
 def _own_score(number: int, method: Any, given: dict[str, Any], result: Any) -> None:
@@ -103,33 +116,33 @@ def _own_score(number: int, method: Any, given: dict[str, Any], result: Any) -> 
 
     def figures(value: Any) -> dict[str, float]:
         if not is_network:
-            return _number(_metric_name(model, None), value)
+            return as_number(_metric_name(model, None), value)
         # Only the names tell a metric's direction, and only the dictionary has them.
         named = value if isinstance(value, dict) else {"loss": value[0] if isinstance(value, list) else value}
         if isinstance(value, list) and hasattr(model, "get_metrics_result"):
             named = model.get_metrics_result()
-        return {key: each for name in named for key, each in _number(name, named[name]).items()}
+        return {key: each for name in named for key, each in as_number(name, named[name]).items()}
 
     found, levels = figures(result), {}
     if chance.is_wanted() and rows.has_rows(given.get("y")):
         levels = chance.averaged(
             lambda generator: figures(method(**{**given, "y": rows.permuted(given["y"], generator)})),
             number,
-            _calls[number],
+            calls[number],
         )
-    _log(number, found, levels, model, 0 if is_network else 1)
+    log(number, found, levels, model, 0 if is_network else 1)
 
 
 def _metric(number: int, name: str, function: Function, given: dict[Any, Any], result: Any) -> None:
     if name in _TABLES_OF_HITS and getattr(function, "__module__", "").startswith("sklearn."):
         if name == "from_predictions" and "Confusion" not in function.__qualname__:
-            return _log(number, {}, {})
+            return log(number, {}, {})
         from sklearn.metrics import accuracy_score
 
         given = {place: given[place] for place in (0, 1, "y_true", "y_pred", "sample_weight") if place in given}
         name, function, result = "accuracy", accuracy_score, _called(accuracy_score, given)
     metric = name[: -len("_score")] if name.endswith("_score") else name
-    figures, levels = _number(metric, result), {}
+    figures, levels = as_number(metric, result), {}
     tables = [place for place in given if rows.has_rows(given[place])]
     # A metric object would add our calls to its running total.
     is_pure = inspect.isfunction(function) or name.endswith("Loss")
@@ -137,34 +150,12 @@ def _metric(number: int, name: str, function: Function, given: dict[Any, Any], r
         labels = "y_true" if "y_true" in tables else tables[0]
 
         def by_chance(generator: random.Random) -> dict[str, float]:
-            return _number(metric, _called(function, {**given, labels: rows.permuted(given[labels], generator)}))
+            return as_number(metric, _called(function, {**given, labels: rows.permuted(given[labels], generator)}))
 
-        levels = chance.averaged(by_chance, number, _calls[number])
-    return _log(number, figures, levels)
+        levels = chance.averaged(by_chance, number, calls[number])
+    return log(number, figures, levels)
 
 
 def _called(function: Function, given: dict[Any, Any]) -> Any:
     positional = [given[place] for place in given if isinstance(place, int)]
     return function(*positional, **{place: given[place] for place in given if isinstance(place, str)})
-
-
-def summary(number: int, compute: Callable[[], Any]) -> Any:
-    """A score written by hand, such as `(predicted == y).mean()`."""
-    _calls[number] += 1
-    probe, result = job.settings["sites"][number], compute()
-
-    def by_chance(generator: random.Random) -> dict[str, float]:
-        _permuting.append(generator)
-        try:
-            return _number(probe["metric"], compute())
-        finally:
-            _permuting.pop()
-
-    levels = chance.averaged(by_chance, number, _calls[number]) if chance.is_wanted() and probe["sign"] else {}
-    _log(number, _number(probe["metric"], result), levels, None, probe["sign"])
-    return result
-
-
-def operand(value: Any) -> Any:
-    """One side of the comparison within a `summary`."""
-    return rows.permuted(value, _permuting[-1]) if _permuting else value
