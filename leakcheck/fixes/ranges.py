@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from functools import lru_cache
 
 from leakcheck.fixes.code import Code
 from leakcheck.fixes.edits import require
 from leakcheck.fixes.learners import Learner, constructors_within
 from leakcheck.fixes.reach import Reach
-from leakcheck.fixes.shapes import argument, called, constant
+from leakcheck.fixes.shapes import argument, called, constant, receiver
 from leakcheck.syntax import tree, walk_statements
 
 # Roles of the library tables.
@@ -18,15 +19,29 @@ _VAGUE = ("passthrough", "rowwise", "noise")
 
 
 def require_bounds_unneeded(code: Code, step: Learner, start: tree.Node, *names: str) -> None:
-    """Where the step maps the extremes to fixed bounds, so does whatever else its object transforms."""
-    parts = constructors_within(code, step.constructor) if step.constructor else ()
+    """Whatever else the step's object transforms is on the new scale too."""
+    parts = list(constructors_within(code, step.constructor)) if step.constructor else []
+    names += (step.owner.name,) if isinstance(step.owner, tree.Name) else ()
     if any(code.libraries.option(part, "bounds") for part in parts):
-        require_any_range(code, start, *names, *([step.owner.name] if isinstance(step.owner, tree.Name) else []))
+        require_any_range(code, start, *names)
+    elif not parts or any(code.libraries.option(part, "shifts") for part in parts):
+        require_any_shift(code, start, *names)
 
 
 def require_any_range(code: Code, start: tree.Node, *names: str) -> None:
     """From `start` on, these names hold values out of range. So does `start` itself, if it is an expression."""
-    if suspects := _suspects(code):
+    _require_unmet(code, _suspects(code), start, names)
+
+
+def require_any_shift(code: Code, start: tree.Node, *names: str) -> None:
+    """A mean promises no range, so only a function beside it that is known to refuse some values counts."""
+    scope = code.bindings.place(start).scope
+    beside = [each for each in _limited_functions(code) if code.bindings.place(each).scope is scope]
+    _require_unmet(code, beside, start, names)
+
+
+def _require_unmet(code: Code, suspects: list[tree.Node], start: tree.Node, names: tuple[str, ...]) -> None:
+    if suspects:
         reach = Reach(code, start, names)
         require(not any(_is_met(code, reach, each) for each in suspects), "something may refuse values out of range")
 
@@ -34,6 +49,11 @@ def require_any_range(code: Code, start: tree.Node, *names: str) -> None:
 @lru_cache(maxsize=1)  # a file may scale hundreds of columns, one by one
 def _suspects(code: Code) -> list[tree.Node]:
     return [node for node in (*code.bindings.places, *code.bindings.parents) if _may_need_range(code, node)]
+
+
+@lru_cache(maxsize=1)
+def _limited_functions(code: Code) -> list[tree.Node]:
+    return [call for call in code.calls("") if code.libraries.option(call, "limited") and called(call).islower()]
 
 
 def _is_met(code: Code, reach: Reach, suspect: tree.Node) -> bool:
@@ -61,7 +81,7 @@ def _may_need_range(code: Code, node: tree.Node) -> bool:
             inner = walk_statements([*node.body, *node.otherwise])
             return any(getattr(each, "kind", "") == "raise" or "exit(" in each.origin[0].code for each in inner)
         case tree.Call():
-            return _gives_positions(code, node) or _is_limited(code, node) or _applies_limited(code, node)
+            return any(test(code, node) for test in (_gives_positions, _is_limited, _applies_limited, _is_opaque))
         case tree.Name() | tree.Attribute() if code.qualified(node) or _unbound_name(code, node):
             parent = code.bindings.parents[node]
             is_kept = getattr(parent, "value", None) is node or code.libraries.role(parent) == "stateless"
@@ -73,7 +93,17 @@ def _may_need_range(code: Code, node: tree.Node) -> bool:
 def _gives_positions(code: Code, call: tree.Call) -> bool:
     """Whole numbers go on to be counted, or to pick from a list."""
     kind = argument(call, 0 if called(call) == "astype" else None, "dtype")
-    return bool(code.libraries.option(call, "whole") or (kind and "float" not in code.text(kind)))
+    is_rounded = called(call) == "round" and not any(isinstance(each, tree.Constant) for each in call.arguments)
+    return is_rounded or bool(re.fullmatch(r"u?int\d*", called(call)) or (kind and "float" not in code.text(kind)))
+
+
+def _is_opaque(code: Code, call: tree.Call) -> bool:
+    """It runs a string, or belongs to a random generator or to an object that the tables do not describe."""
+    owner = receiver(call) or call.function
+    bindings = code.bindings.binding(owner.name) if isinstance(owner, tree.Name) else []
+    makers = [each.value for each in bindings if isinstance(each, tree.Assign) and isinstance(each.value, tree.Call)]
+    is_unknown = any(code.libraries.role(each) == "generator" or _is_limited(code, each) for each in makers)
+    return called(call) == "eval" or (is_unknown and not code.libraries.entry(call))
 
 
 def _applies_limited(code: Code, call: tree.Call) -> bool:

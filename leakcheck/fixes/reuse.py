@@ -125,6 +125,8 @@ def _sources(code: Code, node: tree.Expression) -> Iterator[tree.Expression | No
             held = bindings.value(owner)
             if isinstance(held, tree.DictDisplay):
                 yield from (value for _, value in held.entries)
+            elif isinstance(held, tree.Display) and not isinstance(getattr(node, "index", None), tree.Slice):
+                yield from held.items
             else:
                 yield owner
         case tree.Call(function=tree.Attribute(owner=owner)) if not code.qualified(owner):

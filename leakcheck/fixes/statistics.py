@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from leakcheck.fixes.code import Code
 from leakcheck.fixes.edits import UnsafeError, require
-from leakcheck.fixes.ranges import require_any_range
+from leakcheck.fixes.ranges import require_any_range, require_any_shift
 from leakcheck.fixes.shapes import assigned_name, called, constant, mentions, receiver, root
 from leakcheck.syntax import tree, walk
 
@@ -55,6 +55,8 @@ def statistic(code: Code, call: tree.Node) -> Statistic:
     if called(call) in _EXTREMES:
         require(_only_scales(code, call), "other rows may lie beyond the extreme")
         require_any_range(code, call)
+    elif not _only_fills(code, call):
+        require_any_shift(code, call)
     return Statistic(call, subject, table, places)
 
 
@@ -124,6 +126,15 @@ def _is_setting(code: Code, name: tree.Name) -> bool:
     if isinstance(parent, tree.Subscript) and parent.index is name:
         return code.lineage.version(parent).rows == code.lineage.version(parent.owner).rows
     return isinstance(code.bindings.value(name), tree.Constant)
+
+
+def _only_fills(code: Code, node: tree.Expression) -> bool:
+    """Whether the figure takes part in no arithmetic, and so stays among the column's own values."""
+    statement = code.bindings.statement(node)
+    uses = code.bindings.loads(name) if (name := assigned_name(statement)) else []
+    is_figure = isinstance(statement, tree.Assign) and statement.value is node
+    around = (each for use in (node, *(uses if is_figure else ())) for each in code.bindings.ancestors(use))
+    return not any(isinstance(each, tree.Binary | tree.AugmentedAssign) for each in around)
 
 
 def _only_scales(code: Code, node: tree.Expression) -> bool:

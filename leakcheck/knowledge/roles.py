@@ -38,7 +38,7 @@ class Role(NamedTuple):
 _MADE = (
     "class_weight accumulates inference unsupervised keeps_columns keeps_frame columns holds_data "
     "fits_at_once formula function data target fits_copy adds_columns input_columns output_columns label_column "
-    "bounds limited iterates transforms_target"
+    "bounds shifts limited iterates transforms_target"
 )
 _FIT = "data:0:X:x target:1:y"
 _STEERED = "validation watched stops mode validation_share class_weight"

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from leakcheck.catalogue import FIXABLE_RULES
 from leakcheck.filters.selection import line_of
-from leakcheck.findings import Finding
+from leakcheck.findings import Finding, Location
 from leakcheck.project.files import Overlay
 from leakcheck.project.workspace import Workspace
 from leakcheck.runner.outcome import Outcome
@@ -53,7 +53,7 @@ class Fixing:
         wanted = defaultdict(list)
         for finding in candidates:
             # Whoever imports a module may use the names that its top-level code leaves.
-            if finding.location.path not in self._imported or finding.location.lines[0][:1].isspace():
+            if finding.location.path not in self._imported or self._is_private(finding.location):
                 wanted[finding.location.path].append(finding)
         repairs = self._scheduler.repairs(wanted)
         fixes = {
@@ -64,6 +64,13 @@ class Fixing:
         while harmful := self._harmful(fixes):
             fixes = {path: fix for path, fix in fixes.items() if path not in harmful}
         return list(fixes.values())
+
+    def _is_private(self, place: Location) -> bool:
+        """Whether a line is within a definition, or within code that an import does not run."""
+        cells = self._workspace.files.content(place.path).document.cells
+        lines = next(cell.lines for cell in cells if cell.number == place.cell)[: place.line]
+        header = next((line for line in reversed(lines) if line[:1].isidentifier()), "")
+        return header.startswith(("def ", "async ", "class ", "if __name__"))
 
     def _harmful(self, fixes: Mapping[Path, FileFix]) -> set[Path]:
         """Each file was verified with the others as they were. Programs that span several are checked again."""

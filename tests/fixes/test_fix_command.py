@@ -1,6 +1,7 @@
 import codecs
 import json
 import stat
+import textwrap
 
 import pytest
 from click.testing import CliRunner
@@ -95,10 +96,12 @@ def test_a_hidden_finding_is_not_fixed(user_project, programs, way):
     assert (user_project.root / "a.py").read_text() == text
 
 
-def test_top_level_code_that_another_file_imports_is_left_alone(user_project, programs):
-    user_project.write({"prepare.py": programs.error, "plot.py": "from prepare import X\nprint(X[:, 0])\n"})
+@pytest.mark.parametrize("header", ["", "with open(__file__):\n"])
+def test_top_level_code_that_another_file_imports_is_left_alone(user_project, programs, header):
+    text = programs.start + header + textwrap.indent(programs.select + programs.score, "    " if header else "")
+    user_project.write({"prepare.py": text, "plot.py": "from prepare import X\nprint(X[:, 0])\n"})
     check("--fix")
-    assert (user_project.root / "prepare.py").read_text() == programs.error
+    assert (user_project.root / "prepare.py").read_text() == text
 
 
 def test_a_fix_that_would_give_another_program_a_finding_is_dropped(user_project, programs):

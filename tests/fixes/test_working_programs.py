@@ -101,6 +101,7 @@ FIXED = {
     "root of a score": BOUND + HOLD_OUT + "print(np.sqrt(model.score(B, yb)), np.log(B.shape[1]))\n",
     "logarithm before": "X = np.log(X + 99)\n" + BY_HAND + HOLD_OUT,
     "logarithm of another column": COLUMN + 'df["b"] = np.log1p(df["b"])\nZ = df[["a", "b"]]\n' + HOLD_OUT,
+    "logarithm of filled gaps": 'df["b"] = df["b"].fillna(df["b"].mean())\nZ = np.log1p(df[["b"]])\n' + HOLD_OUT,
     "scaler that clips": BOUND.replace("()", "(clip=True)") + "Z = np.sqrt(Z)\n" + HOLD_OUT,
     "counts that only the fit checks": "model = MultinomialNB()\n" + BOUND + HOLD_OUT,
     "chi-squared in the folds": BOUND + "Z = SelectKBest(chi2, k=2).fit_transform(Z, y)\n" + CV,
@@ -144,6 +145,7 @@ REFUSED = {
     "iterable object": 'class Corpus:\n    def __iter__(self):\n        return iter(df["text"])\ntexts = Corpus()\n'
     + COUNT
     + CV,
+    "iterator in a list": 'held = [iter(df["text"])]\n' + COUNT.replace("texts", "held[0]") + HOLD_OUT,
     "next batch": "batches = iter([X])\n" + SCALE.replace("X", "next(batches)") + CV + "print(Z)\n",
     "helper that edits": 'def take():\n    return df.pop("a").to_frame()\n'
     + SCALE.replace("X", "take()")
@@ -201,6 +203,15 @@ REFUSED = {
     "helper": "def squash(v):\n    w = v + 0.1\n    return np.log(w)\n" + BOUND + "Z = squash(Z)\n" + HOLD_OUT,
     "bins": COLUMN + 'df["b"] = pd.cut(df.a, [-0.1, 0.5, 1], labels=False)\nZ = df[["b"]]\n' + HOLD_OUT,
     "whole numbers": BOUND + "np.bincount((Z[:, 0] * 9).astype(int))\n" + HOLD_OUT,
+    "positions": BOUND + "Z = np.eye(4)[np.int64(Z[:, 1] * 3)]\n" + HOLD_OUT,
+    "expression in a string": BY_HAND + 'Z = Z.eval("r = sqrt(a)")\n' + HOLD_OUT,
+    "probabilities": "random = np.random.default_rng(0)\n" + BOUND + "Z = random.binomial(1, Z * 0.9)\n" + HOLD_OUT,
+    "interpolation": "from scipy.interpolate import interp1d\nf = interp1d([-1, 2], [0, 9])\n"
+    + BOUND
+    + "Z = f(Z)\n"
+    + HOLD_OUT,
+    "logarithm of z-scores": SCALE + "Z = np.log(Z + 7)\n" + HOLD_OUT,
+    "bins of z-scores": "Z = (X - X.mean()) / X.std()\nZ['a'] = pd.cut(Z['a'], [-7, 0, 7], labels=False)\n" + HOLD_OUT,
     "assertion": BOUND + "assert Z.min() > -0.1\n" + HOLD_OUT,
     "check that raises": BY_HAND + "if (Z < 0).any().any():\n    raise ValueError\n" + HOLD_OUT,
     "root in the model": through("FunctionTransformer(np.sqrt)") + BOUND + CV,
