@@ -197,6 +197,11 @@ class Benchmark:
         variants |= {flag: [flag, baseline] for flag in ("--write-baseline", "--baseline")} | {"--diff": ["--diff"]}
         costs = {f"`{label}`": self.cold(folder, *flags) for label, flags in variants.items()}
         costs["`--format json`, nothing changed"] = self.warm(folder, "--format", "json")
+        costs["`--baseline`, nothing changed"] = self.warm(folder, "--baseline", baseline)
+        identity = ["-c", "user.name=benchmark", "-c", "user.email=benchmark@example.invalid"]
+        for step in (["init"], ["add", "--all"], ["commit", "--message", "Base"]):
+            subprocess.run(["git", *identity, *step], cwd=folder, check=True, capture_output=True)
+        costs["`--since`, nothing changed"] = self.warm(folder, "--since", "HEAD")
         fix = [LEAKCHECK, "check", "--no-cache", "--fix"]
         costs["`--fix`"] = medians(run_once(fix, self.copy(some, "some")) for _ in range(self.arguments.repeat))
         for label, cost in costs.items():

@@ -131,7 +131,7 @@ class Run:
 
     def write_baseline(self, file: Path) -> int:
         """After a check. Returns the number of stale entries that were removed."""
-        from leakcheck.runner.known import write_baseline
+        from leakcheck.runner.baselines import write_baseline
 
         return write_baseline(self, file)
 
@@ -215,7 +215,7 @@ class Run:
         files = (*self.files, *(each.finding.location.path for each in occurrences))
         if not any(self.workspace.configurations.of(file).baseline for file in files):
             return occurrences
-        from leakcheck.runner.known import outside_baselines
+        from leakcheck.runner.baselines import outside_baselines
 
         new, self.stale_entries = outside_baselines(self)
         return [each for each in occurrences if each in new]
@@ -223,7 +223,7 @@ class Run:
     def _not_at_merge_base(self, occurrences: list[Occurrence]) -> list[Occurrence]:
         if (reference := self.workspace.options.since) is None:
             return occurrences
-        from leakcheck.runner.known import not_at_merge_base
+        from leakcheck.runner.since import not_at_merge_base
 
         new = not_at_merge_base(self, reference)
         return [each for each in occurrences if each in new]
