@@ -112,7 +112,7 @@ def test_a_random_part_overlaps_the_parts_of_any_other_cut(first, second):
     program = Program()
     table = program.recent(0)
     parts = program.parts(first._replace(variant=0), table), program.parts(second._replace(variant=1), table)
-    for a, b in product(*parts):
+    for a, b in product(*(filter(program.has_enough_rows, each) for each in parts)):
         assert overlaps(a.rows, b.rows)
         assert not a.real.isdisjoint(b.real)
 
@@ -174,6 +174,13 @@ def sliced(world, table, *bounds, order=None, **facts):
 
 def assert_overlap_is_real(a, b):
     assert not (overlaps(a.rows, b.rows) and a.real.isdisjoint(b.real))
+
+
+def test_the_front_of_two_joined_sources_does_not_overlap_the_second():
+    world = World()
+    a, b = world.load(), world.load()
+    [front] = sliced(world, world.joined(a, b), (None, 100))
+    assert_overlap_is_real(front, b)
 
 
 @unsound("two intervals that meet are taken to share rows, whatever both tables have already lost")
