@@ -8,9 +8,8 @@ from typing import NamedTuple
 
 from leakcheck.checks.evaluations import Evaluation, Evaluations
 from leakcheck.record.events import Step
-from leakcheck.record.places import ONE_ROW
 from leakcheck.record.provenance import Origin, learned
-from leakcheck.record.rows import Rows, contains, without_warm_up
+from leakcheck.record.rows import ONE_ROW, Rows, contains, without_warm_up
 
 
 class Influence(NamedTuple):
@@ -60,7 +59,7 @@ def _counts(step: Step, origins: list[Origin], evaluation: Evaluation) -> bool:
     if not evaluation.can_follow(step) or step.transposed != evaluation.fit.transposed:
         return False
     if step.within:
-        return _is_piece_modelled(step, evaluation)
+        return _is_unit_modelled(step, evaluation)
     cut = evaluation.cut
     if cut and step.key_names and (cut.column_name in step.key_names or (cut.grouped and step.subject)):
         return False  # each group lies on one side of the split
@@ -84,13 +83,13 @@ def spares_final_score(evaluations: Evaluations, influence: Influence) -> bool:
     return evaluations.is_confirmed(score.search) and any(evaluations.untouched_scores([influence.step.rows]))
 
 
-def _is_piece_modelled(step: Step, evaluation: Evaluation) -> bool:
-    """A step that saw one row, window or file matters only if that very piece was then split or modelled."""
-    innermost = next((loop for loop in reversed(step.at.loops) if not loop.unrolled), ONE_ROW)
-    if innermost is not step.within:
+def _is_unit_modelled(step: Step, evaluation: Evaluation) -> bool:
+    """A step that saw one row, window or file matters only if that very one was then split or modelled."""
+    innermost = next((loop for loop in reversed(step.at.loops) if not loop.unrolled), ONE_ROW.loop)
+    if not step.within or innermost is not step.within.loop:
         return False
     if innermost.over == "recordings" and innermost in evaluation.fit.at.loops:
         return True
     if evaluation.cut is None or evaluation.split_at().serial < step.at.serial:
         return False
-    return evaluation.cut.is_arbitrary() if innermost is ONE_ROW else innermost in evaluation.split_at().loops
+    return evaluation.cut.is_arbitrary() if step.within is ONE_ROW else innermost in evaluation.split_at().loops

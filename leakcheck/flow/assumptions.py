@@ -55,8 +55,10 @@ def member(run: State, holder: Data, key: Hashable) -> Data:
         purpose = purpose_of(key) if isinstance(key, str) else origin.purpose
         name = f"{origin.name}[{key!r}]" if isinstance(key, str | int) else f"a part of {origin.name}"
         source = Source(name, origin.kind, purpose, clues=origin.clues, at=origin.at, loss=origin.loss)
-        return Table.of(source, "unknown", without_raw(holder.marks())).derive(
-            library=holder.library, piece=holder.piece
+        return (
+            Table.of(source, "unknown", without_raw(holder.marks()))
+            .derive(library=holder.library)
+            .with_grain(*holder.grain)
         )
 
     return run.remember(("member", origin, key), make).adding(without_raw(holder.marks()))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from leakcheck.flow.domain.data import Data, Unknown
 from leakcheck.flow.domain.objects import Closure, Estimator, Scope
@@ -18,7 +18,7 @@ from leakcheck.record.events import Clue, ClueKind, Report, Step, StepKind
 from leakcheck.record.losses import Cause, Loss
 from leakcheck.record.places import Loop, Moment, PathCondition, Site
 from leakcheck.record.provenance import NO_MARKS, Event, Marks, raw
-from leakcheck.record.rows import Cut, CutKind, Rows
+from leakcheck.record.rows import Cut, CutKind, Grain, Rows
 from leakcheck.settings import AnalysisSettings, Project
 from leakcheck.syntax import Module, tree
 
@@ -145,9 +145,11 @@ class State:
                 table.write(name, data.marks(), self.site())
 
     @contextmanager
-    def loop(self, over: Literal["rows", "recordings", "folds", "other"] = "other") -> Iterator[Loop]:
+    def loop(
+        self,
+    ) -> Iterator[Loop]:
         self.serial += 1
-        loop, outer = Loop(self.serial, over), self.loops
+        loop, outer = Loop(self.serial), self.loops
         self.loops = (*outer, loop)
         try:
             yield loop
@@ -192,14 +194,14 @@ class State:
             name,
             rows,
             **facts,
-            within=data.current_piece() or self._row_being_built(data, rows),
+            within=data.current() or self._row_being_built(data, rows),
             transposed=data.transposed,
             guards=self.arms[len(self.frames[-1].arms) :] if self.frames else (),
         )
         self.record.steps.append(step)
         return step
 
-    def _row_being_built(self, data: Data, rows: Rows) -> Loop | None:
+    def _row_being_built(self, data: Data, rows: Rows) -> Grain | None:
         """Inside a loop over rows or files, a step works on the current one unless it plainly reads a whole table."""
         loop = next((each for each in reversed(self.loops) if each.over in ("rows", "recordings")), None)
         if loop is None:
@@ -208,7 +210,7 @@ class State:
         is_dealt = any(side.cut.is_arbitrary() and side.cut.at.serial > loop.began for side in rows.sides())
         tables = {source for source in rows.sources() if source.at and source.at.serial < loop.began}
         reads_table = any(origin.source in tables for origin in raw(data.marks()))
-        return None if is_dealt or (is_traced and reads_table) else loop
+        return None if is_dealt or (is_traced and reads_table) else Grain(loop.over, loop)
 
     def lose(self, cause: Cause, subject: str) -> Loss:
         return Loss(self.now(), cause, subject)

@@ -8,7 +8,8 @@ from leakcheck.record.amounts import ONE, Symbol
 from leakcheck.record.events import Choice, Clue, Fit, Prediction, Record, Score, Step, StrayScore
 from leakcheck.record.frozen import Frozen
 from leakcheck.record.losses import Loss
-from leakcheck.record.rows import Rows, Side
+from leakcheck.record.places import Loop, Unit
+from leakcheck.record.rows import ONE_ROW, Grain, Rows, Side
 
 F = TypeVar("F", bound=Frozen)
 
@@ -42,6 +43,13 @@ def amend(fact: F, **changes: object) -> F:
     return fact
 
 
+def one_at_a_time(loop: Loop, unit: Unit) -> Grain:
+    """The loop goes through some data, one such unit at a time."""
+    if unit != "other" and unit not in loop.units and loop is not ONE_ROW.loop:
+        amend(loop, units=loop.units | {unit})
+    return Grain(unit, loop)
+
+
 def take(rows: Rows, *sides: Side) -> Rows:
     """The program goes on with these parts of the rows."""
     for side in sides:
@@ -67,7 +75,7 @@ def without_counters(rows: Rows, only_spent: bool = False) -> Rows:
         if counter and counter.loop and not (only_spent and counter.loop.active):
             swept = _swept(side, counter)
             regions = (r._replace(sides=r.sides - {side} | swept) if side in r.sides else r for r in rows.regions)
-            rows = Rows(tuple(dict.fromkeys(regions)), rows.order)
+            rows = rows._replace(regions=tuple(dict.fromkeys(regions)))
     return rows
 
 

@@ -10,7 +10,7 @@ from leakcheck.record.frozen import Frozen
 from leakcheck.record.losses import Loss
 from leakcheck.record.places import Loop, Moment, PathCondition, Site
 from leakcheck.record.provenance import NO_MARKS, Event, Marks
-from leakcheck.record.rows import Rows
+from leakcheck.record.rows import Grain, Rows
 
 StepKind = Literal["statistic", "transformer", "selector", "encoder", "model", "resampling"]
 
@@ -34,8 +34,8 @@ class Step(Event):
     """Keeps each column, on another scale."""
     is_guessed: bool = False
     """The fit of an object that no table describes."""
-    within: Loop | None = None
-    """The loop whose current row, window or file was all that the step saw."""
+    within: Grain | None = None
+    """Where one row, window or file was all that the step saw."""
     key_names: tuple[Hashable, ...] = ()
     subject: str | None = None
     """A key of the groups whose name says that it is a patient, a user or the like."""

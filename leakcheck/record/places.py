@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
 
 from leakcheck.record.amounts import ONE, Amount
 from leakcheck.record.frozen import Frozen
@@ -49,18 +49,27 @@ class Site(NamedTuple):
         return self.module.quote(self.node)
 
 
+Unit = Literal["folds", "recordings", "rows", "other"]
+"""What one pass of a loop handles. `other` is a setting, an epoch, a name, or something unknown."""
+
+
 class Loop(Frozen):
     """One execution of a loop, a comprehension or a repeated callback."""
 
     began: int
-    over: Literal["rows", "recordings", "folds", "other"] = "other"
+    units: frozenset[Unit] = frozenset()
+    """What its passes were seen to take, one at a time."""
     active: bool = True
     unrolled: bool = False
     stride: Amount = ONE
 
+    @property
+    def over(self) -> Unit:
+        """The largest of those units."""
+        return next((unit for unit in _LARGEST_FIRST if unit in self.units), "other") if self.units else "other"
 
-ONE_ROW = Loop(0, "rows")
-"""Never ends: marks a value that is a single row wherever it goes."""
+
+_LARGEST_FIRST: tuple[Unit, ...] = get_args(Unit)
 
 
 class Moment(NamedTuple):

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable, Mapping
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from leakcheck.record.frozen import Frozen
-from leakcheck.record.places import Loop, Moment, PathCondition, exclusive
+from leakcheck.record.places import Loop, Moment, PathCondition, Unit, exclusive
 
 if TYPE_CHECKING:
     from leakcheck.record.amounts import Amount
@@ -135,9 +135,22 @@ class Ordering(Frozen):
     descending: bool = False
 
 
+class Grain(NamedTuple):
+    """The rows are taken one unit at a time: while the loop runs, they are just its current row, window or file."""
+
+    unit: Unit
+    loop: Loop
+
+
+ONE_ROW = Grain("rows", Loop(0))
+"""Its loop never ends: a single row, wherever it goes."""
+
+
 class Rows(NamedTuple):
     regions: tuple[Region, ...]
     order: Ordering | None = None
+    grain: tuple[Grain, ...] = ()
+    """Outermost first, as for the windows of each recording."""
 
     @staticmethod
     def of(source: Source) -> Rows:
@@ -147,14 +160,17 @@ class Rows(NamedTuple):
         regions = self.regions
         for side in sides:
             regions = _restricted(regions, side)
-        return Rows(regions, self.order)
+        return Rows(regions, self.order, self.grain)
 
     def reordered(self, order: Ordering | None) -> Rows:
-        return Rows(self.regions, order)
+        return Rows(self.regions, order, self.grain)
 
     def without(self, sides: set[Side]) -> Rows:
         regions = (region._replace(sides=region.sides - sides) for region in self.regions)
-        return Rows(tuple(dict.fromkeys(regions)), self.order)
+        return Rows(tuple(dict.fromkeys(regions)), self.order, self.grain)
+
+    def with_grain(self, *grain: Grain) -> Rows:
+        return Rows(self.regions, self.order, grain)
 
     def sources(self) -> list[Source]:
         return list(dict.fromkeys(region.source for region in self.regions))
@@ -192,7 +208,7 @@ def union(parts: list[Rows], at: Moment) -> Rows:
             shared[region.source] = shared.get(region.source, region.sides) & region.sides
         some = Side(Cut("unknown", at, arms=at.arms))
         regions = tuple(Region(source, sides | {some}) for source, sides in shared.items())[:_MOST_REGIONS]
-    return Rows(regions, parts[0].order if len(regions) == len(parts[0].regions) else None)
+    return Rows(regions, parts[0].order if len(regions) == len(parts[0].regions) else None, parts[0].grain)
 
 
 def overlaps(first: Rows, second: Rows, filters_meet: bool = False) -> bool:

@@ -11,9 +11,9 @@ from leakcheck.flow.domain.values import Value
 from leakcheck.record.amounts import Amount
 from leakcheck.record.derivations import Derivation
 from leakcheck.record.losses import Loss
-from leakcheck.record.places import Loop, Site
+from leakcheck.record.places import Site, Unit
 from leakcheck.record.provenance import NO_MARKS, Marks, Origin, excluding, named, widen, without_raw
-from leakcheck.record.rows import Rows, Side, Source
+from leakcheck.record.rows import Grain, Rows, Side, Source
 
 Form = Literal["frame", "array", "column", "index", "bundle", "unknown"]
 """A frame is indexed by column and an array by row. A bundle holds features and target together."""
@@ -60,13 +60,9 @@ class Data(Value):
     widenings = 0
     """Counts unknown operations; each may have dropped any column written before it."""
     built: Site | None = None
-    piece: tuple[Loop, ...] = ()
-    """While one of these loops runs, the value is just its current row, window or file."""
     grouping: Grouping | None = None
     window: Window | None = None
     transposed = False
-    is_stack = False
-    """All the windows of one recording, as one item of a list."""
     blocks: dict[Hashable, Rows] | None = None
     """The tables that were concatenated, by the keys that they were given."""
     is_list = False
@@ -171,7 +167,7 @@ class Data(Value):
 
     def column(self, name: Hashable) -> Data:
         series = Data(self.rows, self.marks_of(name), "column")
-        series.library, series.name, series.piece = self.library, name, self.piece
+        series.library, series.name = self.library, name
         series.grouping, series.window, series.owner = self.grouping, self.window, (self, name)
         series.is_structural = self.is_structural
         if name in self.columns:
@@ -217,8 +213,23 @@ class Data(Value):
     def influences(self) -> Marks:
         return without_raw(self.marks())
 
-    def current_piece(self) -> Loop | None:
-        return next((loop for loop in reversed(self.piece) if loop.active), None)
+    @property
+    def grain(self) -> tuple[Grain, ...]:
+        return self.rows.grain if self.rows else ()
+
+    def current(self) -> Grain | None:
+        """Where the value is just the row, window or file that a loop is at."""
+        return next((grain for grain in reversed(self.grain) if grain.loop.active), None)
+
+    def with_grain(self, *grain: Grain) -> Data:
+        return self.derive(rows=self.rows and self.rows.with_grain(*grain))
+
+    def one(self, grain: Grain) -> Data:
+        """One row, window or recording of it."""
+        return self.with_grain(*self.grain, grain)
+
+    def is_within(self, unit: Unit) -> bool:
+        return (grain := self.current()) is not None and grain.unit == unit
 
     def features(self) -> tuple[tuple[Site, Marks], ...]:
         built = tuple((column.built, self._present(column)) for column in self.named().values() if column.built)

@@ -79,7 +79,7 @@ def bundle(parts: list[Data]) -> Data:
 
 def gathered(data: Data) -> Data:
     """Rows or windows that a loop took one at a time are, together, the rows that it ran over."""
-    return data.derive(rows=without_counters(data.rows, only_spent=True)) if data.rows and data.piece else data
+    return data.derive(rows=without_counters(data.rows, only_spent=True)) if data.rows and data.grain else data
 
 
 def column_key(value: Data) -> Hashable:
@@ -97,7 +97,7 @@ def may_vary(value: Value) -> bool:
     if type(value) is Const:
         return VARYING in value.value if isinstance(value.value, str) else False
     if isinstance(value, Data):
-        return not value.trail or value.current_piece() is not None
+        return not value.trail or value.current() is not None
     return not isinstance(value, Library | Instance)
 
 

@@ -88,7 +88,7 @@ def _layout(call: Invocation) -> Value:
 def _transpose(call: Invocation) -> Value:
     data = _arrayed(call.run, call.subject())
     swaps = not call.others() or identity(Items(call.others())) in ((0, 1), (1, 0), ((1, 0),))
-    return data.derive(transposed=data.transposed != (swaps and data.form != "column" and not data.current_piece()))
+    return data.derive(transposed=data.transposed != (swaps and data.form != "column" and not data.current()))
 
 
 def _arrayed(run: Interpreter, value: Value) -> Data:
@@ -96,7 +96,7 @@ def _arrayed(run: Interpreter, value: Value) -> Data:
     data = as_data(run, value)
     is_of_columns = type(value) is Items and value.exact and len(value.items) > 1
     if is_of_columns and all(
-        isinstance(item, Data) and item.form == "column" and not item.piece for item in value.children()
+        isinstance(item, Data) and item.form == "column" and not item.grain for item in value.children()
     ):
         return data.collapsed(data.marks(), transposed=True, form="array")
     return data
@@ -153,7 +153,7 @@ def _length(call: Invocation) -> Value:
     data = as_data(call.run, subject) if isinstance(subject, Data | Items | Instance) else Rowless()
     if data.rows is None:
         return Number(call.run.remember(("length", subject), Amount.unknown))
-    if data.current_piece() and data.piece[-1].over == "rows":
+    if data.is_within("rows"):
         # The length of one row's text or list is a feature of that row.
         return data.collapsed(data.marks()).widened(
             amount=length_of(call.run, data.rows), form="unknown", is_structural=True
@@ -165,9 +165,7 @@ def _length(call: Invocation) -> Value:
 def _dimensions(call: Invocation) -> Value:
     data = call.data()
     first = Number(
-        length_of(call.run, data.rows)
-        if data.rows and not data.transposed and not data.current_piece()
-        else Amount.unknown()
+        length_of(call.run, data.rows) if data.rows and not data.transposed and not data.current() else Amount.unknown()
     )
     others = [Number(call.run.remember(("width", data, axis), Amount.unknown)) for axis in (1, 2, 3)]
     shape = Items([first, *others], "tuple")
@@ -208,7 +206,7 @@ def _blank(call: Invocation) -> Value:
     """An array that is filled in later. Its length, or the array that it imitates, may say which rows it is for."""
     size = call.given("data")
     size = size.items[0] if type(size) is Items and size.items else size
-    rows = size.rows if type(size) is Table else None
+    rows = size.rows.with_grain() if type(size) is Table else None
     if type(size) is Number:
         rows = call.run.lengths.get(size.amount)
     return Data(rows, NO_MARKS)

@@ -31,11 +31,10 @@ from leakcheck.flow.language.conversion import as_data, some_rows
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.scalars import spelled
 from leakcheck.flow.state import SavedFile
-from leakcheck.record.builder import Builder, amend
+from leakcheck.record.builder import Builder, amend, one_at_a_time
 from leakcheck.record.events import Choice
-from leakcheck.record.places import ONE_ROW
 from leakcheck.record.provenance import NO_MARKS, Marks, Origin, events, without_raw
-from leakcheck.record.rows import Ordering, Purpose, Rows, Source
+from leakcheck.record.rows import ONE_ROW, Ordering, Purpose, Rows, Source
 
 _MOST_LINKED_SCRIPTS = 4
 
@@ -186,10 +185,10 @@ def _loaded(call: Invocation) -> Value:
 
 def _contents(call: Invocation, names: Data) -> Data:
     """Files that a table lists: one file for each of its rows."""
+    if (grain := names.current()) and not call.flag("image"):
+        recording = one_at_a_time(grain.loop, "recordings")
+        names = names.with_grain(*(recording if each is grain else each for each in names.grain))
     assert names.rows is not None
-    piece = names.current_piece()
-    if piece and not call.flag("image"):
-        amend(piece, over="recordings")
     source = call.run.remember(
         ("contents", tuple(names.rows.sources()), names.name), lambda: Source("a file", "loaded")
     )
@@ -231,10 +230,10 @@ def _new_table(call: Invocation, path: str) -> Data:
     data = data.derive(form=call.constant("form") or "unknown", library=call.entry.library)
     if VARYING in path and run.repeats():
         loop = next(loop for loop in reversed(run.loops) if not loop.unrolled)
-        amend(loop, over="rows" if call.flag("image") else "recordings" if loop.over != "folds" else loop.over)
-        data.piece = (loop,) if loop.over != "folds" else ()
+        if loop.over != "folds":
+            data = data.one(one_at_a_time(loop, "rows" if call.flag("image") else "recordings"))
     elif call.flag("image") or call.flag("recording"):
-        data.piece = (ONE_ROW,)
+        data = data.one(ONE_ROW)
     return data.widened() if call.given("columns") or call.given("index") else data
 
 
@@ -249,7 +248,7 @@ def _purpose(call: Invocation, path: str) -> Purpose | None:
 def _listing(call: Invocation) -> Value:
     """The names of a folder's files, each of which will be a row or a recording."""
     given = call.given("path")
-    if type(given) is Table and given.current_piece():
+    if type(given) is Table and given.current():
         return given.derive(form="column")
     path = path_of(call.run, given)
 

@@ -97,7 +97,7 @@ def binary(run: Interpreter, sign: str, left: Value, right: Value) -> Value:
 
 def _joins_lists(left: Value, right: Value) -> bool:
     is_list = [type(side) is Items or (isinstance(side, Data) and side.is_list) for side in (left, right)]
-    return all(is_list) and not any(isinstance(side, Data) and side.current_piece() for side in (left, right))
+    return all(is_list) and not any(isinstance(side, Data) and side.current() for side in (left, right))
 
 
 def unpack(run: Interpreter, data: Data, count: int) -> list[Value]:
@@ -105,7 +105,7 @@ def unpack(run: Interpreter, data: Data, count: int) -> list[Value]:
         return [data.derive() if data.condition is None else data for _ in range(count)]
     if data.form == "index":
         return [indexing.pick_rows(run, data, Const(position)) for position in range(count)]
-    is_row = data.current_piece() and not (type(data) is not Table and data.piece[-1].over == "other" and count > _PAIR)
+    is_row = data.current() and not (type(data) is not Table and data.grain[-1].unit == "other" and count > _PAIR)
     if data.form == "bundle" or is_row or data.form != "unknown":
         return [columns.at_position(data, position) for position in range(count)]
     if not data.rows.sides():

@@ -18,7 +18,7 @@ _DEEPEST = 3
 
 
 def tested_row(value: object) -> Data | None:
-    return value if type(value) is Table and value.current_piece() else None
+    return value if type(value) is Table and value.current() else None
 
 
 def decided_by(row: Data, value: Value) -> Value:
@@ -58,7 +58,7 @@ def _restricted(value: Value, sides: list[Side], depth: int = 0) -> Value:
         return row
     if type(value) is Number and (counter := value.amount.counter()):
         return Number(Amount.unknown(counter.loop, (Amount.unknown(), Amount.unknown())), value.own)
-    if isinstance(value, Data) and value.piece and value.rows:
+    if isinstance(value, Data) and value.grain and value.rows:
         return value.derive(rows=take(value.rows, *sides))
     return value
 

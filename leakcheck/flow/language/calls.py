@@ -143,7 +143,7 @@ def _follow(run: Interpreter, closure: Closure, arguments: Arguments) -> Value:
 
 
 def _carries_table(arguments: Arguments) -> bool:
-    return any(type(value) is Table and not value.piece for value in arguments.values())
+    return any(type(value) is Table and not value.grain for value in arguments.values())
 
 
 def _bind_parameters(run: Interpreter, closure: Closure, arguments: Arguments, names: dict[str, Value]) -> None:

@@ -14,6 +14,7 @@ from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.iteration import elements, marked
 from leakcheck.flow.language.scalars import concatenated
 from leakcheck.record.provenance import learned, without_raw
+from leakcheck.record.rows import Grain
 
 _MOST_ITEMS = 400
 _MOST_OTHERS = 16
@@ -81,7 +82,7 @@ def look_up(run: Interpreter, mapping: Mapping, key: Value) -> Value | None:
 
 def _one_of(run: Interpreter, candidates: list[Value], key: Value) -> Value:
     value = join(candidates)
-    if isinstance(value, Data) and value.rows and (value.piece or len(candidates) > 1):
+    if isinstance(value, Data) and value.rows and (value.grain or len(candidates) > 1):
         entry = value.derive(rows=some_rows(run, value.rows, ("entry", identity(key))))
         return entry if type(key) is Const else _at_this_iteration(run, entry)
     return value.widened() if type(value) is Const else value
@@ -227,6 +228,6 @@ def text_attribute(receiver: Const, name: str) -> Value | None:
 
 def _at_this_iteration(run: Interpreter, value: Value) -> Value:
     """What one loop stored piece by piece, another takes out piece by piece."""
-    if isinstance(value, Data) and value.piece and not value.current_piece() and run.repeats():
-        return value.derive(piece=(*value.piece, run.loops[-1]))
+    if isinstance(value, Data) and value.grain and not value.current() and run.repeats():
+        return value.one(Grain(run.loops[-1].over, run.loops[-1]))
     return value

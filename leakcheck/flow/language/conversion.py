@@ -24,9 +24,9 @@ from leakcheck.flow.domain.values import (
 )
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.record.amounts import Amount
-from leakcheck.record.builder import take
-from leakcheck.record.provenance import NO_MARKS, Marks, Origin, learned, without_raw
-from leakcheck.record.rows import Rows, Side, Source, union
+from leakcheck.record.builder import one_at_a_time, take
+from leakcheck.record.provenance import NO_MARKS, Marks, Origin, learned, raw, without_raw
+from leakcheck.record.rows import Grain, Rows, Side, Source, union
 
 _DEEPEST = 4
 
@@ -81,7 +81,7 @@ def stacked(run: Interpreter, tables: list[Data]) -> Data:
     if len({frozenset(rows.sources()) for rows in ordered}) > 1:
         shared = frozenset.intersection(*[learned(table.marks()) for table in tables if table.rows])
         tables = [_confined(table, shared) for table in tables]
-    return overlaid(tables, rows=union(ordered, run.now()) if ordered else None)
+    return overlaid(tables, rows=union(ordered, run.now()).with_grain(*lead.grain) if ordered else None)
 
 
 def some_rows(run: Interpreter, rows: Rows, key: Hashable = None) -> Rows:
@@ -94,10 +94,10 @@ def unknown_result(run: Interpreter, arguments: Arguments, name: str) -> Data:
     """What an unknown call returns: it learns nothing, and holds some of its arguments' rows."""
     tables = [leaf for value in arguments.values() for leaf in flattened(value) if isinstance(leaf, Data) and leaf.rows]
     lead = leading(tables)
-    if lead.rows is None or (type(lead) is not Table and not lead.piece and not lead.rows.regions[0].source.purpose):
+    if lead.rows is None or (type(lead) is not Table and not lead.grain and not lead.rows.regions[0].source.purpose):
         return _new_value(run, arguments, name)
     extra = (arguments.spread or NO_MARKS).union(*[v.marks() for v in arguments.values() if v is not lead])
-    rows = lead.rows if lead.current_piece() else some_rows(run, lead.rows)
+    rows = lead.rows if lead.current() else some_rows(run, lead.rows)
     return lead.widened(extra, rows=rows, form="unknown", name=None, grouping=None, window=None)
 
 
@@ -106,9 +106,8 @@ def _new_value(run: Interpreter, arguments: Arguments, name: str) -> Data:
     given = [value.made.given("path") or value if type(value) is Handle else value for value in arguments.values()]
     loops = [loop for loop in run.loops if not loop.unrolled and loop.over != "folds"]
     if loops and any(map(may_vary, given)):
-        result.piece = (loops[-1],)  # another one in each iteration
-    else:
-        result.trail = name, *map(identity, given)
+        return result.one(Grain(loops[-1].over, loops[-1]))  # another one in each iteration
+    result.trail = name, *map(identity, given)
     return result
 
 
@@ -121,22 +120,23 @@ def _from_items(run: Interpreter, items: Items, depth: int) -> Data:
         return bundle([as_data(run, item, depth) for item in items.items])
     table = stacked(run, parts if items.exact else [gathered(part) for part in parts])
     if not items.exact and any(
-        item.is_stack if isinstance(item, Data) else type(item) is Items and not item.exact for item in items.items
+        _is_stack(item) if isinstance(item, Data) else type(item) is Items and not item.exact for item in items.items
     ):
-        table = table.mapped(_without_recording_windows, is_stack=False)
+        table = table.mapped(_without_recording_windows)
     counts = any(type(item) is Number and item.amount.counter() for item in items.items)
     if table.rows is None and counts and not items.exact:
         table = Table.of(Source("positions", "unknown"), "index", table.marks())
     # What a loop over rows collects afresh for each row is part of that row.
-    within = tuple(loop for loop in run.loops if loop.over in ("rows", "recordings") and loop.began <= items.born)
+    within = (
+        Grain(loop.over, loop) for loop in run.loops if loop.over in ("rows", "recordings") and loop.began <= items.born
+    )
     form = "array" if table.form == "unknown" or (table.form == "column" and len(parts) > 1) else table.form
     name = table.name if len(parts) == 1 else None
     return table.adding(
         items.own if table.rows is None else NO_MARKS,
         form=form,
         name=name,
-        piece=(*within, *table.piece) if table.rows else (),
-    )
+    ).with_grain(*within, *table.grain)
 
 
 def _from_mapping(run: Interpreter, mapping: Mapping, depth: int) -> Data:
@@ -154,7 +154,8 @@ def _from_mapping(run: Interpreter, mapping: Mapping, depth: int) -> Data:
 def _from_dataset(run: Interpreter, instance: Instance, depth: int) -> Data:
     """A user's dataset class holds whatever its `__getitem__` or `__iter__` gives."""
     if instance.of.find("__getitem__"):
-        with run.loop("rows") as loop:
+        with run.loop() as loop:
+            one_at_a_time(loop, "rows")
             item = run.call_method(instance, "__getitem__", Arguments.of(Number(Amount.unknown(loop))))
         data = as_data(run, Items([item], exact=False), depth)
     elif instance.of.find("__iter__"):
@@ -167,6 +168,14 @@ def _from_dataset(run: Interpreter, instance: Instance, depth: int) -> Data:
         # Rows made up inside the class would be new ones at every use.
         return as_data(run, instance.attributes.setdefault("<rows>", data))
     return data
+
+
+def _is_stack(item: Data) -> bool:
+    """Whether a list's item is all the windows of one recording, and not one of them."""
+    loops = {grain.loop for grain in item.grain}
+    return bool(loops) and any(
+        o.window and o.window.slides and o.window.loop and o.window.loop not in loops for o in raw(item.marks())
+    )
 
 
 def _without_recording_windows(marks: Marks) -> Marks:

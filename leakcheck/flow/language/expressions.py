@@ -103,7 +103,7 @@ def _arguments(run: Interpreter, node: tree.Call) -> Arguments:
             if value.own or not value.exact:
                 spread = (spread or NO_MARKS) | without_raw(value.marks())
         else:
-            if type(value) is Table and value.current_piece():
+            if type(value) is Table and value.current():
                 positional.append(value)
             spread = (spread or NO_MARKS) | without_raw(value.marks())
     return Arguments(positional, keywords, spread)

@@ -12,7 +12,7 @@ from leakcheck.flow.domain.values import INERT, Arguments, Const, Folds, Items, 
 from leakcheck.flow.language.conversion import as_data
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.record.amounts import Amount
-from leakcheck.record.builder import amend, take
+from leakcheck.record.builder import amend, one_at_a_time, take
 from leakcheck.record.places import Loop
 from leakcheck.record.provenance import NO_MARKS, Marks, without_raw
 from leakcheck.record.rows import Side
@@ -37,14 +37,14 @@ def iterate(run: Interpreter, value: Value, loop: Loop) -> list[Value]:
     if type(value) is Zipped:
         return _zipped(run, value, loop)
     if type(value) is Folds:
-        amend(loop, over="folds")
+        one_at_a_time(loop, "folds")
         return [fold_indices(value)]
     if type(value) is OneOf:
         found = [element for option in value.options for element in iterate(run, option, loop)]
         amend(loop, unrolled=False)
         return [join(found)]
     if isinstance(value, Data) and value.rows:
-        return [_piece(run, value, loop)]
+        return [_each_of(run, value, loop)]
     return [INERT if value is INERT else Rowless(without_raw(value.marks()))]
 
 
@@ -102,9 +102,8 @@ def _revisited(value: Value, loop: Loop, depth: int = 0) -> Value:
     """What an earlier loop collected one at a time comes out one at a time."""
     if type(value) is Items and value.exact and value.kind == "tuple" and depth < _DEEPEST_UNROLLING:
         return Items([_revisited(item, loop, depth + 1) for item in value.items], "tuple")
-    if isinstance(value, Data) and value.piece:
-        amend(loop, over=value.piece[0].over)
-        return value.derive(piece=(*value.piece, loop))
+    if isinstance(value, Data) and value.grain:
+        return value.one(one_at_a_time(loop, value.grain[0].loop.over))
     return value
 
 
@@ -130,19 +129,16 @@ def _zipped(run: Interpreter, zipped: Zipped, loop: Loop) -> list[Value]:
     return [Items(list(row), "tuple") for row in rows]
 
 
-def _piece(run: Interpreter, data: Data, loop: Loop) -> Value:
+def _each_of(run: Interpreter, data: Data, loop: Loop) -> Value:
     assert data.rows is not None
     if data.span:
         amend(loop, stride=data.span[2])
         return Number(Amount.unknown(loop, data.span[:2]), without_raw(data.marks()))
     if data.grouping:
-        amend(loop, over="recordings")
         key = Rowless()
         rows = take(data.rows, Side(run.cut("mask", (loop, data.grouping.names))))
-        group = data.derive(grouping=None, rows=rows, piece=(*data.piece, loop))
+        group = data.derive(grouping=None, rows=rows).one(one_at_a_time(loop, "recordings"))
         return Items([key, group], "tuple")
-    if data.form == "frame" and not data.piece:
+    if data.form == "frame" and not data.grain:
         return Rowless(NO_MARKS)
-    if type(data) is Table:
-        amend(loop, over="rows")
-    return data.derive(piece=(*data.piece, loop))
+    return data.one(one_at_a_time(loop, "rows" if type(data) is Table else "other"))

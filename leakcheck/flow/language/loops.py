@@ -97,7 +97,7 @@ def comprehend(run: Interpreter, node: tree.Comprehension) -> Value:
     run.scope = Scope(outer.module, outer)
     try:
         keeps_names = type(node.element) is tree.Name and not node.key and len(node.clauses) == 1
-        if isinstance(iterable, Data) and iterable.form == "frame" and keeps_names and not iterable.piece:
+        if isinstance(iterable, Data) and iterable.form == "frame" and keeps_names and not iterable.grain:
             iterable = run.attribute(iterable, "columns")
         if type(iterable) is Labels and keeps_names and type(first.target) is tree.Name:
             return _filtered_labels(run, iterable, first)

@@ -98,7 +98,7 @@ def _text(run: Interpreter, sign: str, left: Value, right: Value) -> Value | Non
     if sign == "%" and text is not None:
         fields = right.items if type(right) is Items else [right]
         return filled_in(run, _PERCENT_FIELD.split(text), fields)
-    if any(type(side) is Table and not side.current_piece() for side in (left, right)):
+    if any(type(side) is Table and not side.current() for side in (left, right)):
         return None
     return concatenated(run, [left, right], "/" if sign == "/" else "")
 

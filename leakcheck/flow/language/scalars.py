@@ -73,7 +73,7 @@ def length_of(run: Interpreter, rows: Rows) -> Amount:
         )
         run.lengths.setdefault(own, Rows((region,)))
         total = total.plus(own)
-    run.lengths[total] = rows
+    run.lengths[total] = rows.with_grain()
     return total
 
 
@@ -90,7 +90,7 @@ def spelled(run: Interpreter, value: Value) -> str:
 
 def concatenated(run: Interpreter, parts: list[Value], separator: str = "") -> Value:
     for part in parts:
-        if type(part) is Table and part.current_piece():
+        if type(part) is Table and part.current():
             # Text made from one row, such as its image's path, still is that row.
             return part.widened(NO_MARKS.union(*[without_raw(other.marks()) for other in parts]))
     text = separator.join(spelled(run, part) for part in parts)

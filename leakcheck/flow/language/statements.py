@@ -45,7 +45,7 @@ def _augmented_assign(run: Interpreter, node: tree.AugmentedAssign) -> Exit:
         run.call_method(current, "extend", Arguments.of(operand))
         return None
     result = operators.binary(run, node.operator, current, operand)
-    is_table = type(current) is Table and current.form != "column" and not current.piece
+    is_table = type(current) is Table and current.form != "column" and not current.grain
     if is_table and isinstance(current, Data) and isinstance(result, Data) and type(node.target) is tree.Name:
         with run.changing(current):
             current.become(result)

@@ -72,7 +72,7 @@ def _read_items(run: Interpreter, items: Items, key: Value) -> Value:
     if items.exact and type(key) is Const and type(key.value) is int and not key.assumed:
         in_range = -len(items.items) <= key.value < len(items.items)
         return marked(items.items[key.value], items.own) if in_range else run.unknown("dynamic", "a value")
-    holds_rows = any(isinstance(item, Data) and item.piece and item.rows for item in flattened(items))
+    holds_rows = any(isinstance(item, Data) and item.grain and item.rows for item in flattened(items))
     if holds_rows and not items.exact and text_of(key) is None:
         return run.libraries.get_item(run, as_data(run, items), key)
     if type(key) is not Span:
@@ -86,7 +86,7 @@ def _read_items(run: Interpreter, items: Items, key: Value) -> Value:
 def read_sample(run: Interpreter, items: Items, which: Hashable, differs: bool = False) -> Value:
     """Some element. Different elements of a list of tables are not the same rows."""
     value = join(items.items)
-    is_several = differs or len(items.items) > 1 or (isinstance(value, Data) and bool(value.piece))
+    is_several = differs or len(items.items) > 1 or (isinstance(value, Data) and bool(value.grain))
     if isinstance(value, Data) and value.rows and is_several:
         return value.derive(rows=some_rows(run, value.rows, (items, which)))
     return value.widened() if type(value) is Const else value

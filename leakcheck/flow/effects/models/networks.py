@@ -146,7 +146,7 @@ def _backward(call: Invocation) -> Value:
             network, data = made
             loss = losses.get(prediction)
             rows = without_counters(loss.rows if loss else prediction.rows)
-            features = data.derive(rows=rows, piece=(), form="array").widened()
+            features = data.derive(rows=rows.with_grain(), form="array").widened()
             run.gradients.append(partial(train, network, features, Rowless(loss.labels if loss else NO_MARKS, "array")))
     return _update(call) if call.receiver else NONE
 

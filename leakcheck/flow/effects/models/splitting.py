@@ -37,8 +37,8 @@ def _layout_key(rows: Rows) -> Hashable:
 
 
 def _dealt(run: Interpreter, table: Data, side: Side, shuffles: bool | None) -> Data:
-    rows = take(with_rows(table), side)
-    return table.derive(rows=sampling.shuffled(run, rows, side.cut) if shuffles else rows, piece=())
+    rows = take(with_rows(table), side).with_grain()
+    return table.derive(rows=sampling.shuffled(run, rows, side.cut) if shuffles else rows)
 
 
 @effect("split")
@@ -150,7 +150,7 @@ def folds_of(run: Interpreter, splitter: Handle, rows: Rows, has_groups: bool) -
         )
         return found
 
-    return Folds(rows, cut)
+    return Folds(rows.with_grain(), cut)
 
 
 @effect("old_splitter")

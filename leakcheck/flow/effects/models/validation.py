@@ -11,7 +11,7 @@ from leakcheck.flow.effects.models import fitting, splitting
 from leakcheck.flow.language import scoring
 from leakcheck.flow.language.conversion import as_data
 from leakcheck.flow.language.interpreter import Interpreter
-from leakcheck.record.builder import align, amend
+from leakcheck.record.builder import align, amend, one_at_a_time
 from leakcheck.record.events import Choice, Score
 from leakcheck.record.provenance import NO_MARKS, Marks, Origin, events
 
@@ -25,14 +25,15 @@ def _one_fold(
     if target and target.rows:
         align(rows, target.rows)
     node = run.node
-    with run.loop("folds"):
-        training, validation = splitting.fold_rows(run, rows, splitter, has_groups, f"`{name}`")
+    with run.loop() as loop:
+        one_at_a_time(loop, "folds")
+        training, validation = splitting.fold_rows(run, rows.with_grain(), splitter, has_groups, f"`{name}`")
         clone = fitting.cloned(run, model)
-        given = Arguments.of(data.derive(rows=training, piece=()), target and target.derive(rows=training, piece=()))
+        given = Arguments.of(data.derive(rows=training), target and target.derive(rows=training))
         fitted = run.call_method(clone, "fit", given)
         run.node = node
         adds_columns = type(fitted) is Estimator and fitted.option("fits_copy")
-        held_out = Arguments.of(data.derive(rows=validation, piece=()))
+        held_out = Arguments.of(data.derive(rows=validation))
         predicted = run.call_method(
             fitted if adds_columns else clone, "transform" if adds_columns else "predict", held_out
         )

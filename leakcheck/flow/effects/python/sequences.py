@@ -12,6 +12,7 @@ from leakcheck.flow.language import choosing, containers
 from leakcheck.flow.language.iteration import elements, iterate
 from leakcheck.flow.language.scalars import amount_of
 from leakcheck.record.amounts import ONE, ZERO, Amount
+from leakcheck.record.builder import one_at_a_time
 from leakcheck.record.events import Score
 from leakcheck.record.provenance import events, learned, without_raw
 from leakcheck.record.rows import Ordering
@@ -25,7 +26,7 @@ def _sequence(call: Invocation) -> Value:
         empty.born = call.run.serial
         return empty
     if isinstance(subject, Data):
-        if subject.form == "frame" and not subject.piece and subject.rows:
+        if subject.form == "frame" and not subject.grain and subject.rows:
             return call.run.attribute(subject, "columns")
         form = "array" if subject.form == "unknown" and type(subject) is Table else subject.form
         return subject.derive(span=subject.span, condition=subject.condition, form=form, is_list=True)
@@ -131,7 +132,7 @@ def _rows_of(call: Invocation) -> Value:
             [Items([Rowless(marks), Rowless(marks) if data.rows is None else data.widened()], "tuple")],
             exact=False,
         )
-    with call.run.loop("rows") as loop:
-        row = data.derive(piece=(*data.piece, loop))
+    with call.run.loop() as loop:
+        row = data.one(one_at_a_time(loop, "rows"))
         label: Value = Number(Amount.unknown(loop))
     return Items([Items([label, row], "tuple") if call.flag("labelled") else row], exact=False)

@@ -119,7 +119,7 @@ def _pick(run: Interpreter, data: Data, key: Value, by_position: bool) -> Value:
     if type(key) is Const and _is_spelled_out(key):
         if key.value is None or key.value is ...:
             return data.derive()
-        is_position = type(key.value) is int and (by_position or (data.piece and key.value not in data.columns))
+        is_position = type(key.value) is int and (by_position or (data.grain and key.value not in data.columns))
         return at_position(data, key.value) if is_position and type(key.value) is int else by_name(run, data, key.value)
     if type(key) is Labels and key.is_open:
         kept = _as_of(data, key) if key.taken_at else data.derive()
@@ -143,7 +143,7 @@ def _pick(run: Interpreter, data: Data, key: Value, by_position: bool) -> Value:
         # One name that is read at run time is no evidence for each column that the code spells out elsewhere.
         data = data.derive(columns={n: c for n, c in data.named().items() if n in names or not isinstance(n, str)})
     is_one = not isinstance(key, Items | Labels) and not key.marks() - frozenset(raw(key.marks()))
-    if is_one and isinstance(key, Data) and key.rows and not key.current_piece():
+    if is_one and isinstance(key, Data) and key.rows and not key.current():
         # A parameter can name one column or several: keep what is known of each.
         return data.widened(name=identity(key)).mapped(lambda marks: named(marks, identity(key)) | without_raw(marks))
     return _some_column(data, identity(key)) if is_one and data.form != "column" else data.widened()

@@ -13,11 +13,10 @@ from leakcheck.flow.effects.invocation import Invocation, effect
 from leakcheck.flow.effects.tables import columns
 from leakcheck.flow.language.conversion import as_data, combined
 from leakcheck.flow.language.interpreter import Interpreter
-from leakcheck.record.builder import amend, take
+from leakcheck.record.builder import amend, one_at_a_time, take
 from leakcheck.record.events import Step
-from leakcheck.record.places import ONE_ROW
 from leakcheck.record.provenance import EVERY_COLUMN, NO_MARKS, Marks, Origin, raw, through, widen, without_raw
-from leakcheck.record.rows import Rows, Side, Source
+from leakcheck.record.rows import ONE_ROW, Rows, Side, Source
 
 _BY_TIME = ("time",)
 
@@ -72,7 +71,12 @@ def summarise_groups(run: Interpreter, data: Data, name: str) -> Data:
     rest = None if data.rest is None and summaries else summary(data.rest or NO_MARKS, whole)
     dropped = data.dropped.union(keys) if data.form != "column" else data.dropped
     return data.derive(
-        rows=step.summary, columns=summaries, rest=rest, dropped=dropped, grouping=None, is_structural=False
+        rows=step.summary.with_grain(*data.grain),
+        columns=summaries,
+        rest=rest,
+        dropped=dropped,
+        grouping=None,
+        is_structural=False,
     )
 
 
@@ -182,15 +186,15 @@ def _apply(call: Invocation) -> Value:
         return result.derive(grouping=None) if result.rows or result.marks() else data.widened(grouping=None)
     outer, run.tested = run.tested, []
     try:
-        with run.loop("rows") as loop:
-            result = apply_to(data.derive(piece=(*data.piece, loop)))
+        with run.loop() as loop:
+            result = apply_to(data.one(one_at_a_time(loop, "rows")))
         marks = result.marks().union(*[value.marks() for value in run.tested])
     finally:
         run.tested = outer
     marks = frozenset(m for m in marks if type(m) is not Origin or m.step or _is_read_from(m, data))
     if data.form == "frame" and call.constant("axis") in (1, "columns"):
         if result.form == "frame" and result.rows:
-            return result.derive(rows=data.rows, piece=data.piece)
+            return result.derive(rows=data.rows)
         return data.collapsed(marks or widen(data.marks()), form="column", name=None)
     data = data.derive(is_structural=result.is_structural)
     is_followed = any(origin.certain for origin in raw(marks))
@@ -215,8 +219,8 @@ def _map_rows(call: Invocation) -> Value:
     run, data, function = call.run, call.data(), call.given("function")
     if type(function) is not Closure:
         return data.widened(without_raw(function.marks()) if function else NO_MARKS)
-    with run.loop("rows") as loop:
-        row = data.derive(piece=(*data.piece, loop))
+    with run.loop() as loop:
+        row = data.one(one_at_a_time(loop, "rows"))
         takes_pair = data.form == "bundle" and len(function.function.parameters) > 1
         given = [columns.at_position(row, position) for position in (0, 1)] if takes_pair else [row]
         result = call.apply(function, *given)
@@ -227,7 +231,7 @@ def _map_rows(call: Invocation) -> Value:
 def _within_row(call: Invocation) -> Value:
     """A column of lists, whose methods work within each row."""
     data = call.data()
-    return data.derive(piece=(*data.piece, ONE_ROW), grouping=None)
+    return data.one(ONE_ROW).derive(grouping=None)
 
 
 def one_row_each(data: Data, names: tuple[Hashable, ...]) -> Data:

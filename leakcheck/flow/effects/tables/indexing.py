@@ -14,10 +14,9 @@ from leakcheck.flow.language.conversion import as_data, combined, some_rows
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.scalars import amount_of, length_of
 from leakcheck.record.amounts import ONE, ZERO, Amount
-from leakcheck.record.builder import amend, take, without_counters
-from leakcheck.record.places import ONE_ROW
+from leakcheck.record.builder import one_at_a_time, take, without_counters
 from leakcheck.record.provenance import NO_MARKS, Marks, Origin, Tag, learned, raw, shifted, widen, without_raw
-from leakcheck.record.rows import Cut, Ordering, Rows, Side, Source, union
+from leakcheck.record.rows import ONE_ROW, Cut, Ordering, Rows, Side, Source, union
 
 
 def select(run: Interpreter, data: Data, key: Value) -> Value:
@@ -33,7 +32,7 @@ def select(run: Interpreter, data: Data, key: Value) -> Value:
     if column_key is None and _may_be_tuple(data, row_key):
         return assumptions.member(run, data, identity(row_key))
     picked = pick_rows(run, data, row_key)
-    if (piece := data.current_piece()) and piece.over == "rows":
+    if data.is_within("rows"):
         picked = picked.widened()  # within one row, a key picks fields
     if column_key is None:
         return picked
@@ -80,7 +79,7 @@ def _parts(run: Interpreter, data: Data, key: Value) -> tuple[Value | None, Valu
     if _takes_all(key):
         return None, None
     if data.indexer:
-        is_field = data.current_piece() is not None and text_of(key) is not None
+        is_field = data.current() is not None and text_of(key) is not None
         return (None, key) if is_field else (key, None)
     return (key, None) if _picks_rows(run, data, key) else (None, key)
 
@@ -97,13 +96,13 @@ def _picks_rows(run: Interpreter, data: Data, key: Value) -> bool:
             return data.form in ("array", "column") and not key.influences()
         if type(key) is not Table and not key.condition:
             is_by_row = data.form == "array" or (data.form != "frame" and not data.columns)
-            return is_by_row and not key.current_piece()
+            return is_by_row and not key.current()
         is_foreign = data.rows is not None and not set(key.rows.sources()) & set(data.rows.sources())
         if data.form == "frame" and is_foreign and not key.condition and not key.rows.sides():
             return False  # names, read from somewhere else
         is_label = key.rows.is_kind("groups") and key.form == "index" and not key.condition and data.form == "frame"
         is_label = is_label and not key.rows.sides()
-        return not is_label and not (key.current_piece() and data.form == "frame" and not key.condition)
+        return not is_label and not (key.current() and data.form == "frame" and not key.condition)
     if isinstance(key, Items | OneOf):
         has_text = any(text_of(item) is not None for item in key.children())
         return not has_text and (data.form not in ("frame", "unknown") or as_data(run, key).rows is not None)
@@ -111,7 +110,7 @@ def _picks_rows(run: Interpreter, data: Data, key: Value) -> bool:
         return False
     if data.form == "bundle":
         return type(key) is Number
-    is_field_of_row = type(key) is Const and data.current_piece() is not None and data.piece[-1].over == "rows"
+    is_field_of_row = type(key) is Const and data.is_within("rows")
     return data.form != "frame" and not is_field_of_row and not (type(key) is Const and key.value in data.columns)
 
 
@@ -120,19 +119,19 @@ def pick_rows(run: Interpreter, data: Data, key: Value) -> Data:
     if type(key) is Span:
         return _slice(run, data, key)
     if type(key) is Number and (counter := key.amount.counter()) and counter.loop:
-        if counter.loop.over == "other" and counter.loop.active:
-            amend(counter.loop, over="rows")
+        loop = counter.loop
+        grain = one_at_a_time(loop, "rows" if loop.over == "other" and loop.active else loop.over)
         rows = take(data.rows, Side(_slicing(run, data.rows), 0, key.amount, key.amount.plus(ONE)))
         ahead = key.amount.without(counter).sign() or 0
         row = data.mapped(lambda marks: shifted(marks, ahead, None)) if ahead else data
-        return row.derive(rows=rows, piece=(*data.piece, counter.loop))
+        return row.derive(rows=rows).one(grain)
     if type(key) is Const and data.blocks and key.value in data.blocks:
         return data.derive(rows=indexed(run, data.rows, data.blocks[key.value]), blocks=None)
     if isinstance(key, Const | Number) and data.grouping:
         return grouping.summarise_groups(run, data, "first")
     if isinstance(key, Const | Number):
-        piece = data.piece if data.form == "unknown" or text_of(key) else (*data.piece, ONE_ROW)
-        return data.derive(rows=some_rows(run, data.rows, ("row", identity(key))), piece=piece)
+        row = data.derive(rows=some_rows(run, data.rows, ("row", identity(key))))
+        return row if data.form == "unknown" or text_of(key) else row.one(ONE_ROW)
     index = as_data(run, key)
     if index.span and index.span[2] == ONE:
         return between(run, data, index.span[0] if index.span[0] != ZERO else None, index.span[1])
@@ -141,7 +140,7 @@ def pick_rows(run: Interpreter, data: Data, key: Value) -> Data:
         return unknown.widened() if data.form == "unknown" and not data.indexer else unknown  # they may be columns
     if index.condition or (
         not (index.is_list and index.form != "column" and not raw(index.marks()))
-        and not (index.form == "index" or index.current_piece() or index.rows.sides() - data.rows.sides())
+        and not (index.form == "index" or index.current() or index.rows.sides() - data.rows.sides())
     ):
         may_be_names = index.form == "unknown" and not index.condition and not data.indexer
         filtered = data.derive(rows=take(data.rows, *masks.condition_of(run, index)))
@@ -149,14 +148,15 @@ def pick_rows(run: Interpreter, data: Data, key: Value) -> Data:
     copies = frozenset(
         m for m in learned(index.marks()) if type(m) is Origin and m.step and m.step.kind == "resampling"
     )
-    piece = (*data.piece, *(loop for loop in index.piece if loop not in data.piece))
-    return data.adding(
-        copies | series.windows_of(index), rows=indexed(run, data.rows, index.rows, column_key(index)), piece=piece
-    )
+    return data.adding(copies | series.windows_of(index), rows=indexed(run, data.rows, index.rows, column_key(index)))
 
 
 def indexed(run: Interpreter, rows: Rows, index: Rows, which: Hashable = None) -> Rows:
     """The rows at positions or labels that have been through these cuts."""
+    return _indexed(run, rows, index, which).with_grain(*dict.fromkeys((*rows.grain, *index.grain)))
+
+
+def _indexed(run: Interpreter, rows: Rows, index: Rows, which: Hashable) -> Rows:
     ours = {source.root() for source in rows.sources()}
     if all(source.root() in ours for source in index.sources()):
         return take(index, *rows.common_sides() - index.common_sides())
@@ -213,7 +213,7 @@ def between(run: Interpreter, data: Data, lower: Amount | None, upper: Amount | 
         return series.window(run, part, counter, lower, upper)
     labelled = _labelled_part(rows)
     if labelled and upper is None:
-        return data.derive(rows=Rows(rows.regions[len(labelled.regions) :]))
+        return data.derive(rows=rows._replace(regions=rows.regions[len(labelled.regions) :]))
     rows = labelled or rows
     return data.derive(rows=take(rows, Side(_slicing(run, rows), 0, lower, upper)))
 
@@ -240,14 +240,14 @@ def _whole_parts(run: Interpreter, rows: Rows, lower: Amount | None, upper: Amou
     if (lower or ZERO) not in edges or (upper or edges[-1]) not in edges:
         return None
     regions = rows.regions[edges.index(lower or ZERO) : edges.index(upper or edges[-1])]
-    return Rows(regions) if regions else None
+    return rows._replace(regions=regions) if regions else None
 
 
 def _labelled_part(rows: Rows) -> Rows | None:
     """Training rows with the test file after them, cut at a typed-in number, are cut where they were joined."""
     labelled = tuple(region for region in rows.regions if region.source.purpose != "test")
     in_order = 0 < len(labelled) < len(rows.regions) and rows.regions[: len(labelled)] == labelled
-    return Rows(labelled) if in_order and not rows.order else None
+    return rows._replace(regions=labelled) if in_order and not rows.order else None
 
 
 def without_rows(run: Interpreter, data: Data, key: Value) -> Data:
@@ -256,7 +256,7 @@ def without_rows(run: Interpreter, data: Data, key: Value) -> Data:
     assert gone is not None
     kept = tuple(region for region in data.rows.regions if region not in gone.regions)
     if kept and set(gone.regions) <= set(data.rows.regions):
-        return data.derive(rows=Rows(kept, data.rows.order))
+        return data.derive(rows=data.rows._replace(regions=kept))
     sides = gone.common_sides() - data.rows.common_sides()
     if len(sides) == 1 and all(side.cut.kind != "unknown" for side in sides):
         return data.derive(rows=take(data.rows, *[side.complement() for side in sides]))
@@ -305,13 +305,13 @@ def _adopt_rows(run: Interpreter, blank: Data, source: Data, partly: bool) -> No
     """An array that a loop fills part by part holds the rows that the loop divides."""
     assert source.rows is not None
     if not partly:
-        blank.become(blank.derive(rows=gathered(source).rows, piece=source.piece))
+        blank.become(blank.derive(rows=gathered(source).rows))
         return
     began = run.loops[-1].began if run.loops else run.serial
     varying = {side for side in source.rows.sides() if side.cut.loop or side.cut.uses[-1].serial > began}
-    if source.current_piece() or varying or not source.rows.sides():
-        rows = without_counters(source.rows if source.current_piece() else source.rows.without(varying))
-        blank.become(blank.derive(rows=rows, piece=source.piece[:-1]))
+    if source.current() or varying or not source.rows.sides():
+        rows = without_counters(source.rows if source.current() else source.rows.without(varying))
+        blank.become(blank.derive(rows=rows.with_grain(*source.grain[:-1])))
 
 
 def _mask_marks(row_key: Value | None, value: Value) -> Marks:
@@ -330,5 +330,5 @@ def strided(run: Interpreter, rows: Rows, start: Value | None, step: Value) -> R
 
 
 def _may_be_tuple(data: Data, key: Value) -> bool:
-    is_whole = data.form == "unknown" and not data.indexer and not data.piece and data.rows and not data.rows.sides()
+    is_whole = data.form == "unknown" and not data.indexer and not data.grain and data.rows and not data.rows.sides()
     return bool(is_whole) and type(key) is Const and type(key.value) is int

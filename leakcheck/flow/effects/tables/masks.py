@@ -13,7 +13,7 @@ from leakcheck.flow.language import comparisons
 from leakcheck.flow.language.conversion import as_data, combined, some_rows
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.scalars import amount_of
-from leakcheck.record.builder import amend, take
+from leakcheck.record.builder import amend, one_at_a_time, take
 from leakcheck.record.provenance import NO_MARKS, Tag, learned, raw
 from leakcheck.record.rows import Cut, Rows, Side, Source
 
@@ -64,7 +64,7 @@ def compared(run: Interpreter, sign: str, left: Value, right: Value) -> Data:
 
 
 def _is_one_value(data: Data) -> bool:
-    return type(data) is not Table or data.current_piece() is not None
+    return type(data) is not Table or data.current() is not None
 
 
 def _equality(run: Interpreter, column: Data, key: Hashable, wanted: Value) -> Side:
@@ -78,13 +78,14 @@ def _equality(run: Interpreter, column: Data, key: Hashable, wanted: Value) -> S
             return Side(cut)
     cut = _cut(run, "mask", ("equal", key), column)
     amend(cut, class_of=frozenset(raw(column.marks())), mixes=cut.mixes or cut.of_positions)
+    grain = wanted.current() if isinstance(wanted, Data) else None
     counter = wanted.amount.counter() if type(wanted) is Number else None
     amend(
         cut,
-        loop=(counter.loop if counter else wanted.current_piece() if isinstance(wanted, Data) else None) or cut.loop,
+        loop=(counter.loop if counter else grain.loop if grain else None) or cut.loop,
     )
     if counter and counter.loop and counter.loop.over == "other":
-        amend(counter.loop, over="folds")
+        one_at_a_time(counter.loop, "folds")
     if isinstance(column.name, str) and assumptions.names_subject(run, column.name):
         amend(cut, subject=column.name)
     return Side(cut, identity(wanted))

@@ -44,7 +44,7 @@ def with_copies(run: Interpreter, data: Data, copied: Data, name: str) -> Data:
     """`data` after some rows of `copied` were repeated in it or used to make new ones."""
     assert copied.rows is not None and data.rows is not None
     step = run.learn("resampling", name, copied, copied.rows)
-    amend(step, within=copied.current_piece())
+    amend(step, within=copied.current())
     order = Ordering(data.rows.is_shuffled())
     return data.adding(frozenset({Origin(None, step=step)}), rows=data.rows.reordered(order))
 
@@ -105,7 +105,7 @@ def _sample(call: Invocation) -> Value:
         return Rowless() if not given or not isinstance(given[0], Data) else given[0].widened()
     results: list[Value] = []
     for table in [_population(call, value) for value in given]:
-        if table.rows is None or (table.form == "column" and table.piece):
+        if table.rows is None or (table.form == "column" and table.grain):
             results.append(table.derive())
         elif call.flag("replace"):
             drawn = table.derive(rows=sampled(run, table.rows, seed, identity(size)), grouping=None)
@@ -125,7 +125,7 @@ def _sample(call: Invocation) -> Value:
 def _repeat(call: Invocation) -> Value:
     data = call.data()
     along_rows = call.constant("axis") == 0 or (data.form == "index" and call.given("axis") is None)
-    if data.rows is None or data.current_piece() or not along_rows:
+    if data.rows is None or data.current() or not along_rows:
         return data.widened()
     return with_copies(call.run, data, data, call.name)
 
@@ -168,7 +168,7 @@ def _sort(call: Invocation) -> Value:
     if call.flag("gives_positions"):
         return (
             data.collapsed(NO_MARKS, rows=rows, form="index")
-            if call.constant("axis") is None and not data.piece
+            if call.constant("axis") is None and not data.grain
             else data.widened()
         )
     return data.derive(rows=rows)

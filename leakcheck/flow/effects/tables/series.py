@@ -9,44 +9,40 @@ from leakcheck.flow.effects.invocation import Invocation, effect
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.scalars import amount_of
 from leakcheck.record.amounts import ONE, Amount, Symbol
-from leakcheck.record.builder import amend
+from leakcheck.record.builder import amend, one_at_a_time
 from leakcheck.record.events import Clue
 from leakcheck.record.places import Loop
 from leakcheck.record.provenance import Marks, Origin, raw, shifted
+from leakcheck.record.rows import Grain
 
 
 def neighbours(run: Interpreter, data: Data, by: int, description: str) -> Data:
     """Each row gets values from other rows, the latest of them `by` rows ahead."""
-    piece = data.current_piece()
-    if data.rows is None or data.transposed or (piece and piece.over == "rows"):
+    if data.rows is None or data.transposed or data.is_within("rows"):
         return data.derive(window=None)
     if data.grouping and data.grouping.names:
         clue = run.clue("group", f"{description} within each `{data.grouping.names[0]}`", key_names=data.grouping.names)
     else:
         clue = run.clue("time", description)
-    amend(clue, loop=piece)
+    amend(clue, loop=grain.loop if (grain := data.current()) else None)
     return data.mapped(lambda marks: shifted(marks, by, clue), window=None)
 
 
 def window(run: Interpreter, part: Data, counter: Symbol, lower: Amount, upper: Amount) -> Data:
     """A slice that moves with a loop: a batch or a fold if the slices follow on, else a sliding window."""
-    loop = counter.loop
+    loop, outer = counter.loop, part.current()
     assert loop is not None
-    outer = part.current_piece()
-    part = part.derive(piece=(*part.piece, loop))
     width, stride = upper.minus(lower), lower.slope(counter).times(loop.stride)
-    if width.counter() is counter or (outer and outer.over == "rows" and outer is not loop):
-        return part
+    if width.counter() is counter or (outer and outer.unit == "rows" and outer.loop is not loop):
+        return part.one(Grain(loop.over, loop))
     overlapping = stride != width and stride.minus(width).sign() != 1 and width != ONE
-    if overlapping and loop.over == "other":
-        amend(loop, over="rows")
-    if outer and outer.over == "recordings":
-        clue = run.clue("group", "each recording is cut into several windows")
+    part = part.one(one_at_a_time(loop, "rows" if overlapping and loop.over == "other" else loop.over))
+    if outer and outer.unit == "recordings":
+        clue = run.clue("group", "each recording is cut into several windows", loop=loop, slides=True)
     elif overlapping:
-        clue = run.clue("time", "the rows are overlapping windows of one series")
+        clue = run.clue("time", "the rows are overlapping windows of one series", loop=loop, slides=True)
     else:
         return part
-    amend(clue, loop=loop, slides=True)
     return part.mapped(lambda marks: shifted(marks, -1, clue))
 
 
@@ -67,18 +63,18 @@ def note_patch(run: Interpreter, data: Data, row_key: Value, column_key: Value) 
     return data
 
 
-def summarised(marks: Marks, piece: Loop) -> Marks:
+def summarised(marks: Marks, loop: Loop) -> Marks:
     """A summary of one recording is one row again, whatever lags and windows were taken within it."""
     return frozenset(
-        mark._replace(window=None, offset=0) if type(mark) is Origin and _is_within(mark.window, piece) else mark
+        mark._replace(window=None, offset=0) if type(mark) is Origin and _is_within(mark.window, loop) else mark
         for mark in marks
     )
 
 
-def _is_within(clue: Clue | None, piece: Loop) -> bool:
+def _is_within(clue: Clue | None, loop: Loop) -> bool:
     if clue is None or clue.loop is None:
         return False
-    return not clue.loop.active if clue.slides else clue.loop is piece
+    return not clue.loop.active if clue.slides else clue.loop is loop
 
 
 @effect("shift")
@@ -113,7 +109,7 @@ def _rolling(call: Invocation) -> Value:
 @effect("backfill")
 def _backfill(call: Invocation) -> Value:
     data = call.data()
-    if data.rows is None or data.current_piece() or call.constant("axis") in (1, "columns"):
+    if data.rows is None or data.current() or call.constant("axis") in (1, "columns"):
         return data.derive()
     return data.adding(frozenset({call.run.clue("backfill", "gaps are filled from later rows")}))
 
@@ -122,14 +118,13 @@ def _backfill(call: Invocation) -> Value:
 def _windows(call: Invocation) -> Value:
     """A library's own sliding windows."""
     data, target = call.data(), call.table("target")
-    piece = data.current_piece()
-    if call.flag("of_recordings") and not (piece and piece.over == "recordings"):
+    if call.flag("of_recordings") and not data.is_within("recordings"):
         return data.widened()  # the trials of one recording do not overlap
     windows = neighbours(call.run, data, -1, "the rows are overlapping windows of one series")
     for origin in raw(windows.marks()):
         if origin.window and origin.window.at.site.node is call.run.node:
             amend(origin.window, slides=True)
-            if piece and piece.over == "recordings":
+            if data.is_within("recordings"):
                 amend(origin.window, kind="group", description="each recording is cut into several windows")
     return bundle([windows, target]) if target else windows.widened()
 

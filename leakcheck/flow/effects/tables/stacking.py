@@ -10,9 +10,9 @@ from leakcheck.flow.effects.tables import columns, indexing, sampling
 from leakcheck.flow.language.conversion import as_data, some_rows, stacked
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.record.builder import without_counters
-from leakcheck.record.places import ONE_ROW, exclusive
+from leakcheck.record.places import exclusive
 from leakcheck.record.provenance import NO_MARKS, Origin, learned, raw, widen
-from leakcheck.record.rows import contains
+from leakcheck.record.rows import ONE_ROW, contains
 
 
 def _parts(call: Invocation) -> list[Data]:
@@ -80,7 +80,7 @@ def _same_columns(parts: list[Data]) -> bool:
 
 
 def _repeats(first: Data, second: Data) -> bool:
-    if type(first) is not Table or type(second) is not Table or first.piece or second.piece:
+    if type(first) is not Table or type(second) is not Table or first.grain or second.grain:
         return False
     is_nested = contains(first.rows, second.rows) or contains(second.rows, first.rows)
     return is_nested and _same_columns([first, second]) and bool(raw(first.marks()))
@@ -88,16 +88,15 @@ def _repeats(first: Data, second: Data) -> bool:
 
 def note_copy(run: Interpreter, items: Items, added: Value) -> Value:
     """A loop that adds two versions of each row to one list is augmenting the data."""
-    loop = added.current_piece() if isinstance(added, Data) else None
-    if type(added) is not Table or loop is None:
+    if type(added) is not Table or (grain := added.current()) is None:
         return added
-    rows, windows = added.rows, [origin.window for origin in raw(added.marks()) if origin.window]
-    row = added.derive(is_stack=any(clue.slides and clue.loop and not clue.loop.active for clue in windows))
-    earlier, arms, node = run.remember(("first", items, loop), lambda: (row, run.arms, run.node))
-    holds_rows = all(items.born < each.began for each in added.piece if each.active and each is not ONE_ROW)
+    # What inner loops took one at a time is, by now, a single item.
+    row = added.with_grain(*(each for each in added.grain if each.loop.active))
+    earlier, arms, node = run.remember(("first", items, grain.loop), lambda: (row, run.arms, run.node))
+    holds_rows = all(items.born < each.loop.began for each in row.grain if each is not ONE_ROW)
     is_another = holds_rows and node is not run.node and not exclusive(arms, run.arms) and row.form != "column"
-    if is_another and earlier.rows == rows and _same_columns([earlier, row]):
-        return sampling.with_copies(run, row, row.derive(rows=without_counters(rows), piece=()), "append")
+    if is_another and earlier.rows == row.rows and _same_columns([earlier, row]):
+        return sampling.with_copies(run, row, row.derive(rows=without_counters(added.rows).with_grain()), "append")
     return row
 
 

@@ -15,6 +15,7 @@ from leakcheck.flow.language.iteration import marked
 from leakcheck.record.builder import amend
 from leakcheck.record.events import Clue, Prediction, Residual, Score, StepKind
 from leakcheck.record.provenance import NO_MARKS, Marks, Origin, events, learned, raw, through, widen, without_raw
+from leakcheck.record.rows import Grain
 
 
 def runs_along_rows(call: Invocation) -> bool:
@@ -40,7 +41,7 @@ def _reduction(call: Invocation) -> Value:
         fresh = [
             loop for loop in run.loops if loop.over == "other" and not loop.unrolled and loop.began <= subject.born
         ]
-        data = data.derive(piece=(*fresh, *data.piece)) if data.piece else data
+        data = data.with_grain(*(Grain("other", loop) for loop in fresh), *data.grain) if data.grain else data
     if data.window:
         return series.neighbours(run, data, *data.window)
     if call.flag("only_grouped") and not data.grouping:
@@ -50,7 +51,7 @@ def _reduction(call: Invocation) -> Value:
         call.flag("iterates")
         and type(subject) is Items
         and data.rows
-        and all(loop.began <= subject.born for loop in data.piece)
+        and all(grain.loop.began <= subject.born for grain in data.grain)
     )
     if adds_tables or (is_across_tables and (call.constant("axis") == 0 or call.flag("variadic"))):
         return data.derive()
@@ -63,7 +64,7 @@ def _reduction(call: Invocation) -> Value:
         return scoring.summarise_residuals(run, data)
     if events(data.marks(), Prediction) and not raw(data.marks()):
         # Averaging the predictions of several models keeps the rows, and so does picking one row's class.
-        keeps_rows = call.given("axis") or type(subject) is Items or data.current_piece()
+        keeps_rows = call.given("axis") or type(subject) is Items or data.current()
         return data.derive() if keeps_rows else Rowless()
     return summarise(run, data, call.name)
 
@@ -85,10 +86,10 @@ def summarise(run: Interpreter, data: Data, name: str, kind: StepKind = "statist
     if data.is_structural:
         return Rowless()
     step = run.learn(kind, name, data, data.rows)
-    if piece := step.within:
+    if grain := step.within:
         own = frozenset({Origin(None, step=step)})
-        return data.mapped(lambda marks: widen(series.summarised(marks, piece)) | own)
-    return data.mapped(lambda marks: through(step, marks), rows=None, piece=())
+        return data.mapped(lambda marks: widen(series.summarised(marks, grain.loop)) | own)
+    return data.mapped(lambda marks: through(step, marks), rows=None)
 
 
 @effect("association")
@@ -115,8 +116,8 @@ def _association(call: Invocation) -> Value:
 @effect("frequencies")
 def _frequencies(call: Invocation) -> Value:
     data = call.data()
-    if data.rows is None or data.is_structural or data.current_piece():
-        return data.derive() if data.piece or data.rows is None else Rowless()
+    if data.rows is None or data.is_structural or data.current():
+        return data.derive() if data.grain or data.rows is None else Rowless()
     return summarise(call.run, data.collapsed(data.marks(), form="column"), call.name)
 
 
