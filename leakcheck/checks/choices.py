@@ -10,10 +10,10 @@ def unconfirmed(evaluations: Evaluations, kind: str) -> Iterator[tuple[Choice, E
     held_out = {each.score: each for each in evaluations.all if each.held_out}
     choices = [choice for choice in evaluations.record.choices if choice.kind == kind]
     confirmed = {key for choice in choices if evaluations.is_confirmed(choice) for key in _subjects(choice)}
-    extremes = {(choice.name, *choice.scores) for choice in choices if choice.is_figure_only}
+    extremes = {(choice.takes_lowest, *choice.scores) for choice in choices if choice.is_figure_only}
     for choice in choices:
         used = next((held_out[score] for score in choice.scores if score in held_out), None)
-        is_range = choice.is_figure_only and all((name, *choice.scores) in extremes for name in ("`min`", "`max`"))
+        is_range = choice.is_figure_only and (not choice.takes_lowest, *choice.scores) in extremes
         if used is None or is_range or not confirmed.isdisjoint(_subjects(choice)):
             continue
         # Rows that a caller handed in, or a training file whose winner is saved, may be one stage of a longer job.

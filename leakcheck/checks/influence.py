@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from leakcheck.checks.evaluations import Evaluation, Evaluations
+from leakcheck.checks.evaluations import Evaluation, Evaluations, reads_target, target_columns
 from leakcheck.record.events import Step
-from leakcheck.record.provenance import Origin, learned
+from leakcheck.record.provenance import Origin, learned, raw
 from leakcheck.record.rows import ONE_ROW, Rows, contains, without_warm_up
 
 
@@ -43,12 +43,28 @@ def influences(evaluations: Evaluations) -> Iterator[Influence]:
             if is_aside and step.kind in ("statistic", "transformer"):
                 continue
             rows = without_warm_up(step.rows, evaluation.rows) if has_windows else evaluation.rows
-            if _saw(evaluations, step, rows) and _counts(step, origins, evaluation):
-                yield Influence(step, origins, evaluation, _saw(evaluations, step, fit.rows))
+            read = _whatever_their_class(step, evaluation)
+            if _saw(evaluations, step, read, rows) and _counts(step, origins, evaluation):
+                yield Influence(step, origins, evaluation, _saw(evaluations, step, read, fit.rows))
 
 
-def _saw(evaluations: Evaluations, step: Step, rows: Rows) -> bool:
-    if evaluations.overlaps(step.rows, rows, True):
+def _whatever_their_class(step: Step, evaluation: Evaluation) -> Rows:
+    """A class has rows in every part of a split, unless the split itself goes by class."""
+    by_class = [
+        side
+        for side in step.rows.sides()
+        if side.cut.tested and side.cut.kind == "mask" and (side.inside or not side.cut.picks_class)
+    ]
+    if not by_class:
+        return step.rows
+    target, splitting = target_columns(evaluation.fit), {side.cut for side in evaluation.fit.rows.common_sides()}
+    return step.rows.without(
+        {s for s in by_class if s.cut not in splitting and reads_target(raw(s.cut.tested), target)}
+    )
+
+
+def _saw(evaluations: Evaluations, step: Step, read: Rows, rows: Rows) -> bool:
+    if evaluations.overlaps(read, rows, True):
         return True
     # Rows that are groups of other rows: a summary within each group is part of making one row.
     parents = [source.parent for source in rows.sources() if source.parent]
@@ -56,7 +72,7 @@ def _saw(evaluations: Evaluations, step: Step, rows: Rows) -> bool:
 
 
 def _counts(step: Step, origins: list[Origin], evaluation: Evaluation) -> bool:
-    if not evaluation.can_follow(step) or step.transposed != evaluation.fit.transposed:
+    if not evaluation.can_follow(step):
         return False
     if step.within:
         return _is_unit_modelled(step, evaluation)

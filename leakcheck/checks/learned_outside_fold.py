@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from leakcheck.checks.evaluations import Evaluations, is_named, reads_target, target_columns
+from leakcheck.checks.evaluations import Evaluations
 from leakcheck.checks.influence import Influence, influences, spares_final_score
 from leakcheck.checks.reporting import Stop, code, finding, graded, outcome
+from leakcheck.checks.supervision import used_labels
 from leakcheck.findings import Finding
 from leakcheck.record.events import Step
-from leakcheck.record.provenance import Origin, raw
+from leakcheck.record.provenance import Origin
 
 _DEEDS = {
     "LC101": "chose features using the labels of rows that are later held out",
@@ -44,10 +45,27 @@ def _label(rule: str, step: Step, subject: str | None) -> str:
 
 
 def classified(evaluations: Evaluations) -> Iterator[tuple[str, Influence]]:
-    for influence in influences(evaluations):
-        rule = _rule(influence) if influence.step.kind != "resampling" else None
-        if rule and not (rule == "LC105" and _may_fit_once(influence)):
+    """One flaw gets one rule: a step gets its gravest, and a filter made of several statistics gets one finding."""
+    found = [
+        (rule, each) for each in influences(evaluations) if each.step.kind != "resampling" and (rule := _rule(each))
+    ]
+    supervised = {each.step for rule, each in found if rule in ("LC101", "LC102")}
+    filters = {each.step for rule, each in found if rule == "LC101"}
+    for rule, influence in found:
+        is_lesser = rule in ("LC103", "LC104") and influence.step in supervised
+        if not (is_lesser or _joins_filter(influence, filters) or (rule == "LC105" and _may_fit_once(influence))):
             yield rule, influence
+
+
+def _joins_filter(influence: Influence, filters: set[Step]) -> bool:
+    """Whether the step only went into a selection that is reported on another line."""
+    step = influence.step
+    others = {
+        each
+        for each in filters
+        if each.at.site.node is not step.at.site.node and (step not in filters or each.at.serial < step.at.serial)
+    }
+    return all(not others.isdisjoint(origin.chooses) for origin in influence.origins)
 
 
 def _may_fit_once(influence: Influence) -> bool:
@@ -60,7 +78,7 @@ def _may_fit_once(influence: Influence) -> bool:
 
 def _rule(influence: Influence) -> str | None:
     step, origins = influence.step, influence.origins
-    if _used_labels(influence):
+    if used_labels(influence):
         evaluation = influence.evaluation
         if evaluation.score is None and all(source.purpose == "test" for source in evaluation.rows.sources()):
             return None  # a test file that is never scored has no labels to leak
@@ -72,26 +90,6 @@ def _rule(influence: Influence) -> str | None:
             return None
         return "LC105" if reaches and step.kind != "model" else None
     return "LC104" if step.kind == "statistic" else "LC103"
-
-
-def _used_labels(influence: Influence) -> bool:
-    step, target = influence.step, target_columns(influence.evaluation.fit)
-    # A test file has the target under the same name.
-    other_files = set(influence.evaluation.rows.sources()).difference(influence.evaluation.fit.rows.sources())
-    target += [o._replace(source=source) for source in other_files for o in target if is_named(o)]
-    if step.kind in ("selector", "encoder"):
-        return True
-    if step.kind != "statistic":
-        # A model of another column is an imputer; an unknown transformer may have been handed labels that it ignores.
-        is_applied = not step.is_guessed or all(origin.chooses for origin in influence.origins)
-        return is_applied and reads_target(raw(step.target), target)
-    classes = step.rows.common_sides() - influence.evaluation.rows.common_sides()
-    keys: list[Origin] = [*raw(step.keys or frozenset()), *(o for side in classes for o in raw(side.cut.class_of))]
-    if reads_target([key for key in keys if is_named(key) or key in target], target):
-        return True
-    chooses = all(origin.chooses for origin in influence.origins)
-    read = [o for o in influence.origins if not chooses or is_named(o) or any(o.column == t.column for t in target)]
-    return (chooses or step.keys is not None or bool(keys)) and reads_target(read, target)
 
 
 def _advice(rule: str, influence: Influence) -> str:

@@ -53,9 +53,11 @@ def _is_on_training_rows(evaluation: Evaluation) -> bool:
     # A bound does not say whether it includes its end, so rows equal to some value may lie just outside it.
     ours = evaluation.fit.rows.sides()
     bounded = {side.cut.column for side in ours if side.cut.kind == "threshold"}
-    if any(side.cut.class_of and side.cut.column in bounded for side in evaluation.rows.sides() - ours):
+    if any(side.cut.picks_class and side.cut.column in bounded for side in evaluation.rows.sides() - ours):
         return False
     # Two entries of one unknown object share its rows for us, and may be different tables.
     return (
-        contains(evaluation.fit.rows, evaluation.rows) and fitted == scored and not evaluation.rows.is_kind("unknown")
+        contains(evaluation.fit.rows, evaluation.rows)
+        and fitted == scored
+        and not evaluation.rows.is_kind("unknown", "built")
     )

@@ -84,3 +84,8 @@ def names_subject(run: State, name: str) -> bool:
     meaningful = [word for word in words(name) if word not in run.knowledge.words("identifier")]
     joined = "".join(meaningful)
     return any(joined in (word, word + "id") for word in run.knowledge.words("subject"))
+
+
+def names_held_out_figure(name: str) -> bool:
+    """Whether a logged figure, such as `val_loss`, is of the watched rows and not of the training rows."""
+    return purpose_of(name) in ("validation", "test") or not {"eval", "dev"}.isdisjoint(words(name))

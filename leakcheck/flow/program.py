@@ -111,7 +111,7 @@ def _enter(run: Interpreter, value: Value) -> None:
 def _was_used(run: Interpreter, value: Value) -> bool:
     if type(value) is Partial:
         return _was_used(run, value.function)
-    return value.function in run.idle_calls if type(value) is Closure else type(value) is Class and value.instantiated
+    return value.function in run.idle_steps if type(value) is Closure else type(value) is Class and value.instantiated
 
 
 def _name(value: Value) -> str:

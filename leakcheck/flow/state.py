@@ -17,8 +17,8 @@ from leakcheck.record.builder import Builder, amend
 from leakcheck.record.events import Clue, ClueKind, Report, Step, StepKind
 from leakcheck.record.losses import Cause, Loss
 from leakcheck.record.places import Loop, Moment, PathCondition, Site
-from leakcheck.record.provenance import NO_MARKS, Event, Marks, raw
-from leakcheck.record.rows import Cut, CutKind, Grain, Rows
+from leakcheck.record.provenance import NO_MARKS, Event, Marks
+from leakcheck.record.rows import Cut, CutKind, Rows
 from leakcheck.settings import AnalysisSettings, Project
 from leakcheck.syntax import Module, tree
 
@@ -78,6 +78,8 @@ class State:
         """The learned values that the enclosing conditions tested."""
         self.tests: tuple[Test, ...] = ()
         self.journal: Journal | None = None
+        self.jumped: list[tuple[str, Value]] = []
+        """What variables held where the current pass of a loop was left early."""
         self.tested: list[Value] | None = None
         """Collects the conditions that a callback branches on."""
         self.carrying: set[Loop] = set()
@@ -97,7 +99,7 @@ class State:
         self.defined: list[Value] = []
         """The entry module's functions and classes: those that nothing calls are entry points."""
         self.imported: list[Callable[[], object]] = []
-        self.idle_calls: dict[tree.Function, int] = {}
+        self.idle_steps: dict[tree.Function, int] = {}
         self.lengths: dict[Amount, Rows] = {}
         self.seed: tuple[Hashable, int] | None = None
         """The last global seed, and the draws made since."""
@@ -194,23 +196,11 @@ class State:
             name,
             rows,
             **facts,
-            within=data.current() or self._row_being_built(data, rows),
-            transposed=data.transposed,
+            within=data.current(),
             guards=self.arms[len(self.frames[-1].arms) :] if self.frames else (),
         )
         self.record.steps.append(step)
         return step
-
-    def _row_being_built(self, data: Data, rows: Rows) -> Grain | None:
-        """Inside a loop over rows or files, a step works on the current one unless it plainly reads a whole table."""
-        loop = next((each for each in reversed(self.loops) if each.over in ("rows", "recordings")), None)
-        if loop is None:
-            return None
-        is_traced = not any(side.cut.kind == "unknown" and side.cut.at.serial > loop.began for side in rows.sides())
-        is_dealt = any(side.cut.is_arbitrary() and side.cut.at.serial > loop.began for side in rows.sides())
-        tables = {source for source in rows.sources() if source.at and source.at.serial < loop.began}
-        reads_table = any(origin.source in tables for origin in raw(data.marks()))
-        return None if is_dealt or (is_traced and reads_table) else Grain(loop.over, loop)
 
     def lose(self, cause: Cause, subject: str) -> Loss:
         return Loss(self.now(), cause, subject)

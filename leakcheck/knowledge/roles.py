@@ -126,11 +126,16 @@ ROLES = {
     "reduction": Role(
         "Summarises each column.",
         "data:0 axis:1:axis:dim",
-        "key picks gives_position variadic iterates only_grouped with_positions spread standard_error",
+        "key picks lowest gives_position variadic iterates only_grouped with_positions spread standard_error",
     ),
-    "association": Role("Summarises several columns together.", "", "assumes_independence limited"),
+    "association": Role(
+        "Summarises several columns together.", "axis", "assumes_independence variables_in_rows limited"
+    ),
+    "product": Role("A matrix product."),
     "frequencies": Role("Counts each value."),
-    "rescale": Role("Learns from rows and applies it to them.", "data:0:X:x axis", "kind target with_state limited"),
+    "rescale": Role(
+        "Learns from rows and applies it to them.", "data:0:X:x axis", "kind target with_state selects into limited"
+    ),
     "cross_table": Role("Summarises by two keys.", "data:0:data rows:index columns values"),
     "group": Role("Groups rows.", "data:0 keys:1:by axis", "by_time spread"),
     "one_group": Role("The rows of one group.", "data:0 key:1"),
@@ -187,8 +192,9 @@ ROLES = {
     "select": Role("Some columns, by name or expression."),
     "narrow": Role("Some columns, by type or pattern."),
     "drop": Role(
-        "Drops columns or rows.", "data:0 labels:1:labels axis:2:axis columns rows:index", "spread by_position"
+        "Drops columns or rows.", "data:0 labels:1:labels axis:2:axis columns rows:index", "spread by_position form"
     ),
+    "annotation": Role("What earlier steps stored on a table, beside its values.", "data:0", "name"),
     "pop": Role("Removes a column and gives it.", "data:0 columns:1:item"),
     "assign": Role("Adds or replaces columns.", "data:0", "name value"),
     "rename": Role("Renames columns.", "data:0 columns", "old"),

@@ -9,7 +9,7 @@ from leakcheck.record.events import Choice, Clue, Fit, Prediction, Record, Score
 from leakcheck.record.frozen import Frozen
 from leakcheck.record.losses import Loss
 from leakcheck.record.places import Loop, Unit
-from leakcheck.record.rows import ONE_ROW, Grain, Rows, Side
+from leakcheck.record.rows import ONE_ROW, Grain, Rows, Side, Source
 
 F = TypeVar("F", bound=Frozen)
 
@@ -58,12 +58,25 @@ def take(rows: Rows, *sides: Side) -> Rows:
     return rows.narrowed(sides)
 
 
+def columns_of(rows: Rows) -> Rows:
+    """All that lies along the other axis of the table that these rows come from."""
+    source = rows.regions[0].source
+    if source.other_axis is None:
+        columns = Source(f"the columns of {source.name}", source.kind, source.purpose, at=source.at, loss=source.loss)
+        amend(source, other_axis=amend(columns, other_axis=source, is_columns=True))
+    assert source.other_axis is not None
+    return Rows.of(source.other_axis)
+
+
 def align(first: Rows, second: Rows) -> None:
     """Note that two arrays which are used side by side hold the same rows."""
     if len(first.regions) == len(second.regions) == 1 and first.regions[0].sides == second.regions[0].sides:
         one, other = first.regions[0].source.root(), second.regions[0].source.root()
         compatible = not (one.purpose and other.purpose) or one.purpose == other.purpose
-        if one is not other and compatible and "groups" not in (one.kind, other.kind):
+        is_own_axis = any(
+            s.other_axis and s.other_axis.root() in (one, other) for s in (*first.sources(), *second.sources())
+        )
+        if one is not other and compatible and not is_own_axis and "groups" not in (one.kind, other.kind):
             amend(other, twin=one)
             amend(one, purpose=one.purpose or other.purpose)
 

@@ -24,14 +24,18 @@ class Step(Event):
     keys: Marks | None = None
     """What the rows were grouped by."""
     target: Marks = NO_MARKS
-    transposed: bool = False
-    """It ran across the other axis, which matters only if the model's rows lie that way too."""
+    inputs: Marks = NO_MARKS
+    """Of an estimator."""
+    samples: tuple[Rows, ...] = ()
+    """The groups of rows that a test set against each other."""
     guards: PathCondition = ()
     """The undecided branches around it, within its own function."""
     maker: Site | None = None
     """Where the estimator was constructed."""
     rescales: bool = False
     """Keeps each column, on another scale."""
+    selects: bool = False
+    """Keeps some of the columns, as they are."""
     is_guessed: bool = False
     """The fit of an object that no table describes."""
     within: Grain | None = None
@@ -66,11 +70,11 @@ class Fit(Event):
     """The statements that built features, with the marks of what they built."""
     target: Marks = NO_MARKS
     target_name: Hashable = None
-    transposed: bool = False
     target_varies: bool = False
     """The target is each column in turn, as for variance inflation factors."""
     steps: Marks = NO_MARKS
     """The fit as a learning step, for when its predictions become features."""
+    of_one_feature: bool = False
     aligned: bool = False
     """Each row of the features is the same source row as its target."""
     choices: Marks = NO_MARKS
@@ -121,7 +125,7 @@ class Choice(Event):
     by_library: bool = False
     is_figure_only: bool = False
     """Only the best figure was taken, and not what it belongs to."""
-    extreme: Literal["highest", "lowest"] | None = None
+    takes_lowest: bool = False
 
 
 class Report(Event):

@@ -54,8 +54,8 @@ class Origin(NamedTuple):
     """The shift or window that read other rows."""
     certain: bool = True
     """False once something unknown may have dropped the column."""
-    chooses: bool = False
-    """The step picked the columns, and did not shape their values."""
+    chooses: frozenset[Step] = frozenset()
+    """Where the step picked the columns and did not shape their values: all the steps of that one filter."""
     only: frozenset[Source] | None = None
     """After tables were stacked: the sources whose rows the step was applied to."""
 
@@ -116,9 +116,13 @@ def through(step: Step, marks: Marks) -> Marks:
 @lru_cache(maxsize=8)  # a loop over columns picks each by the same marks
 def selecting(marks: Marks) -> Marks:
     """The marks that columns get from being picked by a value with these marks."""
-    return frozenset(
-        [Origin(*m[:6], True, m.only) if type(m) is Origin and not m.chooses else m for m in without_raw(marks)]
-    )
+    kept = without_raw(marks)
+    steps = frozenset(m.step for m in kept if type(m) is Origin and m.step)
+    return frozenset([Origin(*m[:6], steps, m.only) if type(m) is Origin and not m.chooses else m for m in kept])
+
+
+def result_of(step: Step) -> Marks:
+    return frozenset({Origin(None, step=step, chooses=frozenset({step} if step.selects else ()))})
 
 
 def named(marks: Marks, name: Hashable) -> Marks:

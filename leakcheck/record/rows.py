@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 _MOST_REGIONS = 12
 
-SourceKind = Literal["loaded", "argument", "unknown", "noise", "groups"]
+SourceKind = Literal["loaded", "argument", "unknown", "noise", "built", "groups"]
 Purpose = Literal["train", "validation", "test"]
 
 
@@ -33,6 +33,9 @@ class Source(Frozen):
     """The rows that were aggregated, where each row here is a group of them."""
     clues: tuple[Clue, ...] = ()
     at: Moment | None = None
+    other_axis: Source | None = None
+    """A table's columns are a set of rows too, since it may be transposed. Each axis knows the other."""
+    is_columns: bool = False
     loss: Loss | None = None
     """Why it is not known where the rows came from."""
 
@@ -77,8 +80,10 @@ class Cut(Frozen):
     """Made by a fit for its own monitoring."""
     column: Hashable = None
     column_name: Hashable = None
-    class_of: Marks = frozenset()
-    """What was compared, where the cut picks the rows with one value."""
+    tested: Marks = frozenset()
+    """The source columns that its condition reads."""
+    picks_class: bool = False
+    """Each part is the rows with one value."""
     membership: Mapping[Source, bool] | None = None
     """Sources known to lie wholly inside or outside."""
 
@@ -295,7 +300,7 @@ def _regions_overlap(a: Region, b: Region, filters_meet: bool) -> bool:
     if len(whole[0]) == len(whole[1]) == 1 and _intervals_meet(whole[0][0], whole[1][0]):
         return True
     if any(side.cut.kind in ("unknown", "parts") for side in left + right):
-        return False
+        return _dealt_afterwards(left, right) or _dealt_afterwards(right, left)
     if any(x.cut is y.cut or exclusive(x.cut.arms, y.cut.arms) for x in left for y in right):
         return False
     chosen = [[side for side in sides if not side.cut.is_arbitrary()] for sides in (left, right)]
@@ -307,6 +312,20 @@ def _regions_overlap(a: Region, b: Region, filters_meet: bool) -> bool:
     return filters_meet and unrelated and any(side.cut.kind in ("split", "folds") for side in right)
 
 
+def _dealt_afterwards(subset: list[Side], dealt: list[Side]) -> bool:
+    """However some rows were picked, they cannot have avoided a random part that was only drawn later."""
+    return all(
+        later.cut.kind in ("split", "folds")
+        and later.cut.is_arbitrary()
+        and side.cut.kind != "parts"
+        and not side.cut.is_arbitrary()
+        and side.cut.at.serial < later.cut.at.serial
+        and not exclusive(side.cut.arms, later.cut.arms)
+        for side in subset
+        for later in dealt
+    )
+
+
 def fold_sides(cut: Cut) -> tuple[Side, Side]:
     return Side(cut, 1, inside=False), Side(cut, 1)
 
@@ -316,7 +335,7 @@ def _rejoined(regions: tuple[Region, ...]) -> tuple[Region, ...]:
     for region in regions[:_MOST_REGIONS]:
         for side in region.sides:
             other = region._replace(sides=region.sides - {side} | {side.complement()})
-            if side.cut.kind == "mask" and not side.cut.class_of and other in regions:
+            if side.cut.kind == "mask" and not side.cut.picks_class and other in regions:
                 whole = region._replace(sides=region.sides - {side})
                 return _rejoined(tuple(dict.fromkeys(whole if each in (region, other) else each for each in regions)))
     return regions

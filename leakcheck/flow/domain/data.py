@@ -9,10 +9,11 @@ from typing import Any, Literal, NamedTuple, Self
 from leakcheck.flow.domain.objects import Estimator
 from leakcheck.flow.domain.values import Value
 from leakcheck.record.amounts import Amount
+from leakcheck.record.builder import columns_of
 from leakcheck.record.derivations import Derivation
 from leakcheck.record.losses import Loss
 from leakcheck.record.places import Site, Unit
-from leakcheck.record.provenance import NO_MARKS, Marks, Origin, excluding, named, widen, without_raw
+from leakcheck.record.provenance import NO_MARKS, Marks, Origin, excluding, named, selecting, widen, without_raw
 from leakcheck.record.rows import Grain, Rows, Side, Source
 
 Form = Literal["frame", "array", "column", "index", "bundle", "unknown"]
@@ -62,7 +63,8 @@ class Data(Value):
     built: Site | None = None
     grouping: Grouping | None = None
     window: Window | None = None
-    transposed = False
+    across: Rows | None = None
+    """What lies along the other axis, where that is not simply all the columns of its source."""
     blocks: dict[Hashable, Rows] | None = None
     """The tables that were concatenated, by the keys that they were given."""
     is_list = False
@@ -82,6 +84,8 @@ class Data(Value):
     trail: Hashable = None
     """How a setting was reached, so that reading it again gives the same path."""
     derivation: Derivation | None = None
+    fold: Side | None = None
+    """It is each in turn of the parts that some positions were divided into."""
     optional = False
     wrapped = False
     """Really a tuple that holds this array."""
@@ -217,6 +221,28 @@ class Data(Value):
     def grain(self) -> tuple[Grain, ...]:
         return self.rows.grain if self.rows else ()
 
+    def other_axis(self) -> Rows:
+        assert self.rows is not None
+        return self.across or columns_of(self.rows)
+
+    def is_transposed(self) -> bool:
+        return self.rows is not None and self.rows.regions[0].source.is_columns
+
+    def transposed(self) -> Data:
+        return self.derive(rows=self.other_axis().with_grain(*self.grain), across=self.rows and self.rows.with_grain())
+
+    def along(self) -> Data:
+        """One row, as the column of values that it is along the other axis."""
+        return self.collapsed(self.marks(), rows=self.other_axis(), across=None, form="column", name=None)
+
+    def crosswise(self, marks: Marks) -> Marks:
+        """Those of the marks that were learned along the other axis. Rows that are picked by them are features."""
+        if self.rows is None or not (self.across or self.rows.regions[0].source.other_axis):
+            return NO_MARKS
+        axis = self.other_axis().regions[0].source.root()
+        steps = (m for m in marks if type(m) is Origin and m.step)
+        return selecting(frozenset(m for m in steps if m.step and m.step.rows.regions[0].source.root() is axis))
+
     def current(self) -> Grain | None:
         """Where the value is just the row, window or file that a loop is at."""
         return next((grain for grain in reversed(self.grain) if grain.loop.active), None)
@@ -283,5 +309,5 @@ def _kind(rows: Rows | None, form: Form) -> type[Data]:
 
 _PARTICULAR = frozenset(
     {"owner", "condition", "span", "indexer", "amount", "estimator", "members", "optional", "wrapped"}
-    | {"trail", "opposite", "derivation", "_flat", "_owns_columns"}
+    | {"trail", "opposite", "fold", "derivation", "_flat", "_owns_columns"}
 )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable
 
-from leakcheck.flow.domain.data import Column, Data, Rowless, Table
+from leakcheck.flow.domain.data import Column, Data, Rowless, Unknown
 from leakcheck.flow.domain.objects import Instance
 from leakcheck.flow.domain.values import (
     VARYING,
@@ -26,7 +26,7 @@ _MAY_DEFER = frozenset({Deferred, Items})
 def with_rows(data: Data) -> Rows:
     """The rows of something that is being used as a table, whatever we took it for."""
     if data.rows is None:
-        source = Source("a table", "unknown")
+        source = Source("a table", "built" if is_built(data) else "unknown")
         data.become(data.derive(rows=Rows.of(source), rest=(data.rest or NO_MARKS) | {Origin(source)}))
     assert data.rows is not None
     return data.rows
@@ -39,9 +39,9 @@ def leading(tables: list[Data]) -> Data:
         return tables[0]
 
     def rank(table: Data) -> int:
-        if table.rows is None:
-            return 0
-        return 1 if table.rows.is_kind("groups", "noise") else 2 if type(table) is not Table else 3
+        if table.rows is None or table.rows.is_kind("built"):
+            return bool(table.rows)
+        return 2 if table.rows.is_kind("groups", "noise") else 3 if type(table) is Unknown else 4
 
     return max(tables, key=rank) if tables else Rowless()
 
@@ -118,3 +118,25 @@ def resolved_arguments(arguments: Arguments, table: Data) -> Arguments:
 
 def later(operands: list[Value], operation: Callable[..., Value]) -> Deferred:
     return Deferred(lambda table: operation(*[resolved(operand, table) for operand in operands]))
+
+
+def identified(data: Data) -> Data:
+    """Values that were built by hand, as labels often are, can be recognised again like a column that was read."""
+    if data.marks() or data.is_structural:
+        return data
+    return data.derive(rest=data.rest or NO_MARKS, condition=data.condition).adding(by_hand(), condition=data.condition)
+
+
+def by_hand() -> Marks:
+    return frozenset({Origin(Source("values built by hand", "built"))})
+
+
+def identify(data: Data) -> Data:
+    """In place, for what turns out to be labels only as it is used."""
+    if not data.marks() and not data.is_structural and data.form != "index":
+        data.become(identified(data))
+    return data
+
+
+def is_built(data: Data) -> bool:
+    return data.form in ("array", "column") and any(o.source and o.source.kind == "built" for o in raw(data.marks()))

@@ -7,6 +7,7 @@ import posixpath
 from leakcheck.flow.domain.copies import copied
 from leakcheck.flow.domain.data import Data, Rowless, Table
 from leakcheck.flow.domain.objects import Instance
+from leakcheck.flow.domain.tables import identified
 from leakcheck.flow.domain.values import (
     INERT,
     NONE,
@@ -29,7 +30,7 @@ from leakcheck.flow.language.conversion import as_data, combined
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.scalars import amount_of, concatenated, length_of, number_of
 from leakcheck.record.amounts import Amount
-from leakcheck.record.provenance import NO_MARKS
+from leakcheck.record.provenance import NO_MARKS, raw
 
 
 @effect("ignored")
@@ -71,9 +72,12 @@ def _layout(call: Invocation) -> Value:
     """The same values in another container, type or shape. Other arguments do not flow in."""
     subject = call.subject()
     is_listed = type(subject) is Items and all(type(item) is Const and text_of(item) for item in subject.items)
-    if isinstance(subject, Labels | Number | Const) or (is_listed and type(subject) is Items and subject.items):
+    if isinstance(subject, Labels | Number | Const) or (
+        is_listed and type(subject) is Items and subject.items and not raw(subject.own)
+    ):
         return subject
     data = _arrayed(call.run, subject)
+    data = identified(data) if type(subject) is Items and subject.items and not subject.exact else data
     form = call.constant("form") if data.form not in ("index", "bundle", "column") else None
     return data.derive(
         form=form or data.form,
@@ -88,7 +92,11 @@ def _layout(call: Invocation) -> Value:
 def _transpose(call: Invocation) -> Value:
     data = _arrayed(call.run, call.subject())
     swaps = not call.others() or identity(Items(call.others())) in ((0, 1), (1, 0), ((1, 0),))
-    return data.derive(transposed=data.transposed != (swaps and data.form != "column" and not data.current()))
+    return (
+        data.transposed()
+        if swaps and data.rows and data.form not in ("column", "index") and not data.current()
+        else data.derive()
+    )
 
 
 def _arrayed(run: Interpreter, value: Value) -> Data:
@@ -98,7 +106,7 @@ def _arrayed(run: Interpreter, value: Value) -> Data:
     if is_of_columns and all(
         isinstance(item, Data) and item.form == "column" and not item.grain for item in value.children()
     ):
-        return data.collapsed(data.marks(), transposed=True, form="array")
+        return data.collapsed(data.marks(), form="array").transposed() if data.rows else data
     return data
 
 
@@ -127,7 +135,8 @@ def _passthrough(call: Invocation) -> Value:
     if not any(isinstance(value, Data) and value.rows for value in values):
         data = combined(call.run, values)
         return data.widened() if data.rows or data.marks() else call.run.unknown("unknown_call", call.name)
-    return combined(call.run, values).widened(grouping=None, window=None)
+    result = combined(call.run, values).widened(grouping=None, window=None)
+    return identified(result) if result.name == masks.INDEX else result
 
 
 @effect("shape")
@@ -164,9 +173,7 @@ def _length(call: Invocation) -> Value:
 @effect("dimensions")
 def _dimensions(call: Invocation) -> Value:
     data = call.data()
-    first = Number(
-        length_of(call.run, data.rows) if data.rows and not data.transposed and not data.current() else Amount.unknown()
-    )
+    first = Number(length_of(call.run, data.rows) if data.rows and not data.current() else Amount.unknown())
     others = [Number(call.run.remember(("width", data, axis), Amount.unknown)) for axis in (1, 2, 3)]
     shape = Items([first, *others], "tuple")
     axis = call.constant("axis")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from leakcheck.flow import assumptions
 from leakcheck.flow.domain.data import Data, Table
 from leakcheck.flow.domain.objects import Estimator
-from leakcheck.flow.domain.tables import resolved
+from leakcheck.flow.domain.tables import identified, resolved
 from leakcheck.flow.domain.values import Arguments, Const, Deferred, Handle, Items, Library, Value
 from leakcheck.flow.effects import dispatch
 from leakcheck.flow.effects.models import composites, home_made, networks
@@ -92,7 +92,12 @@ def binary(run: Interpreter, sign: str, left: Value, right: Value) -> Value:
         return masks.joined(run, sign, left, right)
     if sign == "+" and _joins_lists(left, right):
         return stacking.concatenated(run, [as_data(run, left), as_data(run, right)], "+")
-    return scoring.after_operator(run, sign, left, right, combined(run, [left, right]))
+    if sign == "@" and (summed := statistics.product(run, left, right)):
+        return summed
+    result = combined(run, [left, right])
+    if result.form == "index" and sign in ("%", "//"):
+        result = identified(result)
+    return scoring.after_operator(run, sign, left, right, result)
 
 
 def _joins_lists(left: Value, right: Value) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from leakcheck.flow.domain.data import Data, Rowless
+from leakcheck.flow.domain.tables import identify
 from leakcheck.flow.domain.values import Arguments, Const, Items, Value
 from leakcheck.flow.language.conversion import as_data
 from leakcheck.flow.language.interpreter import Interpreter
@@ -66,6 +67,10 @@ class Invocation:
     def table(self, slot: str) -> Data | None:
         value = self.given(slot)
         return None if value is None else as_data(self.run, value)
+
+    def labels(self) -> Data | None:
+        target = self.table("target")
+        return target and identify(target)
 
     def apply(self, function: Value, *values: Value) -> Value:
         """Call a function that the library was handed."""

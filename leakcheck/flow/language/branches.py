@@ -57,12 +57,16 @@ def either(run: Interpreter, choices: Sequence[Callable[[], Value]], branch: Has
 
 
 def _merge(run: Interpreter, journals: list[Journal]) -> None:
-    going_on = [journal for journal in journals if journal.exit != "return"] or journals
+    mildest = min((journal.exit for journal in journals), key=_MILDEST_FIRST.index)
+    # A function's own variables go on only from the arms that do, and rejoin the others at the end of a loop's pass.
+    going_on = [journal for journal in journals if journal.exit == mildest]
+    jumping = [journal for journal in journals if journal.exit not in (mildest, "return")]
     places = {place: each for journal in journals for place, each in journal.overwritten.items()}
     left = {}
-    for place, (store, _, before) in places.items():
-        # An arm that returned has no more use for the function's own variables.
+    for place, (store, key, before) in places.items():
         left[place] = _left_in(place, before, going_on if store is run.scope.names else journals)
+        if store is run.scope.names:
+            run.jumped += [(str(key), journal.bound[place]) for journal in jumping if place in journal.bound]
     for value in {value: None for journal in journals for value in journal.edited}:
         versions = [journal.edited.get(value) or value.version() for journal in journals]
         reconcile(run.edit(value), journals)

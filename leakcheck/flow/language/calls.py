@@ -31,8 +31,8 @@ from leakcheck.flow.state import Frame
 from leakcheck.record.provenance import NO_MARKS, without_raw
 
 DEEPEST_CALL = 200
-_MOST_IDLE_CALLS = 60
-"""A function that has been followed this often without learning, fitting or scoring is taken as unknown."""
+_MOST_IDLE_STEPS = 2_000
+"""A function on which so much was spent without learning, fitting or scoring is followed only with a table."""
 
 
 def call(run: Interpreter, function: Value, arguments: Arguments) -> Value:
@@ -90,7 +90,8 @@ def _present(choice: OneOf) -> list[Value]:
 def _call_on_instance(
     run: Interpreter, instance: Instance, name: str, arguments: Arguments, after: Class | None
 ) -> Value:
-    if name == "forward" and type(instance.delegate) is Estimator and not after:
+    runs_network = (name == "forward" and not after) or (name == "__call__" and not instance.of.find(name, after))
+    if runs_network and type(instance.delegate) is Estimator:
         return call(run, instance.delegate, arguments)
     if method := attributes.find(run, instance, name, after):
         return run.libraries.call_own_method(run, instance, name, arguments, partial(call, run, method, arguments))
@@ -112,9 +113,9 @@ def _call_on_instance(
 
 def _follow(run: Interpreter, closure: Closure, arguments: Arguments) -> Value:
     function = closure.function
-    idle = run.idle_calls.setdefault(function, 0)
+    idle = run.idle_steps.setdefault(function, 0)
     recurs = sum(frame.closure is closure for frame in run.frames[-20:]) > 1
-    if recurs or (idle > _MOST_IDLE_CALLS and not _carries_table(arguments)):
+    if recurs or (idle > _MOST_IDLE_STEPS and not _carries_table(arguments)):
         return run.libraries.call_unknown(run, function.name, arguments)
     if len(run.frames) >= DEEPEST_CALL:
         run.record.bounds.append(run.lose("bound", f"calls are nested more than {DEEPEST_CALL} deep"))
@@ -124,7 +125,7 @@ def _follow(run: Interpreter, closure: Closure, arguments: Arguments) -> Value:
     _bind_parameters(run, closure, arguments, scope.names)
     frame = Frame(closure, arguments.positional[0] if arguments.positional else None, run.serial, run.arms)
     outer = run.scope, run.node, run.caller, run.arms
-    recorded = run.record.size()
+    recorded, budget = run.record.size(), run.budget
     run.caller, run.scope = run.site(), scope
     run.frames.append(frame)
     try:
@@ -132,7 +133,7 @@ def _follow(run: Interpreter, closure: Closure, arguments: Arguments) -> Value:
     finally:
         run.frames.pop()
         run.scope, run.node, run.caller, run.arms = outer
-    run.idle_calls[function] = idle + 1 if run.record.size() == recorded else 0
+    run.idle_steps[function] = idle + budget - run.budget if run.record.size() == recorded else 0
     if function.is_generator:
         return frame.yields
     if leaves == "raise" and not frame.returns:

@@ -123,8 +123,7 @@ def after_subscript(run: Interpreter, owner: Value, key: Value, value: Value) ->
 def watch_comparison(run: Interpreter, tested: Marks) -> Callable[[list[Journal]], None] | None:
     """`if score > best:` is a choice if an arm keeps the score, or keeps one of the models compared."""
     scores = _compared(tested)
-    picks_fold = bool(run.loops) and run.loops[-1].over == "folds" and all(score.search for score in scores)
-    if not scores or picks_fold:
+    if not scores:
         return None
     node = run.node
 

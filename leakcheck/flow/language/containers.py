@@ -7,6 +7,7 @@ import re
 
 from leakcheck.flow.domain.data import Data, Rowless, Table
 from leakcheck.flow.domain.joins import join
+from leakcheck.flow.domain.tables import by_hand
 from leakcheck.flow.domain.values import NONE, Arguments, Const, Items, Labels, Mapping, OneOf, Value, identity, text_of
 from leakcheck.flow.language import by_row, choosing, operators
 from leakcheck.flow.language.conversion import as_data, combined, some_rows
@@ -178,6 +179,8 @@ def call_on_labels(run: Interpreter, labels: Labels, name: str, arguments: Argum
         vars(run.edit(labels)).update(vars(changed))
         labels.own |= run.guard
         return Rowless() if name == "pop" else NONE
+    if name == "astype" and not labels.certain:
+        return Rowless(labels.own | by_hand(), "array")  # a test of each name, as numbers
     if name in ("tolist", "to_list", "copy", "to_numpy"):
         return labels.without([], certain=True)
     return labels.without([], certain=False, marks=learned(arguments.marks()))

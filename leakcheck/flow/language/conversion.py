@@ -8,7 +8,7 @@ from leakcheck.flow.domain.data import Data, Rowless, Table
 from leakcheck.flow.domain.joins import join
 from leakcheck.flow.domain.objects import Instance
 from leakcheck.flow.domain.overlay import overlaid
-from leakcheck.flow.domain.tables import beside, bundle, gathered, leading, may_vary
+from leakcheck.flow.domain.tables import beside, bundle, by_hand, gathered, identified, leading, may_vary
 from leakcheck.flow.domain.values import (
     Arguments,
     Const,
@@ -29,6 +29,7 @@ from leakcheck.record.provenance import NO_MARKS, Marks, Origin, learned, raw, w
 from leakcheck.record.rows import Grain, Rows, Side, Source, union
 
 _DEEPEST = 4
+_LONGEST_RECORD = 5
 
 
 def as_data(run: Interpreter, value: Value, depth: int = 0) -> Data:
@@ -90,6 +91,13 @@ def some_rows(run: Interpreter, rows: Rows, key: Hashable = None) -> Rows:
     return take(rows, Side(cut))
 
 
+def some_columns(run: Interpreter, data: Data, key: Hashable) -> Data:
+    """Along the other axis, they may be some of the samples."""
+    if data.rows is None or data.form == "column":
+        return data
+    return data.derive(across=some_rows(run, data.other_axis(), ("columns", key)))
+
+
 def unknown_result(run: Interpreter, arguments: Arguments, name: str) -> Data:
     """What an unknown call returns: it learns nothing, and holds some of its arguments' rows."""
     tables = [leaf for value in arguments.values() for leaf in flattened(value) if isinstance(leaf, Data) and leaf.rows]
@@ -97,8 +105,11 @@ def unknown_result(run: Interpreter, arguments: Arguments, name: str) -> Data:
     if lead.rows is None or (type(lead) is not Table and not lead.grain and not lead.rows.regions[0].source.purpose):
         return _new_value(run, arguments, name)
     extra = (arguments.spread or NO_MARKS).union(*[v.marks() for v in arguments.values() if v is not lead])
-    rows = lead.rows if lead.current() else some_rows(run, lead.rows)
-    return lead.widened(extra, rows=rows, form="unknown", name=None, grouping=None, window=None)
+    some = Side(run.new_cut("unknown"))
+    rows = lead.rows if lead.current() else take(lead.rows, some)
+    return lead.widened(
+        extra, rows=rows, across=take(lead.other_axis(), some), form="unknown", name=None, grouping=None, window=None
+    )
 
 
 def _new_value(run: Interpreter, arguments: Arguments, name: str) -> Data:
@@ -113,6 +124,9 @@ def _new_value(run: Interpreter, arguments: Arguments, name: str) -> Data:
 
 def _from_items(run: Interpreter, items: Items, depth: int) -> Data:
     parts = [as_data(run, item, depth) for item in items.items if type(item) is not Const or item.own]
+    is_numbers = bool(items.items) and not any(part.marks() or part.rows for part in parts)
+    if is_numbers and not items.own and (not items.exact or len(items.items) > _LONGEST_RECORD):
+        return Rowless(run.remember(("built", items), by_hand), "array")
     if not parts:
         return Rowless(items.own, "array")
     is_record = items.kind == "tuple" or (depth > 1 and not leading(parts).rows)
@@ -143,7 +157,7 @@ def _from_mapping(run: Interpreter, mapping: Mapping, depth: int) -> Data:
     parts = [
         part.collapsed(part.marks(), form="column", name=key)
         for key, value in mapping.entries.items()
-        for part in [as_data(run, value, depth)]
+        for part in [identified(as_data(run, value, depth)) if type(value) is not Const else as_data(run, value)]
     ]
     for key, value in mapping.others:
         part = gathered(as_data(run, value, depth))

@@ -27,6 +27,7 @@ _DEEPEST_UNROLLING = 3
 def iterate(run: Interpreter, value: Value, loop: Loop) -> list[Value]:
     """The values that the body must be run with. `loop.unrolled` is set if they are exactly the real ones."""
     amend(loop, unrolled=False)
+    value = _spelled_out(value) or value
     if type(value) is Mapping:
         value = Items([key for key, _ in value.pairs()], exact=value.exact)
     elif type(value) is Instance:
@@ -46,6 +47,15 @@ def iterate(run: Interpreter, value: Value, loop: Loop) -> list[Value]:
     if isinstance(value, Data) and value.rows:
         return [_each_of(run, value, loop)]
     return [INERT if value is INERT else Rowless(without_raw(value.marks()))]
+
+
+def _spelled_out(value: Value) -> Items | None:
+    """A range that is short enough to follow number by number."""
+    span = value.span if isinstance(value, Data) else None
+    first, end, step = (amount.constant() for amount in span) if span else (None, None, None)
+    if first is None or end is None or step != 1 or not 0 < end - first <= _MOST_NUMBERS:
+        return None
+    return Items([Const(index) for index in range(int(first), int(end))])
 
 
 def elements(run: Interpreter, value: Value) -> Items:
@@ -102,6 +112,8 @@ def _revisited(value: Value, loop: Loop, depth: int = 0) -> Value:
     """What an earlier loop collected one at a time comes out one at a time."""
     if type(value) is Items and value.exact and value.kind == "tuple" and depth < _DEEPEST_UNROLLING:
         return Items([_revisited(item, loop, depth + 1) for item in value.items], "tuple")
+    if isinstance(value, Data) and value.fold:
+        one_at_a_time(loop, "folds")
     if isinstance(value, Data) and value.grain:
         return value.one(one_at_a_time(loop, value.grain[0].loop.over))
     return value

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from leakcheck.flow.domain.data import Data, Rowless
+from leakcheck.flow.domain.joins import join
 from leakcheck.flow.domain.objects import Scope
-from leakcheck.flow.domain.values import Const, Items, Labels, Mapping, Number, Value, text_of
+from leakcheck.flow.domain.values import Const, Items, Labels, Mapping, Number, Value
 from leakcheck.flow.journal import Exit
 from leakcheck.flow.language import by_row, containers, targets
 from leakcheck.flow.language.conditions import Condition, decide
@@ -18,13 +19,9 @@ from leakcheck.record.places import Loop
 from leakcheck.record.provenance import NO_MARKS, Marks, learned
 from leakcheck.syntax import tree
 
-_SHORTEST_GRID = 3
-
 
 def run_for(run: Interpreter, node: tree.For) -> Exit:
     iterable = run.evaluate(node.iterable)
-    if isinstance(iterable, Data) and iterable.span and _switches_on_counter(node):
-        iterable = _spelled_out(iterable) or iterable
     with run.loop() as loop:
         leaves = _pass_over(run, node, iterable, loop)
         if loop in run.carrying and not loop.unrolled and not run.second_pass and not leaves:
@@ -39,19 +36,12 @@ def run_for(run: Interpreter, node: tree.For) -> Exit:
     return leaves or run.execute(node.otherwise)
 
 
-def _switches_on_counter(node: tree.For) -> bool:
-    """Whether the numbers stand for variants of the program, as in `if variant == 2:`."""
-    tests = (statement.test for statement in node.body if type(statement) is tree.If)
-    compared = (test.left for test in tests if type(test) is tree.Compare and test.operator == "==")
-    return type(node.target) is tree.Name and any(type(c) is tree.Name and c.name == node.target.name for c in compared)
-
-
 def run_while(run: Interpreter, node: tree.While) -> Exit:
     outer_arms = run.arms
     with run.loop() as loop:
         _forget_constants(run, node.body, loop)
         if decide(run, node.test).verdict is not False:
-            run.execute(node.body)
+            _run_pass(run, node.body)
     run.arms = outer_arms
     return run.execute(node.otherwise)
 
@@ -65,11 +55,22 @@ def _pass_over(run: Interpreter, node: tree.For, iterable: Value, loop: Loop) ->
     for value in values:
         run.node = node.iterable
         targets.assign(run, node.target, value)
-        leaves = run.execute(node.body)
+        leaves = _run_pass(run, node.body)
         run.arms = outer_arms
         if leaves not in (None, "continue") and (loop.unrolled or leaves == "break"):
             return leaves
     return None
+
+
+def _run_pass(run: Interpreter, body: list[tree.Statement]) -> Exit:
+    outer, run.jumped = run.jumped, []
+    try:
+        leaves = run.execute(body)
+        for name, value in run.jumped:
+            run.bind(run.scope.names, name, join([*filter(None, [run.scope.names.get(name)]), value]))
+        return leaves
+    finally:
+        run.jumped = outer
 
 
 def _forget_constants(run: Interpreter, body: list[tree.Statement], loop: Loop) -> None:
@@ -101,25 +102,15 @@ def comprehend(run: Interpreter, node: tree.Comprehension) -> Value:
             iterable = run.attribute(iterable, "columns")
         if type(iterable) is Labels and keeps_names and type(first.target) is tree.Name:
             return _filtered_labels(run, iterable, first)
-        if isinstance(iterable, Data) and iterable.form == "index":
-            if keeps_names and (positions := _filtered_positions(run, iterable, first)):
-                return positions
-            iterable = _spelled_out(iterable) or iterable
+        if keeps_names and (positions := _filtered_positions(run, iterable, first)):
+            return positions
         result = Mapping() if node.key else Items([])
         if isinstance(result, Items):
             result.born = run.serial
-        if node.key and type(iterable) is Items and not iterable.exact and _are_names(iterable):
-            # A key that may be missing still has a value of its own.
-            _collect(run, node, 0, Items(iterable.items), result, False)
-        else:
-            _collect(run, node, 0, iterable, result, True)
+        _collect(run, node, 0, iterable, result, True)
         return result
     finally:
         run.scope = outer
-
-
-def _are_names(items: Items) -> bool:
-    return bool(items.items) and not items.own and all(text_of(item) is not None for item in items.items)
 
 
 def _collect(
@@ -175,8 +166,10 @@ def _filtered_labels(run: Interpreter, labels: Labels, clause: tree.Clause) -> L
     return labels.without(rejected, certain, marks)
 
 
-def _filtered_positions(run: Interpreter, positions: Data, clause: tree.Clause) -> Data | None:
+def _filtered_positions(run: Interpreter, positions: Value, clause: tree.Clause) -> Data | None:
     """`[i for i in positions if i not in others]`."""
+    if not isinstance(positions, Data) or positions.form != "index":
+        return None
     test = clause.conditions[0] if len(clause.conditions) == 1 else None
     if type(test) is not tree.Compare or test.operator != "not in" or type(test.left) is not tree.Name:
         return None
@@ -184,11 +177,3 @@ def _filtered_positions(run: Interpreter, positions: Data, clause: tree.Clause) 
     if not isinstance(others, Data) or others.form != "index" or not (others.rows and positions.rows):
         return None
     return run.libraries.without_rows(run, positions, others).derive(is_list=True)
-
-
-def _spelled_out(positions: Data) -> Items | None:
-    """A range that is short enough to follow number by number."""
-    first, end, step = (amount.constant() for amount in positions.span) if positions.span else (None, None, None)
-    if first is None or end is None or step != 1 or not 0 < end - first <= _SHORTEST_GRID:
-        return None
-    return Items([Const(index) for index in range(int(first), int(end))])

@@ -8,13 +8,13 @@ from collections.abc import Callable
 
 from leakcheck.flow.domain.data import Data, Rowless, Table, Unknown
 from leakcheck.flow.domain.joins import join
-from leakcheck.flow.domain.tables import later
+from leakcheck.flow.domain.tables import by_hand, later
 from leakcheck.flow.domain.values import INERT, Const, Deferred, Items, Labels, Mapping, Number, OneOf, Value, text_of
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.iteration import elements
 from leakcheck.flow.language.scalars import amount_of, concatenated, number_of, truth
 from leakcheck.record.amounts import Amount
-from leakcheck.record.provenance import learned, without_raw
+from leakcheck.record.provenance import NO_MARKS, learned, without_raw
 
 _ARITHMETIC: dict[str, Callable[[float, float], float]] = {
     "+": operator.add,
@@ -59,6 +59,8 @@ def unary(run: Interpreter, sign: str, operand: Value) -> Value:
         return Rowless(operand.marks()) if verdict is None else Const(not verdict)
     if type(operand) is Deferred:
         return later([operand], lambda value: unary(run, sign, value))
+    if type(operand) is Labels and sign == "~":
+        return operand.without([], certain=False)
     if isinstance(operand, Data) and sign == "~":
         return run.libraries.invert(run, operand)
     if sign == "-" and isinstance(operand, Rowless | Unknown) and not operand.influences():
@@ -134,7 +136,8 @@ def _collection(run: Interpreter, sign: str, left: Value, right: Value) -> Value
         result = Items(kept, left.kind, left.exact and right.exact and len(gone) == len(right.items))
     else:
         result = Items(list(lists[0].items), lists[0].kind, exact=False)
-    result.own = left.own | right.own | (learned(right.marks()) if sign in "-&" else frozenset())
+    result.own = left.own | right.own | (by_hand() if sign == "*" and not left.own | right.own else NO_MARKS)
+    result.own |= learned(right.marks()) if sign in "-&" else frozenset()
     return result
 
 

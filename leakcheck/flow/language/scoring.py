@@ -9,8 +9,8 @@ from leakcheck.flow.domain.values import Arguments, Const, Handle, Items, Number
 from leakcheck.flow.language.conversion import as_data
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.record.builder import amend
-from leakcheck.record.events import Choice, Clue, Prediction, Residual, Score, StrayScore
-from leakcheck.record.provenance import NO_MARKS, Event, Marks, events, raw, without_raw
+from leakcheck.record.events import Choice, Clue, Prediction, Residual, Score, Step, StrayScore
+from leakcheck.record.provenance import NO_MARKS, Event, Marks, Origin, events, raw, without_raw
 from leakcheck.record.rows import contains
 
 THRESHOLDS = ("thresholds",)
@@ -34,7 +34,17 @@ def _scores(run: Interpreter, predicted: Data, labels: Data | None, assumed: boo
 
 
 def score(run: Interpreter, predicted: Data, labels: Data | None) -> Data:
-    return Rowless(frozenset(_scores(run, predicted, labels, False)))
+    scores = _scores(run, predicted, labels, False)
+    return Rowless(frozenset(scores).union(*[_as_ranking(run, each) for each in scores]))
+
+
+def _as_ranking(run: Interpreter, score: Score) -> Marks:
+    """The score of a model of one feature is a statistic of that feature, by which features can be chosen."""
+    fit = score.prediction.fits[-1] if score.prediction.fits else None
+    if fit is None or not fit.of_one_feature or not fit.target:
+        return NO_MARKS
+    rows = fit.rows.without({side for side in fit.rows.sides() if side.cut.at.loops[-1:] == fit.at.loops[-1:]})
+    return frozenset({Origin(None, step=Step(fit.at, "selector", fit.model.name, rows, target=fit.target))})
 
 
 def _predicted_and_labels(run: Interpreter, values: list[Value]) -> tuple[Data | None, Data | None]:

@@ -18,6 +18,7 @@ from leakcheck.flow.domain.values import (
     Labels,
     Library,
     Mapping,
+    Number,
     OneOf,
     Span,
     Value,
@@ -29,6 +30,7 @@ from leakcheck.flow.language import choosing, containers
 from leakcheck.flow.language.conversion import as_data, some_rows
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.iteration import marked
+from leakcheck.record.builder import one_at_a_time
 from leakcheck.record.provenance import learned, without_raw
 
 
@@ -76,6 +78,9 @@ def _read_items(run: Interpreter, items: Items, key: Value) -> Value:
     if holds_rows and not items.exact and text_of(key) is None:
         return run.libraries.get_item(run, as_data(run, items), key)
     if type(key) is not Span:
+        counter = key.amount.counter() if type(key) is Number else None
+        if counter and counter.loop and any(isinstance(item, Data) and item.fold for item in items.items):
+            one_at_a_time(counter.loop, "folds")
         return marked(read_sample(run, items, identity(key)), items.own | without_raw(key.marks()))
     known = key.known() if items.exact else None
     part = Items(items.items[known] if known else list(items.items), items.kind, known is not None)

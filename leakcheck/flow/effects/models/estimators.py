@@ -54,7 +54,7 @@ def _training_data(call: Invocation, estimator: Estimator) -> tuple[Data, Data |
     run, made = call.run, estimator.made
     if made and made.flag("holds_data"):
         call = made
-    data, target = call.data(), call.table("target")
+    data, target = call.data(), call.labels()
     formula = text_of(made.given("formula")) if made else None
     if made and made.given("formula"):
         left, _, right = (formula or "").partition("~")
@@ -111,7 +111,7 @@ def _transform(call: Invocation) -> Value:
 @effect("fit_transform")
 def _fit_transform(call: Invocation) -> Value:
     run, estimator = call.run, _estimator(call)
-    data, target = call.data(), call.table("target")
+    data, target = call.data(), call.labels()
     if estimator.role in ("pipeline", "union"):
         return composites.fit(run, estimator, data, target, transforms=True)
     fit(run, estimator, data, target)

@@ -12,10 +12,11 @@ from leakcheck.flow.effects.invocation import Invocation, effect
 from leakcheck.flow.effects.tables import columns
 from leakcheck.flow.language.conversion import as_data
 from leakcheck.flow.language.interpreter import Interpreter
+from leakcheck.record.amounts import Amount
 from leakcheck.record.builder import align, amend
 from leakcheck.record.events import Choice, Fit, Prediction, StepKind
 from leakcheck.record.places import exclusive
-from leakcheck.record.provenance import NO_MARKS, Marks, Origin, events, learned, raw, selecting, widen
+from leakcheck.record.provenance import NO_MARKS, Marks, Origin, events, learned, raw, result_of, selecting, widen
 from leakcheck.record.rows import Rows, Source
 
 _STEP_KINDS: dict[str, StepKind] = {"transformer": "transformer", "selector": "selector", "encoder": "encoder"}
@@ -91,7 +92,13 @@ def _clone(call: Invocation) -> Value:
 def features_and_target(data: Data, target: Data | None) -> tuple[Data, Data | None]:
     if data.form == "bundle":
         return columns.at_position(data, 0), target or columns.at_position(data, 1)
+    if data.across and data.is_transposed() and not _is_split(with_rows(data)) and _is_split(data.across):
+        data = data.transposed()  # a vector's transpose is the vector
     return data, target
+
+
+def _is_split(rows: Rows) -> bool:
+    return any(side.cut.divides() for side in rows.sides())
 
 
 def fit(run: Interpreter, estimator: Estimator, data: Data, target: Data | None, adds: bool = False) -> None:
@@ -113,12 +120,14 @@ def fit(run: Interpreter, estimator: Estimator, data: Data, target: Data | None,
         maker=estimator.at.site if estimator.made else None,
         is_guessed=estimator.role == "unknown",
         rescales=estimator.option("keeps_columns"),
+        selects=kind == "selector",
+        inputs=data.marks(),
     )
     # A fit replaces the state, but not what another arm of a branch put there.
     kept = [
         m for m in estimator.learned if adds or (type(m) is Origin and m.step and exclusive(m.step.at.arms, run.arms))
     ]
-    estimator.learned = frozenset([*kept, Origin(None, step=step, chooses=kind == "selector")])
+    estimator.learned = frozenset([*kept, *result_of(step)])
     if estimator.is_argument:
         estimator.learned = NO_MARKS  # only a caller can say whether it learns
     estimator.trained_on = data
@@ -133,8 +142,9 @@ def fit(run: Interpreter, estimator: Estimator, data: Data, target: Data | None,
         rows,
         inputs,
         data.features(),
-        transposed=data.transposed,
         steps=estimator.learned,
+        of_one_feature=bool(run.loops)
+        and (isinstance(data.name, Amount | Value) or (data.rest is None and len(data.columns) == 1)),
         features_from=data.derivation,
         target_from=target.derivation if target else None,
     )
@@ -213,7 +223,7 @@ def predict(run: Interpreter, estimator: Estimator, data: Data) -> Data:
     run.record.predictions.append(prediction)
     choices = frozenset(events(estimator.own | inputs, Choice))
     marks = learned(inputs).union(estimator.learned, choices, [prediction], *[f.steps for f in prediction.fits[-1:]])
-    return data.collapsed(marks, form="array", name=None, transposed=False)
+    return data.collapsed(marks, form="array", name=None, across=None)
 
 
 def learned_by_layers(network: Estimator) -> Marks:

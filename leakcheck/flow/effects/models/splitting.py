@@ -5,9 +5,9 @@ from __future__ import annotations
 import itertools
 from collections.abc import Hashable
 
-from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.data import Data, Rowless, Unknown
 from leakcheck.flow.domain.objects import Instance
-from leakcheck.flow.domain.tables import leading, with_rows
+from leakcheck.flow.domain.tables import identify, leading, with_rows
 from leakcheck.flow.domain.values import Const, Folds, Handle, Items, Mapping, Number, Value, identity
 from leakcheck.flow.effects.invocation import Invocation, effect
 from leakcheck.flow.effects.tables import indexing, sampling
@@ -21,9 +21,8 @@ from leakcheck.record.rows import Cut, Rows, Side, fold_sides
 
 
 def _side_by_side(tables: list[Data]) -> Rows:
-    lead = leading(tables)
-    rows = with_rows(lead)
-    for table in tables:
+    rows = with_rows(leading(tables))
+    for table in map(identify, tables):
         if table.rows is None:
             table.become(table.derive(rows=rows))
         align(rows, with_rows(table))
@@ -92,10 +91,21 @@ def _split_at(call: Invocation) -> Value:
     run, data, points = call.run, call.data(), call.given("points")
     if data.rows is None or call.constant("axis") not in (None, 0):
         return data.widened()
+    if data.form == "index" and isinstance(points, Const | Number | Unknown | Rowless):
+        return _hand_made_folds(run, data, call.name)
     if type(points) is not Items or not points.exact:
         return data.derive(form="unknown", rows=some_rows(run, data.rows))
     edges = [None, *(amount_of(run, point) for point in points.items), None]
     return Items([indexing.between(run, data, lower, upper) for lower, upper in itertools.pairwise(edges)])
+
+
+def _hand_made_folds(run: Interpreter, positions: Data, name: str) -> Value:
+    rows = with_rows(positions)
+    facts = {"of_positions": True, "mixes": True, "shuffled": rows.is_shuffled(), "grouped": rows.is_kind("groups")}
+    cut = run.new_cut("mask", f"`{name}`", **facts)
+    fold = positions.derive(rows=take(rows, Side(cut, 1)))
+    fold.fold = Side(cut, 1)
+    return Items([fold], exact=False)
 
 
 def fold_cut(run: Interpreter, rows: Rows, splitter: Value | None, has_groups: bool, name: str) -> Cut:

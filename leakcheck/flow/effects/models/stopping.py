@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from leakcheck.flow import assumptions
 from leakcheck.flow.domain.copies import snapshot
 from leakcheck.flow.domain.data import Data, Rowless
 from leakcheck.flow.domain.objects import Estimator
@@ -115,12 +116,9 @@ def _write_checkpoints(call: Invocation, estimator: Estimator) -> None:
 
 def _watches_held_out(callback: Handle) -> bool:
     monitor = callback.made.get("monitor")
-    name = text_of(monitor)
-    return (
-        callback.made.flag("watches") is not False
-        if monitor is None
-        else name is None or "val" in name or "test" in name
-    )
+    if monitor is None:
+        return callback.made.flag("watches") is not False
+    return (name := text_of(monitor)) is None or assumptions.names_held_out_figure(name)
 
 
 def _epoch_choice(run: Interpreter, scores: list[Score], name: str) -> Choice:

@@ -50,7 +50,7 @@ def _cross_validation(call: Invocation) -> Value:
         amend(model.model, family=call.entry.library)
         model.own = frozenset(events(call.arguments.marks(), Choice))
     data, splitter, has_groups = call.data(), call.given("splitter"), call.given("groups") is not None
-    predicted, labels = _one_fold(run, model, data, call.table("target"), splitter, has_groups, call.name)
+    predicted, labels = _one_fold(run, model, data, call.labels(), splitter, has_groups, call.name)
     if call.flag("predicts"):
         # Each row's prediction comes from the folds without it, so no one fit shaped the whole column.
         marks = frozenset(mark for mark in predicted.marks() if type(mark) is not Origin or mark in data.marks())

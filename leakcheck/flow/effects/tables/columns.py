@@ -6,13 +6,14 @@ import re
 from collections.abc import Hashable
 
 from leakcheck.flow import assumptions
-from leakcheck.flow.domain.data import Column, Data, Rowless, Table
+from leakcheck.flow.domain.data import Column, Data, Rowless, Table, Unknown
 from leakcheck.flow.domain.tables import beside
 from leakcheck.flow.domain.values import (
     HOLE,
     Const,
     Items,
     Labels,
+    Number,
     OneOf,
     Span,
     Value,
@@ -20,7 +21,7 @@ from leakcheck.flow.domain.values import (
     identity,
     text_of,
 )
-from leakcheck.flow.language.conversion import as_data
+from leakcheck.flow.language.conversion import as_data, some_columns
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.record.provenance import (
     NO_MARKS,
@@ -108,6 +109,12 @@ def _some_column(data: Data, label: Hashable) -> Data:
 
 
 def pick(run: Interpreter, data: Data, key: Value, by_position: bool = False) -> Value:
+    if not isinstance(key, Const | Number) and not (type(key) is Span and key.is_everything()):
+        data = (
+            data
+            if isinstance(key, Rowless | Unknown) and not key.influences() and data.form == "frame"
+            else some_columns(run, data, identity(key))
+        )
     picked = _pick(run, data, key, by_position)
     chosen = selecting(key.marks()) if type(key) is not Const or key.own else NO_MARKS
     return picked.adding(chosen) if chosen and isinstance(picked, Data) else picked
@@ -142,6 +149,14 @@ def _pick(run: Interpreter, data: Data, key: Value, by_position: bool) -> Value:
     if type(key) is Items and key.exact and names and data.form == "frame" and not by_position:
         # One name that is read at run time is no evidence for each column that the code spells out elsewhere.
         data = data.derive(columns={n: c for n, c in data.named().items() if n in names or not isinstance(n, str)})
+    if (
+        type(key) is Items
+        and key.exact
+        and len(key.items) == 1
+        and isinstance(key.items[0], Number | Rowless)
+        and not key.marks()
+    ):
+        return _some_column(data, identity(key.items[0])).derive(form=data.form)
     is_one = not isinstance(key, Items | Labels) and not key.marks() - frozenset(raw(key.marks()))
     if is_one and isinstance(key, Data) and key.rows and not key.current():
         # A parameter can name one column or several: keep what is known of each.
@@ -161,7 +176,7 @@ def _span_of_columns(data: Data, key: Span) -> Data:
 
 def without_columns(run: Interpreter, data: Data, key: Value) -> Data:
     names, exact = known_names(key)
-    result = data.derive(built=run.site())
+    result = (data if exact else some_columns(run, data, ("without", identity(key)))).derive(built=run.site())
     result.remove(names)
     chosen = selecting(key.marks() | run.guard)
     return result.adding(chosen) if exact else result.widened(chosen)

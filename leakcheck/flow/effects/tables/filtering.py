@@ -7,7 +7,7 @@ import re
 from leakcheck.flow.domain.data import Data, Table
 from leakcheck.flow.domain.values import Arguments, Const, Value, identity, text_of
 from leakcheck.flow.effects.invocation import Invocation, effect
-from leakcheck.flow.effects.tables import columns, grouping, indexing, masks
+from leakcheck.flow.effects.tables import grouping, indexing, masks
 from leakcheck.flow.language.conversion import as_data, some_rows
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.scalars import amount_of
@@ -33,12 +33,9 @@ def _index(call: Invocation) -> Value:
         data = data.collapsed(shared)
     if data.rows is None:
         return data.collapsed(data.marks(), form="column")
-    marks = (
-        data.influences()
-        if data.rows.is_kind("groups")
-        else frozenset(m for m in learned(data.marks()) if type(m) is Origin and m.step and m.step.kind == "resampling")
-    )
-    return data.collapsed(marks, form="index", name=masks.INDEX, grouping=None)
+    marks = data.influences() if data.rows.is_kind("groups") else indexing.copies(data)
+    chosen = frozenset(m for m in data.marks() if type(m) is Origin and m.chooses)
+    return data.collapsed(marks | data.crosswise(chosen), form="index", name=masks.INDEX, grouping=None)
 
 
 @effect("take")
@@ -51,7 +48,7 @@ def _take(call: Invocation) -> Value:
     if key is None or (call.flag("batches") and as_data(call.run, key).rows is None):
         return data.derive()
     if call.constant("axis") in (1, -1, "columns"):
-        return columns.pick(call.run, data, key, by_position=True)
+        return indexing.pick_columns(call.run, data, key, by_position=True)
     return indexing.pick_rows(call.run, data, key)
 
 

@@ -8,7 +8,7 @@ from leakcheck.flow.domain.tables import beside
 from leakcheck.flow.domain.values import Const, Items, Labels, Mapping, Value, flattened, identity, text_of
 from leakcheck.flow.effects.invocation import Invocation, effect
 from leakcheck.flow.effects.tables import columns, indexing, series
-from leakcheck.flow.language.conversion import as_data
+from leakcheck.flow.language.conversion import as_data, some_columns
 from leakcheck.record.provenance import NO_MARKS, Marks, Origin, learned, selecting, widen
 from leakcheck.record.rows import Source
 
@@ -73,19 +73,22 @@ def _select(call: Invocation) -> Value:
 def _drop(call: Invocation) -> Value:
     run, data = call.run, call.data()
     labels, names, rows = call.given("labels"), call.given("columns"), call.given("rows")
+    if text := str(call.entry.defaults.get("columns", "")):
+        names = Items([Const(name) for name in text.split()])
     if call.flag("spread"):
         names = Items([leaf for value in call.arguments.positional[1:] for leaf in _listed(value)])
     elif labels is not None and call.constant("axis") in (1, -1, "columns"):
         names = Items([labels]) if type(labels) is Const and data.form != "frame" else labels
         if call.flag("by_position"):
-            return data.widened(selecting(labels.marks()))
+            return some_columns(run, data, ("without", identity(labels))).widened(selecting(labels.marks()))
     elif labels is not None:
         rows = labels
     if data.rows is None:
         return data.adding(learned(call.arguments.marks()))
     if rows is not None:
         data = indexing.without_rows(run, data, rows)
-    return columns.without_columns(run, data, names) if names is not None else data.derive()
+    kept = columns.without_columns(run, data, names) if names is not None else data.derive()
+    return kept.widened(form=form, library="") if (form := call.constant("form")) else kept
 
 
 def _listed(value: Value) -> list[Value]:
@@ -170,4 +173,11 @@ def _encode(call: Invocation) -> Value:
 @effect("narrow")
 def _narrow(call: Invocation) -> Value:
     """Some of the columns, picked by type or pattern."""
-    return call.data().widened(selecting(learned(Items(call.others()).marks())))
+    data = some_columns(call.run, call.data(), identity(Items(call.others())))
+    return data.widened(selecting(learned(Items(call.others()).marks())))
+
+
+@effect("annotation")
+def _annotation(call: Invocation) -> Value:
+    """What earlier steps stored on a table, beside its values."""
+    return Rowless(learned(call.data().marks_of(call.constant("name") or call.name)), "column")

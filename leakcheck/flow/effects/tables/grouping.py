@@ -7,7 +7,7 @@ from collections.abc import Hashable
 from leakcheck.flow import assumptions
 from leakcheck.flow.domain.data import Column, Data, Grouping, Rowless, Table
 from leakcheck.flow.domain.objects import Closure, is_callable
-from leakcheck.flow.domain.tables import beside, column_key
+from leakcheck.flow.domain.tables import beside, column_key, is_built
 from leakcheck.flow.domain.values import Arguments, Const, Items, Library, Mapping, Value, flattened, identity, text_of
 from leakcheck.flow.effects.invocation import Invocation, effect
 from leakcheck.flow.effects.tables import columns
@@ -25,10 +25,14 @@ def grouped(run: Interpreter, data: Data, keys: Value) -> Data:
     names: list[Hashable] = []
     marks = NO_MARKS
     for key in flattened(keys):
-        column = key if type(key) is Table else as_data(run, columns.pick(run, data, key))
+        column = key if type(key) is Table else _key_column(run, data, key)
         names.append(identity(key) if type(key) is Const else column.name or column_key(column))
         marks |= column.marks() if data.form != "column" or column is key else NO_MARKS
     return data.derive(grouping=Grouping(tuple(names), marks))
+
+
+def _key_column(run: Interpreter, data: Data, key: Value) -> Data:
+    return key if isinstance(key, Data) and is_built(key) else as_data(run, columns.pick(run, data, key))
 
 
 def note_groups(run: Interpreter, step: Step, data: Data) -> None:
@@ -97,7 +101,7 @@ def _one_group(call: Invocation) -> Value:
     data = call.data()
     if data.rows is None or data.grouping is None:
         return data.derive()
-    cut = call.run.cut("mask", ("group", data.grouping.names), class_of=data.grouping.marks)
+    cut = call.run.cut("mask", ("group", data.grouping.names), tested=data.grouping.marks, picks_class=True)
     return data.derive(rows=take(data.rows, Side(cut, identity(call.given("key")))), grouping=None)
 
 

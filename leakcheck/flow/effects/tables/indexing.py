@@ -7,7 +7,7 @@ from collections.abc import Hashable
 from leakcheck.flow import assumptions
 from leakcheck.flow.domain.data import Data, Rowless, Table, Unknown
 from leakcheck.flow.domain.objects import is_callable
-from leakcheck.flow.domain.tables import column_key, gathered
+from leakcheck.flow.domain.tables import by_hand, column_key, gathered, is_built, with_rows
 from leakcheck.flow.domain.values import Arguments, Const, Items, Labels, Number, OneOf, Span, Value, identity, text_of
 from leakcheck.flow.effects.tables import columns, grouping, masks, series
 from leakcheck.flow.language.conversion import as_data, combined, some_rows
@@ -24,11 +24,16 @@ def select(run: Interpreter, data: Data, key: Value) -> Value:
         return data.derive(condition=data.condition)
     if is_callable(key):
         key = run.call(key, Arguments.of(data.derive()))
+    for each in (data, key):
+        if type(each) is Rowless and is_built(each) and not each.influences() and not isinstance(key, Const | Number):
+            with_rows(each)
+    if data.is_within("rows") and type(key) is Table and not key.current() and (key.condition or key.rows.sides()):
+        data = data.along() if _is_foreign(key, data) else data
     if data.rows is None or (data.rows.is_kind("groups") and _looks_up(data, key)):
         return _look_up(run, data, key)
     row_key, column_key = _parts(run, data, key)
     if row_key is None:
-        return data.derive() if column_key is None else columns.pick(run, data, column_key, _by_position(data))
+        return data.derive() if column_key is None else pick_columns(run, data, column_key, _by_position(data))
     if column_key is None and _may_be_tuple(data, row_key):
         return assumptions.member(run, data, identity(row_key))
     picked = pick_rows(run, data, row_key)
@@ -37,7 +42,24 @@ def select(run: Interpreter, data: Data, key: Value) -> Value:
     if column_key is None:
         return picked
     picked = series.note_patch(run, picked, row_key, column_key)
-    return columns.pick(run, picked, column_key, _by_position(data))
+    return pick_columns(run, picked, column_key, _by_position(data))
+
+
+def pick_columns(run: Interpreter, data: Data, key: Value, by_position: bool) -> Value:
+    picked = columns.pick(run, data, key, by_position)
+    is_placed = (type(key) is Table and not key.current()) or (type(key) is Span and not _moves(run, key))
+    if is_placed and isinstance(picked, Data) and picked.rows and picked.form != "column" and data.rows:
+        picked.across = pick_rows(run, Data(data.other_axis(), NO_MARKS), key).rows
+    return picked
+
+
+def _moves(run: Interpreter, key: Span) -> bool:
+    return any(amount_of(run, bound).counter() for bound in key.children())
+
+
+def _is_foreign(key: Data, data: Data) -> bool:
+    ours, theirs = ({source.root() for source in each.rows.sources()} if each.rows else set() for each in (data, key))
+    return ours.isdisjoint(theirs)
 
 
 def _by_position(data: Data) -> bool:
@@ -100,12 +122,17 @@ def _picks_rows(run: Interpreter, data: Data, key: Value) -> bool:
         is_foreign = data.rows is not None and not set(key.rows.sources()) & set(data.rows.sources())
         if data.form == "frame" and is_foreign and not key.condition and not key.rows.sides():
             return False  # names, read from somewhere else
+        if data.form == "frame" and is_foreign and key.name == masks.INDEX and not key.condition:
+            return False  # another table's row labels, which name columns here
         is_label = key.rows.is_kind("groups") and key.form == "index" and not key.condition and data.form == "frame"
         is_label = is_label and not key.rows.sides()
         return not is_label and not (key.current() and data.form == "frame" and not key.condition)
     if isinstance(key, Items | OneOf):
         has_text = any(text_of(item) is not None for item in key.children())
-        return not has_text and (data.form not in ("frame", "unknown") or as_data(run, key).rows is not None)
+        has_number = any(type(item) is Number for item in key.children()) and data.form != "frame"
+        return not has_text and (
+            has_number or data.form not in ("frame", "unknown") or as_data(run, key).rows is not None
+        )
     if isinstance(key, Labels) or text_of(key) is not None:
         return False
     if data.form == "bundle":
@@ -115,11 +142,20 @@ def _picks_rows(run: Interpreter, data: Data, key: Value) -> bool:
 
 
 def pick_rows(run: Interpreter, data: Data, key: Value) -> Data:
-    assert data.rows is not None
     if type(key) is Span:
         return _slice(run, data, key)
-    if type(key) is Number and (counter := key.amount.counter()) and counter.loop:
-        loop = counter.loop
+    if type(key) is Items and key.exact and len(key.items) == 1 and type(key.items[0]) is Number:
+        key = key.items[0]
+    if isinstance(key, Const | Number):
+        return _one_row(run, data, key)
+    index = as_data(run, key)
+    picked = _many_rows(run, data, index, identity(key))
+    return picked.adding(chosen) if (chosen := data.crosswise(index.marks())) else picked
+
+
+def _one_row(run: Interpreter, data: Data, key: Const | Number) -> Data:
+    assert data.rows is not None
+    if type(key) is Number and (counter := key.amount.counter()) and (loop := counter.loop):
         grain = one_at_a_time(loop, "rows" if loop.over == "other" and loop.active else loop.over)
         rows = take(data.rows, Side(_slicing(run, data.rows), 0, key.amount, key.amount.plus(ONE)))
         ahead = key.amount.without(counter).sign() or 0
@@ -127,28 +163,33 @@ def pick_rows(run: Interpreter, data: Data, key: Value) -> Data:
         return row.derive(rows=rows).one(grain)
     if type(key) is Const and data.blocks and key.value in data.blocks:
         return data.derive(rows=indexed(run, data.rows, data.blocks[key.value]), blocks=None)
-    if isinstance(key, Const | Number) and data.grouping:
+    if data.grouping:
         return grouping.summarise_groups(run, data, "first")
-    if isinstance(key, Const | Number):
-        row = data.derive(rows=some_rows(run, data.rows, ("row", identity(key))))
-        return row if data.form == "unknown" or text_of(key) else row.one(ONE_ROW)
-    index = as_data(run, key)
+    row = data.derive(rows=some_rows(run, data.rows, ("row", identity(key))))
+    return row if data.form == "unknown" or text_of(key) else row.one(ONE_ROW)
+
+
+def _many_rows(run: Interpreter, data: Data, index: Data, which: Hashable) -> Data:
+    assert data.rows is not None
     if index.span and index.span[2] == ONE:
         return between(run, data, index.span[0] if index.span[0] != ZERO else None, index.span[1])
-    if index.rows is None or (type(index) is not Table and not index.condition and not index.rows.sides()):
-        unknown = data.derive(rows=some_rows(run, data.rows, ("rows", identity(key))))
+    if index.rows is None or (type(index) is Unknown and not index.condition and not index.rows.sides()):
+        unknown = data.derive(rows=some_rows(run, data.rows, ("rows", which)))
         return unknown.widened() if data.form == "unknown" and not data.indexer else unknown  # they may be columns
-    if index.condition or (
-        not (index.is_list and index.form != "column" and not raw(index.marks()))
-        and not (index.form == "index" or index.current() or index.rows.sides() - data.rows.sides())
-    ):
+    is_list = index.is_list and index.form != "column" and not raw(index.marks())
+    is_positions = is_list or index.form == "index" or index.current() or index.rows.sides() - data.rows.sides()
+    if index.condition or not is_positions:
         may_be_names = index.form == "unknown" and not index.condition and not data.indexer
-        filtered = data.derive(rows=take(data.rows, *masks.condition_of(run, index)))
+        filtered = data.derive(rows=masks.where(run, data.rows, index))
         return filtered.widened() if may_be_names else filtered
-    copies = frozenset(
-        m for m in learned(index.marks()) if type(m) is Origin and m.step and m.step.kind == "resampling"
+    return data.adding(
+        copies(index) | series.windows_of(index), rows=indexed(run, data.rows, index.rows, column_key(index))
     )
-    return data.adding(copies | series.windows_of(index), rows=indexed(run, data.rows, index.rows, column_key(index)))
+
+
+def copies(data: Data) -> Marks:
+    """The steps that repeated its rows."""
+    return frozenset(m for m in data.marks() if type(m) is Origin and m.step and m.step.kind == "resampling")
 
 
 def indexed(run: Interpreter, rows: Rows, index: Rows, which: Hashable = None) -> Rows:
@@ -294,6 +335,7 @@ def store(run: Interpreter, data: Data, key: Value, value: Value) -> None:
             columns.assign(run, target, by_label, value, row_key is not None, why)
         else:
             marks = value.marks() if target.form == "column" or not raw(target.marks()) else without_raw(value.marks())
+            marks = by_hand() if type(value) is Const and not (marks or why or target.marks()) else marks
             target.become(target.derive(rest=target.rest or NO_MARKS).adding(marks | why))
 
 

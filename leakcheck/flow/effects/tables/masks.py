@@ -5,14 +5,15 @@ from __future__ import annotations
 from collections.abc import Hashable
 
 from leakcheck.flow import assumptions
-from leakcheck.flow.domain.data import Data, Table
-from leakcheck.flow.domain.tables import column_key
+from leakcheck.flow.domain.data import Data, Rowless, Table
+from leakcheck.flow.domain.tables import column_key, identified, is_built, with_rows
 from leakcheck.flow.domain.values import Const, Number, Value, identity
 from leakcheck.flow.effects.invocation import Invocation, effect
 from leakcheck.flow.language import comparisons
 from leakcheck.flow.language.conversion import as_data, combined, some_rows
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.scalars import amount_of
+from leakcheck.record.amounts import Amount
 from leakcheck.record.builder import amend, one_at_a_time, take
 from leakcheck.record.provenance import NO_MARKS, Tag, learned, raw
 from leakcheck.record.rows import Cut, Rows, Side, Source
@@ -23,11 +24,21 @@ _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 def condition_of(run: Interpreter, mask: Data) -> frozenset[Side]:
     if mask.condition is None:
+        is_by_hand = not raw(mask.marks()) or is_built(mask)
         key = column_key(mask) if mask.owner else mask
         cut = _cut(run, "mask", ("true", key), mask)
-        amend(cut, of_positions=cut.of_positions or not mask.marks())  # filled in by hand
+        amend(cut, of_positions=cut.of_positions or (is_by_hand and not mask.influences()))
         mask.condition = frozenset({Side(cut)})
     return mask.condition
+
+
+def where(run: Interpreter, rows: Rows, mask: Data) -> Rows:
+    """A loop that picks rows by comparing a column with its counter goes through folds."""
+    sides = condition_of(run, mask)
+    for counter in (side.part.counter() for side in sides if type(side.part) is Amount):
+        if counter and counter.loop and counter.loop.over == "other":
+            one_at_a_time(counter.loop, "folds")
+    return take(rows, *sides)
 
 
 def _cut(run: Interpreter, kind: str, key: Hashable, column: Data) -> Cut:
@@ -36,6 +47,7 @@ def _cut(run: Interpreter, kind: str, key: Hashable, column: Data) -> Cut:
         key,
         "a condition",
         column_name=column.name,
+        tested=frozenset(raw(column.marks())),
         column=column_key(column),
         of_positions=column.form == "index" and column.name != INDEX,
     )
@@ -45,13 +57,16 @@ def _cut(run: Interpreter, kind: str, key: Hashable, column: Data) -> Cut:
 
 
 def compared(run: Interpreter, sign: str, left: Value, right: Value) -> Data:
+    if type(left) is Rowless and is_built(left):
+        with_rows(left)
     mask = combined(run, [left, right])
+    mask = identified(mask) if mask.form == "index" else mask
     if not isinstance(left, Data) or (type(left) is not Table and type(right) is Table):
         left, right, sign = right, left, _MIRRORED.get(sign, sign)
     if not isinstance(left, Data) or left.rows is None or (isinstance(right, Data) and not _is_one_value(right)):
         return mask
     key = INDEX if left.name == INDEX else column_key(left)
-    if left.rows.is_kind("noise"):
+    if left.rows.is_kind("noise") and not any(o.source and o.source.kind == "built" for o in raw(left.marks())):
         key = left.rows.regions[0].source
     if sign in _MIRRORED:
         bound = amount_of(run, right)
@@ -77,15 +92,13 @@ def _equality(run: Interpreter, column: Data, key: Hashable, wanted: Value) -> S
             amend(cut, membership=membership)
             return Side(cut)
     cut = _cut(run, "mask", ("equal", key), column)
-    amend(cut, class_of=frozenset(raw(column.marks())), mixes=cut.mixes or cut.of_positions)
+    amend(cut, picks_class=True, mixes=cut.mixes or cut.of_positions)
     grain = wanted.current() if isinstance(wanted, Data) else None
     counter = wanted.amount.counter() if type(wanted) is Number else None
     amend(
         cut,
         loop=(counter.loop if counter else grain.loop if grain else None) or cut.loop,
     )
-    if counter and counter.loop and counter.loop.over == "other":
-        one_at_a_time(counter.loop, "folds")
     if isinstance(column.name, str) and assumptions.names_subject(run, column.name):
         amend(cut, subject=column.name)
     return Side(cut, identity(wanted))
@@ -187,8 +200,9 @@ def _where(call: Invocation) -> Value:
     """With one argument, the positions where it holds; with three, a row-wise choice."""
     mask = call.data()
     if len(call.arguments.positional) > 1:
-        return combined(call.run, call.arguments.positional)
+        chosen = combined(call.run, call.arguments.positional)
+        return chosen if chosen.marks() else identified(chosen.derive(form="array"))
     if mask.rows is None:
         return mask.derive(wrapped=bool(call.flag("wrapped")))
-    rows = take(mask.rows, *condition_of(call.run, mask))
-    return mask.collapsed(NO_MARKS, rows=rows, form="index", wrapped=bool(call.flag("wrapped")))
+    rows = where(call.run, mask.rows, mask)
+    return mask.collapsed(mask.crosswise(mask.marks()), rows=rows, form="index", wrapped=bool(call.flag("wrapped")))

@@ -7,7 +7,7 @@ from collections.abc import Hashable
 from leakcheck.flow import assumptions
 from leakcheck.flow.domain.data import Data, Rowless, Table
 from leakcheck.flow.domain.objects import Estimator
-from leakcheck.flow.domain.tables import with_rows
+from leakcheck.flow.domain.tables import identified, with_rows
 from leakcheck.flow.domain.values import NONE, Const, Handle, Items, Labels, Number, Value, identity, text_of
 from leakcheck.flow.effects.invocation import Invocation, effect
 from leakcheck.flow.effects.tables import columns, indexing
@@ -17,7 +17,7 @@ from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.scalars import amount_of, number_of
 from leakcheck.record.amounts import ZERO
 from leakcheck.record.builder import align, amend, take
-from leakcheck.record.provenance import NO_MARKS, Origin, learned, without_raw
+from leakcheck.record.provenance import Origin, learned, without_raw
 from leakcheck.record.rows import Ordering, Rows, Side, Source
 
 
@@ -106,7 +106,7 @@ def _sample(call: Invocation) -> Value:
     results: list[Value] = []
     for table in [_population(call, value) for value in given]:
         if table.rows is None or (table.form == "column" and table.grain):
-            results.append(table.derive())
+            results.append(identified(table.derive()))
         elif call.flag("replace"):
             drawn = table.derive(rows=sampled(run, table.rows, seed, identity(size)), grouping=None)
             results.append(with_copies(run, drawn, table, call.name))
@@ -126,7 +126,7 @@ def _repeat(call: Invocation) -> Value:
     data = call.data()
     along_rows = call.constant("axis") == 0 or (data.form == "index" and call.given("axis") is None)
     if data.rows is None or data.current() or not along_rows:
-        return data.widened()
+        return data.widened() if data.marks() else identified(data)
     return with_copies(call.run, data, data, call.name)
 
 
@@ -163,15 +163,16 @@ def _sort(call: Invocation) -> Value:
     order = run.remember(("sorted", identity(key), call.flag("ascending")), lambda: Ordering(shuffled=False))
     amend(order, descending=call.given("ascending") is not None and call.flag("ascending") is False)
     rows = data.rows.reordered(order)
+    chosen = data.crosswise(by.marks())
     if call.given("count") or call.flag("keeps_top"):
         rows = some_rows(run, rows)
     if call.flag("gives_positions"):
         return (
-            data.collapsed(NO_MARKS, rows=rows, form="index")
+            data.collapsed(chosen, rows=rows, form="index")
             if call.constant("axis") is None and not data.grain
             else data.widened()
         )
-    return data.derive(rows=rows)
+    return data.adding(chosen, rows=rows)
 
 
 @effect("seed")

@@ -18,7 +18,7 @@ from leakcheck.record.rows import Grain
 
 def neighbours(run: Interpreter, data: Data, by: int, description: str) -> Data:
     """Each row gets values from other rows, the latest of them `by` rows ahead."""
-    if data.rows is None or data.transposed or data.is_within("rows"):
+    if data.rows is None or data.is_transposed() or data.is_within("rows"):
         return data.derive(window=None)
     if data.grouping and data.grouping.names:
         clue = run.clue("group", f"{description} within each `{data.grouping.names[0]}`", key_names=data.grouping.names)

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from leakcheck.flow.domain.data import Column, Data, Rowless, Table
-from leakcheck.flow.domain.tables import beside, bundle, gathered
+from leakcheck.flow.domain.tables import beside, bundle, gathered, identified
 from leakcheck.flow.domain.values import Const, Items, Labels, Mapping, Value, flattened
 from leakcheck.flow.effects.invocation import Invocation, effect
 from leakcheck.flow.effects.tables import columns, indexing, sampling
 from leakcheck.flow.language.conversion import as_data, some_rows, stacked
 from leakcheck.flow.language.interpreter import Interpreter
-from leakcheck.record.builder import without_counters
+from leakcheck.record.builder import take, without_counters
 from leakcheck.record.places import exclusive
 from leakcheck.record.provenance import NO_MARKS, Origin, learned, raw, widen
-from leakcheck.record.rows import ONE_ROW, contains
+from leakcheck.record.rows import ONE_ROW, contains, union
 
 
 def _parts(call: Invocation) -> list[Data]:
@@ -21,8 +21,15 @@ def _parts(call: Invocation) -> list[Data]:
     for value in given:
         listed = isinstance(value, Items | Mapping) and not (call.flag("pairwise") and value is given[0])
         values += value.children() if listed else [value]
-    tables = [as_data(call.run, value) for value in values if not isinstance(value, Const | Labels)]
+    tables = [_other_folds(as_data(call.run, value)) for value in values if not isinstance(value, Const | Labels)]
     return [gathered(table) for table in tables]
+
+
+def _other_folds(data: Data) -> Data:
+    """Folds are put together in order to train on all but one."""
+    if data.fold is None or data.rows is None:
+        return data
+    return data.derive(rows=take(data.rows.without({data.fold}), data.fold.complement()))
 
 
 @effect("concatenate")
@@ -42,15 +49,17 @@ def _concatenate(call: Invocation) -> Value:
         is_sideways = False
     if is_sideways or (same_rows and len(parts) > 1 and not _same_columns(parts)):
         table = beside(parts)
-        return table.derive(
-            form=call.constant("form") or table.form,
-            transposed=not is_sideways
-            and all(part.form == "column" for part in parts)
-            and bool(call.flag("makes_rows")),
-        )
+        table = table.derive(form=call.constant("form") or table.form)
+        if not table.rows:
+            return identified(table)
+        if not is_sideways and call.flag("makes_rows") and all(part.form == "column" for part in parts):
+            return table.transposed()
+        wide = [part.other_axis() for part in parts if part.rows and part.form != "column"]
+        return table.derive(across=union(wide, run.now())) if wide else table
     # The items of a list that a loop filled are samples, which need not have been added together.
     is_sampled = type(subject) is Items and not subject.exact
     table = stacked(run, parts) if is_sampled else concatenated(run, parts, call.name)
+    table = table if is_sampled or table.form == "index" else identified(table)
     keys = list(subject.entries) if type(subject) is Mapping else columns.known_names(call.given("keys") or Value())[0]
     table.blocks = {key: part.rows for key, part in zip(keys, parts, strict=False) if part.rows}
     return table

@@ -2,20 +2,31 @@
 
 from __future__ import annotations
 
-from leakcheck.flow.domain.data import Data, Rowless
+from leakcheck.flow.domain.data import Data, Rowless, Table, Unknown
 from leakcheck.flow.domain.joins import join
-from leakcheck.flow.domain.tables import beside, leading
-from leakcheck.flow.domain.values import Const, Items, Mapping, Number, Value
+from leakcheck.flow.domain.tables import beside, identify, is_built, leading, with_rows
+from leakcheck.flow.domain.values import NONE, Const, Items, Mapping, Number, Value
 from leakcheck.flow.effects.invocation import Invocation, effect
 from leakcheck.flow.effects.tables import columns, grouping, series
 from leakcheck.flow.language import choosing, scoring
 from leakcheck.flow.language.conversion import as_data, combined
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.iteration import marked
-from leakcheck.record.builder import amend
+from leakcheck.record.amounts import Amount
+from leakcheck.record.builder import align, amend
 from leakcheck.record.events import Clue, Prediction, Residual, Score, StepKind
-from leakcheck.record.provenance import NO_MARKS, Marks, Origin, events, learned, raw, through, widen, without_raw
-from leakcheck.record.rows import Grain
+from leakcheck.record.provenance import (
+    NO_MARKS,
+    Marks,
+    events,
+    learned,
+    raw,
+    result_of,
+    through,
+    widen,
+    without_raw,
+)
+from leakcheck.record.rows import Grain, Rows, union
 
 
 def runs_along_rows(call: Invocation) -> bool:
@@ -58,7 +69,8 @@ def _reduction(call: Invocation) -> Value:
     if data.rows is None:
         return data.adding(summary_marks(call, data.marks()))
     if not runs_along_rows(call) and not data.grouping:
-        across = data.collapsed(widen(data.marks()), form="column", name=None, is_structural=False)
+        marks = widen(data.marks()) | _along_other_axis(call, data)
+        across = data.collapsed(marks, form="column", name=None, is_structural=False)
         return Items([across, across], "tuple") if call.flag("with_positions") else across
     if any(isinstance(mark, Residual | Score) for mark in data.marks()):
         return scoring.summarise_residuals(run, data)
@@ -67,6 +79,13 @@ def _reduction(call: Invocation) -> Value:
         keeps_rows = call.given("axis") or type(subject) is Items or data.current()
         return data.derive() if keeps_rows else Rowless()
     return summarise(run, data, call.name)
+
+
+def _along_other_axis(call: Invocation, data: Data) -> Marks:
+    """A summary of each row is a learning step if the columns turn out to be the samples."""
+    if call.constant("axis") not in (1, -1, "columns") or data.is_structural or data.current() or not raw(data.marks()):
+        return NO_MARKS
+    return result_of(call.run.learn("statistic", call.name, data, data.other_axis()))
 
 
 def _extreme_of(call: Invocation) -> Value:
@@ -78,16 +97,18 @@ def _extreme_of(call: Invocation) -> Value:
     return combined(call.run, values)
 
 
-def summarise(run: Interpreter, data: Data, name: str, kind: StepKind = "statistic") -> Data:
+def summarise(run: Interpreter, data: Data, name: str, samples: tuple[Rows, ...] = ()) -> Data:
     """Each column's statistic, over the rows or over each group of them."""
     assert data.rows is not None
     if data.grouping:
         return grouping.summarise_groups(run, data, name)
     if data.is_structural:
         return Rowless()
-    step = run.learn(kind, name, data, data.rows)
+    step = run.learn("statistic", name, data, data.rows, samples=samples)
     if grain := step.within:
-        own = frozenset({Origin(None, step=step)})
+        own = result_of(step)
+        if data.across and grain.unit == "rows":
+            own |= result_of(run.learn("statistic", name, data.along(), data.across))
         return data.mapped(lambda marks: widen(series.summarised(marks, grain.loop)) | own)
     return data.mapped(lambda marks: through(step, marks), rows=None)
 
@@ -99,18 +120,67 @@ def _association(call: Invocation) -> Value:
     if interval := test_of_fold_scores(call):
         return interval
     values = [value for value in call.arguments.values() if not isinstance(value, Const | Mapping)]
-    tables = [table for value in values if (table := as_data(run, value)).rows]
+    tables = _with_labels([as_data(run, value) for value in values])
     if not tables:
         return Rowless(without_raw(call.arguments.marks()))
     if len(tables) > 1 and (score := scoring.measure(run, values, strict=True)):
         return score
     if tables[0].window:
         return series.neighbours(run, combined(run, [*tables]), *tables[0].window)
-    if len(tables) == 1:
-        return summarise(run, tables[0], call.name)
-    marks = NO_MARKS.union(*[table.marks() for table in tables])
-    lead = leading(tables)
-    return summarise(run, lead.collapsed(marks, form="column"), call.name)
+    if call.constant("axis") in (1, -1) or call.flag("variables_in_rows"):
+        tables = [
+            t.transposed()
+            if t.form in ("frame", "array", "unknown") and not t.current() and (t.across or call.given("axis"))
+            else t
+            for t in tables
+        ]
+    return summarise(run, tables[0], call.name) if len(tables) == 1 else _together(run, tables, call.name)
+
+
+def _together(run: Interpreter, tables: list[Data], name: str) -> Data:
+    """Columns for the same rows, as for a correlation, or several samples of rows, as for a t-test."""
+    if any(not table.current() for table in tables) or len({table.across for table in tables}) > 1:
+        tables = [table.along() if table.is_within("rows") and table.form != "column" else table for table in tables]
+    lead, marks = leading(tables), NO_MARKS.union(*[table.marks() for table in tables])
+    for table in tables if lead.rows and not lead.current() else ():
+        if table.rows and lead.rows and (is_built(table) or table.form == "column"):
+            align(lead.rows, table.rows)
+    is_alike = len({frozenset(o.column for o in raw(table.marks())) for table in tables}) == 1
+    samples = tuple(dict.fromkeys(table.rows for table in tables if table.rows and not is_built(table)))
+    if (
+        is_alike
+        and len(samples) > 1
+        and not lead.current()
+        and (len({s.common_sides() for s in samples}) > 1 or len(tables) == len(samples))
+    ):
+        return summarise(run, lead.collapsed(marks, form="column", rows=union(list(samples), run.now())), name, samples)
+    return summarise(run, lead.collapsed(marks, form="column"), name)
+
+
+def _with_labels(given: list[Data]) -> list[Data]:
+    """Those with rows. What was built by hand and stands beside them has their rows."""
+    for each in given if any(type(table) is Table for table in given) else ():
+        if each.form in ("array", "column") and is_built(identify(each)):
+            with_rows(each)
+    return [each for each in given if each.rows]
+
+
+def product(run: Interpreter, left: Value, right: Value) -> Data | None:
+    """A matrix product that sums over the rows, as `X.T @ y` and `y @ X` do."""
+    if not isinstance(left, Data) or not isinstance(right, Data) or left.current() or right.current():
+        return None
+    if left.across and left.is_transposed():
+        is_weights = left.across.is_kind("noise", "unknown") and right.rows and right.rows.is_kind("loaded", "argument")
+        left = left if is_weights else left.transposed()
+        return None if is_weights or not raw(right.marks()) else _together(run, _with_labels([left, right]), "@")
+    is_vector = (left.form in ("column", "index") or is_built(left)) and type(right) is Table and not right.across
+    return _together(run, _with_labels([right, left]), "@") if is_vector else None
+
+
+@effect("product")
+def _product(call: Invocation) -> Value:
+    left, right, *_ = [*call.arguments.positional, NONE, NONE]
+    return product(call.run, left, right) or combined(call.run, call.arguments.values()).widened()
 
 
 @effect("frequencies")
@@ -126,16 +196,20 @@ def _rescale(call: Invocation) -> Value:
     """Learns from the rows and applies what it learned to them: `scale`, `zscore`, `qcut`, `rank`."""
     run, data = call.run, call.data()
     if data.rows is None or not runs_along_rows(call):
-        return data.adding(choosing.ranking(run, data, None)) if data.rows is None else data.derive()
+        return data.adding(choosing.ranking(run, data, None) if data.rows is None else _along_other_axis(call, data))
     kind = _KINDS.get(str(call.constant("kind")), "statistic")
-    step = run.learn(kind, call.name, data, data.rows)
+    step = run.learn(kind, call.name, data, data.rows, selects=kind == "selector" or bool(call.flag("selects")))
     if data.grouping:
         grouping.note_groups(run, step, data)
-    target = call.table("target")
+    target = call.labels()
     amend(step, target=target.marks() if target else NO_MARKS)
-    own: Marks = frozenset({Origin(None, step=step, chooses=kind == "selector")})
+    own = result_of(step)
+    if into := call.constant("into"):
+        annotated = data.derive()
+        annotated.write(into, own | data.marks_of(into), run.site())
+        return annotated
     result = data.adding(own | learned(Items(call.others()).marks()), grouping=None)
-    result = result.widened() if kind == "selector" else result
+    result = result.widened() if step.selects else result
     if call.flag("with_state"):
         return Items([result, Rowless(own)], "tuple")
     return result
@@ -163,13 +237,22 @@ def _cross_table(call: Invocation) -> Value:
 
 def screening(call: Invocation) -> Data | None:
     """A metric of one plain column against another, in a loop, ranks features."""
-    tables = [value for value in call.arguments.positional[:2] if isinstance(value, Data) and value.form == "column"]
-    is_plain = all(
-        table.rows and not table.widenings and all(o.certain for o in raw(table.marks())) for table in tables
-    )
-    if len(tables) < 2 or not is_plain or not call.run.loops:
+    given = [as_data(call.run, value) for value in call.arguments.positional[:2]] if call.run.loops else []
+    features = [t for t in given if t.form == "column" or (t.is_within("rows") and not all(u.current() for u in given))]
+    if (
+        not features
+        or not all(raw(t.marks()) or t.form == "array" for t in given)
+        or any(type(t) is Unknown for t in given)
+    ):
         return None
-    return summarise(call.run, tables[0].adding(tables[1].marks()), call.name)
+    tables = _with_labels(given)
+    is_plain = all(not t.widenings and all(o.certain for o in raw(t.marks())) for t in tables)
+    is_looped = any(t.is_within("rows") or isinstance(t.name, Amount | Value) for t in features)
+    return (
+        _together(call.run, tables, call.name)
+        if len(tables) == 2 and (is_looped or (is_plain and len(features) == 2))
+        else None
+    )
 
 
 def summary_marks(call: Invocation, marks: Marks) -> Marks:
@@ -202,6 +285,7 @@ def _pick_best(call: Invocation) -> Value | None:
     if not scores:
         return marked(join(values), learned(marks)) if values else None
     choice = choosing.choose(run, scores, f"`{call.name}`")
+    amend(choice, takes_lowest=bool(call.flag("lowest")))
     if values:
         return choosing.chosen(join(values), choice)
     amend(choice, is_figure_only=not call.flag("gives_position") or choosing.is_on_curve(choice))
