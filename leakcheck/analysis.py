@@ -3,9 +3,10 @@
 from typing import NamedTuple
 
 from leakcheck import knowledge
-from leakcheck.checks import Evaluations, find_leaks
+from leakcheck.checks import Evaluations, find_leaks, lost_track
 from leakcheck.checks.description import describe
-from leakcheck.findings import Finding
+from leakcheck.checks.trails import ways
+from leakcheck.findings import Coverage, Finding
 from leakcheck.flow.program import Program, interpret
 from leakcheck.flow.tracing import TracedProgram
 from leakcheck.record.events import Record
@@ -17,6 +18,7 @@ class Analysis(NamedTuple):
     findings: list[Finding]
     """Of every rule, opt-in ones included, wherever in the program they stand."""
     evaluations: Evaluations
+    coverage: Coverage
 
     @property
     def evaluated(self) -> bool:
@@ -31,9 +33,11 @@ def record_of(entry: Module, project: Project, settings: AnalysisSettings, *, de
     return interpret(kind(entry, project, settings, knowledge.load(settings.library_tables)))
 
 
-def analyse(entry: Module, project: Project, settings: AnalysisSettings) -> Analysis:
-    evaluations = Evaluations(record_of(entry, project, settings))
-    return Analysis(find_leaks(evaluations), evaluations)
+def analyse(entry: Module, project: Project, settings: AnalysisSettings, *, derivations: bool = False) -> Analysis:
+    evaluations = Evaluations(record_of(entry, project, settings, derivations=derivations))
+    found = ways(evaluations)
+    findings = [*find_leaks(evaluations), *lost_track.check(found)]
+    return Analysis(findings, evaluations, lost_track.coverage(evaluations, found, entry.path))
 
 
 def describe_flow(entry: Module, project: Project, settings: AnalysisSettings) -> str:

@@ -27,6 +27,7 @@ RULES = {
     for rule in (
         Rule("LC001", "unreadable", "warning"),
         Rule("LC002", "unused-suppression", "warning"),
+        Rule("LC003", "lost-track", "warning", on_by_default=False),
         Rule("LC101", "selection-outside-fold", "error", "selection"),
         Rule("LC102", "target-encoding-outside-fold", "error", "target-encoding"),
         Rule("LC103", "transformer-outside-fold", "warning", "scaling"),

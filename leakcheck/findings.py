@@ -28,6 +28,10 @@ class Location(NamedTuple):
     lines: tuple[str, ...]
     """Lines `line` to `end_line` as the user wrote them, without line ends."""
 
+    @property
+    def place(self) -> "Place":
+        return str(self.path), self.cell or 0, self.line
+
 
 class TraceStep(NamedTuple):
     role: TraceRole
@@ -51,3 +55,25 @@ class Finding(NamedTuple):
     @property
     def name(self) -> str:
         return RULES[self.code].name
+
+
+Place = tuple[str, int, int]
+"""A file, a cell (0 in a script) and a line."""
+
+
+class Trail(NamedTuple):
+    """The way of some data to one score, or as far as they could be followed."""
+
+    end: tuple[Place, ...]
+    """Where it ends, after the calls that lead there."""
+    losses: tuple[Place, ...]
+    """Where its LC003 findings stand. It was followed if it has none."""
+    is_evaluation: bool = True
+    is_partial: bool = False
+    """The program holds only a part of it, so another program that reaches the same end knows better."""
+
+
+class Coverage(NamedTuple):
+    trails: tuple[Trail, ...] = ()
+    reached: frozenset[Place] = frozenset()
+    """The ends, in other files, that the program comes to with data."""

@@ -31,5 +31,8 @@ class Project(Protocol):
     def scripts_writing(self, entry: Path, file_name: str) -> Sequence[Path]:
         """Other programs of the entry's project whose text suggests that they save a file of this base name."""
 
+    def saves_files(self, entry: Path) -> bool:
+        """Whether the text of another program of the entry's project suggests that it saves any file."""
+
     def scripts_reading(self, entry: Path, file_name: str) -> Sequence[Path]:
         """Other programs of the entry's project whose text suggests that they load a file of this base name."""

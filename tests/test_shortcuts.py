@@ -55,10 +55,7 @@ def test_single_file(fixture, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("switch_off", [parse_every_file, link_every_script])
 @pytest.mark.parametrize("project", sorted(PROJECTS.iterdir()), ids=lambda path: path.name)
-def test_project(project, switch_off, tmp_path, monkeypatch, request):
-    if switch_off is link_every_script and project.name == "stages_leaky":
-        reason = "a later stage that is tried as the writer of a file is run before the earlier one has saved anything"
-        request.applymarker(pytest.mark.xfail(reason=reason))
+def test_project(project, switch_off, tmp_path, monkeypatch):
     assert_same_findings(shutil.copytree(project, tmp_path / "project"), switch_off, monkeypatch)
 
 

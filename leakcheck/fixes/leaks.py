@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
 
 from leakcheck import knowledge
 from leakcheck.analysis import Analysis, analyse
@@ -55,7 +54,7 @@ class Linted:
 
     @staticmethod
     def of(module: Module, project: Project, settings: AnalysisSettings) -> Linted:
-        return Linted(module, analyse(module, _WithEntry(project, module), settings), settings)
+        return Linted(module, analyse(module, cast("Project", _WithEntry(project, module)), settings), settings)
 
     @cached_property
     def code(self) -> Code:
@@ -96,14 +95,5 @@ class _WithEntry:
     def module(self, path: Path) -> Module | None:
         return self._entry if path == self._entry.path else self._project.module(path)
 
-    def is_folder(self, path: Path) -> bool:
-        return self._project.is_folder(path)
-
-    def import_roots(self, entry: Path) -> Sequence[Path]:
-        return self._project.import_roots(entry)
-
-    def scripts_writing(self, entry: Path, file_name: str) -> Sequence[Path]:
-        return self._project.scripts_writing(entry, file_name)
-
-    def scripts_reading(self, entry: Path, file_name: str) -> Sequence[Path]:
-        return self._project.scripts_reading(entry, file_name)
+    def __getattr__(self, question: str) -> Any:
+        return getattr(self._project, question)

@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-import re
-from collections import Counter
-
 from leakcheck.flow.domain.objects import Class, Closure, Partial
 from leakcheck.flow.domain.values import Arguments, Value
-from leakcheck.flow.effects import files, interface
+from leakcheck.flow.effects import handoffs, interface
 from leakcheck.flow.journal import Exit, Journal
 from leakcheck.flow.language import attributes, calls, expressions, imports, scoring, statements
 from leakcheck.flow.language.interpreter import Interpreter, Libraries
@@ -15,7 +12,7 @@ from leakcheck.flow.state import BUDGET, OutOfBudgetError
 from leakcheck.record.events import Record
 from leakcheck.record.losses import Loss
 from leakcheck.record.provenance import NO_MARKS
-from leakcheck.syntax import Module, tree
+from leakcheck.syntax import Module, tree, walk
 
 _UNKNOWN_ARGUMENTS = Arguments([], {}, NO_MARKS)
 
@@ -47,14 +44,11 @@ class Program(Interpreter):
         return self.record.finish()
 
     def run_script(self, module: Module) -> None:
-        outer = self.script, self.defined, self.scope, self.node
-        self.script, self.defined = module.path, []
-        try:
+        state = {"script": module.path, "defined": [], "unfinished": [*self.unfinished, module.path]}
+        with self.meanwhile(scope=self.scope, node=self.node, **state):
             self.scope = imports.run_module(self, module, "__main__")
             while self.defined:
                 _run_entry_points(self, module)
-        finally:
-            self.script, self.defined, self.scope, self.node = outer
 
 
 def interpret(run: Program) -> Record:
@@ -64,7 +58,7 @@ def interpret(run: Program) -> Record:
         run.run_script(entry)
         for import_for_its_effects in run.imported:
             import_for_its_effects()
-        files.follow_saved_models(run)
+        handoffs.follow_saved_models(run)
     except OutOfBudgetError:
         run.record.bounds.append(Loss(start, "bound", f"the analysis took more than {BUDGET:,} steps"))
     return run.finish()
@@ -73,22 +67,24 @@ def interpret(run: Program) -> Record:
 def _run_entry_points(run: Interpreter, module: Module) -> None:
     waiting = [value for value in run.defined if not _was_used(run, value)]
     run.defined = []
-    if len(waiting) > 1:
-        # Those that nothing mentions go first, since they may call the others with real arguments.
-        mentions = Counter(word for cell in module.document.cells for word in re.findall(r"\w+", cell.text))
-        waiting.sort(key=lambda value: mentions[_name(value)] > 1)
+    # Those that nothing names go first, since they may call the others with real arguments.
+    named = _names_in(module) if waiting else set()
     branch = object()
-    for index, value in enumerate(waiting):
-        if _was_used(run, value):
-            continue
-        outer = run.journal, run.arms
-        run.journal, run.arms = Journal(run.serial), ((branch, index),)
-        for name in (name for name, had_value in run.scope.reassigned.items() if had_value):
-            run.bind(run.scope.names, name, run.unknown("no_caller", name))
-        _enter(run, value)
-        # Nothing says that one entry point runs before another.
-        run.journal.undo()
-        run.journal, run.arms = outer
+    for index, value in enumerate(sorted(waiting, key=lambda value: _name(value) in named)):
+        if not _was_used(run, value):
+            journal, is_unused = Journal(run.serial), type(value) is not Partial and _name(value) not in named
+            with run.meanwhile(journal=journal, arms=((branch, index),), is_unused=is_unused):
+                for name in (name for name, had_value in run.scope.reassigned.items() if had_value):
+                    run.bind(run.scope.names, name, run.unknown("no_caller", name))
+                _enter(run, value)
+            journal.undo()  # nothing says that one entry point runs before another
+
+
+def _names_in(module: Module) -> set[str]:
+    """A decorator is handed its function, which is as good as naming it."""
+    nodes = list(walk(module.body))
+    decorated = (node.function.name for node in nodes if type(node) is tree.FunctionDef and node.decorators)
+    return {*decorated, *(node.name for node in nodes if type(node) is tree.Name or type(node) is tree.Attribute)}
 
 
 def _enter(run: Interpreter, value: Value) -> None:

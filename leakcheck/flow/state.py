@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -85,6 +85,8 @@ class State:
         self.carrying: set[Loop] = set()
         """Loops that train the same weights on a new split each time round."""
         self.second_pass = False
+        self.is_unused = False
+        """The current entry point is a function that nothing in its file names or decorates."""
         self.gradients: list[Callable[[], None]] = []
         """The training that the next step of an optimiser will do."""
         self.last_return: Site | None = None
@@ -93,6 +95,10 @@ class State:
         self.modules: dict[Path, Scope] = {}
         self.scripts_run: dict[Path, Builder | None] = {entry.path: None}
         """With what each recorded, until it is known to belong to this program."""
+        self.unfinished: list[Path] = []
+        """The scripts that are running, outermost first."""
+        self.waiting: dict[Path, set[Path]] = {}
+        """For a script that was tried too early, the unfinished ones that may have been about to save its input."""
         self.readers: set[tuple[Path, Path]] = set()
         """Pairs of scripts of which the first loaded what the second saved."""
         self.files: dict[str, list[SavedFile]] = {}
@@ -159,6 +165,22 @@ class State:
             self.loops = outer
             amend(loop, active=False)
 
+    @contextmanager
+    def meanwhile(self, **state: object) -> Iterator[None]:
+        """Run something from another place, then go on from here."""
+        outer = {field: getattr(self, field) for field in state}
+        vars(self).update(state)
+        try:
+            yield
+        finally:
+            vars(self).update(outer)
+
+    def from_the_top(self, **state: object) -> AbstractContextManager[None]:
+        """As at the start of a program, outside every call, branch and loop."""
+        return self.meanwhile(
+            caller=None, frames=[], arms=(), loops=(), journal=None, guard=NO_MARKS, tests=(), jumped=[], **state
+        )
+
     def repeats(self, since: int = 0) -> bool:
         """Whether the current code stands for an unknown number of iterations."""
         return any(not loop.unrolled and loop.began > since for loop in self.loops)
@@ -202,11 +224,12 @@ class State:
         self.record.steps.append(step)
         return step
 
-    def lose(self, cause: Cause, subject: str) -> Loss:
-        return Loss(self.now(), cause, subject)
+    def lose(self, cause: Cause, subject: str, **facts: Any) -> Loss:
+        return Loss(self.now(), cause, subject, **facts)
 
     def unknown(self, cause: Cause, subject: str, marks: Marks = NO_MARKS) -> Data:
-        return Unknown(self.lose(cause, subject), subject, marks)
+        loss = self.lose(cause, subject, is_unused=self.is_unused)
+        return Unknown(loss, subject, marks, "argument" if cause == "no_caller" else "unknown")
 
     def clue(self, kind: ClueKind, description: str, **facts: Any) -> Clue:
         clue = Clue(self.now(), kind, description, **facts)

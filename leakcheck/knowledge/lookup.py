@@ -71,6 +71,11 @@ class Knowledge:
         """Whether an import of this name is never one of the project's own modules."""
         return _is_third_party(root) and root not in self._words["project_names"]
 
+    def is_known(self, qualified: str) -> bool:
+        """Whether the name belongs to Python or to a library that has a table."""
+        root = self._spellings(qualified)[-1].partition(".")[0]
+        return self.is_library(root) or root in sys.stdlib_module_names
+
     def describes(self, module: str, name: str) -> bool:
         """Whether the user's own tables say what this name of their project does."""
         if not self.own_entries and not self._own_aliases:

@@ -5,7 +5,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from leakcheck.findings import Finding, Location, TraceStep
+from leakcheck.findings import Coverage, Finding, Location, TraceStep, Trail
 
 decode_path = lru_cache(256)(Path)
 """The same few paths come again and again, and each is slow to make and to hash."""
@@ -33,3 +33,8 @@ def decode_finding(data: dict[str, Any]) -> Finding:
     trace = tuple(TraceStep(role, label, decode_location(location)) for role, label, location in data["trace"])
     fields: dict[str, Any] = {**data, "location": decode_location(data["location"]), "trace": trace}
     return Finding(**fields)
+
+
+def decode_coverage(trails: list[Any], reached: list[Any]) -> Coverage:
+    decoded = (Trail(tuple(map(tuple, end)), tuple(map(tuple, losses)), *kind) for end, losses, *kind in trails)
+    return Coverage(tuple(decoded), frozenset(map(tuple, reached)))

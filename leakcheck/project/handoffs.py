@@ -55,6 +55,12 @@ class Handoffs:
         return by_name
 
     @cached_property
+    def savers(self) -> set[Path]:
+        """The programs whose own text saves a file."""
+        evident = (program for each in self.mentions.values() for program, stated, _ in each if stated == "save")
+        return {*evident, *(program for program in self.programs if self.text.computed_paths(program)["save"])}
+
+    @cached_property
     def _possible_writers(self) -> set[Path]:
         """Far more than the real ones, but found without resolving any import."""
         mentions = [mention for each in self.mentions.values() for mention in each if mention[1] != "load"]

@@ -28,6 +28,8 @@ def answer(workspace: Workspace, question: Sequence[str]) -> Any:
     if kind == "folder":
         return workspace.snapshot.is_folder(path)
     entry = decode_path(path)
+    if kind == "savers":
+        return not workspace.handoffs(entry).savers <= {entry}
     if kind == "roots":
         found: Sequence[Path] = workspace.layouts.of(folder_of(entry)).import_roots
     else:
@@ -65,6 +67,9 @@ class RecordingProject:
 
     def scripts_writing(self, entry: Path, file_name: str) -> Sequence[Path]:
         return [Path(script) for script in self._ask("writers", str(entry), file_name)]
+
+    def saves_files(self, entry: Path) -> bool:
+        return bool(self._ask("savers", str(entry)))
 
     def scripts_reading(self, entry: Path, file_name: str) -> Sequence[Path]:
         return [Path(script) for script in self._ask("readers", str(entry), file_name)]

@@ -24,6 +24,7 @@ class Builder:
         self.clues: list[Clue] = []
         self.stray_scores: list[StrayScore] = []
         self.bounds: list[Loss] = []
+        self.losses: list[Loss] = []
 
     def size(self) -> int:
         return len(self.steps) + len(self.fits) + len(self.predictions) + len(self.scores) + len(self.clues)

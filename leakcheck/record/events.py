@@ -58,6 +58,8 @@ class Model(Frozen):
     """It went where we cannot follow, and may be scored there."""
     is_untraced: bool = False
     """Loaded from a file that no code we saw wrote."""
+    loss: Loss | None = None
+    """Where it came from, or went to, that we could not follow."""
     for_inference: bool = False
     is_network: bool = False
 
@@ -91,6 +93,8 @@ class Prediction(Event):
     trains: bool = False
     """Made in order to take a gradient step."""
     feeds_model: bool = False
+    summarised: Moment | None = None
+    """Where a figure that we do not know for a score was computed from it."""
 
 
 class Score(Event):
@@ -153,6 +157,7 @@ class StrayScore(Event):
     """Rows that were scored, by a model that we lost track of."""
 
     rows: Rows
+    inputs: Marks
 
 
 class Record(NamedTuple):
@@ -165,4 +170,6 @@ class Record(NamedTuple):
     stray_scores: tuple[StrayScore, ...] = ()
     bounds: tuple[Loss, ...] = ()
     """Where the analysis stopped early."""
+    losses: tuple[Loss, ...] = ()
+    """Where data went into code or a file that we cannot follow."""
     derivations: Derivations | None = None

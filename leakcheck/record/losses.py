@@ -1,17 +1,45 @@
-"""Where the interpreter lost sight of a value, and why."""
+"""Where the data could not be followed, and why."""
 
 from __future__ import annotations
 
 from typing import Literal
 
-from leakcheck.record.provenance import Event
+from leakcheck.record.provenance import Event, Marks, events
+from leakcheck.record.rows import Rows
 
 Cause = Literal[
-    "unknown_call", "missing_module", "undefined_name", "unreadable", "no_caller", "unknown_path", "dynamic", "bound"
+    "unknown_call",
+    "missing_module",
+    "undefined_name",
+    "unreadable",
+    "no_caller",
+    "dynamic",
+    "bound",
+    "unknown_input",
+    "unknown_output",
+    "unknown_model",
+    "no_model",
+    "no_score",
+    "unrelated_rows",
 ]
 
 
 class Loss(Event):
+    """Marks the data that went through it. It matters only if they then reach a model."""
+
     cause: Cause
     subject: str
     """The call, module, name or bound, as a message would name it."""
+    rows: Rows | None = None
+    """Those that went in."""
+    is_unused: bool = False
+    """The function that has no caller is not even named anywhere in its file."""
+    is_harmless: bool = False
+    """A call of a library that we know, which is taken to learn nothing."""
+
+
+def losses_in(marks: Marks, *rows: Rows | None) -> list[Loss]:
+    """Those that values with these marks went through, and those that these rows came out of. Earliest first."""
+    sources = (source for each in rows if each for source in each.sources())
+    found = {*events(marks, Loss), *(source.loss for source in sources if source.loss)}
+    return sorted((loss for loss in found if not loss.is_harmless), key=lambda loss: loss.at.serial)

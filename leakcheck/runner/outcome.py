@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from leakcheck.catalogue import FIXABLE_RULES
-from leakcheck.findings import Finding
+from leakcheck.findings import Coverage, Finding
 from leakcheck.project.recording import RecordingProject
 from leakcheck.project.workspace import Workspace
 from leakcheck.report.text import place
@@ -29,6 +29,7 @@ class Outcome(NamedTuple):
     failed: bool = False
     planned: list[int] | None = None
     """Which of the findings have a plan for a fix. None if that was not worked out."""
+    coverage: Coverage = Coverage()
 
 
 Answers = list[Any]
@@ -69,7 +70,8 @@ def analyse_program(workspace: Workspace, entry: Path) -> tuple[Outcome, Answers
     project = RecordingProject(workspace, entry)
     module, settings = project.entry_module(), workspace.configurations.of(entry).settings
     found = analysis.analyse(module, project, settings)
-    outcome = Outcome([*found.findings, *project.problems()], found.evaluated, frozenset(project.modules), planned=[])
+    findings = [*found.findings, *project.problems()]
+    outcome = Outcome(findings, found.evaluated, frozenset(project.modules), planned=[], coverage=found.coverage)
     if any(each.code in FIXABLE_RULES and each.location.path == entry for each in found.findings):
         if workspace.options.find_fixes:
             from leakcheck.fixes.foresight import planned_fixes

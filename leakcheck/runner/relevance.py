@@ -37,6 +37,7 @@ class Relevance:
         self._vocabulary = vocabulary
         self.tables_digest = vocabulary.digest
         self._reach = Reach(workspace.graph, self.evaluates)
+        self._has_model: dict[Handoffs, bool] = {}
         self._fruitless: dict[tuple[Handoffs, Direction], set[str]] = {}
 
     def evaluates(self, file: Path) -> bool:
@@ -44,7 +45,16 @@ class Relevance:
 
     def matters(self, entry: Path) -> bool:
         """Whether the program may evaluate a model, save data for one that does, or load what one has saved."""
-        return self._leads_to_model(entry, "save") or self._leads_to_model(entry, "load")
+        return self._leads_to_model(entry, "save") or self._leads_to_model(entry, "load") or self._saves_blindly(entry)
+
+    def _saves_blindly(self, entry: Path) -> bool:
+        """Whether it saves under a name that only its analysis can tell, in a project that may evaluate a model."""
+        around = self._workspace.handoffs(entry)
+        if not around.text.computed_paths(entry)["save"]:
+            return False
+        if around not in self._has_model:
+            self._has_model[around] = any(map(self.evaluates, around.programs))
+        return self._has_model[around]
 
     def _leads_to_model(self, entry: Path, direction: Direction) -> bool:
         around = self._workspace.handoffs(entry)

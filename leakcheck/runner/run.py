@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from leakcheck.filters.selection import Occurrence, Selection, line_of, one_for_each_line
-from leakcheck.findings import Finding
+from leakcheck.findings import Finding, Trail
 from leakcheck.options import Options, Progress
 from leakcheck.project.discovery import is_program_name, locate, with_real_folder
 from leakcheck.project.files import Overlay
@@ -14,6 +14,7 @@ from leakcheck.project.snapshot import PRESENT, Snapshot
 from leakcheck.project.workspace import Workspace
 from leakcheck.report.result import Result, Summary
 from leakcheck.report.text import printable, relative_path
+from leakcheck.runner.coverage import standing_findings, standing_trails
 from leakcheck.runner.outcome import Outcome, unreadable
 from leakcheck.runner.repairs import FileFix
 from leakcheck.runner.scheduler import Scheduler
@@ -51,6 +52,7 @@ class Run:
             for folder, cause in workspace.discovery.unreadable_folders.items()
         ]
         self._outcomes: dict[Path, Outcome] = {}
+        self.trails: dict[Path, list[Trail]] = {}
         self._suppressed: list[Occurrence] = []
         self.shown: list[Occurrence] = []
         """What the configuration and the comments leave, before any baseline."""
@@ -168,10 +170,11 @@ class Run:
 
     def _analyse(self, programs: list[Path]) -> None:
         self._outcomes = outcomes = self._scheduler.outcomes(programs)
+        self.trails = standing_trails(outcomes)
         found = [
             Occurrence(finding, program, outcomes[program].modules, self._evaluates(program))
             for program in programs
-            for finding in outcomes[program].findings
+            for finding in standing_findings(outcomes[program], self.trails[program])
         ]
         found += (Occurrence(each, each.location.path) for each in (*self._unused_suppressions(), *self._unlisted))
         self.shown, self._suppressed = self.selection.apply(found)

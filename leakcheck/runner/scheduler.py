@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from leakcheck.filters.suppressions import directives
 from leakcheck.findings import Finding
 from leakcheck.options import Progress
-from leakcheck.project.encoding import decode_finding, decode_path, encode_finding
+from leakcheck.project.encoding import decode_coverage, decode_finding, decode_path, encode_finding
 from leakcheck.project.recording import answer
 from leakcheck.project.vocabulary import Vocabulary
 from leakcheck.project.workspace import Workspace
@@ -134,17 +134,25 @@ class Scheduler:
         keys = (self._key(entry, shelf) for shelf in dict.fromkeys(("now", self._shelf or "now")))
         if not (stored := next(filter(None, map(self._stored, keys)), None)):
             return None
-        findings, evaluated, modules, planned = stored
+        findings, evaluated, modules, planned, *coverage = stored
         if planned is None and self._workspace.options.find_fixes:
             return None
-        return Outcome(
-            list(map(decode_finding, findings)), evaluated, frozenset(map(decode_path, modules)), planned=planned
-        )
+        findings, modules = list(map(decode_finding, findings)), frozenset(map(decode_path, modules))
+        return Outcome(findings, evaluated, modules, planned=planned, coverage=decode_coverage(*coverage))
 
     def _remember(self, entry: Path, outcome: Outcome, answers: Answers) -> None:
         if self._workspace.cache and self._shelf:
             findings = [encode_finding(finding) for finding in outcome.findings]
             modules = [str(module) for module in outcome.modules]
             self._workspace.cache.store(
-                [findings, outcome.evaluated, modules, outcome.planned, answers], *self._key(entry)
+                [
+                    findings,
+                    outcome.evaluated,
+                    modules,
+                    outcome.planned,
+                    outcome.coverage.trails,
+                    sorted(outcome.coverage.reached),
+                    answers,
+                ],
+                *self._key(entry),
             )

@@ -14,7 +14,7 @@ from leakcheck.record.derivations import Derivation
 from leakcheck.record.losses import Loss
 from leakcheck.record.places import Site, Unit
 from leakcheck.record.provenance import NO_MARKS, Marks, Origin, excluding, named, selecting, widen, without_raw
-from leakcheck.record.rows import Grain, Rows, Side, Source
+from leakcheck.record.rows import Grain, Rows, Side, Source, SourceKind
 
 Form = Literal["frame", "array", "column", "index", "bundle", "unknown"]
 """A frame is indexed by column and an array by row. A bundle holds features and target together."""
@@ -131,7 +131,7 @@ class Data(Value):
         self._owns_columns = False
         return super().version()
 
-    def marks(self, depth: int = 0) -> Marks:
+    def marks(self) -> Marks:
         if not self.columns and not self.dropped and not self.widenings:
             return self.rest or NO_MARKS
         if self._flat is None:
@@ -215,7 +215,7 @@ class Data(Value):
         return self.adding(widen(marks), widenings=self.widenings + 1, **changes)
 
     def influences(self) -> Marks:
-        return without_raw(self.marks())
+        return frozenset([mark for mark in without_raw(self.marks()) if type(mark) is not Loss])
 
     @property
     def grain(self) -> tuple[Grain, ...]:
@@ -290,8 +290,8 @@ class Unknown(Data):
 
     rows: Rows
 
-    def __init__(self, loss: Loss, name: str, marks: Marks = NO_MARKS) -> None:
-        source = Source(name, "argument" if loss.cause == "no_caller" else "unknown", loss=loss)
+    def __init__(self, loss: Loss, name: str, marks: Marks = NO_MARKS, kind: SourceKind = "unknown") -> None:
+        source = Source(name, kind, loss=loss)
         super().__init__(Rows.of(source), marks | {Origin(source)}, "unknown")
 
 

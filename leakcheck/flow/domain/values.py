@@ -38,10 +38,18 @@ class Value:
         twin.__dict__ = {k: v.copy() if type(v) in (list, dict) and k not in self.stores else v for k, v in state}
         return twin
 
-    def marks(self, depth: int = 0) -> Marks:
-        if depth > _DEEPEST or not (children := self.children()):
+    def marks(self) -> Marks:
+        if not (children := self.children()):
             return self.own
-        return self.own.union(*[child.marks(depth + 1) for child in children])
+        found, seen = [self.own], {self}
+        for _ in range(_DEEPEST + 1):
+            level, children = set(children) - seen, []
+            seen |= level
+            for value in level:
+                inner = value.children()
+                found.append(value.own if inner else value.marks())
+                children += inner
+        return NO_MARKS.union(*found)
 
 
 class Inert(Value):
@@ -263,8 +271,18 @@ def identity(value: Value | None) -> Hashable:
     return value
 
 
-def flattened(value: Value, depth: int = 0) -> list[Value]:
+def flattened(value: Value) -> list[Value]:
     """The values inside nested lists, dicts and alternatives."""
-    if not isinstance(value, Items | Mapping | OneOf | Zipped):
-        return [value]
-    return [leaf for child in value.children() for leaf in flattened(child, depth + 1)] if depth <= _DEEPEST else []
+    found: list[Value] = []
+    seen: set[Value] = set()
+
+    def visit(each: Value, depth: int) -> None:
+        if not isinstance(each, Items | Mapping | OneOf | Zipped):
+            found.append(each)
+        elif depth <= _DEEPEST and each not in seen:
+            seen.add(each)
+            for child in each.children():
+                visit(child, depth + 1)
+
+    visit(value, 0)
+    return found

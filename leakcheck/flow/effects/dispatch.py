@@ -16,6 +16,7 @@ from leakcheck.flow.language import scoring
 from leakcheck.flow.language.conversion import unknown_result
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.knowledge import Entry
+from leakcheck.record.losses import Cause
 from leakcheck.record.provenance import without_raw
 
 _NO_ARGUMENTS = Arguments([], {})
@@ -38,10 +39,10 @@ def call_function(run: Interpreter, qualified: str, arguments: Arguments) -> Val
     if name.startswith("from_") and (owner := path.rpartition(".")[2])[:1].isupper():
         name = owner  # an alternative constructor
         if owner.endswith(tuple(run.knowledge.words("pretrained_helpers"))):
-            return call_unknown(run, name, arguments)
+            return call_unknown(run, qualified, arguments)
     call = _match(run, run.knowledge.function(qualified), name, arguments)
     if call is None:
-        return call_unknown(run, name, arguments)
+        return call_unknown(run, qualified, arguments)
     if Deferred in map(type, arguments.positional) and call.entry.role != "expression":
         return later(
             arguments.positional, lambda *given: call_function(run, qualified, arguments._replace(positional=[*given]))
@@ -62,14 +63,14 @@ def call_data_method(run: Interpreter, data: Data, name: str, arguments: Argumen
     if may_be_transformer and any(
         isinstance(given, Data) and given.form == "frame" for given in arguments.positional[:1]
     ):
-        return call_unknown(run, name, arguments)
+        return call_through(run, data, name, arguments)
     arguments = resolved_arguments(arguments, data).after(data)
     call = _match(run, run.knowledge.data_method(data.library, name), name, arguments)
     is_given_table = any(type(value) is Table for value in arguments.positional[1:2])
     misleading = ("load", "filter", "aggregate", "apply") if is_given_table else ("load", "filter")
     if call is None or (type(data) is Unknown and call.entry.role in misleading):
         if type(data) is Unknown:
-            return call_unknown(run, name, arguments)
+            return call_through(run, data, name, arguments)
         call = _match(run, run.knowledge.data_method("", "*"), name, arguments)
     assert call is not None
     return _apply(call)
@@ -82,19 +83,33 @@ def call_object_method(
     if call:
         result = _apply(call)
         return standing_for if standing_for and result is receiver else result
-    if type(receiver) is Estimator:
+    if isinstance(receiver, Estimator):
         return estimators.unknown_method(run, receiver, name, arguments)
-    return receiver if name.startswith("set") else call_unknown(run, name, arguments)
+    return receiver if name.startswith("set") else call_unknown(run, f"{receiver.made.entry.library}.{name}", arguments)
 
 
-def call_unknown(run: Interpreter, name: str, arguments: Arguments) -> Value:
+def call_unknown(run: Interpreter, name: str, arguments: Arguments, cause: Cause = "unknown_call") -> Value:
     if run.gradients and any(type(value) is Handle and value.role == "optimiser" for value in arguments.values()):
         networks.apply_gradients(run)
     # A method that is handed over, as to a button, is an entry point unless the program calls it too.
     run.defined += [value for value in arguments.keywords.values() if type(value) is Partial]
+    loss = run.lose(cause, name, is_harmless="." in name and run.knowledge.is_known(name))
     if run.record.fits:
-        scoring.pass_to_unknown(run, arguments)
-    return unknown_result(run, arguments, name)
+        scoring.pass_to_unknown(run, arguments, loss)
+    return unknown_result(run, arguments, loss)
+
+
+def call_through(run: Interpreter, unknown: Value, method: str, arguments: Arguments) -> Value:
+    """Call something unknown, or its method. What is lost in there is lost for the reason that it is unknown."""
+    cause = unknown.rows.regions[0].source.loss if isinstance(unknown, Data) and unknown.rows else None
+    if cause is None or cause.is_harmless:
+        return call_unknown(
+            run, f"builtins.{method or 'call'}" if cause or method else "a function", arguments, "dynamic"
+        )
+    is_named = cause.cause in ("unknown_call", "missing_module")
+    return call_unknown(
+        run, f"{cause.subject}.{method}" if is_named and method else cause.subject, arguments, cause.cause
+    )
 
 
 def construct_base(run: Interpreter, qualified: str, name: str, arguments: Arguments) -> Value | None:

@@ -3,13 +3,9 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Callable, Sequence
-from pathlib import Path
 
 from leakcheck.flow import assumptions
-from leakcheck.flow.domain.copies import copied
 from leakcheck.flow.domain.data import Data, Rowless, Table
-from leakcheck.flow.domain.objects import Estimator, Instance
 from leakcheck.flow.domain.values import (
     HOLE,
     NONE,
@@ -18,111 +14,20 @@ from leakcheck.flow.domain.values import (
     Handle,
     Items,
     Mapping,
-    OneOf,
     Value,
     flattened,
     identity,
     text_of,
 )
+from leakcheck.flow.effects import handoffs
 from leakcheck.flow.effects.invocation import Invocation, effect
 from leakcheck.flow.effects.tables import columns, sampling
 from leakcheck.flow.language import scoring
 from leakcheck.flow.language.conversion import as_data, some_rows
-from leakcheck.flow.language.interpreter import Interpreter
-from leakcheck.flow.language.scalars import spelled
-from leakcheck.flow.state import SavedFile
-from leakcheck.record.builder import Builder, amend, one_at_a_time
-from leakcheck.record.events import Choice
-from leakcheck.record.provenance import NO_MARKS, Marks, Origin, events, without_raw
+from leakcheck.record.builder import amend, one_at_a_time
+from leakcheck.record.events import Choice, Prediction
+from leakcheck.record.provenance import NO_MARKS, Marks, Origin, events, raw, without_raw
 from leakcheck.record.rows import ONE_ROW, Ordering, Purpose, Rows, Source
-
-_MOST_LINKED_SCRIPTS = 4
-
-
-def path_of(run: Interpreter, value: Value | None) -> str:
-    if type(value) is Handle and value.role == "file":
-        value = value.made.given("path")
-    if type(value) is OneOf:
-        value = value.options[0]
-    return posixpath.normpath(spelled(run, value or Value()).replace("\\", "/"))
-
-
-def save(run: Interpreter, path: str, value: Value) -> None:
-    file = SavedFile(path, run.script, copied(value), run.now().serial)
-    run.files.setdefault(posixpath.basename(path), []).append(file)
-
-
-def saved(run: Interpreter, path: str, from_other_scripts: bool = True) -> Value | None:
-    name = posixpath.basename(path)
-    own = [file for file in run.files.get(name, ()) if file.script == run.script and _is_same(file, path, run.script)]
-    if own:
-        return copied(own[-1].value)
-    if HOLE in name or not from_other_scripts:
-        return None
-    reader = run.script
-
-    def versions() -> list[SavedFile]:
-        return [file for file in run.files.get(name, ()) if _is_same(file, path, reader)]
-
-    _run_linked(
-        run, run.project.scripts_writing(reader, name), lambda script: any(f.script == script for f in versions())
-    )
-    found = versions()
-    if len({file.script for file in found}) != 1:
-        return None
-    run.readers.add((reader, found[-1].script))
-    return copied(found[-1].value)
-
-
-def _is_same(file: SavedFile, path: str, reader: Path) -> bool:
-    """A relative path may be meant from the script's folder or from the project's."""
-    if file.script == reader and file.path == path:
-        return True
-    if HOLE in file.path or HOLE in path:
-        tails = [each.rpartition(HOLE)[2].strip("/").split("/")[::-1] for each in (file.path, path)]
-        return all(a == b or ".." in (a, b) for a, b in zip(*tails, strict=False))
-    written, read = (
-        posixpath.normpath(posixpath.join(s.parent.as_posix(), p))
-        for s, p in ((file.script, file.path), (reader, path))
-    )
-    if written == read:
-        return True
-    shorter, longer = sorted((each.lstrip("./") for each in (file.path, path)), key=len)
-    is_relative = not (file.path.startswith("/") and path.startswith("/"))
-    return (
-        is_relative
-        and "/" in shorter
-        and (longer == shorter or (longer.endswith("/" + shorter) and "/" in (file.path[0], path[0])))
-    )
-
-
-def _run_linked(run: Interpreter, scripts: Sequence[Path], is_linked: Callable[[Path], bool]) -> None:
-    for script in scripts if len(scripts) <= _MOST_LINKED_SCRIPTS else ():
-        if script not in run.scripts_run and script not in run.modules and (module := run.project.module(script)):
-            outer = run.arms, run.loops, run.journal, run.frames, run.caller, run.seed, run.record
-            run.arms, run.loops, run.journal, run.frames, run.caller, run.seed = (), (), None, [], None, None
-            run.record = run.scripts_run[script] = Builder()
-            try:
-                run.run_script(module)
-            finally:
-                run.arms, run.loops, run.journal, run.frames, run.caller, run.seed, run.record = outer
-        # A script that only seemed to share a file has no bearing on this program.
-        if (record := run.scripts_run.get(script)) and is_linked(script):
-            run.record.absorb(record)
-            run.scripts_run[script] = None
-
-
-def follow_saved_models(run: Interpreter) -> None:
-    """Another script may load a model that this program saved, and score it on untouched rows."""
-    for name, versions in list(run.files.items()):
-        saved_here = [leaf for file in versions if file.script == run.entry.path for leaf in flattened(file.value)]
-        holds_model = any(isinstance(leaf, Estimator | Instance) for leaf in saved_here)
-        if holds_model and HOLE not in name and run.record.scores:
-            _run_linked(
-                run,
-                run.project.scripts_reading(run.entry.path, name),
-                lambda script: (script, run.entry.path) in run.readers,
-            )
 
 
 @effect("save")
@@ -138,13 +43,16 @@ def _save(call: Invocation) -> Value:
     if call.given("path") is None:
         scoring.hand_over(run, [value])
         return NONE
-    path = path_of(run, call.given("path"))
+    path = handoffs.path_of(run, call.given("path"))
     suffix = str(call.constant("suffix") or "")
     if isinstance(value, Data) and call.flag("as_frame"):
         value = columns.as_frame(value) if call.given("columns") is None else value.widened(form="frame")
     if HOLE in posixpath.basename(path):
         scoring.hand_over(run, [value])
-    save(run, path if path.endswith(suffix) else path + suffix, value)
+        tables = [leaf for leaf in flattened(value) if type(leaf) is Table and raw(leaf.marks()) and not leaf.current()]
+        if tables and not events(value.marks(), Prediction):
+            run.record.losses.append(run.lose("unknown_output", call.name, rows=tables[0].rows))
+    handoffs.save(run, path if path.endswith(suffix) else path + suffix, value)
     return NONE
 
 
@@ -169,8 +77,8 @@ def _loaded(call: Invocation) -> Value:
         and type(listed) is Table
     ):
         return _contents(call, listed)
-    path = path_of(run, given) if given is not None else call.name
-    value = saved(run, path) if given is not None else None
+    path = handoffs.path_of(run, given) if given is not None else call.name
+    value = handoffs.saved(run, path) if given is not None else None
     if value is not None:
         if isinstance(value, Data) and (call.given("columns") or call.given("index")):
             return value.widened()
@@ -221,6 +129,10 @@ def _new_table(call: Invocation, path: str) -> Data:
         )
 
     source = run.remember(("file", path, part), make)
+    if not (
+        source.has_known_path or source.loss or VARYING in path and run.repeats() or call.flag("image")
+    ) and run.project.saves_files(run.script):
+        amend(source, loss=run.lose("unknown_input", call.name))
     if source.at and source.at.linked and run.script == run.entry.path:
         amend(source, at=run.now())
     rows = Rows.of(source)
@@ -250,7 +162,7 @@ def _listing(call: Invocation) -> Value:
     given = call.given("path")
     if type(given) is Table and given.current():
         return given.derive(form="column")
-    path = path_of(call.run, given)
+    path = handoffs.path_of(call.run, given)
 
     def make() -> Rows:
         source = Source("a folder's files", "loaded", purpose=assumptions.purpose_of_path(path))

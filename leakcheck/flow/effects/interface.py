@@ -43,7 +43,7 @@ def call(run: Interpreter, function: Value, arguments: Arguments) -> Value:
         return dispatch.call_object_method(run, function, "__call__", arguments)
     if isinstance(function, Data) and function.rows and function.rows.is_kind("argument") and not arguments.positional:
         return run.unknown("no_caller", "the result")  # what a caller's class makes is the caller's to know too
-    return dispatch.call_unknown(run, "the result", arguments)
+    return dispatch.call_through(run, function, "", arguments)
 
 
 def call_method(run: Interpreter, receiver: Value, name: str, arguments: Arguments) -> Value:

@@ -116,10 +116,10 @@ def _follow(run: Interpreter, closure: Closure, arguments: Arguments) -> Value:
     idle = run.idle_steps.setdefault(function, 0)
     recurs = sum(frame.closure is closure for frame in run.frames[-20:]) > 1
     if recurs or (idle > _MOST_IDLE_STEPS and not _carries_table(arguments)):
-        return run.libraries.call_unknown(run, function.name, arguments)
+        return run.libraries.call_unknown(run, function.name, arguments, "bound")
     if len(run.frames) >= DEEPEST_CALL:
         run.record.bounds.append(run.lose("bound", f"calls are nested more than {DEEPEST_CALL} deep"))
-        return run.libraries.call_unknown(run, function.name, arguments)
+        return run.libraries.call_unknown(run, function.name, arguments, "bound")
     run.spend()
     scope = Scope(closure.scope.module, closure.scope)
     _bind_parameters(run, closure, arguments, scope.names)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 
-from leakcheck.flow.domain.data import Data, Rowless, Table
+from leakcheck.flow.domain.data import Data, Rowless, Table, Unknown
 from leakcheck.flow.domain.joins import join
 from leakcheck.flow.domain.objects import Instance
 from leakcheck.flow.domain.overlay import overlaid
@@ -24,7 +24,8 @@ from leakcheck.flow.domain.values import (
 )
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.record.amounts import Amount
-from leakcheck.record.builder import one_at_a_time, take
+from leakcheck.record.builder import amend, one_at_a_time, take
+from leakcheck.record.losses import Loss, losses_in
 from leakcheck.record.provenance import NO_MARKS, Marks, Origin, learned, raw, without_raw
 from leakcheck.record.rows import Grain, Rows, Side, Source, union
 
@@ -98,22 +99,27 @@ def some_columns(run: Interpreter, data: Data, key: Hashable) -> Data:
     return data.derive(across=some_rows(run, data.other_axis(), ("columns", key)))
 
 
-def unknown_result(run: Interpreter, arguments: Arguments, name: str) -> Data:
+def unknown_result(run: Interpreter, arguments: Arguments, loss: Loss) -> Data:
     """What an unknown call returns: it learns nothing, and holds some of its arguments' rows."""
-    tables = [leaf for value in arguments.values() for leaf in flattened(value) if isinstance(leaf, Data) and leaf.rows]
+    tables = [leaf for each in arguments.values() for leaf in flattened(each) if isinstance(leaf, Data) and leaf.rows]
     lead = leading(tables)
-    if lead.rows is None or (type(lead) is not Table and not lead.grain and not lead.rows.regions[0].source.purpose):
-        return _new_value(run, arguments, name)
+    if lead.rows is None or (type(lead) is Unknown and not lead.grain and not lead.rows.regions[0].source.purpose):
+        return _new_value(run, arguments, loss)
     extra = (arguments.spread or NO_MARKS).union(*[v.marks() for v in arguments.values() if v is not lead])
+    # Nothing can be learned from one row, and a trail that has ended cannot end again.
+    if not (loss.is_harmless or lead.is_within("rows") or losses_in(lead.marks(), lead.rows)):
+        run.record.losses.append(amend(loss, rows=lead.rows))
+        extra |= {loss}
     some = Side(run.new_cut("unknown"))
     rows = lead.rows if lead.current() else take(lead.rows, some)
-    return lead.widened(
-        extra, rows=rows, across=take(lead.other_axis(), some), form="unknown", name=None, grouping=None, window=None
-    )
+    across = take(lead.other_axis(), some)
+    return lead.widened(extra, rows=rows, across=across, form="unknown", name=None, grouping=None, window=None)
 
 
-def _new_value(run: Interpreter, arguments: Arguments, name: str) -> Data:
-    result = run.unknown("unknown_call", name, without_raw(arguments.marks()))
+def _new_value(run: Interpreter, arguments: Arguments, loss: Loss) -> Data:
+    name = loss.subject.rpartition(".")[2]
+    earlier = losses_in(NO_MARKS, *(value.rows for value in arguments.values() if isinstance(value, Data)))
+    result = Unknown(earlier[0] if earlier else loss, name, without_raw(arguments.marks()))
     given = [value.made.given("path") or value if type(value) is Handle else value for value in arguments.values()]
     loops = [loop for loop in run.loops if not loop.unrolled and loop.over != "folds"]
     if loops and any(map(may_vary, given)):

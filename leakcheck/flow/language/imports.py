@@ -80,15 +80,10 @@ def run_module(run: Interpreter, module: Module, name: str, names: dict[str, Val
     scope = run.modules[module.path] = Scope(module)
     scope.names = (names or {}) | {"__name__": Const(name), "__file__": Const(module.path.as_posix())}
     # Whenever it is first needed, it runs as if at the start of the program.
-    outer = run.scope, run.node, run.caller, run.frames, run.arms, run.loops, run.journal, run.guard
-    run.scope, run.caller, run.frames, run.arms, run.loops, run.journal = scope, None, [], (), (), None
-    run.guard = frozenset()
-    try:
+    with run.from_the_top(scope=scope, node=run.node):
         for statement in module.body:
             # In a notebook, and in a script exported from one, the next cell runs even after an error.
             run.execute([statement])
-    finally:
-        run.scope, run.node, run.caller, run.frames, run.arms, run.loops, run.journal, run.guard = outer
     return scope
 
 

@@ -12,6 +12,7 @@ from leakcheck.flow.domain.values import Arguments, Items, Library, Value
 from leakcheck.flow.journal import Exit
 from leakcheck.flow.state import State
 from leakcheck.knowledge import Entry
+from leakcheck.record.losses import Cause
 from leakcheck.syntax import Module, tree
 
 
@@ -22,7 +23,7 @@ class Libraries(Protocol):
 
     def call_method(self, run: Interpreter, receiver: Value, name: str, arguments: Arguments) -> Value: ...
 
-    def call_unknown(self, run: Interpreter, name: str, arguments: Arguments) -> Value: ...
+    def call_unknown(self, run: Interpreter, name: str, arguments: Arguments, cause: Cause = ...) -> Value: ...
 
     def call_own_method(
         self, run: Interpreter, instance: Instance, name: str, arguments: Arguments, follow: Callable[[], Value]

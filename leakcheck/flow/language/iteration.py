@@ -8,7 +8,19 @@ from leakcheck.flow.domain.data import Data, Rowless, Table
 from leakcheck.flow.domain.joins import join
 from leakcheck.flow.domain.objects import Instance
 from leakcheck.flow.domain.tables import fold_indices
-from leakcheck.flow.domain.values import INERT, Arguments, Const, Folds, Items, Mapping, Number, OneOf, Value, Zipped
+from leakcheck.flow.domain.values import (
+    INERT,
+    Arguments,
+    Const,
+    Folds,
+    Items,
+    Mapping,
+    Number,
+    OneOf,
+    Value,
+    Zipped,
+    text_of,
+)
 from leakcheck.flow.language.conversion import as_data
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.record.amounts import Amount
@@ -88,6 +100,13 @@ def _items(run: Interpreter, items: Items, loop: Loop) -> list[Value]:
         return values
     if not values:
         return [Rowless(items.own)]
+    if (
+        len(values) <= _MOST_UNROLLED
+        and not items.own
+        and all(map(text_of, values))
+        and _unrolling_limit(run, values) > 1
+    ):
+        return values  # each name may be missing, but stands for itself
     if len(values) > _MOST_SAMPLES or all(type(value) is Const for value in values):
         joined = join(values)
         return [Number(Amount.unknown(loop), joined.own) if type(joined) is Number else _widened(joined)]

@@ -10,6 +10,7 @@ from leakcheck.flow.language.conversion import as_data
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.record.builder import amend
 from leakcheck.record.events import Choice, Clue, Prediction, Residual, Score, Step, StrayScore
+from leakcheck.record.losses import Loss
 from leakcheck.record.provenance import NO_MARKS, Event, Marks, Origin, events, raw, without_raw
 from leakcheck.record.rows import contains
 
@@ -99,14 +100,14 @@ def _intervals(run: Interpreter, marks: Marks) -> Marks:
     return frozenset({interval(run, marks, "a standard error")}) if is_spread else NO_MARKS
 
 
-def pass_to_unknown(run: Interpreter, arguments: Arguments) -> None:
+def pass_to_unknown(run: Interpreter, arguments: Arguments, loss: Loss) -> None:
     """Code that we cannot see may score what it is given, or report it."""
     values = arguments.values()
     predicted, labels = _predicted_and_labels(run, [value for value in values if isinstance(value, Data | Items)])
     if predicted and labels and type(labels) is Table:
         _scores(run, predicted, labels, True)
     if len(values) > 1:
-        _escape(values, 0)
+        _escape(values, 0, None if loss.is_harmless or not any(type(value) is Table for value in values) else loss)
     run.show([value for value in values if without_raw(value.marks())])
 
 
@@ -119,13 +120,13 @@ def hand_over(run: Interpreter, values: list[Value]) -> None:
             amend(mark, escapes=True)
 
 
-def _escape(values: list[Value], depth: int) -> None:
+def _escape(values: list[Value], depth: int, loss: Loss | None = None) -> None:
     for value in (leaf for each in values for leaf in flattened(each)) if depth <= _DEEPEST else ():
         if type(value) is Estimator:
-            amend(value.model, escapes=True)
-            _escape([*(part for part, _ in value.parts), *filter(None, [value.best])], depth + 1)
+            amend(value.model, escapes=True, loss=value.model.loss or loss)
+            _escape([*(part for part, _ in value.parts), *filter(None, [value.best])], depth + 1, loss)
         elif type(value) is Instance:
-            _escape([*value.attributes.values(), *filter(None, [value.delegate])], depth + 1)
+            _escape([*value.attributes.values(), *filter(None, [value.delegate])], depth + 1, loss)
         elif isinstance(value, Data) and value.estimator:
             amend(value.estimator.model, escapes=True)
 
@@ -133,5 +134,5 @@ def _escape(values: list[Value], depth: int) -> None:
 def unattributed(run: Interpreter, values: list[Value]) -> Data:
     tables = [table for value in values if isinstance(value, Data | Items) and (table := as_data(run, value)).rows]
     if tables and (rows := leading(tables).rows):
-        run.record.stray_scores.append(StrayScore(run.now(), rows))
+        run.record.stray_scores.append(StrayScore(run.now(), rows, Items(values).marks()))
     return Rowless()

@@ -184,7 +184,7 @@ def unknown_attribute(run: Interpreter, estimator: Estimator, name: str) -> Valu
 def unknown_method(run: Interpreter, estimator: Estimator, name: str, arguments: Arguments) -> Value:
     """Whatever a fitted estimator gives depends on what it learned."""
     if estimator.role == "unknown" and not estimator.step:
-        return unknown_result(run, arguments, name)
+        return unknown_result(run, arguments, run.lose("unknown_call", name, is_harmless=True))
     if estimator.made and estimator.option("fits_copy") and name.startswith("set") and arguments.positional:
         # Spark's setters stand for the constructor's keywords.
         made = estimator.made
@@ -195,7 +195,9 @@ def unknown_method(run: Interpreter, estimator: Estimator, name: str, arguments:
     has_rows = any(type(value) is Table for value in arguments.values())
     if has_rows:
         amend(estimator.model, escapes=True)
-        return unknown_result(run, arguments, name).adding(fitting.state_of(estimator))
+        return unknown_result(run, arguments, run.lose("unknown_call", name, is_harmless=True)).adding(
+            fitting.state_of(estimator)
+        )
     return Rowless(fitting.state_of(estimator) | estimator.own | without_raw(arguments.marks()), "column")
 
 

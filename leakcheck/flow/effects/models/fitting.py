@@ -15,6 +15,7 @@ from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.record.amounts import Amount
 from leakcheck.record.builder import align, amend
 from leakcheck.record.events import Choice, Fit, Prediction, StepKind
+from leakcheck.record.losses import Loss
 from leakcheck.record.places import exclusive
 from leakcheck.record.provenance import NO_MARKS, Marks, Origin, events, learned, raw, result_of, selecting, widen
 from leakcheck.record.rows import Rows, Source
@@ -187,7 +188,9 @@ def assume_trained(run: Interpreter, loaded: Data) -> None:
     """A model from a file that we cannot trace was fitted on rows of its own."""
     if loaded.rows and loaded.rows.is_kind("loaded") and not loaded.rows.sides():
         estimator = unknown_estimator(run, loaded)
-        amend(estimator.model, escapes=True, is_untraced=True)
+        source = loaded.rows.regions[0].source
+        loss = source.loss or Loss(source.at or run.now(), "unknown_model", source.name)
+        amend(estimator.model, escapes=True, is_untraced=True, loss=loss)
         rows = Rows.of(Source("its own training rows", "unknown"))
         estimator.fits = (Fit(run.now(), estimator.model, rows),)
 

@@ -9,7 +9,7 @@ from leakcheck.flow.domain.data import Data, Rowless
 from leakcheck.flow.domain.objects import Estimator, Instance, Layer, Weights
 from leakcheck.flow.domain.tables import leading
 from leakcheck.flow.domain.values import INERT, NONE, Arguments, Items, Value, flattened
-from leakcheck.flow.effects import files
+from leakcheck.flow.effects import handoffs
 from leakcheck.flow.effects.invocation import Invocation, effect
 from leakcheck.flow.effects.models import fitting
 from leakcheck.flow.language import scoring
@@ -62,7 +62,7 @@ def _as_network(call: Invocation) -> Value:
     while whole.owner:
         whole = whole.owner[0]
     if len(call.arguments.positional) > 1 and call.flag("switches_mode"):
-        return unknown_result(run, call.arguments, call.name)
+        return unknown_result(run, call.arguments, run.lose("unknown_call", call.name, is_harmless=True))
     network = fitting.unknown_estimator(run, whole)
     if network.role == "unknown":
         network.role, network.library = "network", str(call.constant("library"))
@@ -130,13 +130,11 @@ def _backward(call: Invocation) -> Value:
     run, marks = call.run, call.arguments.marks()
     scores = [*events(marks, Score), *(residual.score for residual in events(marks, Residual))]
     losses = {score.prediction: score for score in scores}
-    place = run.scope, run.node, run.caller, run.arms, run.loops
+    place = {field: getattr(run, field) for field in ("scope", "node", "caller", "arms", "loops")}
 
     def train(network: Estimator, data: Data, target: Data) -> None:
-        outer = run.scope, run.node, run.caller, run.arms, run.loops
-        run.scope, run.node, run.caller, run.arms, run.loops = place
-        fitting.fit(run, network, data, target)
-        run.scope, run.node, run.caller, run.arms, run.loops = outer
+        with run.meanwhile(**place):
+            fitting.fit(run, network, data, target)
 
     run.gradients = []
     for prediction in dict.fromkeys([*losses, *events(marks, Prediction)]):
@@ -172,7 +170,7 @@ def _state(call: Invocation) -> Value:
 @effect("restore")
 def _restore(call: Invocation) -> Value:
     run, network, given = call.run, _network_called(call), call.given("data")
-    saved = network_of(given) or network_of(files.saved(run, files.path_of(run, given)))
+    saved = network_of(given) or network_of(handoffs.saved(run, handoffs.path_of(run, given)))
     choices = events(given.marks() if given else NO_MARKS, Choice)
     if saved:
         choices += events(saved.own, Choice)

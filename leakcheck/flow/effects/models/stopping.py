@@ -19,7 +19,7 @@ from leakcheck.flow.domain.values import (
     is_absent,
     text_of,
 )
-from leakcheck.flow.effects import files
+from leakcheck.flow.effects import handoffs
 from leakcheck.flow.effects.invocation import Invocation
 from leakcheck.flow.effects.models import fitting
 from leakcheck.flow.language import scoring
@@ -102,14 +102,14 @@ def _steer(run: Interpreter, call: Invocation, estimator: Estimator, scores: lis
             best = snapshot(estimator)
             estimator.checkpoint = _epoch_choice(run, scores, "the best checkpoint")
             best.own |= {estimator.checkpoint}
-            files.save(run, files.path_of(run, handle.made.given("path")), best)
+            handoffs.save(run, handoffs.path_of(run, handle.made.given("path")), best)
 
 
 def _write_checkpoints(call: Invocation, estimator: Estimator) -> None:
     for callback in (leaf for value in call.arguments.values() for leaf in flattened(value)):
         if type(callback) is Handle and callback.role == "checkpoint":
-            path = files.path_of(call.run, callback.made.given("path"))
-            files.save(call.run, path, estimator)
+            path = handoffs.path_of(call.run, callback.made.given("path"))
+            handoffs.save(call.run, path, estimator)
             # A name with fields, such as the epoch, cannot be traced to the script that loads it.
             amend(estimator.model, escapes=estimator.model.escapes or "{" in path)
 

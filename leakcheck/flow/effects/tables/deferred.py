@@ -19,12 +19,8 @@ def _at(run: Interpreter, resolve: Callable[[Data], Value]) -> Deferred:
 
     def replay(table: Data) -> Value:
         run.spend()
-        outer = run.scope, run.node
-        run.scope, run.node = scope, node
-        try:
+        with run.meanwhile(scope=scope, node=node):
             return resolve(table)
-        finally:
-            run.scope, run.node = outer
 
     return Deferred(replay)
 

@@ -15,6 +15,7 @@ from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.scalars import amount_of
 from leakcheck.record.amounts import Amount
 from leakcheck.record.builder import amend, one_at_a_time, take
+from leakcheck.record.places import Loop
 from leakcheck.record.provenance import NO_MARKS, Tag, learned, raw
 from leakcheck.record.rows import Cut, Rows, Side, Source
 
@@ -35,9 +36,9 @@ def condition_of(run: Interpreter, mask: Data) -> frozenset[Side]:
 def where(run: Interpreter, rows: Rows, mask: Data) -> Rows:
     """A loop that picks rows by comparing a column with its counter goes through folds."""
     sides = condition_of(run, mask)
-    for counter in (side.part.counter() for side in sides if type(side.part) is Amount):
-        if counter and counter.loop and counter.loop.over == "other":
-            one_at_a_time(counter.loop, "folds")
+    for loop in (side.cut.loop for side in sides if isinstance(side.part, Amount | int)):
+        if loop and loop.over == "other":
+            one_at_a_time(loop, "folds")
     return take(rows, *sides)
 
 
@@ -93,15 +94,24 @@ def _equality(run: Interpreter, column: Data, key: Hashable, wanted: Value) -> S
             return Side(cut)
     cut = _cut(run, "mask", ("equal", key), column)
     amend(cut, picks_class=True, mixes=cut.mixes or cut.of_positions)
-    grain = wanted.current() if isinstance(wanted, Data) else None
-    counter = wanted.amount.counter() if type(wanted) is Number else None
     amend(
         cut,
-        loop=(counter.loop if counter else grain.loop if grain else None) or cut.loop,
+        loop=_loop_giving(run, cut, wanted) or cut.loop,
     )
     if isinstance(column.name, str) and assumptions.names_subject(run, column.name):
         amend(cut, subject=column.name)
     return Side(cut, identity(wanted))
+
+
+def _loop_giving(run: Interpreter, cut: Cut, wanted: Value) -> Loop | None:
+    """The loop that compares the column with another value in each pass."""
+    if type(wanted) is Number and (counter := wanted.amount.counter()):
+        return counter.loop
+    if isinstance(wanted, Data):
+        grain = wanted.current()
+        return grain.loop if grain else None
+    is_next_pass = cut.at.site.node is run.node and any(side.part != identity(wanted) for side in cut.taken)
+    return next((loop for loop in reversed(run.loops) if loop.unrolled), None) if is_next_pass else None
 
 
 def joined(run: Interpreter, sign: str, left: Data, right: Data) -> Data:

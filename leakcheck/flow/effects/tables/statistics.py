@@ -77,6 +77,8 @@ def _reduction(call: Invocation) -> Value:
     if events(data.marks(), Prediction) and not raw(data.marks()):
         # Averaging the predictions of several models keeps the rows, and so does picking one row's class.
         keeps_rows = call.given("axis") or type(subject) is Items or data.current()
+        for prediction in () if keeps_rows or call.flag("picks") else events(data.marks(), Prediction):
+            amend(prediction, summarised=prediction.summarised or run.now())
         return data.derive() if keeps_rows else Rowless()
     return summarise(run, data, call.name)
 

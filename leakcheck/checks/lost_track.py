@@ -1,0 +1,81 @@
+"""LC003: the data could not be followed from where they are loaded to a score."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from leakcheck.checks.evaluations import Evaluations
+from leakcheck.checks.reporting import Stop, finding
+from leakcheck.checks.trails import Way
+from leakcheck.findings import Coverage, Finding, Trail
+from leakcheck.record.losses import Cause
+
+_TABLE = "if it is your own code, add its folder to `src`; if not, describe it in a library table"
+_WORDING: dict[Cause, tuple[str, str]] = {
+    "unknown_call": ("the data pass through `{}`, which is neither in the project nor in a library table", _TABLE),
+    "missing_module": (
+        "the data pass through the module `{}`, which was not found",
+        "add its folder to `src`, or commit it",
+    ),
+    "undefined_name": ("the data depend on `{}`, which nothing in sight defines", "import or define it in this file"),
+    "unreadable": ("`{}` is assigned in code that could not be read", "mend what LC001 reports there"),
+    "no_caller": (
+        "nothing is seen to call this code, so it is not known where `{}` comes from",
+        "check its caller along with it, or call it from a script with the real data",
+    ),
+    "dynamic": (
+        "the data depend on {}, which only a run would tell",
+        "name the function, key or attribute in the code",
+    ),
+    "bound": ("the analysis reached a bound on its work: {}", "check the program's parts one by one"),
+    "unknown_input": (
+        "`{}` reads a path that cannot be worked out, and another program may have prepared that file",
+        "name the path in the code, in a default or in a committed configuration file",
+    ),
+    "unknown_output": (
+        "`{}` saves a table under a path that cannot be worked out, so no evaluation is seen to use it",
+        "name the path in the code, in a default or in a committed configuration file",
+    ),
+    "unknown_model": (
+        "the model comes from `{}`, which no program is seen to save",
+        "commit the program that trains it, and name the same path in both",
+    ),
+    "no_model": ("this is a score, but no trained model is seen behind it", "describe the model in a library table"),
+    "no_score": (
+        "something is computed here from what `{}` predicts, but it is not recognised as a score",
+        "describe the metric in a library table",
+    ),
+    "unrelated_rows": (
+        "the scored rows cannot be related to those that `{}` was fitted on",
+        "split with a library's function, or describe your own in a library table",
+    ),
+}
+
+
+def check(found: Sequence[Way]) -> Iterator[Finding]:
+    for loss, way in {loss: way for way in reversed(found) for loss in way.losses}.items():
+        message, advice = _WORDING[loss.cause]
+        end = [Stop(way.end, "scored", "cannot be vouched for")] if way.is_evaluation else []
+        yield finding(
+            "LC003", message.format(loss.subject), advice, Stop(loss.at, "evidence", "the trail ends here"), end
+        )
+
+
+def coverage(evaluations: Evaluations, found: Sequence[Way], entry: Path) -> Coverage:
+    trails = tuple(
+        Trail(
+            tuple(
+                site.location().place
+                for site in (*way.end.site.calls(), way.end.site)
+                if site.is_call() or site is way.end.site
+            ),
+            tuple(loss.at.site.location().place for loss in way.losses),
+            way.is_evaluation,
+            way.is_partial,
+        )
+        for way in found
+    )
+    whole = (each for each in evaluations.all if not each.fit.rows.is_kind("argument"))
+    ends = {event.at.site for each in whole for event in (each.fit, each.score or each.prediction)}
+    return Coverage(trails, frozenset(site.location().place for site in ends if site.module.path != entry))

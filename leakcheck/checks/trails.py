@@ -1,0 +1,113 @@
+"""Each way from data to a score, and the losses that lie on it."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from leakcheck.checks.evaluations import Evaluation, Evaluations
+from leakcheck.record.events import Prediction, Record
+from leakcheck.record.losses import Loss, losses_in
+from leakcheck.record.places import Moment, Site
+from leakcheck.record.provenance import raw
+from leakcheck.record.rows import Rows
+
+
+class Way(NamedTuple):
+    end: Moment
+    losses: list[Loss]
+    evaluations: Sequence[Evaluation] = ()
+    """None where the model or the score was not recognised."""
+    is_evaluation: bool = True
+    is_partial: bool = False
+
+
+def ways(evaluations: Evaluations) -> list[Way]:
+    found = [*_evaluated(evaluations), *_unscored(evaluations), *_without_model(evaluations)]
+    if not any(way.is_evaluation for way in found):
+        found += _unmodelled(evaluations.record)
+    elif any(not way.is_partial for way in found):
+        # Beside a program that runs, a function that nothing calls is dead code.
+        found = [way for way in found if not any(loss.cause == "no_caller" and loss.is_unused for loss in way.losses)]
+    stopped = [Way(loss.at, [loss], is_evaluation=False) for loss in evaluations.record.bounds[:1]]
+    return [*found, *stopped]
+
+
+def _evaluated(evaluations: Evaluations) -> Iterator[Way]:
+    by_end: dict[tuple[object, ...], list[Evaluation]] = defaultdict(list)
+    judged = {each.fit.model for each in evaluations.own if each.score and not each.score.monitored}
+    for each in evaluations.own:
+        is_aside = each.fit.model in judged and (each.score is None or each.score.monitored)
+        if not is_aside and (each.score or not _figure_from(each.prediction)):
+            by_end[_path((each.score or each.prediction).at.site)].append(each)
+    for group in by_end.values():
+        losses = sorted({loss for each in group for loss in _losses_of(evaluations, each)}, key=lambda l: l.at.serial)
+        yield _way((group[0].score or group[0].prediction).at, losses, group)
+
+
+def _way(end: Moment, losses: list[Loss], evaluations: Sequence[Evaluation] = (), is_partial: bool = False) -> Way:
+    return Way(end, losses, evaluations, is_partial=is_partial or any(loss.cause == "no_caller" for loss in losses))
+
+
+def _path(site: Site) -> tuple[object, ...]:
+    return (*(call.node for call in site.calls()), site.node)
+
+
+def _losses_of(evaluations: Evaluations, each: Evaluation) -> list[Loss]:
+    fit = each.fit
+    if fit.model.is_untraced and fit.model.loss:
+        return [fit.model.loss] if each.score else []
+    if losses := losses_in(each.inputs() | fit.target, fit.rows, each.rows):
+        return losses
+    if each.score is None or each.held_out or evaluations.overlaps(fit.rows, each.rows):
+        return []
+    unknown = [side.cut.at for side in fit.rows.sides() ^ each.rows.sides() if side.cut.kind in ("unknown", "parts")]
+    return [Loss(min(unknown, key=lambda at: at.serial, default=each.score.at), "unrelated_rows", fit.model.name)]
+
+
+def _figure_from(prediction: Prediction) -> Moment | None:
+    """Where something was computed from the prediction that may be a score."""
+    return next((score.at for score in prediction.scores), prediction.summarised)
+
+
+def _unscored(evaluations: Evaluations) -> Iterator[Way]:
+    """Models that are trained, and may be scored where or how we cannot tell."""
+    record = evaluations.record
+    scored = {each.fit.model for each in evaluations.all if each.score}
+    figures = {fit.model: at for p in record.predictions if not p.trains and (at := _figure_from(p)) for fit in p.fits}
+    for model, fit in {fit.model: fit for fit in record.fits if fit.target and not fit.at.linked}.items():
+        if model in scored or model.for_inference:
+            continue
+        earlier = losses_in(fit.inputs | fit.target, fit.rows)
+        later = (
+            [model.loss] if model.loss else [Loss(figures[model], "no_score", model.name)] if model in figures else []
+        )
+        is_predicted = any(each.fit.model is model for each in evaluations.own)
+        if later or (earlier and not is_predicted and earlier[0].cause == "no_caller"):
+            yield _way(fit.at, earlier or later, is_partial=True)
+
+
+def _without_model(evaluations: Evaluations) -> Iterator[Way]:
+    """Scores of predictions that we did not see being made, or of a model that we did not see being trained."""
+    record, found = evaluations.record, {}
+    for stray in (each for each in record.stray_scores if not each.at.linked):
+        sources = (origin.source for origin in raw(stray.inputs) if origin.source)
+        losses = losses_in(stray.inputs, stray.rows, *map(Rows.of, sources))
+        if losses or not evaluations.own:
+            found[_path(stray.at.site)] = _way(
+                stray.at, losses[:1] or [Loss(stray.at, "no_model", "")], is_partial=True
+            )
+    for score in (each for each in record.scores if not (each.prediction.fits or each.prediction.trains)):
+        if not (score.assumed or score.at.linked or evaluations.own):
+            losses = losses_in(score.prediction.inputs, score.rows)[:1] or [Loss(score.at, "no_model", "")]
+            found[_path(score.at.site)] = _way(score.at, losses, is_partial=True)
+    return iter(found.values())
+
+
+def _unmodelled(record: Record) -> Iterator[Way]:
+    """A program with no model in sight may prepare data for one, or hand a split to one that we do not know."""
+    for loss in record.losses:
+        is_split = loss.rows and any(side.cut.kind in ("split", "folds") for side in loss.rows.sides())
+        if not loss.at.linked and (is_split or loss.cause == "unknown_output"):
+            yield Way(loss.at, [loss], is_evaluation=False, is_partial=True)
