@@ -69,11 +69,11 @@ class Trail(NamedTuple):
     losses: tuple[Place, ...]
     """Where its LC003 findings stand. It was followed if it has none."""
     is_evaluation: bool = True
-    is_partial: bool = False
-    """The program holds only a part of it, so another program that reaches the same end knows better."""
+    yields_to: tuple[Place, ...] = ()
+    """Where the program holds only a part of it: another program that comes to one of these places knows better."""
 
 
 class Coverage(NamedTuple):
     trails: tuple[Trail, ...] = ()
     reached: frozenset[Place] = frozenset()
-    """The ends, in other files, that the program comes to with data."""
+    """The functions, fits and scores of other files that the program comes to."""

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import leakcheck
-from leakcheck.flow.effects import files
+from leakcheck.flow.effects import handoffs
 from leakcheck.knowledge import load
 from leakcheck.knowledge.entries import shipped_entries
 from leakcheck.knowledge.roles import ROLES
@@ -37,7 +37,7 @@ def parse_every_file(monkeypatch):
 def link_every_script(monkeypatch):
     parse_every_file(monkeypatch)
     monkeypatch.setattr(Handoffs, "partners", lambda self, entry, *_: [p for p in self.programs if p != entry])
-    monkeypatch.setattr(files, "_MOST_LINKED_SCRIPTS", 1000)
+    monkeypatch.setattr(handoffs, "_MOST_LINKED_SCRIPTS", 1000)
 
 
 def assert_same_findings(folder, switch_off, monkeypatch):

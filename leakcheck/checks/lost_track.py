@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from leakcheck.checks.evaluations import Evaluations
 from leakcheck.checks.reporting import Stop, finding
 from leakcheck.checks.trails import Way
-from leakcheck.findings import Coverage, Finding, Trail
+from leakcheck.findings import Coverage, Finding, Place, Trail
 from leakcheck.record.losses import Cause
+from leakcheck.record.places import Site
 
 _TABLE = "if it is your own code, add its folder to `src`; if not, describe it in a library table"
 _WORDING: dict[Cause, tuple[str, str]] = {
@@ -54,7 +55,7 @@ _WORDING: dict[Cause, tuple[str, str]] = {
 
 
 def check(found: Sequence[Way]) -> Iterator[Finding]:
-    for loss, way in {loss: way for way in reversed(found) for loss in way.losses}.items():
+    for loss, way in {loss: each for each in reversed(found) for loss in each.losses}.items():
         message, advice = _WORDING[loss.cause]
         end = [Stop(way.end, "scored", "cannot be vouched for")] if way.is_evaluation else []
         yield finding(
@@ -63,19 +64,22 @@ def check(found: Sequence[Way]) -> Iterator[Finding]:
 
 
 def coverage(evaluations: Evaluations, found: Sequence[Way], entry: Path) -> Coverage:
-    trails = tuple(
-        Trail(
-            tuple(
-                site.location().place
-                for site in (*way.end.site.calls(), way.end.site)
-                if site.is_call() or site is way.end.site
-            ),
-            tuple(loss.at.site.location().place for loss in way.losses),
-            way.is_evaluation,
-            way.is_partial,
-        )
-        for way in found
-    )
     whole = (each for each in evaluations.all if not each.fit.rows.is_kind("argument"))
     ends = {event.at.site for each in whole for event in (each.fit, each.score or each.prediction)}
-    return Coverage(trails, frozenset(site.location().place for site in ends if site.module.path != entry))
+    reached = _places(site for site in (*ends, *evaluations.record.entered) if site.module.path != entry)
+    return Coverage(tuple(map(_trail, found)), frozenset(reached))
+
+
+def _trail(way: Way) -> Trail:
+    end = way.end.site
+    entry_points = [call for call in end.calls()[:1] if not call.is_call()]
+    return Trail(
+        _places([*(call for call in end.calls() if call.is_call()), end]),
+        _places(loss.at.site for loss in way.losses),
+        way.is_evaluation,
+        _places([end, *entry_points]) if way.is_partial else (),
+    )
+
+
+def _places(sites: Iterable[Site]) -> tuple[Place, ...]:
+    return tuple(site.location().place for site in sites)

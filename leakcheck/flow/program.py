@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Sequence
+
 from leakcheck.flow.domain.objects import Class, Closure, Partial
 from leakcheck.flow.domain.values import Arguments, Value
 from leakcheck.flow.effects import handoffs, interface
@@ -67,24 +70,49 @@ def interpret(run: Program) -> Record:
 def _run_entry_points(run: Interpreter, module: Module) -> None:
     waiting = [value for value in run.defined if not _was_used(run, value)]
     run.defined = []
-    # Those that nothing names go first, since they may call the others with real arguments.
-    named = _names_in(module) if waiting else set()
+    named = _names_in(module.body) if waiting else set()
+    declarations = (node for node in walk(module.body) if type(node) is tree.Declare) if run.scope.reassigned else ()
+    declared = Counter(name for node in declarations for name in node.names)
     branch = object()
-    for index, value in enumerate(sorted(waiting, key=lambda value: _name(value) in named)):
+    for index, value in enumerate(_callers_first(waiting)):
         if not _was_used(run, value):
             journal, is_unused = Journal(run.serial), type(value) is not Partial and _name(value) not in named
             with run.meanwhile(journal=journal, arms=((branch, index),), is_unused=is_unused):
-                for name in (name for name, had_value in run.scope.reassigned.items() if had_value):
+                for name in (
+                    name for name, had_value in run.scope.reassigned.items() if had_value or declared[name] > 1
+                ):
                     run.bind(run.scope.names, name, run.unknown("no_caller", name))
                 _enter(run, value)
             journal.undo()  # nothing says that one entry point runs before another
 
 
-def _names_in(module: Module) -> set[str]:
+def _names_in(nodes: Sequence[tree.Node]) -> set[str]:
     """A decorator is handed its function, which is as good as naming it."""
-    nodes = list(walk(module.body))
-    decorated = (node.function.name for node in nodes if type(node) is tree.FunctionDef and node.decorators)
-    return {*decorated, *(node.name for node in nodes if type(node) is tree.Name or type(node) is tree.Attribute)}
+    inner = list(walk(nodes))
+    decorated = (node.function.name for node in inner if type(node) is tree.FunctionDef and node.decorators)
+    return {*decorated, *(node.name for node in inner if type(node) is tree.Name or type(node) is tree.Attribute)}
+
+
+def _callers_first(waiting: list[Value]) -> list[Value]:
+    """One that names another goes before it, since it may call it with real arguments."""
+    by_name = {_name(value): value for value in waiting}
+    ordered: dict[Value, None] = {}
+    seen: set[Value] = set()
+
+    def visit(value: Value) -> None:
+        seen.add(value)
+        members = (
+            value.names.values() if type(value) is Class else [value.function if type(value) is Partial else value]
+        )
+        for name in sorted(_names_in([each.function for each in members if type(each) is Closure]) & by_name.keys()):
+            if by_name[name] not in seen:
+                visit(by_name[name])
+        ordered[value] = None
+
+    for value in reversed(waiting):
+        if value not in seen:
+            visit(value)
+    return list(reversed(ordered))
 
 
 def _enter(run: Interpreter, value: Value) -> None:

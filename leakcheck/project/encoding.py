@@ -5,7 +5,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from leakcheck.findings import Coverage, Finding, Location, TraceStep, Trail
+from leakcheck.findings import Coverage, Finding, Location, Place, TraceStep, Trail
 
 decode_path = lru_cache(256)(Path)
 """The same few paths come again and again, and each is slow to make and to hash."""
@@ -36,5 +36,9 @@ def decode_finding(data: dict[str, Any]) -> Finding:
 
 
 def decode_coverage(trails: list[Any], reached: list[Any]) -> Coverage:
-    decoded = (Trail(tuple(map(tuple, end)), tuple(map(tuple, losses)), *kind) for end, losses, *kind in trails)
-    return Coverage(tuple(decoded), frozenset(map(tuple, reached)))
+    decoded = (Trail(_places(end), _places(losses), kind, _places(others)) for end, losses, kind, others in trails)
+    return Coverage(tuple(decoded), frozenset(_places(reached)))
+
+
+def _places(places: list[Any]) -> tuple[Place, ...]:
+    return tuple(map(tuple, places))

@@ -78,13 +78,14 @@ class Amount(NamedTuple):
 
     def slope(self, symbol: Symbol) -> Amount:
         return _collect(
-            (tuple(other for other in monomial if other is not symbol), weight)
+            (monomial[: monomial.index(symbol)] + monomial[monomial.index(symbol) + 1 :], weight)
             for monomial, weight in self.terms
             if symbol in monomial
         )
 
     def at(self, symbol: Symbol, value: Amount) -> Amount:
-        return self.without(symbol).plus(self.slope(symbol).times(value))
+        slope = self.slope(symbol)
+        return self.without(symbol).plus((slope.at(symbol, value) if symbol in slope.symbols() else slope).times(value))
 
     def reaches_end(self) -> bool:
         """Whether it is about a whole table's length."""
@@ -102,6 +103,6 @@ def _collect(terms: Iterator[tuple[Monomial, float]]) -> Amount:
     for monomial, weight in terms:
         weights[monomial] = weights.get(monomial, 0.0) + weight
     if len(weights) > _MOST_TERMS or any(len(monomial) > _HIGHEST_DEGREE for monomial in weights):
-        return Amount.unknown()
+        return Amount.unknown().minus(Amount.unknown())  # of either sign
     # Rounding makes `1 - 0.8` the same amount as `0.2`.
-    return Amount(frozenset((monomial, round(weight, 9)) for monomial, weight in weights.items() if abs(weight) > 1e-9))
+    return Amount(frozenset((monomial, round(weight, 9)) for monomial, weight in weights.items() if abs(weight) > 1e-7))

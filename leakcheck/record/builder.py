@@ -8,7 +8,7 @@ from leakcheck.record.amounts import ONE, Symbol
 from leakcheck.record.events import Choice, Clue, Fit, Prediction, Record, Score, Step, StrayScore
 from leakcheck.record.frozen import Frozen
 from leakcheck.record.losses import Loss
-from leakcheck.record.places import Loop, Unit
+from leakcheck.record.places import Loop, Site, Unit
 from leakcheck.record.rows import ONE_ROW, Grain, Rows, Side, Source
 
 F = TypeVar("F", bound=Frozen)
@@ -25,6 +25,7 @@ class Builder:
         self.stray_scores: list[StrayScore] = []
         self.bounds: list[Loss] = []
         self.losses: list[Loss] = []
+        self.entered: list[Site] = []
 
     def size(self) -> int:
         return len(self.steps) + len(self.fits) + len(self.predictions) + len(self.scores) + len(self.clues)

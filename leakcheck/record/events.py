@@ -172,4 +172,6 @@ class Record(NamedTuple):
     """Where the analysis stopped early."""
     losses: tuple[Loss, ...] = ()
     """Where data went into code or a file that we cannot follow."""
+    entered: tuple[Site, ...] = ()
+    """The functions of other modules that were followed."""
     derivations: Derivations | None = None

@@ -68,6 +68,8 @@ class Cut(Frozen):
     shuffled: bool = False
     mixes: bool = False
     """Puts neighbouring rows on both sides: any shuffle, and plain K-fold."""
+    order: Ordering | None = None
+    """Of the rows that a slice was taken from."""
     grouped: bool = False
     stratified: bool = False
     ignores_groups: bool = False
@@ -109,7 +111,7 @@ class Side(NamedTuple):
     inside: bool = True
 
     def complement(self) -> Side:
-        if (self.lower is None) != (self.upper is None):
+        if self.inside and (self.lower is None) != (self.upper is None):
             return Side(self.cut, self.part, self.upper, self.lower)
         return self._replace(inside=not self.inside)
 
@@ -199,7 +201,7 @@ def _restricted(regions: tuple[Region, ...], side: Side) -> tuple[Region, ...]:
         if kept and all(region.source in known for region in regions):
             return kept
     possible = [region for region in regions if not any(disjoint(side, other) for other in region.sides)] or regions
-    doubtful = not side.cut.is_arbitrary() and len({region.source for region in possible}) > 1
+    doubtful = not side.cut.is_arbitrary() and len(possible) > 1
     return tuple(Region(r.source, r.sides | {side}, r.may_be_empty or doubtful) for r in possible)
 
 
@@ -212,7 +214,9 @@ def union(parts: list[Rows], at: Moment) -> Rows:
         for region in regions:
             shared[region.source] = shared.get(region.source, region.sides) & region.sides
         some = Side(Cut("unknown", at, arms=at.arms))
-        regions = tuple(Region(source, sides | {some}) for source, sides in shared.items())[:_MOST_REGIONS]
+        regions = tuple(Region(source, sides | {some}) for source, sides in shared.items())
+        if len(regions) > _MOST_REGIONS:
+            regions = (*regions[: _MOST_REGIONS - 1], Region(Source("other tables", "unknown")))
     return Rows(regions, parts[0].order if len(regions) == len(parts[0].regions) else None, parts[0].grain)
 
 
@@ -298,7 +302,11 @@ def _regions_overlap(a: Region, b: Region, filters_meet: bool) -> bool:
         return True
     whole = [[side for side in sides if side.cut.kind != "sample"] for sides in (left, right)]
     if len(whole[0]) == len(whole[1]) == 1 and _intervals_meet(whole[0][0], whole[1][0]):
-        return True
+        return not any(side.cut is whole[0][0].cut and not side.inside for side in a.sides)
+    if any(
+        x.cut.order and x.cut.order is y.cut.order and x.cut is not y.cut for x in left + right for y in left + right
+    ):
+        return False  # slices of one shuffle are not independent draws
     if any(side.cut.kind in ("unknown", "parts") for side in left + right):
         return _dealt_afterwards(left, right) or _dealt_afterwards(right, left)
     if any(x.cut is y.cut or exclusive(x.cut.arms, y.cut.arms) for x in left for y in right):

@@ -14,11 +14,18 @@ def standing_trails(outcomes: Mapping[Path, Outcome]) -> dict[Path, list[Trail]]
 
     def stands(trail: Trail) -> bool:
         is_idle = not trail.is_evaluation and not has_model
-        return not (trail.is_partial and (trail.end[-1] in reached or is_idle))
+        return reached.isdisjoint(trail.yields_to) and not (trail.yields_to and is_idle)
 
     return {program: list(filter(stands, outcome.coverage.trails)) for program, outcome in outcomes.items()}
 
 
 def standing_findings(outcome: Outcome, trails: list[Trail]) -> list[Finding]:
+    """Whether a trail ends, and whether a score is a model's only one, is for the program that has all of it to say."""
     lost = {place for trail in trails for place in trail.losses}
-    return [each for each in outcome.findings if each.code != "LC003" or each.location.place in lost]
+    yielded = {trail.end[-1] for trail in outcome.coverage.trails} - {trail.end[-1] for trail in trails}
+    return [
+        each
+        for each in outcome.findings
+        if (each.code != "LC003" or each.location.place in lost)
+        and (each.code != "LC203" or each.location.place not in yielded)
+    ]

@@ -50,7 +50,9 @@ class Relevance:
     def _saves_blindly(self, entry: Path) -> bool:
         """Whether it saves under a name that only its analysis can tell, in a project that may evaluate a model."""
         around = self._workspace.handoffs(entry)
-        if not around.text.computed_paths(entry)["save"]:
+        if not around.text.computed_paths(entry)["save"] or not self._workspace.files.fact(
+            entry, self._vocabulary.moving["save"].among, f"saves {self.tables_digest}"
+        ):
             return False
         if around not in self._has_model:
             self._has_model[around] = any(map(self.evaluates, around.programs))

@@ -14,8 +14,8 @@ import leakcheck
 Findings = set[tuple[int, str, str]]
 """The first line of the original statement, the rule and the severity."""
 
-# Rewrites drop comments, and with them the suppressions.
-_OPTIONS = leakcheck.Options(select=["ALL"], ignore=["LC002"], isolated=True, cache=False, jobs=0)
+# Rewrites drop comments, and with them the suppressions. Where a trail ends depends on how the code is arranged.
+_OPTIONS = leakcheck.Options(select=["ALL"], ignore=["LC002", "LC003"], isolated=True, cache=False, jobs=0)
 
 
 class Program:

@@ -13,23 +13,6 @@ SCRIPTS = sorted(
     for path in FIXTURES.rglob("*.py")
     if FIXTURES / "projects" not in path.parents
 )
-_CALLER_IGNORED = "a helper is also run on unknown arguments, though another file calls it"
-KNOWN_TO_DIFFER = {
-    ("branches/search_switched_off_leaky", "move_steps_to_helpers"): (
-        "a score in one entry point confirms a choice in another, though no run has both"
-    ),
-    ("calls/global_table_and_uncalled_function_clean", "wrap_in_main"): (
-        "an entry point sees what other functions left in a global, if a function gave it its first value"
-    ),
-    ("libraries/sklearn_column_transformer_leaky", "move_steps_to_module"): (
-        f"{_CALLER_IGNORED}, and `unknown.transform(unknown)` is read as a table's mean"
-    ),
-    ("scores/variance_inflation_factor_clean", "move_steps_to_module"): _CALLER_IGNORED,
-    ("scores/variance_inflation_factor_leaky", "move_steps_to_module"): _CALLER_IGNORED,
-    ("selection/auc_of_each_column_leaky", "pass_by_keyword"): (
-        "a metric screens features only if both columns are passed by position"
-    ),
-}
 RUNNABLE = """\
 import numpy as np
 from sklearn.datasets import make_classification
@@ -76,18 +59,7 @@ def assert_same_findings(script, rewrites):
 
 @pytest.mark.parametrize("script", SCRIPTS)
 def test_no_rewrite_changes_the_findings(script):
-    assert_same_findings(script, [rewrite for rewrite in REWRITES if (script, rewrite) not in KNOWN_TO_DIFFER])
-
-
-@pytest.mark.parametrize(
-    ("script", "rewrite"),
-    [
-        pytest.param(*pair, marks=pytest.mark.xfail(reason=reason, raises=AssertionError, strict=True))
-        for pair, reason in KNOWN_TO_DIFFER.items()
-    ],
-)
-def test_a_rewrite_that_is_known_to_change_the_findings(script, rewrite):
-    assert_same_findings(script, [rewrite])
+    assert_same_findings(script, list(REWRITES))
 
 
 @pytest.mark.parametrize("rewrite", sorted(REWRITES.keys() - {"reformat"}))

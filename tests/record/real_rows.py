@@ -51,7 +51,7 @@ class World:
         self.places[cut] = places
         return cut
 
-    def by_position(self, kind, order, **facts):
+    def by_position(self, kind, order, /, **facts):
         return self.cut(kind, {row: (0, position) for position, row in enumerate(order)}, **facts)
 
     def by_share(self, order, **facts):

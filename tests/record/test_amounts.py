@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from real_rows import value_of
-from soundness import seeded, unsound
+from soundness import seeded
 
 from leakcheck.record.amounts import ONE, ZERO, Amount
 
@@ -71,16 +71,13 @@ def test_a_share_and_the_rest_make_the_whole(percent):
     assert N.scaled(1 - percent / 100) == N.scaled((100 - percent) / 100) == N.minus(N.scaled(percent / 100))
 
 
-@unsound("an amount past the limits becomes a new symbol, and every symbol is taken to be positive")
 def test_a_negative_amount_of_high_degree_is_not_positive():
     assert N.times(N).times(N).times(N).times(N.scaled(-1)).sign() != 1
 
 
-@unsound("`slope`, and so `at`, take a symbol's square for the symbol")
 def test_a_squared_symbol_is_replaced_twice():
     assert K.times(K).at(k, Amount.of(3)).constant() in (None, 9)
 
 
-@unsound("weights are rounded at each step, and the error grows past what counts as zero")
 def test_six_sixths_are_no_more_than_the_whole():
     assert N.scaled(1 / 6).scaled(6).minus(N).sign() in (None, 0)

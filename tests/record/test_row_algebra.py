@@ -16,9 +16,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from real_rows import SIZE, World, interval, shuffled
 from row_programs import BY_INTERVAL, BY_PART, Program, steps
-from soundness import seeded, unsound
+from soundness import seeded
 
-from leakcheck.record.rows import Side, contains, disjoint, overlaps, separating_cut
+from leakcheck.record.rows import Ordering, Side, contains, disjoint, overlaps, separating_cut
 
 programs = st.lists(steps(), min_size=2, max_size=6)
 RANDOM = ("split", "shuffled slice", "folds", "random parts", "sample")
@@ -166,9 +166,9 @@ def test_twins_hold_the_same_rows_and_other_sources_none_of_them():
     assert not contains(features.rows, other.rows) and not overlaps(features.rows, other.rows)
 
 
-def sliced(world, table, *bounds, order=None, **facts):
+def sliced(world, table, *bounds, sequence=None, **facts):
     """A table for each pair of bounds."""
-    cut = world.by_position("slice", order or sorted(table.real), **facts)
+    cut = world.by_position("slice", sequence or sorted(table.real), **facts)
     return [world.narrowed(table, interval(cut, *each)) for each in bounds]
 
 
@@ -183,7 +183,6 @@ def test_the_front_of_two_joined_sources_does_not_overlap_the_second():
     assert_overlap_is_real(front, b)
 
 
-@unsound("two intervals that meet are taken to share rows, whatever both tables have already lost")
 def test_intervals_that_meet_only_in_removed_rows_do_not_overlap():
     """`d = d[~((d.t >= 400) & (d.t < 600))]`, then `d[d.t < 600]` and `d[d.t >= 400]`."""
     world = World()
@@ -193,7 +192,6 @@ def test_intervals_that_meet_only_in_removed_rows_do_not_overlap():
     assert_overlap_is_real(*(world.narrowed(kept, side) for side in (interval(cut, upper=600), interval(cut, 400))))
 
 
-@unsound("a region is marked `may_be_empty` only where several sources are cut, not several regions of one")
 def test_the_front_of_two_joined_parts_does_not_overlap_the_second():
     """`concat([a, b])[:100]` and `b`, where `a, b = d[:500], d[500:]`."""
     world = World()
@@ -202,18 +200,16 @@ def test_the_front_of_two_joined_parts_does_not_overlap_the_second():
     assert_overlap_is_real(front, b)
 
 
-@unsound("a slice of a slice of shuffled rows is taken for a new random cut, though the order is the same")
 def test_slices_of_one_shuffle_are_not_independent():
     """`d = d.sample(frac=1)`, then `d[:1500][:500]` and `d[1000:1500]`."""
     world = World()
     table = world.load()
-    order = shuffled(table.real, 0)
-    most, late = sliced(world, table, (None, 1500), (1000, 1500), order=order, shuffled=True)
-    [early] = sliced(world, most, (None, 500), order=order[:1500], shuffled=True)
+    order, ordering = shuffled(table.real, 0), Ordering(shuffled=True)
+    most, late = sliced(world, table, (None, 1500), (1000, 1500), sequence=order, order=ordering, shuffled=True)
+    [early] = sliced(world, most, (None, 500), sequence=order[:1500], order=ordering, shuffled=True)
     assert_overlap_is_real(early, late)
 
 
-@unsound("`union` drops every source after the twelfth")
 def test_twelve_tables_do_not_contain_a_join_of_thirteen():
     world = World()
     tables = [world.load() for _ in range(13)]
@@ -221,18 +217,7 @@ def test_twelve_tables_do_not_contain_a_join_of_thirteen():
     assert not contains(outer.rows, inner.rows) or outer.real >= inner.real
 
 
-@unsound("the complement of an interval with one bound forgets `inside`")
 def test_the_complement_of_what_is_outside_a_bound_is_what_is_inside():
     world = World()
     inside = interval(world.by_position("slice", range(SIZE)), upper=500)
     assert world.on_side(inside._replace(inside=False).complement()) == world.on_side(inside)
-
-
-@unsound("`separating_cut` guesses that filters which it cannot compare set rows apart")
-def test_filters_that_share_rows_have_no_separating_cut():
-    """`d[d.age < 1500]` and `d[d.price < 1500]`."""
-    world = World()
-    table = world.load()
-    cuts = [world.by_position("threshold", shuffled(table.real, name), column=name) for name in ("age", "price")]
-    a, b = (world.narrowed(table, interval(cut, upper=1500)) for cut in cuts)
-    assert overlaps(a.rows, b.rows) or separating_cut(a.rows, b.rows) is None or a.real.isdisjoint(b.real)

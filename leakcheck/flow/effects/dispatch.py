@@ -60,8 +60,11 @@ def call_data_method(run: Interpreter, data: Data, name: str, arguments: Argumen
     if data.members and name in data.members and not isinstance(data.members[name], Data):
         return run.call(data.members[name], arguments)
     may_be_transformer = data.form == "unknown" and name in run.knowledge.words("transforming")
-    if may_be_transformer and any(
-        isinstance(given, Data) and given.form == "frame" for given in arguments.positional[:1]
+    given = next(iter(arguments.positional), None)
+    if (
+        may_be_transformer
+        and isinstance(given, Data)
+        and (given.form == "frame" or (type(given) is Unknown and not data.grouping))
     ):
         return call_through(run, data, name, arguments)
     arguments = resolved_arguments(arguments, data).after(data)

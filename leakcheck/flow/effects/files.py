@@ -130,7 +130,7 @@ def _new_table(call: Invocation, path: str) -> Data:
 
     source = run.remember(("file", path, part), make)
     if not (
-        source.has_known_path or source.loss or VARYING in path and run.repeats() or call.flag("image")
+        source.has_known_path or source.loss or (VARYING in path and run.repeats()) or call.flag("image")
     ) and run.project.saves_files(run.script):
         amend(source, loss=run.lose("unknown_input", call.name))
     if source.at and source.at.linked and run.script == run.entry.path:

@@ -28,6 +28,7 @@ from leakcheck.flow.language.branches import either
 from leakcheck.flow.language.conversion import as_data
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.state import Frame
+from leakcheck.record.places import Site
 from leakcheck.record.provenance import NO_MARKS, without_raw
 
 DEEPEST_CALL = 200
@@ -113,6 +114,8 @@ def _call_on_instance(
 
 def _follow(run: Interpreter, closure: Closure, arguments: Arguments) -> Value:
     function = closure.function
+    if function not in run.idle_steps and closure.scope.module.path != run.script:
+        run.record.entered.append(Site(closure.scope.module, function, None))
     idle = run.idle_steps.setdefault(function, 0)
     recurs = sum(frame.closure is closure for frame in run.frames[-20:]) > 1
     if recurs or (idle > _MOST_IDLE_STEPS and not _carries_table(arguments)):

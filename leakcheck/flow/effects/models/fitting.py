@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 
-from leakcheck.flow.domain.data import Data, Rowless
+from leakcheck.flow.domain.data import Data, Rowless, Unknown
 from leakcheck.flow.domain.objects import Estimator, Instance, Weights
 from leakcheck.flow.domain.tables import with_rows
 from leakcheck.flow.domain.values import Arguments, Const, OneOf, Value, flattened
@@ -157,7 +157,9 @@ def fit(run: Interpreter, estimator: Estimator, data: Data, target: Data | None,
             fitted,
             target=target.marks() or frozenset({Origin(None)}),
             target_name=target.name,
-            target_varies=isinstance(target.name, Data) and target.name.rows is None and run.repeats(),
+            target_varies=isinstance(target.name, Rowless | Unknown)
+            and (not target.name.rows or bool(target.name.current()))
+            and run.repeats(),
             aligned=target.rows is not None and target.rows.regions == rows.regions,
         )
     for prediction in events(inputs, Prediction) if estimator.role != "network" else ():

@@ -265,6 +265,7 @@ def _slicing(run: Interpreter, rows: Rows) -> Cut:
         "slice",
         (regions, rows.order),
         "a slice",
+        order=rows.order,
         shuffled=rows.is_shuffled(),
         mixes=rows.is_shuffled(),
         grouped=rows.is_kind("groups"),

@@ -239,7 +239,7 @@ def _cross_table(call: Invocation) -> Value:
 
 def screening(call: Invocation) -> Data | None:
     """A metric of one plain column against another, in a loop, ranks features."""
-    given = [as_data(call.run, value) for value in call.arguments.positional[:2]] if call.run.loops else []
+    given = [as_data(call.run, value) for value in call.arguments.values()[:2]] if call.run.loops else []
     features = [t for t in given if t.form == "column" or (t.is_within("rows") and not all(u.current() for u in given))]
     if (
         not features
