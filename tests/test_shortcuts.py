@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import leakcheck
+import leakcheck.analysis
 from leakcheck.flow.effects import handoffs
 from leakcheck.knowledge import load
 from leakcheck.knowledge.entries import shipped_entries

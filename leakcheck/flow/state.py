@@ -92,6 +92,8 @@ class State:
         self.last_return: Site | None = None
 
         self.script: Path = entry.path
+        self.argv: list[str] | None = None
+        """The current script's arguments, where a committed pipeline or launcher gives them."""
         self.modules: dict[Path, Scope] = {}
         self.scripts_run: dict[Path, Builder | None] = {entry.path: None}
         """With what each recorded, until it is known to belong to this program."""

@@ -8,7 +8,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from leakcheck.catalogue import RULES_FOLDER
-from leakcheck.knowledge.roles import ROLES
+from leakcheck.knowledge.roles import usual_places
 
 COMMON = "common"
 BUILTINS = "builtins"
@@ -31,6 +31,7 @@ class Entry(NamedTuple):
     """For methods: `data`, `estimator`, or the role of the object."""
     attribute: bool
     args: dict[str, tuple[int | str, ...]]
+    """Those that the table gives. `places` knows the role's usual ones too."""
     defaults: dict[str, object]
     when: dict[str, list[object]]
     library: str
@@ -41,7 +42,7 @@ class Entry(NamedTuple):
 
     def places(self, slot: str) -> tuple[int | str, ...]:
         """The positions and keywords at which an argument is looked for."""
-        return self.args.get(slot, ())
+        return self.args[slot] if slot in self.args else usual_places(self.role).get(slot, ())
 
     def covers(self, module: str) -> bool:
         """Whether that is the entry's module, or lies inside it."""
@@ -84,7 +85,7 @@ def _entry(fields: dict[str, Any], table: str) -> Entry:
         module,
         fields.get("on"),
         fields.get("attribute", False),
-        ROLES[fields["role"]].places() | {slot: tuple(places) for slot, places in fields.get("args", {}).items()},
+        {slot: tuple(places) for slot, places in fields.get("args", {}).items()},
         fields.get("defaults", {}),
         fields.get("when", {}),
         module.partition(".")[0] if module else table,

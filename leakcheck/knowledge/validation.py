@@ -24,7 +24,7 @@ from leakcheck.knowledge.entries import (
     shipped_table,
     split_names,
 )
-from leakcheck.knowledge.roles import RECEIVERS, ROLES
+from leakcheck.knowledge.roles import RECEIVERS, ROLES, usual_places
 
 _STRING, _BOOLEAN, _NUMBER, _TABLE = "a string", "true or false", "a number", "a table"
 _NAMES, _ENTRIES = "a string, or a list of strings", "written as [[entry]] tables"
@@ -174,7 +174,7 @@ def _check_name(name: str, takes_wildcard: bool) -> None:
 
 
 def _check_arguments(role: str, args: dict[str, Any], defaults: dict[str, Any], when: dict[str, Any]) -> None:
-    usual = ROLES[role].places()
+    usual = usual_places(role)
     for slot in (*args, *defaults):
         _check_known(f"argument of role `{role}`:", slot, (*usual, *ROLES[role].options.split(), *when))
     for slot, places in args.items():

@@ -52,7 +52,7 @@ def _use(entry: Entry) -> str | None:
     if entry.on == "network" and entry.role == "predict":
         return None  # `forward` says little, and is seldom called by name. The call that trains the network counts.
     use = USES.get(entry.role)
-    has_no_file = use in ("save", "load") and not entry.places("path")
+    has_no_file = use in ("save", "load") and entry.args.get("path") == ()
     # Methods such as `write` and `log` may as well be the project's own, and save a file.
     return None if has_no_file or (use == "display" and not entry.module) else use
 

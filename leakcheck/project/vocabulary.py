@@ -47,6 +47,8 @@ def _derive(tables: Sequence[Path]) -> dict[str, list[str]]:
     from leakcheck.knowledge import TableError
     from leakcheck.knowledge.vocabulary import vocabulary
 
+    if tables:
+        import leakcheck.analysis  # noqa: F401  (declares the roles that a user's table is held against)
     try:
         return vocabulary(tables)
     except TableError as error:

@@ -23,7 +23,7 @@ from leakcheck.flow.domain.values import (
     identity,
     text_of,
 )
-from leakcheck.flow.effects.invocation import Invocation, effect
+from leakcheck.flow.effects.invocation import SPLITTER, Invocation, effect
 from leakcheck.flow.effects.tables import masks
 from leakcheck.flow.language import scoring
 from leakcheck.flow.language.conversion import as_data, combined
@@ -33,41 +33,35 @@ from leakcheck.record.amounts import Amount
 from leakcheck.record.provenance import NO_MARKS, raw
 
 
-@effect("ignored")
+@effect("ignored", "Has no effect on data.", looks=True)
 def _ignored(call: Invocation) -> Value:
     return INERT
 
 
-@effect("display")
+@effect("display", "Shows its arguments to the user.", looks=True)
 def _display(call: Invocation) -> Value:
     call.run.show(call.arguments.values())
     return NONE
 
 
-@effect("same")
+@effect("same", "Gives back its argument or receiver.", "data:0", "spread")
 def _same(call: Invocation) -> Value:
     if call.flag("spread") and (given := call.arguments.positional[1:]):
         return given[0] if len(given) == 1 else Items(given, "tuple")
     return call.receiver or call.given("data") or next(iter(call.arguments.values()), INERT)
 
 
-@effect("namespace")
+@effect("namespace", "Gives an object whose methods are a module's functions.", "", "name")
 def _namespace(call: Invocation) -> Value:
     return Library(str(call.constant("name")))
 
 
-@effect("settings", "splitter", "stopper", "checkpoint", "scheduler", "generator", "study", "file", "feeder")
-@effect("optimiser", "parser", "scorer", "trainer")
-def _handle(call: Invocation) -> Value:
-    return Handle(call)
-
-
-@effect("copy")
+@effect("copy", "A copy.")
 def _copy(call: Invocation) -> Value:
     return copied(call.subject() if call.receiver is None else call.receiver)
 
 
-@effect("layout")
+@effect("layout", "The same values in another container, type or shape.", "data:0", "form gives_list", looks=True)
 def _layout(call: Invocation) -> Value:
     """The same values in another container, type or shape. Other arguments do not flow in."""
     subject = call.subject()
@@ -88,7 +82,7 @@ def _layout(call: Invocation) -> Value:
     )
 
 
-@effect("transpose")
+@effect("transpose", "Swaps rows and columns.", looks=True)
 def _transpose(call: Invocation) -> Value:
     data = _arrayed(call.run, call.subject())
     swaps = not call.others() or identity(Items(call.others())) in ((0, 1), (1, 0), ((1, 0),))
@@ -110,7 +104,7 @@ def _arrayed(run: Interpreter, value: Value) -> Data:
     return data
 
 
-@effect("rowwise")
+@effect("rowwise", "Computes each row from that row of its arguments.", "data:0", "compares root limited", looks=True)
 def _rowwise(call: Invocation) -> Value:
     values = call.arguments.values()
     if not any(isinstance(value, Data | Items | Mapping | OneOf | Instance) for value in values):
@@ -128,7 +122,7 @@ def _rowwise(call: Invocation) -> Value:
     return result
 
 
-@effect("passthrough")
+@effect("passthrough", "Keeps the rows, learns nothing, and may drop columns.", looks=True)
 def _passthrough(call: Invocation) -> Value:
     """Keeps the rows and learns nothing; which columns remain is not known."""
     values = call.arguments.values()
@@ -139,12 +133,12 @@ def _passthrough(call: Invocation) -> Value:
     return identified(result) if result.name == masks.INDEX else result
 
 
-@effect("shape")
+@effect("shape", "A size, type or test that is no statistic.", looks=True)
 def _shape(call: Invocation) -> Value:
     return Rowless()
 
 
-@effect("categories")
+@effect("categories", "The distinct values.", looks=True)
 def _categories(call: Invocation) -> Value:
     """The distinct values of a column: no statistic, but splitting them splits the rows by group."""
     subject = call.subject()
@@ -153,7 +147,7 @@ def _categories(call: Invocation) -> Value:
     return masks.distinct(call.run, call.data())
 
 
-@effect("length")
+@effect("length", "The number of rows.", looks=True)
 def _length(call: Invocation) -> Value:
     subject = call.subject()
     if type(subject) is Items and subject.exact:
@@ -170,7 +164,7 @@ def _length(call: Invocation) -> Value:
     return Number(length_of(call.run, data.rows))
 
 
-@effect("dimensions")
+@effect("dimensions", "All sizes, rows first.", "data:0", "axis", looks=True)
 def _dimensions(call: Invocation) -> Value:
     data = call.data()
     first = Number(length_of(call.run, data.rows) if data.rows and not data.current() else Amount.unknown())
@@ -180,7 +174,7 @@ def _dimensions(call: Invocation) -> Value:
     return shape.items[axis] if type(axis) is int and -4 <= axis < 4 else shape
 
 
-@effect("number")
+@effect("number", "A number, rounded or converted.", "data:0", "whole", looks=True)
 def _number(call: Invocation) -> Value:
     """Rounding is ignored, so that `int(0.8 * n)` can be compared with `n`."""
     subject = call.given("data") or NONE
@@ -194,7 +188,7 @@ def _number(call: Invocation) -> Value:
     return data.derive(amount=amount_of(call.run, data))
 
 
-@effect("instant")
+@effect("instant", "A date or duration.", "data:0:arg")
 def _instant(call: Invocation) -> Value:
     """A date, as a number that orders dates; of a column, that column."""
     subject = call.given("data")
@@ -208,7 +202,7 @@ def _instant(call: Invocation) -> Value:
     return Number(Amount.unknown())
 
 
-@effect("blank")
+@effect("blank", "An array to be filled in.", "data:0:shape")
 def _blank(call: Invocation) -> Value:
     """An array that is filled in later. Its length, or the array that it imitates, may say which rows it is for."""
     size = call.given("data")
@@ -219,7 +213,7 @@ def _blank(call: Invocation) -> Value:
     return Data(rows, NO_MARKS)
 
 
-@effect("text")
+@effect("text", "Makes a string or a path of its arguments.", "", "separator", looks=True)
 def _text(call: Invocation) -> Value:
     values = call.arguments.positional
     if len(values) == 1 and type(values[0]) is Table:
@@ -227,9 +221,26 @@ def _text(call: Invocation) -> Value:
     return concatenated(call.run, values or [Const(".")], str(call.constant("separator") or ""))
 
 
-@effect("folder")
+@effect("folder", "A path's folder, or its last name.", "data:0", "gives_name")
 def _folder(call: Invocation) -> Value:
     subject = call.subject()
     if (text := text_of(call.given("data"))) is None:
         return as_data(call.run, subject).widened()
     return Const(posixpath.basename(text) if call.flag("gives_name") else posixpath.normpath(text + "/.."))
+
+
+@effect("settings", "Makes an object that only holds settings.", "", "partitions")
+@effect("splitter", "Makes an object that yields folds.", "count:0:n_splits seed:random_state", SPLITTER)
+@effect("stopper", "Makes a callback that steers training.", "monitor", "watches")
+@effect("checkpoint", "Makes a callback that saves weights.", "monitor", "path best_only")
+@effect("scheduler", "Makes a learning-rate schedule that is told the scores.")
+@effect("generator", "Makes a random generator.", "seed:0:seed")
+@effect("study", "Makes an optimiser.", "", "objective")
+@effect("file", "Opens a file.", "path:0:file")
+@effect("feeder", "Makes an object whose methods bundle or load data.")
+@effect("optimiser", "Makes an optimiser.")
+@effect("parser", "Makes a command-line parser.")
+@effect("scorer", "Makes a callable metric or loss.")
+@effect("trainer", "Makes an object that runs the training loop.", "", "model data validation")
+def _handle(call: Invocation) -> Value:
+    return Handle(call)

@@ -29,8 +29,10 @@ from leakcheck.record.events import Choice, Prediction
 from leakcheck.record.provenance import NO_MARKS, Marks, Origin, events, raw, without_raw
 from leakcheck.record.rows import ONE_ROW, Ordering, Purpose, Rows, Source
 
+_LOAD = "form columns index limit skip part trains subset seed image recording raster pairs generates reshuffles"
 
-@effect("save")
+
+@effect("save", "Writes a table or an object.", "data:0 path:1", "archive suffix as_frame columns")
 def _save(call: Invocation) -> Value:
     run, value = call.run, call.receiver or call.given("data")
     if call.flag("archive"):
@@ -56,14 +58,15 @@ def _save(call: Invocation) -> Value:
     return NONE
 
 
-@effect("load")
+@effect("load", "Reads a table or a saved object.", "path:0", _LOAD)
 def _load(call: Invocation) -> Value:
     loaded = _loaded(call)
     return Items([loaded, Rowless()], "tuple") if call.flag("recording") else loaded  # with its sampling rate
 
 
 def _loaded(call: Invocation) -> Value:
-    run, given = call.run, call.given("path")
+    run = call.run
+    given = call.receiver if type(call.receiver) is Handle and call.receiver.role == "file" else call.given("path")
     if type(given) is Handle and given.role == "file":
         given = given.made.given("path")
     if type(parts := call.given("part")) is Items and all(map(text_of, parts.items)):
@@ -156,7 +159,7 @@ def _purpose(call: Invocation, path: str) -> Purpose | None:
     return assumptions.purpose_of(str(call.constant("part") or "")) or assumptions.purpose_of_path(path)
 
 
-@effect("listing")
+@effect("listing", "Lists a folder.", "path:0")
 def _listing(call: Invocation) -> Value:
     """The names of a folder's files, each of which will be a row or a recording."""
     given = call.given("path")
@@ -169,10 +172,3 @@ def _listing(call: Invocation) -> Value:
         return Rows.of(source)
 
     return Data(call.run.remember(("listing", path), make), NO_MARKS, "column")
-
-
-@effect("read")
-def _read(call: Invocation) -> Value:
-    """The contents of an open file."""
-    assert type(call.receiver) is Handle
-    return _load(Invocation(call.run, call.entry, call.name, call.arguments._replace(positional=[call.receiver])))

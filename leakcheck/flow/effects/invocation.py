@@ -11,6 +11,19 @@ from leakcheck.flow.domain.values import Arguments, Const, Items, Value
 from leakcheck.flow.language.conversion import as_data
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.knowledge import Entry
+from leakcheck.knowledge.roles import ROLES, Role
+
+# Arguments and options that several roles have.
+FIT = "data:0:X:x target:1:y"
+STEERED = "validation watched stops mode validation_share class_weight"
+MADE = (
+    "class_weight accumulates inference unsupervised keeps_columns keeps_frame columns holds_data "
+    "fits_at_once formula function data target fits_copy adds_columns input_columns output_columns label_column "
+    "bounds shifts limited iterates transforms_target"
+)
+
+
+SPLITTER = "shuffle grouped stratified forward predefined"
 
 
 class Invocation:
@@ -27,7 +40,7 @@ class Invocation:
 
     def given(self, slot: str) -> Value | None:
         positional, keywords, _ = self.arguments
-        for place in self.entry.args.get(slot, ()):
+        for place in self.entry.places(slot):
             if isinstance(place, str):
                 value = keywords.get(place)
             else:
@@ -48,7 +61,7 @@ class Invocation:
 
     def flag(self, slot: str) -> bool | None:
         """None where the value cannot be known."""
-        value = self.given(slot) if slot in self.entry.args else None
+        value = self.given(slot)
         if value is None:
             return bool(self.entry.defaults.get(slot))
         return bool(value.value) if type(value) is Const and not value.assumed else None
@@ -92,9 +105,19 @@ EFFECTS: dict[str, Effect] = {}
 F = TypeVar("F", bound=Effect)
 
 
-def effect(*roles: str) -> Callable[[F], F]:
+def effect(
+    role: str,
+    summary: str,
+    arguments: str = "data:0",
+    options: str = "",
+    receivers: tuple[str, ...] = (),
+    *,
+    looks: bool = False,
+) -> Callable[[F], F]:
+    """Declare a role, with the function that gives it its meaning."""
+
     def register(function: F) -> F:
-        EFFECTS.update(dict.fromkeys(roles, function))
+        ROLES[role], EFFECTS[role] = Role(summary, arguments, options, receivers, looks), function
         return function
 
     return register

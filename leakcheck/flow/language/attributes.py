@@ -15,7 +15,6 @@ from leakcheck.flow.domain.values import (
     Handle,
     Items,
     Labels,
-    Lazy,
     Library,
     Mapping,
     Namespace,
@@ -25,6 +24,7 @@ from leakcheck.flow.domain.values import (
 )
 from leakcheck.flow.language import containers
 from leakcheck.flow.language.conversion import as_data
+from leakcheck.flow.language.declarations import held
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.scanning import assignments
 from leakcheck.record.provenance import without_raw
@@ -64,10 +64,7 @@ def member(run: Interpreter, namespace: Namespace, name: str) -> Value | None:
     if run.knowledge.describes(namespace.name, name):
         return Library(f"{namespace.name}.{name}")
     scope = namespace.scope()
-    value = scope.names.get(name) if scope else None
-    if type(value) is Lazy and scope:
-        del scope.names[name]  # so that a module which imports the name back does not go round for ever
-        value = scope.names[name] = value.force()
+    value = held(run, scope, name) if scope else None
     if value is None and scope:
         value = starred(run, scope.starred, name)
     return value or namespace.submodule(name)

@@ -3,13 +3,18 @@
 from __future__ import annotations
 
 from leakcheck.flow.domain.objects import Class, Closure, Instance, Partial, Scope
-from leakcheck.flow.domain.values import Arguments, Library, Value
+from leakcheck.flow.domain.values import Arguments, Handle, Library, Value
 from leakcheck.flow.journal import Exit
 from leakcheck.flow.language import targets
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.syntax import tree
 
-_BINDINGS = {"staticmethod": "static", "classmethod": "class", "property": "property", "cached_property": "property"}
+_METHOD_KINDS = {
+    "staticmethod": "static",
+    "classmethod": "class",
+    "property": "property",
+    "cached_property": "property",
+}
 
 
 class _ClassBody(Scope):
@@ -23,21 +28,27 @@ def close_over(run: Interpreter, function: tree.Function) -> Closure:
 
 
 def define_function(run: Interpreter, node: tree.FunctionDef) -> Exit:
+    if any(type(each) is tree.Attribute and each.name in ("setter", "deleter") for each in node.decorators):
+        return None
     closure = close_over(run, node.function)
     _note_definition(run, closure)
-    value: Value = closure
-    for decorator in reversed(node.decorators):
-        if type(decorator) is tree.Attribute and decorator.name in ("setter", "deleter"):
-            return None
-        wrapper = run.evaluate(decorator)
-        if type(wrapper) is Library:
-            closure.binds = _BINDINGS.get(wrapper.name.rpartition(".")[2], closure.binds)
-        elif isinstance(wrapper, Closure | Partial):
-            wrapped = run.call(wrapper, Arguments.of(value))
-            # A library's decorator, or one that we lose track of, is taken to keep the function's meaning.
-            value = wrapped if isinstance(wrapped, Closure | Partial) else value
-    targets.bind_name(run, node.function.name, value)
+    targets.bind_name(run, node.function.name, _decorated(run, closure, node.decorators))
     return None
+
+
+def _decorated(run: Interpreter, defined: Closure | Class, decorators: list[tree.Expression]) -> Value:
+    """A decorator that no table describes, or that we lose track of, is taken to keep the definition's meaning."""
+    value: Value = defined
+    for decorator in reversed(decorators):
+        wrapper = run.evaluate(decorator)
+        if type(wrapper) is Library and type(defined) is Closure:
+            defined.binds = _METHOD_KINDS.get(wrapper.name.rpartition(".")[2], defined.binds)
+        if isinstance(wrapper, Closure | Partial | Handle) or (
+            type(wrapper) is Library and run.knowledge.knows(wrapper.name)
+        ):
+            wrapped = run.call(wrapper, Arguments.of(value))
+            value = wrapped if isinstance(wrapped, Closure | Partial | Class | Handle) else value
+    return value
 
 
 def define_class(run: Interpreter, node: tree.ClassDef) -> Exit:
@@ -53,7 +64,7 @@ def define_class(run: Interpreter, node: tree.ClassDef) -> Exit:
         if type(member) is Closure and member.owner is None:
             member.owner = made
     _note_definition(run, made)
-    targets.bind_name(run, node.name, made)
+    targets.bind_name(run, node.name, _decorated(run, made, node.decorators))
     return None
 
 

@@ -24,11 +24,14 @@ from leakcheck.flow.language import (
 )
 from leakcheck.flow.language.branches import either
 from leakcheck.flow.language.conditions import decide
+from leakcheck.flow.language.declarations import Declaration, held
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.iteration import elements
 from leakcheck.flow.language.scalars import concatenated, truth
 from leakcheck.record.provenance import NO_MARKS, Marks, widen, without_raw
 from leakcheck.syntax import tree
+
+_WAITING = (Lazy, Declaration)
 
 
 def _constant(run: Interpreter, node: tree.Constant) -> Value:
@@ -36,16 +39,12 @@ def _constant(run: Interpreter, node: tree.Constant) -> Value:
 
 
 def _name(run: Interpreter, node: tree.Name) -> Value:
-    name = node.name
     scope: Scope | None = run.scope
     while scope:
-        value = scope.names.get(name)
-        if value is not None:
-            if type(value) is Lazy:
-                value = scope.names[name] = value.force()
-            return value
+        if (value := scope.names.get(node.name)) is not None:
+            return (held(run, scope, node.name) or NONE) if type(value) in _WAITING else value
         scope = scope.parent
-    return imports.free_name(run, name)
+    return imports.free_name(run, node.name)
 
 
 def _attribute(run: Interpreter, node: tree.Attribute) -> Value:

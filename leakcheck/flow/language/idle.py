@@ -7,7 +7,7 @@ from leakcheck.flow.domain.objects import Instance
 from leakcheck.flow.domain.values import INERT, Library, Value
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.knowledge import Entry
-from leakcheck.knowledge.roles import LOOKING_ROLES
+from leakcheck.knowledge.roles import ROLES
 from leakcheck.syntax import tree
 
 
@@ -81,4 +81,4 @@ def _is_path(node: tree.Expression) -> bool:
 
 
 def _only_look(entries: tuple[Entry, ...]) -> bool:
-    return all(entry.role in LOOKING_ROLES and "inplace" not in entry.defaults for entry in entries)
+    return all(ROLES[entry.role].looks and "inplace" not in entry.defaults for entry in entries)

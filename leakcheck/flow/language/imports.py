@@ -10,6 +10,7 @@ from leakcheck.flow.domain.objects import Scope
 from leakcheck.flow.domain.values import Const, Lazy, Library, Namespace, Value
 from leakcheck.flow.journal import Exit
 from leakcheck.flow.language import attributes, targets
+from leakcheck.flow.language.declarations import outline
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.syntax import Module, tree
 
@@ -80,8 +81,10 @@ def run_module(run: Interpreter, module: Module, name: str, names: dict[str, Val
     scope = run.modules[module.path] = Scope(module)
     scope.names = (names or {}) | {"__name__": Const(name), "__file__": Const(module.path.as_posix())}
     # Whenever it is first needed, it runs as if at the start of the program.
+    declared, statements = ({}, module.body) if name == "__main__" else outline(module)
+    scope.names |= declared
     with run.from_the_top(scope=scope, node=run.node):
-        for statement in module.body:
+        for statement in statements:
             # In a notebook, and in a script exported from one, the next cell runs even after an error.
             run.execute([statement])
     return scope

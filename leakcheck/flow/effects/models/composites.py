@@ -7,16 +7,18 @@ import copy
 from leakcheck.flow.domain.data import Data, Rowless
 from leakcheck.flow.domain.objects import Estimator
 from leakcheck.flow.domain.values import Arguments, Const, Items, Mapping, OneOf, Span, Value, text_of
-from leakcheck.flow.effects.invocation import Invocation, effect
+from leakcheck.flow.effects.invocation import MADE, Invocation, effect
 from leakcheck.flow.effects.models import fitting
 from leakcheck.flow.effects.tables import columns, sampling
 from leakcheck.flow.language.conversion import as_data
 from leakcheck.flow.language.interpreter import Interpreter
+from leakcheck.knowledge.roles import ESTIMATORS
 from leakcheck.record.events import Choice
 from leakcheck.record.provenance import NO_MARKS, events, learned, widen
 
 
-@effect("pipeline", "union")
+@effect("pipeline", "Makes a chain of estimators.", "parts:0:steps", f"spread {MADE}")
+@effect("union", "Makes estimators side by side.", "parts:0:transformers remainder", "spread columns_first")
 def _composite(call: Invocation) -> Value:
     estimator = fitting.construct(call)
     listed = Items(call.arguments.positional) if call.flag("spread") else call.given("parts") or Items([])
@@ -142,7 +144,7 @@ def part(run: Interpreter, estimator: Estimator, key: Value) -> Value:
     return estimator.settings.get(name) or next(by_class, None) or Rowless(fitting.state_of(estimator), "column")
 
 
-@effect("parts")
+@effect("parts", "The estimators inside.", "", "by_name", ESTIMATORS)
 def _parts(call: Invocation) -> Value:
     estimator = call.receiver
     assert type(estimator) is Estimator

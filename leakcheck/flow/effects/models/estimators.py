@@ -8,12 +8,13 @@ from leakcheck.flow.domain.copies import snapshot
 from leakcheck.flow.domain.data import Data, Rowless, Table
 from leakcheck.flow.domain.objects import Estimator, Instance, Method
 from leakcheck.flow.domain.values import Arguments, Items, OneOf, Value, text_of
-from leakcheck.flow.effects.invocation import EFFECTS, Invocation, effect
+from leakcheck.flow.effects.invocation import EFFECTS, FIT, STEERED, Invocation, effect
 from leakcheck.flow.effects.models import composites, fitting, stopping, validation
 from leakcheck.flow.effects.tables import columns
 from leakcheck.flow.language import scoring
 from leakcheck.flow.language.conversion import as_data, unknown_result
 from leakcheck.flow.language.interpreter import Interpreter
+from leakcheck.knowledge.roles import ESTIMATORS
 from leakcheck.record.builder import amend
 from leakcheck.record.events import Choice
 from leakcheck.record.provenance import NO_MARKS, events, learned, selecting, without_raw
@@ -71,7 +72,7 @@ def _setting(estimator: Estimator, slot: str) -> Value:
     return estimator.made.get(slot) or Rowless()
 
 
-@effect("fit")
+@effect("fit", "Learns from rows.", f"{FIT} groups class_weight", f"{STEERED} adds", ESTIMATORS)
 def _fit(call: Invocation) -> Value:
     run, estimator = call.run, _estimator(call)
     data, target = _training_data(call, estimator)
@@ -88,7 +89,7 @@ def _fit(call: Invocation) -> Value:
     return snapshot(estimator) if estimator.option("fits_copy") else estimator
 
 
-@effect("train")
+@effect("train", "Makes a model and fits it.", FIT, STEERED)
 def _train(call: Invocation) -> Value:
     """A function that makes a model and fits it."""
     estimator = fitting.construct(call)
@@ -99,7 +100,7 @@ def _train(call: Invocation) -> Value:
     return estimator
 
 
-@effect("transform")
+@effect("transform", "Applies what was learned.", FIT, "", ESTIMATORS)
 def _transform(call: Invocation) -> Value:
     run, estimator = call.run, _estimator(call)
     data = call.data()
@@ -108,7 +109,7 @@ def _transform(call: Invocation) -> Value:
     return transform(run, estimator, data)
 
 
-@effect("fit_transform")
+@effect("fit_transform", "Learns from rows and applies it to them.", FIT, "", ESTIMATORS)
 def _fit_transform(call: Invocation) -> Value:
     run, estimator = call.run, _estimator(call)
     data, target = call.data(), call.labels()
@@ -118,12 +119,7 @@ def _fit_transform(call: Invocation) -> Value:
     return transform(run, estimator, data)
 
 
-@effect("inverse")
-def _inverse(call: Invocation) -> Value:
-    return call.data().derive()
-
-
-@effect("predict")
+@effect("predict", "Predicts for rows.", FIT, "fits", ESTIMATORS)
 def _predict(call: Invocation) -> Value:
     run, estimator = call.run, _estimator(call)
     if call.flag("fits"):
@@ -135,7 +131,7 @@ def _predict(call: Invocation) -> Value:
     return predict(run, estimator, data)
 
 
-@effect("score")
+@effect("score", "Predicts for rows and scores that.", FIT, "", ESTIMATORS)
 def _score(call: Invocation) -> Value:
     run, estimator = call.run, _estimator(call)
     data, target = fitting.features_and_target(call.data(), call.table("target"))
@@ -145,17 +141,20 @@ def _score(call: Invocation) -> Value:
     return score
 
 
-@effect("configure")
+@effect("configure", "Changes settings, or adds a layer.", "", "resets", ESTIMATORS)
 def _configure(call: Invocation) -> Value:
     estimator = _estimator(call)
     estimator.settings.update(call.arguments.keywords)
+    estimator.weights += (
+        fitting.weights_in(call.arguments.positional) if estimator.weights or estimator.role == "network" else []
+    )
     estimator.own |= frozenset(events(call.arguments.marks(), Choice))
     if call.flag("resets"):
         estimator.fits = ()
     return estimator
 
 
-@effect("own_output")
+@effect("own_output", "A value for each fitted row.", "", "", ESTIMATORS)
 def _own_output(call: Invocation) -> Value:
     """An attribute with a value for each row that was fitted, such as cluster labels."""
     estimator = _estimator(call)
@@ -165,7 +164,7 @@ def _own_output(call: Invocation) -> Value:
     return data.collapsed(learned(data.marks()) | estimator.learned, form="array", name=None)
 
 
-@effect("own_score")
+@effect("own_score", "A score on rows that the estimator held out itself.", "", "", ESTIMATORS)
 def _own_score(call: Invocation) -> Value:
     """An out-of-bag score, or one from the estimator's own cross-validation."""
     estimator = _estimator(call)
@@ -201,7 +200,7 @@ def unknown_method(run: Interpreter, estimator: Estimator, name: str, arguments:
     return Rowless(fitting.state_of(estimator) | estimator.own | without_raw(arguments.marks()), "column")
 
 
-@effect("own_state")
+@effect("own_state", "What an estimator learned.", "", "", ESTIMATORS)
 def _own_state(call: Invocation) -> Value:
     return Rowless(fitting.state_of(_estimator(call)), "column")
 
@@ -220,7 +219,7 @@ def add_output_columns(run: Interpreter, estimator: Estimator, data: Data) -> Da
     return result
 
 
-@effect("importance")
+@effect("importance", "Ranks features by running a model.", "model:0:estimator data:1:X target:2:y")
 def _importance(call: Invocation) -> Value:
     """Importances that are measured by running a fitted model on given rows."""
     run, model, data = call.run, call.given("model"), call.table("data")

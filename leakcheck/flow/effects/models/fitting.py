@@ -5,10 +5,10 @@ from __future__ import annotations
 import copy
 
 from leakcheck.flow.domain.data import Data, Rowless, Unknown
-from leakcheck.flow.domain.objects import Estimator, Instance, Weights
+from leakcheck.flow.domain.objects import Estimator, Instance, Layer, Weights
 from leakcheck.flow.domain.tables import with_rows
 from leakcheck.flow.domain.values import Arguments, Const, OneOf, Value, flattened
-from leakcheck.flow.effects.invocation import Invocation, effect
+from leakcheck.flow.effects.invocation import MADE, Invocation, effect
 from leakcheck.flow.effects.tables import columns
 from leakcheck.flow.language.conversion import as_data
 from leakcheck.flow.language.interpreter import Interpreter
@@ -26,7 +26,12 @@ _STEP_KINDS: dict[str, StepKind] = {"transformer": "transformer", "selector": "s
 _PREDICTORS = ("model", "network", "unknown")
 
 
-@effect("model", "transformer", "selector", "encoder", "stateless", "resampler")
+@effect("model", "Makes an estimator that predicts.", "class_weight", MADE)
+@effect("transformer", "Makes an estimator that learns from features alone.", "", MADE)
+@effect("selector", "Makes an estimator that chooses features by the target.", "", MADE)
+@effect("encoder", "Makes an estimator that computes features from the target.", "", MADE)
+@effect("stateless", "Makes an estimator that learns nothing, or only the categories.", "", MADE)
+@effect("resampler", "Makes an estimator that adds or removes rows.", "", "copies")
 def construct(call: Invocation) -> Estimator:
     estimator = Estimator(call.name, call.entry.role, call.run.now(), call)
     estimator.settings = dict(call.arguments.keywords)
@@ -85,7 +90,7 @@ def cloned(run: Interpreter, value: Value) -> Value:
     return clone
 
 
-@effect("clone")
+@effect("clone", "An unfitted copy.")
 def _clone(call: Invocation) -> Value:
     return cloned(call.run, call.given("data") or Rowless())
 
@@ -247,3 +252,15 @@ def accumulate(run: Interpreter, network: Estimator, fit: Fit, adds: bool) -> No
             for s in fit.rows.sides()
         ):
             run.carrying.add(loop)
+
+
+def network_of(value: Value | None) -> Estimator | None:
+    inner = value.delegate if type(value) is Instance else value.estimator if isinstance(value, Data) else value
+    return inner if type(inner) is Estimator else None
+
+
+def weights_in(values: list[Value]) -> list[Weights]:
+    leaves = [leaf for value in values for leaf in flattened(value)]
+    held = [weights for leaf in leaves if (network := network_of(leaf)) for weights in network.weights]
+    passed = NO_MARKS.union(*[leaf.marks() for leaf in leaves if isinstance(leaf, Data)])
+    return [*held, *(layer.weights for layer in events(passed, Layer))]

@@ -15,7 +15,7 @@ from leakcheck.record.events import Score
 from leakcheck.record.provenance import events
 
 
-@effect("metric")
+@effect("metric", "Scores predictions.", "", "curve shows takes_model limited")
 def _metric(call: Invocation) -> Value:
     run, values = call.run, call.arguments.values()
     model = next((value for value in values if isinstance(value, Estimator | Instance)), None)

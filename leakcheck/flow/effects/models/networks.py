@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from functools import partial
 
-from leakcheck.flow.domain.copies import snapshot
 from leakcheck.flow.domain.data import Data, Rowless
-from leakcheck.flow.domain.objects import Estimator, Instance, Layer, Weights
+from leakcheck.flow.domain.objects import Estimator, Layer, Weights
 from leakcheck.flow.domain.tables import leading
-from leakcheck.flow.domain.values import INERT, NONE, Arguments, Items, Value, flattened
+from leakcheck.flow.domain.values import INERT, NONE, Arguments, Items, Value
 from leakcheck.flow.effects import handoffs
 from leakcheck.flow.effects.invocation import Invocation, effect
 from leakcheck.flow.effects.models import fitting
@@ -20,20 +19,11 @@ from leakcheck.record.builder import amend, without_counters
 from leakcheck.record.events import Choice, Prediction, Residual, Score
 from leakcheck.record.provenance import NO_MARKS, Marks, Origin, events, without_raw
 
-
-def network_of(value: Value | None) -> Estimator | None:
-    inner = value.delegate if type(value) is Instance else value.estimator if isinstance(value, Data) else value
-    return inner if type(inner) is Estimator else None
+_NETWORK = ("network", "layer", "estimator")
 
 
-def _weights_in(values: list[Value]) -> list[Weights]:
-    leaves = [leaf for value in values for leaf in flattened(value)]
-    held = [weights for leaf in leaves if (network := network_of(leaf)) for weights in network.weights]
-    passed = NO_MARKS.union(*[leaf.marks() for leaf in leaves if isinstance(leaf, Data)])
-    return [*held, *(layer.weights for layer in events(passed, Layer))]
-
-
-@effect("network", "layer")
+@effect("network", "Makes a model whose training accumulates.", "trainable", "weightless")
+@effect("layer", "Makes weights that networks can share.", "trainable", "weightless")
 def _network(call: Invocation) -> Value:
     network = fitting.construct(call)
     network.parts = []
@@ -41,7 +31,7 @@ def _network(call: Invocation) -> Value:
     own = [] if call.flag("weightless") else [Weights(network.at)]
     for weights in own:
         weights.frozen = truth(call.given("trainable") or Items([NONE])) is False
-    network.weights = list(dict.fromkeys([*own, *_weights_in(call.arguments.values())]))
+    network.weights = list(dict.fromkeys([*own, *fitting.weights_in(call.arguments.values())]))
     return network
 
 
@@ -54,7 +44,7 @@ def _network_called(call: Invocation) -> Estimator:
     return call.receiver
 
 
-@effect("as_network")
+@effect("as_network", "Shows that an unknown object is a network.", "data:0", "library switches_mode")
 def _as_network(call: Invocation) -> Value:
     """Something unknown that is compiled, or whose parameters go to an optimiser."""
     run, given = call.run, call.data()
@@ -71,24 +61,17 @@ def _as_network(call: Invocation) -> Value:
     return given if call.flag("switches_mode") else INERT
 
 
-@effect("add_layer")
-def _add_layer(call: Invocation) -> Value:
-    network = _network_called(call)
-    network.weights += _weights_in(call.arguments.values())
-    return NONE
-
-
-@effect("layers")
+@effect("layers", "A network's layers.", "", "", _NETWORK)
 def _layers(call: Invocation) -> Value:
     return Items([_network_called(call)], exact=False)
 
 
-@effect("tensor")
+@effect("tensor", "A network's symbolic input or output.", "", "", _NETWORK)
 def _tensor(call: Invocation) -> Value:
     return Rowless(_layers_of(_network_called(call)))
 
 
-@effect("trainable")
+@effect("trainable", "The switch that freezes weights.", "data:0", "", _NETWORK)
 def _trainable(call: Invocation) -> Value:
     given = call.given("data")
     if given is not None:
@@ -97,7 +80,7 @@ def _trainable(call: Invocation) -> Value:
     return Rowless()
 
 
-@effect("adapt")
+@effect("adapt", "Fits a preprocessing layer.", "data:0:data", "", _NETWORK)
 def _adapt(call: Invocation) -> Value:
     """A preprocessing layer learns from rows, and applies that wherever it is used."""
     layer, data = _network_called(call), call.data()
@@ -124,7 +107,7 @@ def forward(run: Interpreter, network: Estimator, arguments: Arguments) -> Value
     return predicted.adding(frozenset(events(data.marks(), Prediction)))
 
 
-@effect("backward")
+@effect("backward", "Takes a gradient step on a loss.")
 def _backward(call: Invocation) -> Value:
     """A gradient step trains every network that the loss came from, on the rows that the loss covers."""
     run, marks = call.run, call.arguments.marks()
@@ -149,7 +132,7 @@ def _backward(call: Invocation) -> Value:
     return _update(call) if call.receiver else NONE
 
 
-@effect("update")
+@effect("update", "Applies the last gradient.")
 def _update(call: Invocation) -> Value:
     """An optimiser's step. Without one, a gradient only explains or attacks the network."""
     apply_gradients(call.run)
@@ -162,15 +145,10 @@ def apply_gradients(run: Interpreter) -> None:
         train()
 
 
-@effect("state")
-def _state(call: Invocation) -> Value:
-    return snapshot(_network_called(call))
-
-
-@effect("restore")
+@effect("restore", "Loads weights.", "data:0:filepath", "", _NETWORK)
 def _restore(call: Invocation) -> Value:
     run, network, given = call.run, _network_called(call), call.given("data")
-    saved = network_of(given) or network_of(handoffs.saved(run, handoffs.path_of(run, given)))
+    saved = fitting.network_of(given) or fitting.network_of(handoffs.saved(run, handoffs.path_of(run, given)))
     choices = events(given.marks() if given else NO_MARKS, Choice)
     if saved:
         choices += events(saved.own, Choice)

@@ -9,7 +9,7 @@ from leakcheck.flow.domain.data import Data, Rowless, Unknown
 from leakcheck.flow.domain.objects import Instance
 from leakcheck.flow.domain.tables import identify, leading, with_rows
 from leakcheck.flow.domain.values import Const, Folds, Handle, Items, Mapping, Number, Value, identity
-from leakcheck.flow.effects.invocation import Invocation, effect
+from leakcheck.flow.effects.invocation import FIT, SPLITTER, Invocation, effect
 from leakcheck.flow.effects.tables import indexing, sampling
 from leakcheck.flow.language.conversion import as_data, some_rows
 from leakcheck.flow.language.interpreter import Interpreter
@@ -40,7 +40,12 @@ def _dealt(run: Interpreter, table: Data, side: Side, shuffles: bool | None) -> 
     return table.derive(rows=sampling.shuffled(run, rows, side.cut) if shuffles else rows)
 
 
-@effect("split")
+@effect(
+    "split",
+    "Splits each table in two.",
+    "data:0 shuffle stratify test_size train_size seed:random_state",
+    "spread named_parts",
+)
 def _split(call: Invocation) -> Value:
     run = call.run
     given = call.arguments.positional if call.flag("spread") else [call.subject()]
@@ -74,7 +79,7 @@ def _split(call: Invocation) -> Value:
     return Items(parts, exact=call.arguments.spread is None or len(given) > 1)
 
 
-@effect("split_parts")
+@effect("split_parts", "Splits a table at random into parts of given sizes.", "data:0 sizes:1 seed")
 def _split_parts(call: Invocation) -> Value:
     """As many random parts as there are sizes."""
     run, data, sizes = call.run, call.data(), call.given("sizes")
@@ -86,7 +91,7 @@ def _split_parts(call: Invocation) -> Value:
     return Items([_dealt(run, data, Side(cut, part), True) for part in range(count)])
 
 
-@effect("split_at")
+@effect("split_at", "Cuts a table at given positions.", "data:0 points:1:indices_or_sections axis:2:axis")
 def _split_at(call: Invocation) -> Value:
     run, data, points = call.run, call.data(), call.given("points")
     if data.rows is None or call.constant("axis") not in (None, 0):
@@ -133,7 +138,7 @@ def fold_cut(run: Interpreter, rows: Rows, splitter: Value | None, has_groups: b
     return cut
 
 
-@effect("folds")
+@effect("folds", "Yields a splitter's folds.", f"{FIT} groups:2:groups", "", ("splitter",))
 def _folds(call: Invocation) -> Value:
     """A splitter's `split`."""
     run, splitter = call.run, call.receiver
@@ -163,7 +168,7 @@ def folds_of(run: Interpreter, splitter: Handle, rows: Rows, has_groups: bool) -
     return Folds(rows.with_grain(), cut)
 
 
-@effect("old_splitter")
+@effect("old_splitter", "Makes folds at once.", "data:0:y:n count:n_folds seed:random_state", SPLITTER)
 def _old_splitter(call: Invocation) -> Value:
     """A splitter that was given the labels or their number, and is iterated itself."""
     subject = call.given("data") or Const(0)

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from leakcheck.flow.domain.data import Data, Rowless
 from leakcheck.flow.domain.objects import Estimator, Instance, Weights
-from leakcheck.flow.domain.values import NONE, Arguments, Handle, Items, Value
-from leakcheck.flow.effects.invocation import Invocation, effect
-from leakcheck.flow.effects.models import estimators, networks, stopping
+from leakcheck.flow.domain.values import NONE, Arguments, Handle, Value
+from leakcheck.flow.effects.invocation import FIT, Invocation, effect
+from leakcheck.flow.effects.models import estimators, fitting, stopping
 from leakcheck.flow.language import choosing, scoring
 from leakcheck.flow.language.conversion import as_data
 from leakcheck.record.builder import amend
+
+_HOOKS = "model module validation data_hook validation_hook prepare stops predicts checkpoint"
 
 
 def _trainer_of(call: Invocation) -> Handle:
@@ -20,8 +22,8 @@ def _trainer_of(call: Invocation) -> Handle:
 def _network(call: Invocation) -> Estimator:
     trainer = _trainer_of(call)
     given = call.given("model") or trainer.state.get("model") or trainer.made.given("model")
-    network = networks.network_of(given)
-    if network is None and (network := networks.network_of(trainer.state.get("model"))):
+    network = fitting.network_of(given)
+    if network is None and (network := fitting.network_of(trainer.state.get("model"))):
         network.own |= frozenset(filter(None, [network.checkpoint]))  # loaded from what the trainer saved
     if network is None:
         network = Estimator("the model", "network", call.run.now())
@@ -36,7 +38,7 @@ def _network(call: Invocation) -> Estimator:
 def _loader(call: Invocation, slot: str, hook: str) -> Data | None:
     """A data set given to the call or to the trainer, or one that a data module's hook returns."""
     run, trainer = call.run, _trainer_of(call)
-    given = call.given(slot) or (trainer.made.given(slot) if slot in trainer.made.entry.args else None)
+    given = call.given(slot) or trainer.made.given(slot)
     modules = [given, call.given("data"), call.given("module"), trainer.state.get("module"), call.given("model")]
     module = next((each for each in modules if type(each) is Instance and each.of.find(hook)), None)
     if module is None or (given is not None and given is not module):
@@ -56,7 +58,7 @@ def _loader(call: Invocation, slot: str, hook: str) -> Data | None:
     return data
 
 
-@effect("trainer_fit")
+@effect("trainer_fit", "Trains.", "", f"data {_HOOKS}", ("trainer",))
 def _trainer_fit(call: Invocation) -> Value:
     run, trainer, network = call.run, _trainer_of(call), _network(call)
     data = _loader(call, "data", str(call.constant("data_hook")))
@@ -75,7 +77,7 @@ def _trainer_fit(call: Invocation) -> Value:
     return Rowless()
 
 
-@effect("trainer_score")
+@effect("trainer_score", "Scores or predicts.", "", f"data {_HOOKS}", ("trainer",))
 def _trainer_score(call: Invocation) -> Value:
     run, network = call.run, _network(call)
     data = _loader(call, "validation", str(call.constant("validation_hook")))
@@ -91,7 +93,13 @@ def _trainer_score(call: Invocation) -> Value:
     return score
 
 
-@effect("tune")
+@effect(
+    "tune",
+    "Trains many networks, and keeps the best by the watched rows.",
+    f"{FIT} validation:validation_data validation_share:validation_split",
+    "library",
+    ("study",),
+)
 def _tune(call: Invocation) -> Value:
     run, tuner = call.run, _trainer_of(call)
     network = tuner.state["model"] = Estimator("the tuned network", "network", run.now())
@@ -106,8 +114,3 @@ def _tune(call: Invocation) -> Value:
         amend(choice, is_figure_only=True)  # until its winner is scored on the same rows
         network.own = tuner.own = frozenset({choice})
     return NONE
-
-
-@effect("best_models")
-def _best_models(call: Invocation) -> Value:
-    return Items([_trainer_of(call).state.get("model") or Rowless()], exact=False)

@@ -6,12 +6,18 @@ from leakcheck.flow.domain.data import Rowless
 from leakcheck.flow.domain.values import NONE, Arguments, Handle, Items, Mapping, Value
 from leakcheck.flow.effects.invocation import Invocation, effect
 from leakcheck.flow.language import choosing
+from leakcheck.knowledge.roles import ESTIMATORS
 from leakcheck.record.builder import amend
 from leakcheck.record.events import Choice
 from leakcheck.record.provenance import NO_MARKS, events, without_raw
 
 
-@effect("optimise")
+@effect(
+    "optimise",
+    "Searches for an objective's best value.",
+    "objective:0 arguments:args rounds:n_trials:max_evals",
+    "by_name prints_best logs_score",
+)
 def _optimise(call: Invocation) -> Value:
     """Calls an objective again and again, and keeps the best of what it returns."""
     run, objective = call.run, call.given("objective")
@@ -43,7 +49,7 @@ def _optimise(call: Invocation) -> Value:
     return Rowless(frozenset({choice}))
 
 
-@effect("steer")
+@effect("steer", "Tells a schedule an epoch's score.")
 def _steer(call: Invocation) -> Value:
     """A scheduler or a study that is told each round's score."""
     if scores := choosing.candidates(call.arguments.marks()):
@@ -55,7 +61,7 @@ def _steer(call: Invocation) -> Value:
     return NONE
 
 
-@effect("tuned_settings")
+@effect("tuned_settings", "The winning settings.", "", "", (*ESTIMATORS, "study"))
 def _tuned_settings(call: Invocation) -> Value:
     assert call.receiver is not None
     settings = Mapping()

@@ -5,12 +5,13 @@ from __future__ import annotations
 from leakcheck.flow.domain.data import Data, Rowless
 from leakcheck.flow.domain.objects import Estimator
 from leakcheck.flow.domain.tables import with_rows
-from leakcheck.flow.domain.values import Arguments, Items, Mapping, Value
-from leakcheck.flow.effects.invocation import Invocation, effect
+from leakcheck.flow.domain.values import Arguments, Handle, Items, Mapping, Value
+from leakcheck.flow.effects.invocation import MADE, Invocation, effect
 from leakcheck.flow.effects.models import fitting, splitting
 from leakcheck.flow.language import scoring
 from leakcheck.flow.language.conversion import as_data
 from leakcheck.flow.language.interpreter import Interpreter
+from leakcheck.knowledge.roles import ESTIMATORS
 from leakcheck.record.builder import align, amend, one_at_a_time
 from leakcheck.record.events import Choice, Score
 from leakcheck.record.provenance import NO_MARKS, Marks, Origin, events
@@ -41,7 +42,12 @@ def _one_fold(
     return as_data(run, predicted), target and target.derive(rows=validation)
 
 
-@effect("cross_validation")
+@effect(
+    "cross_validation",
+    "Fits and scores a model in each fold.",
+    "model:0:estimator data:1:X target:2:y splitter:cv groups",
+    "predicts curve",
+)
 def _cross_validation(call: Invocation) -> Value:
     run = call.run
     model = call.given("model")
@@ -61,7 +67,7 @@ def _cross_validation(call: Invocation) -> Value:
     return score
 
 
-@effect("search")
+@effect("search", "Makes a cross-validated search.", "model:0:estimator grid:1:param_grid splitter:cv", MADE)
 def _search(call: Invocation) -> Value:
     estimator = fitting.construct(call)
     estimator.parts = [(call.given("model") or Rowless(), None)]
@@ -91,13 +97,15 @@ def _searched(call: Invocation) -> tuple[Estimator, Marks]:
     return call.receiver, frozenset({call.receiver.choice}) if call.receiver.choice else NO_MARKS
 
 
-@effect("best_model")
+@effect("best_model", "A search's winner.", "", "", (*ESTIMATORS, "study"))
 def _best_model(call: Invocation) -> Value:
+    if type(call.receiver) is Handle:
+        return Items([call.receiver.state.get("model") or Rowless()], exact=False)
     estimator, _ = _searched(call)
     return estimator.best or estimator
 
 
-@effect("best_score")
+@effect("best_score", "The score that chose a search's winner.", "", "", (*ESTIMATORS, "study", "data"))
 def _best_score(call: Invocation) -> Value:
     choices = events(call.receiver.own if call.receiver else call.arguments.marks(), Choice)[-1:]
     for choice in choices:
@@ -105,7 +113,7 @@ def _best_score(call: Invocation) -> Value:
     return Rowless(frozenset([*choices, *(score for choice in choices for score in choice.scores)]))
 
 
-@effect("all_scores")
+@effect("all_scores", "Every candidate's score.", "", "", ESTIMATORS)
 def _all_scores(call: Invocation) -> Value:
     """The table of every candidate's score: not the best score, but cross-validated figures all the same."""
     estimator, marks = _searched(call)
@@ -114,7 +122,7 @@ def _all_scores(call: Invocation) -> Value:
     return Rowless(marks)
 
 
-@effect("settings_grid")
+@effect("settings_grid", "Combinations of settings.")
 def _settings_grid(call: Invocation) -> Value:
     settings = Mapping()
     settings.exact = False

@@ -11,7 +11,7 @@ from leakcheck.flow.language import attributes
 from leakcheck.record.provenance import without_raw
 
 
-@effect("type_test")
+@effect("type_test", "`isinstance`.")
 def _type_test(call: Invocation) -> Value:
     subject, wanted = [*call.arguments.positional, NONE, NONE][:2]
     if type(subject) is Instance and type(wanted) is Class:
@@ -21,7 +21,7 @@ def _type_test(call: Invocation) -> Value:
     return Rowless()
 
 
-@effect("get_attribute")
+@effect("get_attribute", "`getattr`.")
 def _get_attribute(call: Invocation) -> Value:
     owner, name, default = [*call.arguments.positional, NONE, NONE, NONE][:3]
     if type(name) is OneOf:
@@ -40,14 +40,14 @@ def _attribute_or_method(call: Invocation, owner: Value, name: str) -> Value:
     return Method(owner, name) if is_method else call.run.attribute(owner, name)
 
 
-@effect("set_attribute")
+@effect("set_attribute", "`setattr`.")
 def _set_attribute(call: Invocation) -> Value:
     if len(call.arguments.positional) == 3 and (name := text_of(call.arguments.positional[1])):
         attributes.write(call.run, call.arguments.positional[0], name, call.arguments.positional[2])
     return NONE
 
 
-@effect("super")
+@effect("super", "`super`.")
 def _super(call: Invocation) -> Value:
     frame = call.run.frames[-1] if call.run.frames else None
     if frame is None or type(frame.first_argument) is not Instance:
@@ -55,25 +55,20 @@ def _super(call: Invocation) -> Value:
     return Super(frame.first_argument, frame.closure.owner)
 
 
-@effect("partial")
+@effect("partial", "`functools.partial`.")
 def _partial(call: Invocation) -> Value:
     function, *given = call.arguments.positional or [INERT]
     return Partial(function, call.arguments._replace(positional=given))
 
 
-@effect("record_type")
+@effect("record_type", "`namedtuple`.", "fields:1:field_names")
 def _record_type(call: Invocation) -> Value:
     fields = call.given("fields") or NONE
     names = [text_of(item) or "" for item in fields.items] if type(fields) is Items else []
     return Class("a record", [], {}, names or (text_of(fields) or "").replace(",", " ").split())
 
 
-@effect("record")
-def _record(call: Invocation) -> Value:
-    return call.run.call(Class("a record", [], {}, list(call.arguments.keywords)), call.arguments)
-
-
-@effect("option")
+@effect("option", "Declares a command-line option.", "name:dest default", "", ("parser",))
 def _option(call: Invocation) -> Value:
     """A command-line option. Its default tells which file is meant, but decides no branch."""
     assert type(call.receiver) is Handle

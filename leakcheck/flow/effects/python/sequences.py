@@ -18,8 +18,22 @@ from leakcheck.record.provenance import events, learned, without_raw
 from leakcheck.record.rows import Ordering
 
 
-@effect("sequence")
+@effect("sequence", "`list` or `sorted`.", "data:0 key", "sorts", looks=True)
 def _sequence(call: Invocation) -> Value:
+    result = _as_list(call)
+    if not call.flag("sorts"):
+        return result
+    ranked = choosing.ranking(call.run, result, call.given("key"))
+    if isinstance(result, Data):
+        order = call.run.remember("sorted", lambda: Ordering(shuffled=False))
+        return result.adding(ranked, rows=result.rows and result.rows.reordered(order))
+    result.own |= ranked
+    if type(result) is Items and ranked:
+        result.exact = False
+    return result
+
+
+def _as_list(call: Invocation) -> Value:
     subject = call.given("data")
     if subject is None:
         empty = Items([])
@@ -39,20 +53,7 @@ def _sequence(call: Invocation) -> Value:
     return items
 
 
-@effect("sorted")
-def _sorted(call: Invocation) -> Value:
-    result = _sequence(call)
-    ranked = choosing.ranking(call.run, result, call.given("key"))
-    order = call.run.remember("sorted", lambda: Ordering(shuffled=False))
-    if isinstance(result, Data):
-        return result.adding(ranked, rows=result.rows and result.rows.reordered(order))
-    result.own |= ranked
-    if type(result) is Items and ranked:
-        result.exact = False
-    return result
-
-
-@effect("dictionary")
+@effect("dictionary", "`dict`.")
 def _dictionary(call: Invocation) -> Value:
     subject = call.given("data")
     if isinstance(subject, Data):
@@ -66,7 +67,7 @@ def _dictionary(call: Invocation) -> Value:
     return mapping
 
 
-@effect("range")
+@effect("range", "`range`.", "step:2:step", looks=True)
 def _range(call: Invocation) -> Value:
     run, given = call.run, call.arguments.positional
     bounds = [amount_of(run, value) for value in given[:3]]
@@ -80,7 +81,7 @@ def _range(call: Invocation) -> Value:
     return positions
 
 
-@effect("zip")
+@effect("zip", "`zip`.", "", "counts crossed")
 def _zip(call: Invocation) -> Value:
     parts = call.arguments.positional
     if call.arguments.spread is not None and len(parts) == 1:
@@ -96,7 +97,7 @@ def _unzipped(call: Invocation, pairs: Value) -> Value:
     return pairs.derive() if isinstance(pairs, Data) else Rowless(without_raw(pairs.marks()))
 
 
-@effect("map")
+@effect("map", "`map`.", "", "filters")
 def _map(call: Invocation) -> Value:
     function, *sources = call.arguments.positional or [Rowless()]
     if not sources:
@@ -111,7 +112,7 @@ def _map(call: Invocation) -> Value:
     return sources[0].without([], certain=False, marks=kept.own) if type(sources[0]) is Labels else kept
 
 
-@effect("next")
+@effect("next", "`next`.")
 def _next(call: Invocation) -> Value:
     subject = call.subject()
     if isinstance(subject, Data) and subject.form == "bundle":
@@ -120,7 +121,7 @@ def _next(call: Invocation) -> Value:
     return items.items[0] if items.exact and items.items else join(items.items)
 
 
-@effect("rows_of")
+@effect("rows_of", "Iterates over a table.", "data:0", "labelled records columns")
 def _rows_of(call: Invocation) -> Value:
     """`iterrows`, `itertuples`, `items` and a list of records."""
     data = call.data()

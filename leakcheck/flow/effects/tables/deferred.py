@@ -52,12 +52,12 @@ def _over(run: Interpreter, expression: Deferred, table: Data, arguments: Argume
     return result.derive(rows=table.rows, grouping=None, window=None)
 
 
-@effect("over")
+@effect("over", "Evaluates a column expression within groups.")
 def _over_resolved(call: Invocation) -> Value:
     return call.data()
 
 
-@effect("window_frame")
+@effect("window_frame", "Orders a window specification.", "", "", ("settings",))
 def _window_frame(call: Invocation) -> Value:
     """An ordered window: a summary over it reads earlier rows only."""
     assert type(call.receiver) is Handle
@@ -66,7 +66,7 @@ def _window_frame(call: Invocation) -> Value:
     return ordered
 
 
-@effect("expression")
+@effect("expression", "A column expression.", "", "names literal several")
 def _expression(call: Invocation) -> Value:
     """`col("x")`, or a function such as `mean("x")` that stands for the method of the same name."""
     run = call.run

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from leakcheck.flow.domain.data import Data, Table
-from leakcheck.flow.domain.values import Arguments, Const, Value, identity, text_of
+from leakcheck.flow.domain.values import Const, Value, identity, text_of
 from leakcheck.flow.effects.invocation import Invocation, effect
 from leakcheck.flow.effects.tables import grouping, indexing, masks
 from leakcheck.flow.language.conversion import as_data, some_rows
@@ -18,13 +18,13 @@ from leakcheck.record.rows import Side
 _SIMPLE_QUERY = re.compile(r"\s*`?(\w+)`?\s*(==|!=|<=|>=|<|>|=)\s*(\S+)\s*")
 
 
-@effect("indexer")
+@effect("indexer", "Indexes by row, then column.", "data:0", "by_position")
 def _indexer(call: Invocation) -> Value:
     data = call.data()
     return data.derive(indexer="position" if call.flag("by_position") else "label", owner=(data, None))
 
 
-@effect("index")
+@effect("index", "The rows' labels.")
 def _index(call: Invocation) -> Value:
     data = call.data()
     if len(data.columns) > 1 and (data.rows is None or data.rows.is_kind("groups")):
@@ -38,7 +38,7 @@ def _index(call: Invocation) -> Value:
     return data.collapsed(marks | data.crosswise(chosen), form="index", name=masks.INDEX, grouping=None)
 
 
-@effect("take")
+@effect("take", "The rows at given positions.", "data:0 rows:1:indices axis:2:axis", "batches")
 def _take(call: Invocation) -> Value:
     data, key = call.data(), call.given("rows")
     if data.rows is None:
@@ -52,7 +52,7 @@ def _take(call: Invocation) -> Value:
     return indexing.pick_rows(call.run, data, key)
 
 
-@effect("head")
+@effect("head", "A run of rows.", "data:0 count:1:n", "last start", looks=True)
 def _head(call: Invocation) -> Value:
     """The first or last rows, or a run of them."""
     run, data = call.run, call.data()
@@ -68,7 +68,7 @@ def _head(call: Invocation) -> Value:
     return indexing.between(run, data, None if lower == ZERO else lower, size.plus(lower or ZERO) if size else None)
 
 
-@effect("filter")
+@effect("filter", "The rows where a condition holds.", "data:0 test:1:expr")
 def _filter(call: Invocation) -> Value:
     run, data, test = call.run, call.data(), call.given("test")
     if data.rows is None or test is None:
@@ -87,11 +87,3 @@ def _parsed(run: Interpreter, data: Data, query: str) -> Value:
     name, sign, literal = simple.groups()
     wanted = Const(int(literal) if literal.isdecimal() and len(literal) < 16 else literal.strip("'\""))
     return masks.compared(run, "==" if sign == "=" else sign, data.column(name), wanted)
-
-
-@effect("difference")
-def _difference(call: Invocation) -> Value:
-    data, other = call.data(), call.given("other")
-    if data.rows is None or other is None or not as_data(call.run, other).rows:
-        return data.adding(learned(Arguments.of(other).marks()))
-    return indexing.without_rows(call.run, data, other)

@@ -13,7 +13,7 @@ from leakcheck.record.provenance import NO_MARKS, Marks, Origin, learned, select
 from leakcheck.record.rows import Source
 
 
-@effect("frame")
+@effect("frame", "Makes a table.", "data:0:data index:1:index columns:2:columns name", "series", looks=True)
 def _frame(call: Invocation) -> Value:
     subject, labels, index = call.given("data"), call.given("columns"), call.table("index")
     if subject is None:
@@ -37,7 +37,7 @@ def _frame(call: Invocation) -> Value:
     return data.derive(form="frame", library=data.library or call.entry.library, grouping=None)
 
 
-@effect("labels")
+@effect("labels", "The column names.", "data:0", "or_entries", looks=True)
 def _labels(call: Invocation) -> Value:
     data = call.data()
     if call.flag("or_entries") and data.form == "unknown" and type(data) is Table:
@@ -51,7 +51,7 @@ def _labels(call: Invocation) -> Value:
     return labels
 
 
-@effect("select")
+@effect("select", "Some columns, by name or expression.")
 def _select(call: Invocation) -> Value:
     """Columns by name or by expression."""
     run, data = call.run, call.data()
@@ -69,7 +69,9 @@ def _select(call: Invocation) -> Value:
     return beside(parts).derive(form="frame", library=data.library) if parts else data.widened()
 
 
-@effect("drop")
+@effect(
+    "drop", "Drops columns or rows.", "data:0 labels:1:labels axis:2:axis columns rows:index", "spread by_position form"
+)
 def _drop(call: Invocation) -> Value:
     run, data = call.run, call.data()
     labels, names, rows = call.given("labels"), call.given("columns"), call.given("rows")
@@ -97,7 +99,7 @@ def _listed(value: Value) -> list[Value]:
     return value.items if type(value) is Items and value.exact else [value]
 
 
-@effect("pop")
+@effect("pop", "Removes a column and gives it.", "data:0 columns:1:item")
 def _pop(call: Invocation) -> Value:
     data, key = call.data(), call.given("columns")
     if key is None:
@@ -108,7 +110,7 @@ def _pop(call: Invocation) -> Value:
     return column.derive() if isinstance(column, Data) else column
 
 
-@effect("assign")
+@effect("assign", "Adds or replaces columns.", "data:0", "name value")
 def _assign(call: Invocation) -> Value:
     """New or replaced columns, given as `name, value`, by keyword, or as named expressions."""
     run, data = call.run, call.data().derive()
@@ -129,7 +131,7 @@ def _expressions(value: Value) -> list[tuple[Value, Value]]:
     return [(Const(table.name) if isinstance(table.name, str) else Rowless(), table) for table in tables]
 
 
-@effect("rename")
+@effect("rename", "Renames columns.", "data:0 columns", "old")
 def _rename(call: Invocation) -> Value:
     data, new, old = call.data(), call.given("columns"), call.given("old")
     if data.form == "column":
@@ -152,7 +154,7 @@ def _under_unknown_names(data: Data) -> Data:
     return data.derive(rest=(data.rest or NO_MARKS) | series.windows_of(data)).widened()
 
 
-@effect("reindex")
+@effect("reindex", "Moves columns into the index or out of it.", "data:0 name drop", "columns", looks=True)
 def _reindex(call: Invocation) -> Value:
     """Moving columns into the index or out of it."""
     data, keys, name = call.data(), call.given("columns"), call.given("name")
@@ -163,21 +165,21 @@ def _reindex(call: Invocation) -> Value:
     return data.derive()
 
 
-@effect("encode")
+@effect("encode", "Indicator columns.", "data:0:data")
 def _encode(call: Invocation) -> Value:
     """Indicator columns, which learn only the set of categories."""
     data = call.data()
     return data.collapsed(data.marks(), form="frame", name=None).widened() if data.form == "column" else data.derive()
 
 
-@effect("narrow")
+@effect("narrow", "Some columns, by type or pattern.", looks=True)
 def _narrow(call: Invocation) -> Value:
     """Some of the columns, picked by type or pattern."""
     data = some_columns(call.run, call.data(), identity(Items(call.others())))
     return data.widened(selecting(learned(Items(call.others()).marks())))
 
 
-@effect("annotation")
+@effect("annotation", "What earlier steps stored on a table, beside its values.", "data:0", "name")
 def _annotation(call: Invocation) -> Value:
     """What earlier steps stored on a table, beside its values."""
     return Rowless(learned(call.data().marks_of(call.constant("name") or call.name)), "column")

@@ -84,7 +84,7 @@ def summarise_groups(run: Interpreter, data: Data, name: str) -> Data:
     )
 
 
-@effect("group")
+@effect("group", "Groups rows.", "data:0 keys:1:by axis", "by_time spread", looks=True)
 def _group(call: Invocation) -> Value:
     data = call.data()
     if data.rows is None or call.constant("axis") in (1, "columns"):
@@ -96,7 +96,7 @@ def _group(call: Invocation) -> Value:
     return grouped(call.run, data, keys)
 
 
-@effect("one_group")
+@effect("one_group", "The rows of one group.", "data:0 key:1")
 def _one_group(call: Invocation) -> Value:
     data = call.data()
     if data.rows is None or data.grouping is None:
@@ -105,7 +105,7 @@ def _one_group(call: Invocation) -> Value:
     return data.derive(rows=take(data.rows, Side(cut, identity(call.given("key")))), grouping=None)
 
 
-@effect("aggregate")
+@effect("aggregate", "Applies named summaries.", "data:0 function:func axis", "keeps_rows gives_frame")
 def _aggregate(call: Invocation) -> Value:
     """`agg` and `transform`, given names of methods, functions, column expressions or a dict of them."""
     run, data = call.run, call.data()
@@ -163,7 +163,7 @@ def _aggregates(call: Invocation, data: Data, spec: Value) -> list[Data]:
     ]
 
 
-@effect("apply")
+@effect("apply", "Applies the user's function.", "data:0 function:1:func:arg axis arguments:args", "elementwise")
 def _apply(call: Invocation) -> Value:
     run, data, function = call.run, call.data(), call.given("function")
     if function is None:
@@ -211,13 +211,13 @@ def _is_read_from(origin: Origin, data: Data) -> bool:
     return any(origin.source is own.source for own in raw(data.marks()))
 
 
-@effect("pipe")
+@effect("pipe", "Calls a function with the table.")
 def _pipe(call: Invocation) -> Value:
     data, function, *others = [*call.arguments.positional, Const(None)][: max(2, len(call.arguments.positional))]
     return call.run.call(function, call.arguments._replace(positional=[data, *others]))
 
 
-@effect("map_rows")
+@effect("map_rows", "Applies the user's function to each row of a data set.", "data:0 function:1:function:map_func")
 def _map_rows(call: Invocation) -> Value:
     """A data set's `map`: the function gets one row, or that row's features and target."""
     run, data, function = call.run, call.data(), call.given("function")
@@ -231,7 +231,7 @@ def _map_rows(call: Invocation) -> Value:
     return data.widened(without_raw(result.marks()))
 
 
-@effect("within_row")
+@effect("within_row", "Makes the following methods work within each row.")
 def _within_row(call: Invocation) -> Value:
     """A column of lists, whose methods work within each row."""
     data = call.data()
@@ -251,7 +251,7 @@ def one_row_each(data: Data, names: tuple[Hashable, ...]) -> Data:
     return data.mapped(within, grouping=None)
 
 
-@effect("deduplicate")
+@effect("deduplicate", "Leaves one row for each value of the keys.", "data:0 keys:1:subset", "widens")
 def _deduplicate(call: Invocation) -> Value:
     names, exact = columns.known_names(call.given("keys") or Items([], exact=False))
     data = one_row_each(call.data(), tuple(names)) if exact else call.data().derive()

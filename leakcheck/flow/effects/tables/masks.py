@@ -155,7 +155,7 @@ def distinct(run: Interpreter, data: Data) -> Data:
     return Data(run.remember(("distinct", parent.regions, column_key(data)), make), NO_MARKS, "index")
 
 
-@effect("missing")
+@effect("missing", "Where values are missing.", "data:0", "negated", looks=True)
 def _missing(call: Invocation) -> Value:
     data = call.data()
     if data.rows is None:
@@ -169,7 +169,7 @@ def _missing(call: Invocation) -> Value:
     return data.mapped(lambda _: NO_MARKS, condition=condition, is_structural=True)
 
 
-@effect("member")
+@effect("member", "Where values are among others.", "data:0 values:1:values", looks=True)
 def _member(call: Invocation) -> Value:
     """`isin`: rows whose key is on one side of a split are on that side."""
     run, data, values = call.run, call.data(), call.given("values")
@@ -188,11 +188,11 @@ def _member(call: Invocation) -> Value:
     return mask
 
 
-@effect("comparison")
+@effect("comparison", "A comparison, as a method.", "data:0 other:1", "sign upper")
 def _comparison(call: Invocation) -> Value:
     data, other, upper = call.data(), call.given("other"), call.given("upper")
     if other is None:
-        return data.derive()
+        return negated(call.run, data) if call.constant("sign") == "~" else data.derive()
     mask = comparisons.compare(call.run, str(call.constant("sign")), data, other)
     below = upper and comparisons.compare(call.run, "<=", data, upper)
     return (
@@ -200,12 +200,7 @@ def _comparison(call: Invocation) -> Value:
     )
 
 
-@effect("negation")
-def _negation(call: Invocation) -> Value:
-    return negated(call.run, call.data())
-
-
-@effect("where")
+@effect("where", "The positions where a condition holds, or a row-wise choice.", "data:0", "wrapped")
 def _where(call: Invocation) -> Value:
     """With one argument, the positions where it holds; with three, a row-wise choice."""
     mask = call.data()

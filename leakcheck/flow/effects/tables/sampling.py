@@ -9,12 +9,13 @@ from leakcheck.flow.domain.data import Data, Rowless, Table
 from leakcheck.flow.domain.objects import Estimator
 from leakcheck.flow.domain.tables import identified, with_rows
 from leakcheck.flow.domain.values import NONE, Const, Handle, Items, Labels, Number, Value, identity, text_of
-from leakcheck.flow.effects.invocation import Invocation, effect
+from leakcheck.flow.effects.invocation import FIT, Invocation, effect
 from leakcheck.flow.effects.tables import columns, indexing
 from leakcheck.flow.language import choosing
 from leakcheck.flow.language.conversion import as_data, some_rows
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.scalars import amount_of, number_of
+from leakcheck.knowledge.roles import ESTIMATORS
 from leakcheck.record.amounts import ZERO
 from leakcheck.record.builder import align, amend, take
 from leakcheck.record.provenance import Origin, learned, without_raw
@@ -71,7 +72,7 @@ def _population(call: Invocation, value: Value) -> Data:
     return as_data(call.run, value)
 
 
-@effect("shuffle")
+@effect("shuffle", "Reorders rows at random.", "data:0 seed:random_state", "spread reshuffles")
 def _shuffle(call: Invocation) -> Value:
     run, seed = call.run, seed_of(call)
     given = call.arguments.positional if call.flag("spread") else [call.given("data") or NONE]
@@ -96,7 +97,12 @@ def _shuffle_list(run: Interpreter, items: Items, seed: Hashable) -> Value:
     return NONE
 
 
-@effect("sample")
+@effect(
+    "sample",
+    "Draws rows at random.",
+    "data:0:a:population size:1:n:size fraction:frac replace seed:random_state axis",
+    "spread",
+)
 def _sample(call: Invocation) -> Value:
     run, seed = call.run, seed_of(call)
     given = call.arguments.positional if call.flag("spread") else [call.given("data") or NONE]
@@ -121,7 +127,7 @@ def _sample(call: Invocation) -> Value:
     return results[0] if len(results) == 1 else Items(results)
 
 
-@effect("repeat")
+@effect("repeat", "Repeats rows.", "data:0 axis:2:axis")
 def _repeat(call: Invocation) -> Value:
     data = call.data()
     along_rows = call.constant("axis") == 0 or (data.form == "index" and call.given("axis") is None)
@@ -130,7 +136,7 @@ def _repeat(call: Invocation) -> Value:
     return with_copies(call.run, data, data, call.name)
 
 
-@effect("resample")
+@effect("resample", "Applies a resampler.", FIT, "", ESTIMATORS)
 def _resample(call: Invocation) -> Value:
     """A resampler's `fit_resample`."""
     assert call.receiver is not None
@@ -151,7 +157,7 @@ def resample(run: Interpreter, sampler: Value, data: Data, target: Data | None) 
     return result, (target or data).derive(rows=result.rows)
 
 
-@effect("sort")
+@effect("sort", "Sorts rows.", "data:0 keys:1:by ascending", "axis count keeps_top gives_positions", looks=True)
 def _sort(call: Invocation) -> Value:
     run, data, key = call.run, call.data(), call.given("keys")
     by = as_data(run, columns.pick(run, data, key)) if key and data.form == "frame" else data
@@ -175,7 +181,7 @@ def _sort(call: Invocation) -> Value:
     return data.adding(chosen, rows=rows)
 
 
-@effect("seed")
+@effect("seed", "Seeds the global generator.", "seed:0:seed")
 def _seed(call: Invocation) -> Value:
     seed = call.given("seed")
     if type(call.receiver) is Handle:
@@ -185,7 +191,7 @@ def _seed(call: Invocation) -> Value:
     return NONE
 
 
-@effect("noise")
+@effect("noise", "Random numbers.")
 def _noise(call: Invocation) -> Value:
     """Random numbers: made-up rows, or a draw whose range was learned."""
     return Table.of(Source("random numbers", "noise"), "array", without_raw(call.arguments.marks()))

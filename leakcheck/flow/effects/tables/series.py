@@ -77,7 +77,7 @@ def _is_within(clue: Clue | None, loop: Loop) -> bool:
     return not clue.loop.active if clue.slides else clue.loop is loop
 
 
-@effect("shift")
+@effect("shift", "Reads an earlier row.", "data:0 periods:1:periods axis", "keeps_own leads")
 def _shift(call: Invocation) -> Value:
     data, periods = call.data(), call.get("periods")
     if call.constant("axis") in (1, -1, "columns") and (data.form != "column" or call.given("axis")):
@@ -96,7 +96,7 @@ def _shift(call: Invocation) -> Value:
     return neighbours(call.run, data, by, f"`{call.name}` takes values from {'later' if by > 0 else 'earlier'} rows")
 
 
-@effect("rolling")
+@effect("rolling", "A moving window.", "data:0 centred:center closed axis", "summarises")
 def _rolling(call: Invocation) -> Value:
     data = call.data()
     if call.constant("axis") in (1, "columns"):
@@ -106,7 +106,7 @@ def _rolling(call: Invocation) -> Value:
     return neighbours(call.run, data, *view) if call.flag("summarises") else data.derive(window=view)
 
 
-@effect("backfill")
+@effect("backfill", "Fills gaps from later rows.", "data:0 axis")
 def _backfill(call: Invocation) -> Value:
     data = call.data()
     if data.rows is None or data.current() or call.constant("axis") in (1, "columns"):
@@ -114,7 +114,7 @@ def _backfill(call: Invocation) -> Value:
     return data.adding(frozenset({call.run.clue("backfill", "gaps are filled from later rows")}))
 
 
-@effect("windows")
+@effect("windows", "Cuts a series into overlapping windows.", "data:0", "target of_recordings")
 def _windows(call: Invocation) -> Value:
     """A library's own sliding windows."""
     data, target = call.data(), call.table("target")
@@ -129,7 +129,7 @@ def _windows(call: Invocation) -> Value:
     return bundle([windows, target]) if target else windows.widened()
 
 
-@effect("evidence")
+@effect("evidence", "Shows that rows are ordered in time or laid out in space.", "data:0", "kind")
 def _evidence(call: Invocation) -> Value:
     """Keeps the rows, and shows that they are ordered in time or laid out in space."""
     data = call.data()

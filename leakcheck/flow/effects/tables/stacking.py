@@ -32,7 +32,7 @@ def _other_folds(data: Data) -> Data:
     return data.derive(rows=take(data.rows.without({data.fold}), data.fold.complement()))
 
 
-@effect("concatenate")
+@effect("concatenate", "Stacks tables.", "data:0:objs axis:1:axis:dim keys", "form pairwise flat_is_stacked makes_rows")
 def _concatenate(call: Invocation) -> Value:
     run, subject = call.run, call.subject()
     if isinstance(subject, Data) and not call.flag("pairwise"):
@@ -109,7 +109,7 @@ def note_copy(run: Interpreter, items: Items, added: Value) -> Value:
     return row
 
 
-@effect("merge")
+@effect("merge", "Adds another table's columns.", "data:0:left other:1:right:other keys:on how")
 def _merge(call: Invocation) -> Value:
     run, left, right = call.run, call.data(), call.given("other")
     if right is None:
@@ -146,7 +146,7 @@ def _joining(table: Data, keys: list[object]) -> Data:
     return table.derive(columns=kept, rest=rest)
 
 
-@effect("bundle")
+@effect("bundle", "Holds features and target together.", "data:0 target:1", "spread subset seed hides_target")
 def _bundle(call: Invocation) -> Value:
     """Features and target in one object."""
     run = call.run

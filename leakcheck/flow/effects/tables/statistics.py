@@ -39,7 +39,13 @@ def runs_along_rows(call: Invocation) -> bool:
     return any(type(each) is Const and each.value in crossing for each in axes)
 
 
-@effect("reduction")
+@effect(
+    "reduction",
+    "Summarises each column.",
+    "data:0 axis:1:axis:dim",
+    "key picks lowest gives_position variadic iterates only_grouped with_positions spread standard_error",
+    looks=True,
+)
 def _reduction(call: Invocation) -> Value:
     run, subject = call.run, call.subject()
     if call.flag("picks") and (best := _pick_best(call)):
@@ -115,7 +121,13 @@ def summarise(run: Interpreter, data: Data, name: str, samples: tuple[Rows, ...]
     return data.mapped(lambda marks: through(step, marks), rows=None)
 
 
-@effect("association")
+@effect(
+    "association",
+    "Summarises several columns together.",
+    "axis",
+    "assumes_independence variables_in_rows limited",
+    looks=True,
+)
 def _association(call: Invocation) -> Value:
     """A statistic of several columns together, such as a correlation or a test."""
     run = call.run
@@ -179,13 +191,13 @@ def product(run: Interpreter, left: Value, right: Value) -> Data | None:
     return _together(run, _with_labels([right, left]), "@") if is_vector else None
 
 
-@effect("product")
+@effect("product", "A matrix product.")
 def _product(call: Invocation) -> Value:
     left, right, *_ = [*call.arguments.positional, NONE, NONE]
     return product(call.run, left, right) or combined(call.run, call.arguments.values()).widened()
 
 
-@effect("frequencies")
+@effect("frequencies", "Counts each value.", looks=True)
 def _frequencies(call: Invocation) -> Value:
     data = call.data()
     if data.rows is None or data.is_structural or data.current():
@@ -193,7 +205,12 @@ def _frequencies(call: Invocation) -> Value:
     return summarise(call.run, data.collapsed(data.marks(), form="column"), call.name)
 
 
-@effect("rescale")
+@effect(
+    "rescale",
+    "Learns from rows and applies it to them.",
+    "data:0:X:x axis",
+    "kind target with_state selects into limited",
+)
 def _rescale(call: Invocation) -> Value:
     """Learns from the rows and applies what it learned to them: `scale`, `zscore`, `qcut`, `rank`."""
     run, data = call.run, call.data()
@@ -220,7 +237,7 @@ def _rescale(call: Invocation) -> Value:
 _KINDS: dict[str, StepKind] = {"transformer": "transformer", "selector": "selector", "encoder": "encoder"}
 
 
-@effect("cross_table")
+@effect("cross_table", "Summarises by two keys.", "data:0:data rows:index columns values", looks=True)
 def _cross_table(call: Invocation) -> Value:
     """`crosstab` and `pivot_table`: statistics by group, with the groups spread over rows and columns."""
     run, data = call.run, call.data()
