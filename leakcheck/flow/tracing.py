@@ -8,12 +8,13 @@ from contextlib import contextmanager
 from typing import Any
 
 from leakcheck.flow.domain.data import Data
-from leakcheck.flow.domain.values import Arguments, Value, flattened
+from leakcheck.flow.domain.values import Arguments, Items, Value, flattened
 from leakcheck.flow.journal import Exit
 from leakcheck.flow.program import Program
 from leakcheck.knowledge import Entry, Knowledge
 from leakcheck.record.derivations import Derivation, Derivations
 from leakcheck.record.events import Record
+from leakcheck.record.places import Moment
 from leakcheck.settings import AnalysisSettings, Project
 from leakcheck.syntax import Module, tree
 
@@ -36,6 +37,8 @@ class TracedProgram(Program):
         outer += self._derive(value, _ROLES.get(type(node), "operator"), operands, node)
         if isinstance(value, Data) and value.derivation:
             self._values[node].append(value.derivation)
+        elif type(value) is Items and value.kind == "list" and not value.basis:
+            value.basis = Derivation(self._moment(node), "list", tuple(operands), None, "unknown", False, True)
         return value
 
     def execute(self, body: list[tree.Statement]) -> Exit:
@@ -83,12 +86,21 @@ class TracedProgram(Program):
         for data in flattened(value):
             if isinstance(data, Data):
                 if data.derivation is None:
-                    at = self.now()
-                    at = at._replace(site=at.site._replace(node=node)) if node else at
-                    keeps_rows = bool(inputs and data.rows and inputs[0].rows == data.rows)
-                    edges = tuple(dict.fromkeys(inputs))
-                    data.derivation = Derivation(
-                        at, role, edges, data.rows, data.form, keeps_rows, role not in _GUESSES
+                    edges = tuple(dict.fromkeys([data.basis, *inputs] if data.basis else inputs))
+                    keeps_rows = bool(edges and data.rows and edges[0].rows == data.rows)
+                    data.derivation = data.basis = Derivation(
+                        self._moment(node),
+                        role,
+                        edges,
+                        data.rows,
+                        data.form,
+                        keeps_rows,
+                        role not in _GUESSES,
+                        data.name,
                     )
                 found.append(data.derivation)
         return found
+
+    def _moment(self, node: tree.Node | None) -> Moment:
+        at = self.now()
+        return at._replace(site=at.site._replace(node=node)) if node else at

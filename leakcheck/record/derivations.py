@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from leakcheck.record.frozen import Frozen
@@ -18,7 +18,7 @@ class Derivation(Frozen):
 
     at: Moment
     role: str
-    """Of the library's call, or else one of `item`, `attribute`, `operator`, `call`, `part`, `edit` and `join`."""
+    """Of the library's call, or else one of `item`, `attribute`, `operator`, `call`, `part`, `list`, `edit` and `join`."""
     inputs: tuple[Derivation, ...]
     """The first is what the operation worked on."""
     rows: Rows | None
@@ -27,6 +27,8 @@ class Derivation(Frozen):
     """It has the first input's rows, in their order."""
     exact: bool
     """False where that is only assumed, as of a call that no table describes."""
+    name: Hashable = None
+    """Of a single column."""
 
     def ancestry(self) -> list[Derivation]:
         """This and all that led to it, in program order."""

@@ -72,6 +72,9 @@ class Data(Value):
     is_structural = False
     """Says only where values are missing, or how long they are: no statistic of it is a learning step."""
 
+    basis: Derivation | None = None
+    """Its own derivation or, until it has one, that of the value that it was made from."""
+
     # True of this very object, and of nothing derived from it.
     owner: tuple[Data, Hashable] | None = None
     condition: frozenset[Side] | None = None

@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING, Literal, NamedTuple, Self
 
 from leakcheck.record.amounts import Amount
+from leakcheck.record.derivations import Derivation
 from leakcheck.record.places import Loop
 from leakcheck.record.provenance import NO_MARKS, Marks
 from leakcheck.record.rows import Cut, Rows
@@ -119,6 +120,8 @@ class Items(Value):
     """A list, tuple or set. When not `exact`, `items` are samples of what it holds, in unknown numbers."""
 
     born = 0
+    basis: Derivation | None = None
+    """Where the list was made, for a table that is made of it."""
 
     def __init__(self, items: list[Value], kind: Literal["list", "tuple", "set"] = "list", exact: bool = True) -> None:
         self.items = items

@@ -38,7 +38,8 @@ def as_data(run: Interpreter, value: Value, depth: int = 0) -> Data:
         return value
     if depth < _DEEPEST:
         if type(value) is Items:
-            return _from_items(run, value, depth + 1)
+            table = _from_items(run, value, depth + 1)
+            return table.derive(basis=value.basis) if value.basis else table
         if type(value) is Mapping:
             return _from_mapping(run, value, depth + 1)
         if type(value) is Zipped:

@@ -151,8 +151,8 @@ def fit(run: Interpreter, estimator: Estimator, data: Data, target: Data | None,
         steps=estimator.learned,
         of_one_feature=bool(run.loops)
         and (isinstance(data.name, Amount | Value) or (data.rest is None and len(data.columns) == 1)),
-        features_from=data.derivation,
-        target_from=target.derivation if target else None,
+        features_from=data.basis,
+        target_from=target.basis if target else None,
     )
     if not adds and not estimator.weights:
         _forget_stopping(estimator)
