@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
 if TYPE_CHECKING:
     from leakcheck.syntax import Module
@@ -17,6 +17,25 @@ class AnalysisSettings(NamedTuple):
     library_tables: tuple[Path, ...] = ()
 
 
+Notation = Literal["yaml", "json", "toml", "ini"]
+NOTATIONS: dict[str, Notation] = {
+    ".yaml": "yaml",
+    ".yml": "yaml",
+    ".json": "json",
+    ".toml": "toml",
+    ".ini": "ini",
+    ".cfg": "ini",
+    ".conf": "ini",
+}
+
+
+class ConfigurationFile(NamedTuple):
+    data: Any
+    """Dicts, lists and scalars, with `...` for what has a tag. It is shared, so it must not be changed."""
+    problem: str = ""
+    """Why it was refused."""
+
+
 class Project(Protocol):
     """The interpreter's only view of the disk. Every question asked is a dependency of the result."""
 
@@ -24,6 +43,12 @@ class Project(Protocol):
         """The script or notebook at this absolute path, or None if there is none."""
 
     def is_folder(self, path: Path) -> bool: ...
+
+    def configuration_file(self, path: Path, notation: Notation | None = None) -> ConfigurationFile | None:
+        """None unless the project commits this file. By default its suffix tells the notation, or else it is YAML."""
+
+    def configuration_files(self, folder: Path) -> Sequence[Path]:
+        """Those that lie directly in the folder, by their suffixes."""
 
     def import_roots(self, entry: Path) -> Sequence[Path]:
         """Where absolute imports are looked for, nearest first."""

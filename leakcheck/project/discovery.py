@@ -79,6 +79,10 @@ class Discovery:
         """Whether a walk from the top of the project would pass over this file."""
         return self._is_excluded_folder(file.parent) or self._is_named(file, is_folder=False)
 
+    def is_ignored(self, file: Path) -> bool:
+        """Whether Git leaves it out of every commit."""
+        return self._passes_over((), self._ignore_files_of(file.parent), str(file), False)
+
     def _is_excluded_folder(self, folder: Path) -> bool:
         if folder not in self._excluded_folders:
             self._excluded_folders[folder] = not self._is_top(folder) and (

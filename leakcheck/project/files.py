@@ -56,14 +56,24 @@ class Files:
     def stems_in(self, folder: str) -> set[str]:
         """The names in a folder, without suffixes. One listing answers for all the imports that are not local."""
         if folder not in self._stems:
-            try:
-                names = os.listdir(folder)
-            except OSError:
-                names = []
-            prefix = os.path.join(folder, "")
-            names += [path.removeprefix(prefix).split(os.sep)[0] for path in self._overlays if path.startswith(prefix)]
-            self._stems[folder] = {name.partition(".")[0] for name in names}
+            self._stems[folder] = {name.partition(".")[0] for name in self.names_in(folder)}
         return self._stems[folder]
+
+    def names_in(self, folder: str) -> set[str]:
+        prefix = os.path.join(folder, "")
+        names = {path.removeprefix(prefix).split(os.sep)[0] for path in self._overlays if path.startswith(prefix)}
+        with suppress(OSError):
+            names.update(os.listdir(folder))
+        return names
+
+    def first_bytes(self, path: Path, count: int) -> bytes:
+        """Of a file that is no program. Empty if it cannot be read."""
+        overlay = self._overlays.get(str(path))
+        if isinstance(overlay, str | bytes):
+            return (overlay.encode(errors="replace") if isinstance(overlay, str) else overlay)[:count]
+        with suppress(OSError), path.open("rb") as file:
+            return file.read(count)
+        return b""
 
     def digest(self, path: str) -> str | None:
         return self._record(path)["digest"] if self.exists(path) else None

@@ -44,6 +44,14 @@ class Layouts:
             self._repositories[folder] = folder if os.path.exists(folder / ".git") else self.repository(folder.parent)
         return self._repositories[folder]
 
+    def top(self, folder: Path) -> Path:
+        """Of the repository, or else of the project."""
+        return self.repository(folder) or self.of(folder).root
+
+    def holds(self, entry: Path, path: Path) -> bool:
+        """Whether the path stays within the entry's repository, also when links are followed."""
+        return Path(os.path.realpath(path)).is_relative_to(os.path.realpath(self.top(entry.parent)))
+
     def is_too_wide(self, folder: Path) -> bool:
         """A home folder is no project, even with dotfiles under Git."""
         return folder in self._too_wide or folder == folder.parent

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from leakcheck.findings import Finding
 from leakcheck.project.encoding import decode_path, folder_of
 from leakcheck.project.workspace import Workspace
+from leakcheck.settings import NOTATIONS, ConfigurationFile, Notation
 
 if TYPE_CHECKING:
     from leakcheck.syntax import Module
@@ -28,6 +29,10 @@ def answer(workspace: Workspace, question: Sequence[str]) -> Any:
     if kind == "folder":
         return workspace.snapshot.is_folder(path)
     entry = decode_path(path)
+    if kind == "configuration":
+        return workspace.configuration_files.digest(entry, Path(name[0]))
+    if kind == "configurations":
+        return [file.name for file in workspace.configuration_files.in_folder(entry, Path(name[0]))]
     if kind == "savers":
         return not workspace.handoffs(entry).savers <= {entry}
     if kind == "roots":
@@ -43,6 +48,7 @@ class RecordingProject:
         self._entry = entry
         self.answers: dict[Question, Any] = {}
         self.modules: dict[Path, Module] = {}
+        self.configuration_paths: set[Path] = set()
 
     def entry_module(self) -> Module:
         """One that cannot be read is empty, and says why among its problems."""
@@ -61,6 +67,17 @@ class RecordingProject:
 
     def is_folder(self, path: Path) -> bool:
         return bool(self._ask("folder", str(path)))
+
+    def configuration_file(self, path: Path, notation: Notation | None = None) -> ConfigurationFile | None:
+        path = Path(os.path.normpath(path))
+        if self._ask("configuration", str(self._entry), str(path)) is None:
+            return None
+        self.configuration_paths.add(path)
+        return self._workspace.configuration_files.content(path, notation or NOTATIONS.get(path.suffix.lower(), "yaml"))
+
+    def configuration_files(self, folder: Path) -> Sequence[Path]:
+        folder = Path(os.path.normpath(folder))
+        return [folder / name for name in self._ask("configurations", str(self._entry), str(folder))]
 
     def import_roots(self, entry: Path) -> Sequence[Path]:
         return [Path(root) for root in self._ask("roots", str(entry))]

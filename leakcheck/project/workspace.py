@@ -8,6 +8,7 @@ from pathlib import Path
 from leakcheck.options import Options
 from leakcheck.project.cache import open_cache
 from leakcheck.project.configuration import Configurations
+from leakcheck.project.configuration_files import ConfigurationFiles
 from leakcheck.project.discovery import Discovery
 from leakcheck.project.encoding import folder_of
 from leakcheck.project.files import Files, Overlay
@@ -30,6 +31,7 @@ class Workspace:
         self.layouts = Layouts((path for path in named if os.path.isdir(path)), snapshot)
         self.discovery = Discovery(self.configurations, self.layouts, snapshot)
         self.files = Files({**overlays, **snapshot.versions}, self.cache)
+        self.configuration_files = ConfigurationFiles(self.files, self.layouts, self.discovery)
         self.graph = ImportGraph(self.files, self.layouts)
         self._handoffs: dict[tuple[Path, bool, Vocabulary], Handoffs] = {}
         self._vocabularies: dict[tuple[Path, ...], Vocabulary] = {}

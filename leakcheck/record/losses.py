@@ -12,6 +12,7 @@ Cause = Literal[
     "missing_module",
     "undefined_name",
     "unreadable",
+    "bad_configuration",
     "no_caller",
     "dynamic",
     "bound",

@@ -1,0 +1,1 @@
+"""Values that come from configuration files, the command line and the environment."""
