@@ -11,13 +11,15 @@ if TYPE_CHECKING:
     from leakcheck.errors import UsageError
     from leakcheck.findings import Finding, Location, TraceStep
     from leakcheck.options import Options
-    from leakcheck.report.result import Result, Summary
+    from leakcheck.report.result import LostTrack, ProgramSummary, Result, Summary
 
 __all__ = [
     "RULES",
     "Finding",
     "Location",
+    "LostTrack",
     "Options",
+    "ProgramSummary",
     "Result",
     "Rule",
     "Summary",

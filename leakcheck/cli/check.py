@@ -12,7 +12,8 @@ from leakcheck.cli.completion import complete_rule
 from leakcheck.cli.output import progress_line, wants_colour, write_output
 from leakcheck.errors import naming_errors
 from leakcheck.options import FailOn, Options
-from leakcheck.report import FORMATS, render, render_statistics
+from leakcheck.report import FORMATS, Summary, render, render_statistics
+from leakcheck.report.summary import coverage
 from leakcheck.report.text import counted, printable, shown_path
 
 if TYPE_CHECKING:
@@ -137,9 +138,19 @@ def command(
         write_output(render(format_name, result, root=Path.cwd(), colour=wants_colour(color, output_file)), output_file)
         if statistics:  # Beside the report, which must stay readable by machines.
             click.echo(render_statistics(result), nl=False, err=True)
+    if _lacks_coverage(result.summary, format_name, statistics, is_hook=changed, is_saved=output_file is not None):
+        click.echo(coverage(result.summary), err=True)
     for baseline, entries in run.stale_entries.items():
         _mention_stale(baseline, entries)
     context.exit(int(not write_baseline and run.fails(result)) if is_written else 2)
+
+
+def _lacks_coverage(summary: Summary, format_name: str, statistics: bool, *, is_hook: bool, is_saved: bool) -> bool:
+    """Whether standard error should say how much was followed. A hook's reader sees nothing but the two streams."""
+    is_replaced = statistics and format_name in _FORMATS_FOR_PEOPLE
+    if is_hook:
+        return is_saved or is_replaced or format_name not in ("full", "markdown")
+    return not summary.is_conclusive and (is_replaced or format_name in ("concise", "gitlab"))
 
 
 def _mention_stale(baseline: Path, entries: "list[Entry]") -> None:

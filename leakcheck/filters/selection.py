@@ -26,6 +26,11 @@ class Occurrence(NamedTuple):
         return {self.finding.location.path, *(step.location.path for step in self.finding.trace)}
 
     @property
+    def key(self) -> tuple[object, ...]:
+        """The same before and after its severity is configured."""
+        return self.program, self.finding.code, self.finding.location, self.finding.trace
+
+    @property
     def is_incidental(self) -> bool:
         """The program only imports a module that has the finding by itself."""
         return not self.evaluates and self.program not in self.files
@@ -55,13 +60,24 @@ class Selection:
 
     def looks_for(self, code: str, file: Path, program: Path) -> bool:
         """A program that was asked for although it is excluded is reported whole."""
-        return code in self._configuration(file).rules and (
-            file in self._checked or not self._is_excluded(file) or self._is_excluded(program)
-        )
+        return code in self._configuration(file).rules and self._is_in_scope(file, program)
+
+    def is_selected(self, finding: Finding) -> bool:
+        return finding.code in self._configuration(finding.location.path).rules
+
+    def would_show(self, occurrence: Occurrence) -> bool:
+        """If its rule were selected."""
+        return not (self._is_ignored(occurrence) or self.suppressions.hide(occurrence.finding))
+
+    def _is_in_scope(self, file: Path, program: Path) -> bool:
+        return file in self._checked or not self._is_excluded(file) or self._is_excluded(program)
 
     def _is_wanted(self, occurrence: Occurrence) -> bool:
+        return self.is_selected(occurrence.finding) and not self._is_ignored(occurrence)
+
+    def _is_ignored(self, occurrence: Occurrence) -> bool:
         finding = occurrence.finding
-        return self.looks_for(finding.code, finding.location.path, occurrence.program) and not any(
+        return not self._is_in_scope(finding.location.path, occurrence.program) or any(
             self._configuration(place.path).ignores(finding.code, place.path) for place in own_places(finding)
         )
 

@@ -6,7 +6,8 @@ from pathlib import Path
 from leakcheck.findings import Finding, Location
 from leakcheck.report.excerpt import Mark, excerpt
 from leakcheck.report.result import Result
-from leakcheck.report.text import advice, counted, place, printable
+from leakcheck.report.summary import coverage, scope, verdict
+from leakcheck.report.text import advice, place, printable
 
 _STYLES = {"error": "1;31", "warning": "1;33", "frame": "1;34", "strong": "1", "clean": "1;32"}
 
@@ -62,18 +63,8 @@ def _marks_by_cell(finding: Finding) -> list[list[Mark]]:
 
 
 def _summary(result: Result, colour: bool) -> str:
-    summary = result.summary
-    errors = sum(finding.severity == "error" for finding in result.findings)
-    totals = ((errors, "error"), (len(result.findings) - errors, "warning"))
-    found = " and ".join(counted(number, noun) for number, noun in totals if number)
-    verdict = _paint(f"Found {found}", "strong", colour) if found else _paint("No findings", "clean", colour)
-    counts = (
-        f"{summary.files_with_evaluation} with a recognised evaluation",
-        summary.suppressed and f"{counted(summary.suppressed, 'finding')} suppressed",
-        summary.baselined and f"{counted(summary.baselined, 'finding')} in the baseline",
-        summary.at_merge_base and f"{counted(summary.at_merge_base, 'finding')} already at the merge base",
-    )
-    return f"{verdict} in {counted(summary.files_checked, 'file')} ({'; '.join(part for part in counts if part)}).\n"
+    style = "clean" if result.summary.is_conclusive and not result.findings else "strong"
+    return f"{_paint(verdict(result), style, colour)} {scope(result.summary)} {coverage(result.summary)}\n"
 
 
 def _paint(text: str, style: str, colour: bool) -> str:

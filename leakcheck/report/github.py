@@ -4,6 +4,7 @@ from pathlib import Path
 
 from leakcheck.findings import Finding
 from leakcheck.report.result import Result
+from leakcheck.report.summary import coverage
 from leakcheck.report.text import details, printable, relative_path
 
 _MESSAGE_ESCAPES = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
@@ -11,7 +12,8 @@ _PROPERTY_ESCAPES = _MESSAGE_ESCAPES | str.maketrans({":": "%3A", ",": "%2C"})
 
 
 def render(result: Result, root: Path) -> str:
-    return "".join(f"{_command(finding, root)}\n" for finding in result.findings)
+    notice = "" if result.summary.is_conclusive else f"::notice title=leakcheck::{coverage(result.summary)}\n"
+    return "".join(f"{_command(finding, root)}\n" for finding in result.findings) + notice
 
 
 def _command(finding: Finding, root: Path) -> str:

@@ -5,6 +5,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from leakcheck.findings import Finding
 from leakcheck.report.result import Result
+from leakcheck.report.summary import coverage
 from leakcheck.report.text import details, place, printable, relative_path, with_cell
 
 
@@ -26,6 +27,11 @@ def render(result: Result, root: Path) -> str:
     if not by_file:  # Some CI servers fail a report that holds no test.
         suite = SubElement(report, "testsuite", _totals("leakcheck", 0))
         SubElement(suite, "testcase", name="no findings", classname="leakcheck")
+    if not result.summary.is_conclusive:
+        suite = SubElement(report, "testsuite", _totals("leakcheck coverage", 0), skipped="1")
+        case = SubElement(suite, "testcase", name="followed from data to score", classname="leakcheck")
+        SubElement(case, "skipped", message=coverage(result.summary))
+        report.set("tests", str(len(report.findall("*/testcase"))))
     indent(report)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(report, encoding="us-ascii").decode()}\n'
 

@@ -10,6 +10,7 @@ from leakcheck.findings import Finding, Location
 from leakcheck.report import fingerprints
 from leakcheck.report.json import dump
 from leakcheck.report.result import Result
+from leakcheck.report.summary import coverage
 from leakcheck.report.text import printable, relative_path, with_cell
 from leakcheck.version import __version__
 
@@ -24,7 +25,14 @@ def render(result: Result, root: Path) -> str:
         _result(finding, codes.index(finding.code), digest, root)
         for finding, digest in zip(result.findings, digests, strict=True)
     ]
-    run = {"tool": {"driver": driver}, "columnKind": "unicodeCodePoints", "results": results}
+    notice = {"level": "note", "message": {"text": coverage(result.summary)}}
+    invocation = {"executionSuccessful": True, "toolExecutionNotifications": [notice]}
+    run = {
+        "tool": {"driver": driver},
+        "invocations": [invocation],
+        "columnKind": "unicodeCodePoints",
+        "results": results,
+    }
     return dump({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]})
 
 

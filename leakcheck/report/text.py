@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from leakcheck.catalogue import RULES
@@ -62,3 +63,9 @@ def details(finding: Finding, root: Path) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+
+
+def listed(items: Iterable[str]) -> str:
+    """Each once: `a, b and c`."""
+    distinct = list(dict.fromkeys(items))
+    return " and ".join(filter(None, (", ".join(distinct[:-1]), *distinct[-1:])))

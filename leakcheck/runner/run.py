@@ -12,9 +12,9 @@ from leakcheck.project.discovery import is_program_name, locate, with_real_folde
 from leakcheck.project.files import Overlay
 from leakcheck.project.snapshot import PRESENT, Snapshot
 from leakcheck.project.workspace import Workspace
-from leakcheck.report.result import Result, Summary
+from leakcheck.report.result import Result, Status
 from leakcheck.report.text import printable, relative_path
-from leakcheck.runner.coverage import standing_findings, standing_trails
+from leakcheck.runner.coverage import standing_findings, standing_trails, summarise
 from leakcheck.runner.outcome import Outcome, unreadable
 from leakcheck.runner.repairs import FileFix
 from leakcheck.runner.scheduler import Scheduler
@@ -54,6 +54,8 @@ class Run:
         self._outcomes: dict[Path, Outcome] = {}
         self.trails: dict[Path, list[Trail]] = {}
         self._suppressed: list[Occurrence] = []
+        self._found: list[Occurrence] = []
+        self._passed: dict[Status, list[Occurrence]] = {}
         self.shown: list[Occurrence] = []
         """What the configuration and the comments leave, before any baseline."""
         self.stale_entries: dict[Path, list[Entry]] = {}
@@ -102,6 +104,8 @@ class Run:
         """The same check, made on an earlier state of these programs and of those that have gone since."""
         run = Run(self.named, self.workspace.options._replace(find_fixes=False), {}, None, snapshot)
         gone = [file for file, old in snapshot.versions.items() if old is not None and not file.exists()]
+        if any(trail.yields_to for program in programs for trail in self.trails.get(program, ())):
+            programs = {*programs, *self._outcomes}  # Any of them may have followed that trail whole.
         candidates = (file for file in {*programs, *gone} if is_program_name(file.name) or file in run.checked)
         is_excluded = run.workspace.discovery.is_excluded
         wanted = (file for file in candidates if file in run.checked or not is_excluded(file))
@@ -170,26 +174,40 @@ class Run:
 
     def _analyse(self, programs: list[Path]) -> None:
         self._outcomes = outcomes = self._scheduler.outcomes(programs)
-        self.trails = standing_trails(outcomes)
+        self.trails = standing_trails(outcomes, self._has_other_model)
         found = [
             Occurrence(finding, program, outcomes[program].modules, self._evaluates(program))
             for program in programs
             for finding in standing_findings(outcomes[program], self.trails[program])
         ]
         found += (Occurrence(each, each.location.path) for each in (*self._unused_suppressions(), *self._unlisted))
+        self._found = found
         self.shown, self._suppressed = self.selection.apply(found)
+
+    def _has_other_model(self) -> bool:
+        """Whether the project evaluates a model outside this run, so that a few files are judged as the whole is."""
+        projects = {
+            self.workspace.handoffs(file) for file, outcome in self._outcomes.items() if outcome.coverage.trails
+        }
+        others = (file for project in projects for file in project.programs if file not in self._outcomes)
+        return any(map(self._evaluates, others))
 
     def _evaluates(self, file: Path) -> bool:
         return self._scheduler.relevance(file).evaluates(file)
 
     def _result(self, shown: list[Occurrence], suppressed: list[Occurrence]) -> Result:
         unlisted = self._outside_baselines(shown)
-        new = one_for_each_line(self._not_at_merge_base(unlisted))
+        reported = self._not_at_merge_base(unlisted)
+        # Each status holds for those that came so far and no further.
+        self._passed = {"reported": reported, "not_new": unlisted, "baselined": shown}
+        new = one_for_each_line(reported)
         if self.workspace.options.find_fixes:
             fixable = self._fixing().fixable(new, self.files)
             new = [finding._replace(fixable=finding in fixable) for finding in new]
         self.workspace.files.save()
-        summary = Summary(
+        losses = self.with_status(each for each in self._found if each.finding.code == "LC003")
+        statuses = {(each.program, each.finding.location.place): status for each, status in reversed(losses)}
+        summary = summarise(self.trails, statuses)._replace(
             files_checked=len(self.files),
             files_with_evaluation=sum(self._outcomes[file].evaluated for file in self.files),
             suppressed=len(_lines(suppressed) - _lines(shown)),
@@ -198,6 +216,17 @@ class Run:
             at_merge_base=len(_lines(unlisted)) - len(new),
         )
         return Result(new, summary)
+
+    def with_status(self, occurrences: Iterable[Occurrence]) -> list[tuple[Occurrence, Status]]:
+        """After a check: what became of each. Those that came furthest are first."""
+        stages: list[tuple[Status, list[Occurrence]]] = [*self._passed.items(), ("not_new", self.shown)]
+        furthest = {each.key: status for status, passed in reversed(stages) for each in passed}
+
+        def status(each: Occurrence) -> Status:
+            is_off = not self.selection.is_selected(each.finding) and self.selection.would_show(each)
+            return furthest.get(each.key) or ("not_selected" if is_off else "suppressed")
+
+        return sorted(((each, status(each)) for each in occurrences), key=lambda pair: pair[1] != "reported")
 
     def _unused_suppressions(self) -> list[Finding]:
         """A comment in a helper may be needed only by a program that was not asked for, so those are analysed too."""

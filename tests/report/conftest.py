@@ -54,6 +54,11 @@ def in_notebook(locate, finding_at):
 @pytest.fixture
 def written(tmp_path):
     def written(format_name, *findings, colour=False):
-        return render(format_name, Result(findings, Summary(2, 1)), root=tmp_path, colour=colour)
+        return render(
+            format_name,
+            Result(findings, Summary(2, 1, evaluations=1, evaluations_followed=1)),
+            root=tmp_path,
+            colour=colour,
+        )
 
     return written

@@ -18,7 +18,7 @@ def test_a_finding_is_drawn_on_its_code(written, selection):
         "   = help: select inside the folds",
         "   = see it on pure noise: leakcheck reproduce selection",
         "",
-        "Found 1 error in 2 files (1 with a recognised evaluation).",
+        "Found 1 error in 2 files. Followed 1 of 1 evaluation from data to score.",
     ]
 
 
@@ -77,7 +77,8 @@ def test_a_finding_without_code_has_no_excerpt(written, locate, finding_at):
 
 def test_the_summary_counts_hidden_findings(tmp_path):
     assert render("full", Result([], Summary(1, 0, 1, 2)), root=tmp_path) == (
-        "No findings in 1 file (0 with a recognised evaluation; 1 finding suppressed; 2 findings in the baseline).\n"
+        "No findings in 1 file (1 finding suppressed; 2 findings in the baseline). "
+        "Recognised no evaluation, so there was no score to judge.\n"
     )
 
 

@@ -70,6 +70,9 @@ def test_json_gives_positions_within_the_cell(written, selection, in_notebook):
         "baselined": 0,
         "stale_in_baseline": 0,
         "at_merge_base": 0,
+        "evaluations": 1,
+        "evaluations_followed": 1,
+        "other_losses": 0,
         "errors": 1,
         "warnings": 1,
     }
