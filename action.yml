@@ -23,6 +23,9 @@ inputs:
   since:
     description: "A branch, tag or commit. Only findings that are not there at the merge base are reported. Check out with `fetch-depth: 0`."
     default: ""
+  summary:
+    description: Write the audit of each evaluation to the job summary. `false` saves the time.
+    default: "true"
   python-version:
     description: The Python that runs leakcheck, 3.11 or later. The job's own Python is left as it is.
     default: "3.13"
@@ -62,9 +65,11 @@ runs:
         FAIL_ON: ${{ inputs.fail-on }}
         BASELINE: ${{ inputs.baseline }}
         SINCE: ${{ inputs.since }}
+        SUMMARY: ${{ inputs.summary }}
       run: |
-        arguments=("--format=$FORMAT")
-        if [ -n "$OUTPUT_FILE" ]; then arguments+=("--output-file=$OUTPUT_FILE"); fi
+        report=("--format=$FORMAT")
+        if [ -n "$OUTPUT_FILE" ]; then report+=("--output-file=$OUTPUT_FILE"); fi
+        arguments=()
         if [ -n "$FAIL_ON" ]; then arguments+=("--fail-on=$FAIL_ON"); fi
         if [ -n "$BASELINE" ]; then arguments+=("--baseline=$BASELINE"); fi
         if [ -n "$SINCE" ]; then arguments+=("--since=$SINCE"); fi
@@ -72,4 +77,13 @@ runs:
         while IFS= read -r path; do
           if [ -n "$path" ]; then arguments+=("$path"); fi
         done <<< "$PATHS"
-        "$LEAKCHECK" check "${arguments[@]}"
+        status=0
+        "$LEAKCHECK" check "${report[@]}" "${arguments[@]}" || status=$?
+        if [ "$SUMMARY" != false ] && [ -n "$GITHUB_STEP_SUMMARY" ] && [ "$status" -le 1 ]; then
+          # GitHub drops a summary of over 1 MiB. Whole lines are cut, so no quotation is left open.
+          "$LEAKCHECK" check --format=markdown "${arguments[@]}" | LC_ALL=C awk '
+            (size += length($0) + 1) <= 1000000
+            END { if (size > 1000000) print "\nCut short here. `leakcheck --format markdown` gives the whole audit." }
+          ' >> "$GITHUB_STEP_SUMMARY" || true
+        fi
+        exit "$status"

@@ -1,10 +1,9 @@
 """Analyse the program that starts at one module."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from leakcheck import knowledge
 from leakcheck.checks import Evaluations, find_leaks, lost_track
-from leakcheck.checks.description import describe
 from leakcheck.checks.trails import ways
 from leakcheck.findings import Coverage, Finding
 from leakcheck.flow.program import Program, interpret
@@ -12,6 +11,9 @@ from leakcheck.flow.tracing import TracedProgram
 from leakcheck.record.events import Record
 from leakcheck.settings import AnalysisSettings, Project
 from leakcheck.syntax import Module
+
+if TYPE_CHECKING:
+    from leakcheck.audit import Flow
 
 
 class Analysis(NamedTuple):
@@ -40,5 +42,7 @@ def analyse(entry: Module, project: Project, settings: AnalysisSettings, *, deri
     return Analysis(findings, evaluations, lost_track.coverage(evaluations, found, entry.path))
 
 
-def describe_flow(entry: Module, project: Project, settings: AnalysisSettings) -> str:
-    return describe(record_of(entry, project, settings), entry.path)
+def describe_flow(entry: Module, project: Project, settings: AnalysisSettings) -> "Flow":
+    from leakcheck.checks.accounts import flow_of
+
+    return flow_of(Evaluations(record_of(entry, project, settings)), entry.path)

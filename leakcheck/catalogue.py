@@ -21,6 +21,10 @@ class Rule(NamedTuple):
     def page(self) -> str:
         return (RULES_FOLDER / f"{self.code}.md").read_text(encoding="utf-8")
 
+    def summary(self) -> str:
+        """The sentence under the page's title."""
+        return self.page().split("\n\n")[1].replace("\n", " ")
+
 
 RULES = {
     rule.code: rule

@@ -12,12 +12,13 @@ from leakcheck.cli.completion import complete_rule
 from leakcheck.cli.output import progress_line, wants_colour, write_output
 from leakcheck.errors import naming_errors
 from leakcheck.options import FailOn, Options
-from leakcheck.report import FORMATS, Summary, render, render_statistics
+from leakcheck.report import FORMATS, Result, Summary, render, render_statistics
 from leakcheck.report.summary import coverage
 from leakcheck.report.text import counted, printable, shown_path
 
 if TYPE_CHECKING:
     from leakcheck.filters.baseline_file import Entry
+    from leakcheck.runner.run import Run
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 _STALE_ENTRIES_NAMED = 3
@@ -52,7 +53,12 @@ def _list_option(name: str, description: str, *, of_rules: bool) -> Callable[[An
 @click.option("--no-baseline", is_flag=True, help="Disregard the configured baseline.")
 @click.option("--write-baseline", type=_FILE, help="Record the present findings in this file, and exit with 0.")
 @click.option(
-    "--format", "--output-format", "format_name", type=click.Choice(FORMATS), default="full", show_default=True
+    "--format",
+    "--output-format",
+    "format_name",
+    type=click.Choice([*FORMATS, "markdown"]),
+    default="full",
+    show_default=True,
 )
 @click.option("-o", "--output-file", type=_FILE, help="Write the report here instead of to standard output.")
 @click.option("--color", type=click.Choice(["auto", "always", "never"]), default="auto", show_default=True)
@@ -108,7 +114,10 @@ def command(
         else:
             run = Run.of_paths(paths or ["."], options, progress=progress)
         if show_flow:
-            write_output(run.describe_flow(), output_file)
+            from leakcheck.report import flow
+
+            show = flow.render_json if format_name == "json" else flow.render_text
+            write_output(show(run.flows(run.files), Path.cwd()), output_file)
             return
         result = run.check_changed() if changed else run.check()
         fixes = run.fixes(result.findings) if fix or diff else []
@@ -135,7 +144,7 @@ def command(
     if statistics and format_name in _FORMATS_FOR_PEOPLE:
         write_output(render_statistics(result), output_file)
     else:
-        write_output(render(format_name, result, root=Path.cwd(), colour=wants_colour(color, output_file)), output_file)
+        write_output(_report(format_name, run, result, wants_colour(color, output_file)), output_file)
         if statistics:  # Beside the report, which must stay readable by machines.
             click.echo(render_statistics(result), nl=False, err=True)
     if _lacks_coverage(result.summary, format_name, statistics, is_hook=changed, is_saved=output_file is not None):
@@ -143,6 +152,15 @@ def command(
     for baseline, entries in run.stale_entries.items():
         _mention_stale(baseline, entries)
     context.exit(int(not write_baseline and run.fails(result)) if is_written else 2)
+
+
+def _report(format_name: str, run: "Run", result: Result, colour: bool) -> str:
+    if format_name != "markdown":
+        return render(format_name, result, root=Path.cwd(), colour=colour)
+    from leakcheck.report import markdown
+    from leakcheck.runner.auditing import audit
+
+    return markdown.render(audit(run, result), Path.cwd())
 
 
 def _lacks_coverage(summary: Summary, format_name: str, statistics: bool, *, is_hook: bool, is_saved: bool) -> bool:

@@ -10,6 +10,7 @@ from leakcheck.report.result import Result, Summary
 __all__ = ["FORMATS", "Result", "Summary", "render", "render_statistics"]
 
 FORMATS = ("full", "concise", "json", "github", "sarif", "gitlab", "junit")
+"""Those that need only the result. The audit in `markdown` needs more."""
 
 
 def render(format_name: str, result: Result, *, root: Path, colour: bool = False) -> str:

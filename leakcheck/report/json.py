@@ -12,7 +12,7 @@ def render(result: Result, root: Path) -> str:
     errors = sum(finding.severity == "error" for finding in result.findings)
     summary = {**result.summary._asdict(), "errors": errors, "warnings": len(result.findings) - errors}
     programs = [_program(each, root) for each in summary.pop("programs")]
-    findings = [_finding(each, root) for each in result.findings]
+    findings = [encode_finding(each, root) for each in result.findings]
     return dump({"version": 1, "findings": findings, "summary": summary, "programs": programs})
 
 
@@ -26,7 +26,7 @@ def _program(program: ProgramSummary, root: Path) -> dict[str, object]:
     return program._asdict() | {"path": relative_path(program.path, root), "losses": losses}
 
 
-def _finding(finding: Finding, root: Path) -> dict[str, object]:
+def encode_finding(finding: Finding, root: Path) -> dict[str, object]:
     return {
         "code": finding.code,
         "name": finding.name,
@@ -34,12 +34,14 @@ def _finding(finding: Finding, root: Path) -> dict[str, object]:
         "message": finding.message,
         "help": finding.help,
         "fixable": finding.fixable,
-        **_location(finding.location, root),
-        "trace": [{"role": step.role, "label": step.label, **_location(step.location, root)} for step in finding.trace],
+        **encode_location(finding.location, root),
+        "trace": [
+            {"role": step.role, "label": step.label, **encode_location(step.location, root)} for step in finding.trace
+        ],
     }
 
 
-def _location(location: Location, root: Path) -> dict[str, object]:
+def encode_location(location: Location, root: Path) -> dict[str, object]:
     return {
         "path": relative_path(location.path, root),
         "cell": location.cell,

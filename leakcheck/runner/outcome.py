@@ -5,13 +5,15 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from leakcheck.catalogue import FIXABLE_RULES
 from leakcheck.findings import Coverage, Finding
 from leakcheck.project.recording import RecordingProject
 from leakcheck.project.workspace import Workspace
-from leakcheck.report.text import place
+
+if TYPE_CHECKING:
+    from leakcheck.audit import Flow
 
 T = TypeVar("T")
 
@@ -83,12 +85,12 @@ def analyse_program(workspace: Workspace, entry: Path) -> tuple[Outcome, Answers
     return outcome, list(project.answers.items())
 
 
-def describe_program(workspace: Workspace, entry: Path) -> str:
+def describe_program(workspace: Workspace, entry: Path) -> "Flow":
     from leakcheck import analysis
 
     project = RecordingProject(workspace, entry)
     flow = analysis.describe_flow(project.entry_module(), project, workspace.configurations.of(entry).settings)
-    return "".join(f"{place(each.location, Path.cwd())}: {each.message}\n" for each in project.problems()) + flow
+    return flow._replace(problems=tuple(project.problems()))
 
 
 def attempt(function: Callable[[Workspace, Path], T], workspace: Workspace, entry: Path) -> T | Failure:

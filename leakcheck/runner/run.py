@@ -13,13 +13,13 @@ from leakcheck.project.files import Overlay
 from leakcheck.project.snapshot import PRESENT, Snapshot
 from leakcheck.project.workspace import Workspace
 from leakcheck.report.result import Result, Status
-from leakcheck.report.text import printable, relative_path
 from leakcheck.runner.coverage import standing_findings, standing_trails, summarise
 from leakcheck.runner.outcome import Outcome, unreadable
 from leakcheck.runner.repairs import FileFix
 from leakcheck.runner.scheduler import Scheduler
 
 if TYPE_CHECKING:
+    from leakcheck.audit import Flow
     from leakcheck.filters.baseline_file import Entry
     from leakcheck.runner.fixing import Fixing
 
@@ -53,7 +53,7 @@ class Run:
         ]
         self._outcomes: dict[Path, Outcome] = {}
         self.trails: dict[Path, list[Trail]] = {}
-        self._suppressed: list[Occurrence] = []
+        self.suppressed: list[Occurrence] = []
         self._found: list[Occurrence] = []
         self._passed: dict[Status, list[Occurrence]] = {}
         self.shown: list[Occurrence] = []
@@ -81,18 +81,18 @@ class Run:
 
     def check(self) -> Result:
         self._analyse(self.files)
-        return self._result(self.shown, self._suppressed)
+        return self._result(self.shown, self.suppressed)
 
     def check_changed(self) -> Result:
         """Take the files as those of a commit: report what touches them or is caused by them, in any program."""
         self._analyse(sorted([*self.files, *self.models_using(self.files)], key=str))
         elsewhere = [
             each
-            for each in (*self.shown, *self._suppressed)
+            for each in (*self.shown, *self.suppressed)
             if self.checked.isdisjoint(each.files) and each.program in self._outcomes
         ]
         old = set(elsewhere).difference(self._caused_by_change(elsewhere))
-        return self._result(*([each for each in group if each not in old] for group in (self.shown, self._suppressed)))
+        return self._result(*([each for each in group if each not in old] for group in (self.shown, self.suppressed)))
 
     def widened(self, programs: Iterable[Path]) -> "Run":
         """The same check, made with more programs."""
@@ -122,14 +122,12 @@ class Run:
         """For some of the findings of this run's check. Nothing is written."""
         return self._fixing().fixes(findings, self.files)
 
-    def describe_flow(self) -> str:
-        descriptions = self._scheduler.descriptions(self.files)
-        headed = len(self.files) > 1
-        return "\n".join(
-            (f"== {printable(relative_path(file, Path.cwd()))}\n" if headed else "")
-            + "".join(f"{printable(line)}\n" for line in descriptions[file].splitlines())
-            for file in self.files
-        )
+    def flows(self, programs: list[Path]) -> "dict[Path, Flow]":
+        return self._scheduler.flows(programs)
+
+    def files_read(self) -> set[Path]:
+        """After a check: its programs, and the modules and scripts that they led to."""
+        return set(self._outcomes).union(*(outcome.modules for outcome in self._outcomes.values()))
 
     def fails(self, result: Result) -> bool:
         configuration = self.workspace.configurations.of
@@ -182,7 +180,7 @@ class Run:
         ]
         found += (Occurrence(each, each.location.path) for each in (*self._unused_suppressions(), *self._unlisted))
         self._found = found
-        self.shown, self._suppressed = self.selection.apply(found)
+        self.shown, self.suppressed = self.selection.apply(found)
 
     def _has_other_model(self) -> bool:
         """Whether the project evaluates a model outside this run, so that a few files are judged as the whole is."""

@@ -5,7 +5,7 @@ from collections.abc import Callable, Generator, Iterable, Mapping
 from contextlib import closing
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from leakcheck.filters.suppressions import directives
 from leakcheck.findings import Finding
@@ -17,6 +17,9 @@ from leakcheck.project.workspace import Workspace
 from leakcheck.runner.outcome import Answers, Failure, Outcome, analyse_program, attempt, describe_program, load_engine
 from leakcheck.runner.relevance import Relevance
 from leakcheck.runner.repairs import Repair, plan_repair
+
+if TYPE_CHECKING:
+    from leakcheck.audit import Flow
 
 T = TypeVar("T")
 
@@ -83,11 +86,15 @@ class Scheduler:
                     self._progress(done, len(waiting))
         return repairs
 
-    def descriptions(self, entries: list[Path]) -> dict[Path, str]:
+    def flows(self, entries: list[Path]) -> "dict[Path, Flow]":
+        from leakcheck.audit import Flow
+
         for entry in entries:
             self.relevance(entry)  # Refuses a bad library table.
-        results = self._run(describe_program, entries)
-        return {entry: result.message if isinstance(result, Failure) else result for entry, result in results}
+        flows = dict.fromkeys(entries, Flow())
+        for entry, result in self._run(describe_program, entries):
+            flows[entry] = Flow(problems=(*result.outcome(entry).findings,)) if isinstance(result, Failure) else result
+        return flows
 
     def _run(
         self, function: Callable[[Workspace, Path], T], entries: list[Path]

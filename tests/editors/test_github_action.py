@@ -21,6 +21,7 @@ def run_action(tmp_path, executable):
         values = {f"inputs.{name}": inputs.get(name, spec["default"]) for name, spec in ACTION["inputs"].items()}
         values["steps.install.outputs.command"] = executable
         variables = {name: values[expression.strip("${} ")] for name, expression in step["env"].items()}
+        variables["GITHUB_STEP_SUMMARY"] = str(tmp_path / "summary.md")
         command = ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", step["run"]]
         return subprocess.run(command, cwd=tmp_path, env=os.environ | variables, capture_output=True, text=True)
 
@@ -32,6 +33,26 @@ def test_by_default_a_leak_is_annotated_and_fails_the_job(run_action, tmp_path, 
     done = run_action({})
     assert done.returncode == 1
     assert done.stdout.startswith("::error file=train.py,line=6,")
+
+
+def test_the_audit_goes_to_the_job_summary(run_action, tmp_path, script):
+    (tmp_path / "train.py").write_text(script)
+    assert run_action({"summary": "false"}).returncode == 1
+    assert not (tmp_path / "summary.md").exists()
+    assert run_action({"output-file": "report"}).returncode == 1
+    assert (tmp_path / "summary.md").read_text().startswith("# Data leakage audit\n\n**Found 1 error**")
+    assert (tmp_path / "report").read_text().startswith("::error")
+
+
+def test_a_long_audit_is_cut_to_what_github_accepts(run_action, tmp_path):
+    folder = tmp_path.joinpath(*["é" * 100] * 4)
+    folder.mkdir(parents=True)
+    for number in range(1300):
+        (folder / f"{number}.py").touch()
+    assert run_action({}).returncode == 0
+    summary = (tmp_path / "summary.md").read_bytes()
+    assert 900_000 < len(summary) < 2**20
+    assert summary.decode().endswith("gives the whole audit.\n")
 
 
 def test_inputs_are_passed_as_text(run_action, tmp_path, script):
