@@ -1,4 +1,7 @@
-"""Everything under fixtures/ gives exactly the findings that its `# expect:` marks name."""
+"""Everything under fixtures/ gives exactly the findings that its `# expect:` marks name.
+
+A fixture with no leak must also be followed from data to score, or mark where it is not: silence alone proves nothing.
+"""
 
 import json
 import re
@@ -37,9 +40,11 @@ def take_marks(path):
 
 def assert_exact(folder):
     expected = {mark for path in folder.rglob("*") if path.suffix in (".py", ".ipynb") for mark in take_marks(path)}
-    opt_in = tuple(code for *_, code in expected if code.startswith("LC5")) or ()
+    codes = {code for *_, code in expected}
+    opt_in = [code for code in codes if not leakcheck.RULES[code].on_by_default] if codes else ["LC003"]
     result = leakcheck.check_paths([folder], leakcheck.Options(extend_select=opt_in))
     assert {(f.location.path, f.location.cell, f.location.line, f.code) for f in result.findings} == expected
+    assert codes or result.summary.is_conclusive
 
 
 @pytest.mark.parametrize("fixture", SINGLE_FILES, ids=lambda path: str(path.relative_to(FIXTURES)))
