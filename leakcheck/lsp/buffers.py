@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote
@@ -35,6 +36,10 @@ def open_buffers(workspace: Workspace) -> dict[Path, Buffer]:
     ]
     buffers += [_notebook(workspace, notebook) for notebook in workspace.notebook_documents.values()]
     return {buffer.path: buffer for buffer in buffers}
+
+
+def texts(buffers: Mapping[Path, Buffer]) -> dict[Path, str]:
+    return {path: each.text for path, each in buffers.items()}
 
 
 def _script(workspace: Workspace, document: TextDocument) -> Buffer:

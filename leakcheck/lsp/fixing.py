@@ -9,7 +9,7 @@ from pygls.workspace import TextDocument, Workspace
 from leakcheck import Finding, Options
 from leakcheck.catalogue import FIXABLE_RULES
 from leakcheck.fixes.saving import with_old_line_ends
-from leakcheck.lsp.buffers import open_buffers
+from leakcheck.lsp.buffers import open_buffers, texts
 from leakcheck.lsp.diagnostics import Translator
 from leakcheck.runner.run import Run
 
@@ -19,8 +19,7 @@ def fix_action(workspace: Workspace, finding: Finding) -> types.CodeAction | Non
     buffer = buffers.get(finding.location.path)
     if not buffer or finding.code not in FIXABLE_RULES or (finding.location.cell and not buffer.cell_uris):
         return None
-    overlays = {path: each.text for path, each in buffers.items()}
-    run = Run.of_buffer(buffer.text, buffer.path, Options(force_exclude=True, jobs=0), overlays)
+    run = Run.of_buffer(buffer.text, buffer.path, Options(force_exclude=True, jobs=0), texts(buffers))
     findings = run.check().findings
     # One step can join a pipeline only after the steps that follow it have.
     fixes = run.fixes([finding]) or [fix for fix in run.fixes(findings) if finding in fix.findings]

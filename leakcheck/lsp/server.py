@@ -2,21 +2,26 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 from pygls.workspace import TextDocument
 
-from leakcheck import Finding, Options, __version__, check_source
-from leakcheck.lsp.buffers import open_buffers, protocol_lines
+from leakcheck import Finding, Options, UsageError, __version__, check_source
+from leakcheck.lsp.buffers import Buffer, open_buffers, protocol_lines, texts
 from leakcheck.lsp.diagnostics import Translator, failure
 from leakcheck.lsp.fixing import fix_action
+from leakcheck.runner.run import Run
 
 # Seconds. The first lets a burst of edits arrive; the second keeps other files from delaying the one being typed in.
 _EDITED_DELAY = 0.005
 _OTHERS_DELAY = 0.4
+_MOST_CALLERS = 20
+_OPTIONS = Options(force_exclude=True, jobs=0)
 
 _EVENTS = (
     types.TEXT_DOCUMENT_DID_OPEN,
@@ -46,6 +51,9 @@ class _Server(LanguageServer):
         """By the script or notebook whose check found them. They may stand in a module that it imports."""
         self._published: dict[str, list[types.Diagnostic]] = {}
         self._timers: dict[str, asyncio.TimerHandle] = {}
+        self._from_callers: dict[Path, list[_Problem]] = {}
+        """What stands in an open module, by the closed program whose check found it."""
+        self._callers_task: asyncio.Task[None] | None = None
 
     def changed(self, uri: str) -> None:
         """Any open file may import the changed one, so all are checked again."""
@@ -56,12 +64,19 @@ class _Server(LanguageServer):
                     continue
                 timer.cancel()
             self._timers[each] = loop.call_later(_EDITED_DELAY if each == uri else _OTHERS_DELAY, self._check, each)
+        if self._callers_task:
+            self._callers_task.cancel()
+        self._callers_task = loop.create_task(self._check_callers())
 
     def actions(self, uri: str, wanted: types.Range) -> list[types.CodeAction]:
         # An edit made from stale positions would land on the wrong line.
         for each in list(self._timers):
             if any(problem.uri == uri for problem in self._problems.get(each, ())):
                 self._check(each)
+        if self._callers_task and not self._callers_task.done():
+            for caller, problems in list(self._from_callers.items()):
+                if any(problem.uri == uri for problem in problems):
+                    self._check_caller(caller)
         near = [
             problem
             for problem in self._by_document().get(uri, ())
@@ -80,27 +95,48 @@ class _Server(LanguageServer):
             self._publish()
             return
         top = buffer.cell_uris[0] if buffer.cell_uris else uri
-        overlays = {path: each.text for path, each in buffers.items()}
-        translator = Translator(self.workspace, buffers)
         try:
-            findings = check_source(buffer.text, buffer.path, Options(force_exclude=True), overlays=overlays).findings
-            self._problems[uri] = [
-                _Problem(
-                    translator.locate(each.location).uri,
-                    translator.diagnostic(each),
-                    translator.suppression(each),
-                    each,
-                )
-                for each in findings
-            ]
+            result = check_source(buffer.text, buffer.path, _OPTIONS, overlays=texts(buffers))
+            self._problems[uri] = self._translated(result.findings, buffers)
         except Exception as error:  # Or the event loop would log it where nobody looks.
             self._problems[uri] = [_Problem(top, failure(error))]
         self._publish(always=top)
 
+    async def _check_callers(self) -> None:
+        """A helper leaks only in a program that calls it. Closed ones are checked in a pause, which an edit ends."""
+        await asyncio.sleep(_OTHERS_DELAY)
+        buffers = open_buffers(self.workspace)
+        modules = [path for path, each in buffers.items() if each.cell_uris is None]
+        callers: list[Path] = []
+        with suppress(UsageError):  # The open file's own check shows it.
+            run = Run(modules, _OPTIONS, texts(buffers), None)
+            callers = [each for each in run.models_using(run.files) if each not in buffers][:_MOST_CALLERS]
+            run.workspace.files.save()
+        self._from_callers = {each: found for each, found in self._from_callers.items() if each in callers}
+        self._publish()
+        for caller in callers:
+            await asyncio.sleep(_EDITED_DELAY)
+            self._check_caller(caller)
+
+    def _check_caller(self, caller: Path) -> None:
+        buffers = open_buffers(self.workspace)
+        self._from_callers.pop(caller, None)
+        with suppress(UsageError):  # A caller's own configuration is no fault of the open file.
+            findings = Run([caller], _OPTIONS, texts(buffers), None).check().findings
+            self._from_callers[caller] = self._translated((f for f in findings if f.location.path in buffers), buffers)
+        self._publish()
+
+    def _translated(self, findings: Iterable[Finding], buffers: Mapping[Path, Buffer]) -> list[_Problem]:
+        translator = Translator(self.workspace, buffers)
+        return [
+            _Problem(translator.locate(f.location).uri, translator.diagnostic(f), translator.suppression(f), f)
+            for f in findings
+        ]
+
     def _by_document(self) -> dict[str, list[_Problem]]:
         """A leak in a helper is shown once, however many open scripts reach it."""
         distinct: dict[str, dict[object, _Problem]] = defaultdict(dict)
-        for problems in self._problems.values():
+        for problems in (*self._problems.values(), *self._from_callers.values()):
             for problem in problems:
                 distinct[problem.uri].setdefault(
                     (problem.diagnostic.range.start.line, problem.diagnostic.code), problem

@@ -189,3 +189,21 @@ def test_the_configuration_applies_and_a_bad_one_is_shown(editor, script, tmp_pa
     (diagnostic,) = editor.diagnostics(editor.open("train.py", script))
     assert "not checked" in diagnostic.message
     assert "selct" in diagnostic.message
+
+
+def test_a_leak_typed_into_a_helper_is_shown_with_no_caller_open(editor, programs):
+    (editor.folder / "pyproject.toml").touch()
+    (editor.folder / "train.py").write_text(programs.caller + programs.scale + programs.score)
+    (editor.folder / "helper.py").write_text(programs.clean_helper)
+    uri = editor.open("helper.py", programs.clean_helper)
+    assert editor.diagnostics(uri) == []
+    editor.edit(uri, span(6, 0, 6, 0), f"    {programs.select}")
+    assert editor.diagnostics(uri) == []
+    assert [(each.code, each.range.start.line) for each in editor.diagnostics(uri)] == [("LC101", 6)]
+    assert list(editor.published) == [uri]
+    editor.edit(uri, span(6, 0, 6, 0), "    pass\n")
+    [[edit]] = editor.actions(uri, 7)[-1].edit.changes.values()
+    assert edit.range.start.line == 7
+    editor.client.text_document_did_close(types.DidCloseTextDocumentParams(types.TextDocumentIdentifier(uri)))
+    while editor.diagnostics(uri):
+        pass
