@@ -7,7 +7,7 @@ from traceback import walk_tb
 from typing import Any
 
 from leakcheck import Finding, Location, check_cells
-from leakcheck.report.full import render_finding
+from leakcheck.report.full import render_block
 from leakcheck.report.text import place, printable
 
 # These rules report that something is missing, which the next cell may still supply.
@@ -93,7 +93,7 @@ def _identity(finding: Finding) -> object:
 
 
 def _show(finding: Finding) -> None:
-    print(render_finding(finding, _place, colour=True), file=sys.stderr)
+    print(render_block([finding], _place, colour=True), file=sys.stderr)
 
 
 def _place(location: Location) -> str:

@@ -1,6 +1,7 @@
 """For people: each finding drawn on its code, with the trace and the advice."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from itertools import zip_longest
 from pathlib import Path
 
 from leakcheck.findings import Finding, Location
@@ -13,14 +14,23 @@ _STYLES = {"error": "1;31", "warning": "1;33", "frame": "1;34", "strong": "1", "
 
 
 def render(result: Result, root: Path, *, colour: bool) -> str:
-    blocks = [
-        render_finding(finding, lambda location: place(location, root), colour=colour) for finding in result.findings
-    ]
+    alike: dict[object, list[Finding]] = {}
+    for index, finding in enumerate(result.findings):
+        alike.setdefault(_mistake(finding) or index, []).append(finding)
+    blocks = [render_block(each, lambda location: place(location, root), colour=colour) for each in alike.values()]
     return "\n".join([*blocks, _summary(result, colour)])
 
 
-def render_finding(finding: Finding, place_of: Callable[[Location], str], *, colour: bool) -> str:
-    groups = _marks_by_cell(finding)
+def _mistake(finding: Finding) -> object:
+    """Findings of one rule that share a split and a score are one mistake to read."""
+    ends = tuple(step.location for step in finding.trace if step.role in ("split", "scored", "predicted"))
+    is_on_the_way = ends and finding.location not in ends and finding.code != "LC003"  # Each loss has its own cause.
+    return (finding.code, finding.severity, ends) if is_on_the_way else None
+
+
+def render_block(findings: Sequence[Finding], place_of: Callable[[Location], str], *, colour: bool) -> str:
+    finding, *others = findings
+    groups = _marks_by_cell(findings)
     width = len(str(max(mark.location.end_line for marks in groups for mark in marks)))
 
     def frame(text: str) -> str:
@@ -29,7 +39,8 @@ def render_finding(finding: Finding, place_of: Callable[[Location], str], *, col
     margin = " " * width
     bar = frame(f"{margin} |")
     heading = _paint(f"{finding.severity}[{finding.code}]", finding.severity, colour)
-    lines = [heading + _paint(f": {printable(finding.message)}", "strong", colour)]
+    more = f" (and {len(others)} more like it)" if others else ""
+    lines = [heading + _paint(f": {printable(finding.message)}{more}", "strong", colour)]
     for marks in groups:
         arrow = "-->" if marks[0].primary else ":::"
         lines.append(f" {frame(arrow)} {place_of(marks[0].location)}")
@@ -46,20 +57,23 @@ def render_finding(finding: Finding, place_of: Callable[[Location], str], *, col
                 )
         if rows:
             lines.append(bar)
-    lines += [f"{margin} {frame('=')} {note}" for note in advice(finding)]
+    notes = dict.fromkeys(note for alike in zip_longest(*map(advice, findings)) for note in alike if note)
+    lines += [f"{margin} {frame('=')} {note}" for note in notes]
     return "\n".join(lines) + "\n"
 
 
-def _marks_by_cell(finding: Finding) -> list[list[Mark]]:
-    """The finding's own file or cell first, then the others in the order of the trace."""
-    here = finding.location
-    label = finding.label or next((step.label for step in finding.trace if step.location == here), "")
-    steps = [Mark(step.location, step.label) for step in finding.trace]
+def _marks_by_cell(findings: Sequence[Finding]) -> list[list[Mark]]:
+    """The findings' own files or cells first, then the others in the order of the trace."""
+    own = {each.location: Mark(each.location, _label(each), primary=True) for each in findings}
+    steps = (Mark(step.location, step.label) for each in findings for step in each.trace if step.location not in own)
     groups: dict[tuple[Path, int | None], list[Mark]] = {}
-    for mark in dict.fromkeys([Mark(here, label, primary=True), *steps]):
-        if mark.primary or mark.location != here:
-            groups.setdefault((mark.location.path, mark.location.cell), []).append(mark)
+    for mark in dict.fromkeys([*own.values(), *steps]):
+        groups.setdefault((mark.location.path, mark.location.cell), []).append(mark)
     return list(groups.values())
+
+
+def _label(finding: Finding) -> str:
+    return finding.label or next((step.label for step in finding.trace if step.location == finding.location), "")
 
 
 def _summary(result: Result, colour: bool) -> str:

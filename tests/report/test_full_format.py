@@ -87,3 +87,15 @@ def test_statistics_rank_rules_by_count(selection, in_notebook):
         "10  LC103  transformer-outside-fold",
         " 1  LC101  selection-outside-fold",
     ]
+
+
+def test_findings_that_share_a_split_and_a_score_are_one_block(user_project, programs):
+    fills = "".join(f"X['{name}'] = X['{name}'].fillna(X['{name}'].mean())\n" for name in "abc")
+    leaky = programs.start + fills + programs.scale + programs.score
+    user_project.write({"a.py": leaky, "b.py": leaky})
+    text = render("full", user_project.check(), root=user_project.root)
+    *blocks, summary = text.split("\n\n")
+    assert [block[:14] for block in blocks] == ["warning[LC104]", "warning[LC103]"] * 2
+    assert blocks[0].splitlines()[0].endswith("held out (and 2 more like it)")
+    assert [blocks[0].count(part) for part in ("^ learns from", "scores them", "help:")] == [3, 1, 1]
+    assert summary.startswith("Found 8 warnings")
