@@ -102,7 +102,7 @@ class Evaluations:
             score
             for key in (choice, *(fit.model for fit in candidates))
             for score in self._tested_by.get(key, ())
-            if choice.kind == "epoch" or not score.monitored or score.at.serial > choice.at.serial
+            if not score.monitored or score.at.serial > choice.at.serial
         )
         names = dict.fromkeys(fit.model.family for fit in candidates)
         # Settings that leave the program may have come back in, for a model that seems to come earlier.
