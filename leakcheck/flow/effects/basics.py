@@ -61,7 +61,7 @@ def _copy(call: Invocation) -> Value:
     return copied(call.subject() if call.receiver is None else call.receiver)
 
 
-@effect("layout", "The same values in another container, type or shape.", "data:0", "form gives_list", looks=True)
+@effect("layout", "The same values in another container, type or shape.", "data:0", "form gives_list library", looks=True)
 def _layout(call: Invocation) -> Value:
     """The same values in another container, type or shape. Other arguments do not flow in."""
     subject = call.subject()
@@ -79,6 +79,7 @@ def _layout(call: Invocation) -> Value:
         span=data.span,
         grouping=None,
         is_list=bool(call.flag("gives_list")),
+        library=call.entry.defaults.get("library", data.library),
     )
 
 
@@ -231,7 +232,7 @@ def _folder(call: Invocation) -> Value:
 
 @effect("settings", "Makes an object that only holds settings.", "", "partitions")
 @effect("splitter", "Makes an object that yields folds.", "count:0:n_splits seed:random_state", SPLITTER)
-@effect("stopper", "Makes a callback that steers training.", "monitor", "watches")
+@effect("stopper", "Makes a callback that steers training.", "monitor", "watches watched")
 @effect("checkpoint", "Makes a callback that saves weights.", "monitor", "path best_only")
 @effect("scheduler", "Makes a learning-rate schedule that is told the scores.")
 @effect("generator", "Makes a random generator.", "seed:0:seed")

@@ -24,6 +24,7 @@ def _frame(call: Invocation) -> Value:
             data = data.derive(columns={(data, key): column for key, column in data.named().items()})
         if data.rows is None and not data.marks() and subject is not None and not isinstance(subject, Data):
             data = Table.of(Source("a table", "unknown"), "frame")
+    data = data.derive(library=call.entry.library if call.entry.module else data.library or call.entry.library)
     if call.flag("series"):
         name = text_of(call.given("name")) or data.name
         return data.collapsed(data.marks(), form=data.form if data.form == "index" else "column", name=name)
@@ -34,7 +35,7 @@ def _frame(call: Invocation) -> Value:
         data = data.only(names) if is_selection else columns.relabelled(data, labels)
     elif data.form == "column":
         data = beside([data])
-    return data.derive(form="frame", library=data.library or call.entry.library, grouping=None)
+    return data.derive(form="frame", grouping=None)
 
 
 @effect("labels", "The column names.", "data:0", "or_entries", looks=True)
@@ -77,8 +78,8 @@ def _drop(call: Invocation) -> Value:
     labels, names, rows = call.given("labels"), call.given("columns"), call.given("rows")
     if text := str(call.entry.defaults.get("columns", "")):
         names = Items([Const(name) for name in text.split()])
-    if call.flag("spread"):
-        names = Items([leaf for value in call.arguments.positional[1:] for leaf in _listed(value)])
+    if call.flag("spread") or _is_other_dialect(call, data):
+        names = Items([leaf for value in call.arguments.positional[1:] or [names] if value for leaf in _listed(value)])
     elif labels is not None and call.constant("axis") in (1, -1, "columns"):
         names = Items([labels]) if type(labels) is Const and data.form != "frame" else labels
         if call.flag("by_position"):
@@ -91,6 +92,14 @@ def _drop(call: Invocation) -> Value:
         data = indexing.without_rows(run, data, rows)
     kept = columns.without_columns(run, data, names) if names is not None else data.derive()
     return kept.widened(form=form, library="") if (form := call.constant("form")) else kept
+
+
+def _is_other_dialect(call: Invocation, data: Data) -> bool:
+    """Names without an axis are columns, unless the table is known to be of a library that takes them for rows."""
+    if data.library or data.rows is None or data.form in ("column", "index") or call.arguments.keywords:
+        return False
+    names = [leaf for value in call.arguments.positional[1:] for leaf in flattened(value)]
+    return bool(names) and all(map(text_of, names))
 
 
 def _listed(value: Value) -> list[Value]:
