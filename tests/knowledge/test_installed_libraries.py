@@ -27,7 +27,7 @@ METHODS_OF_ROLE = {
     "model": ["fit"],
     "pipeline": ["fit"],
     "search": ["fit"],
-    "same": ["fit"],
+    "wrapper": ["fit"],
     "encoder": ["fit"],
     "resampler": ["fit_resample"],
     **{role: ["fit", "fit_transform"] for role in ("transformer", "selector", "stateless", "union")},

@@ -61,7 +61,9 @@ def _copy(call: Invocation) -> Value:
     return copied(call.subject() if call.receiver is None else call.receiver)
 
 
-@effect("layout", "The same values in another container, type or shape.", "data:0", "form gives_list library", looks=True)
+@effect(
+    "layout", "The same values in another container, type or shape.", "data:0", "form gives_list library", looks=True
+)
 def _layout(call: Invocation) -> Value:
     """The same values in another container, type or shape. Other arguments do not flow in."""
     subject = call.subject()

@@ -15,11 +15,11 @@ from leakcheck.knowledge.roles import ROLES, Role
 
 # Arguments and options that several roles have.
 FIT = "data:0:X:x target:1:y"
-STEERED = "validation watched stops mode validation_share class_weight"
+STEERED = "validation watched watched_features stops stops_on_any mode validation_share class_weight continues"
 MADE = (
     "class_weight accumulates inference unsupervised keeps_columns keeps_frame columns holds_data "
     "fits_at_once formula function data target fits_copy adds_columns input_columns output_columns label_column "
-    "bounds shifts limited iterates transforms_target"
+    "bounds shifts limited iterates transforms_target prefit"
 )
 
 

@@ -9,7 +9,7 @@ from leakcheck.flow.domain.data import Data, Rowless, Table
 from leakcheck.flow.domain.objects import Estimator, Instance, Method
 from leakcheck.flow.domain.values import Arguments, Items, OneOf, Value, text_of
 from leakcheck.flow.effects.invocation import EFFECTS, FIT, STEERED, Invocation, effect
-from leakcheck.flow.effects.models import composites, fitting, stopping, validation
+from leakcheck.flow.effects.models import composites, fitting, reuse, stopping, validation
 from leakcheck.flow.effects.tables import columns
 from leakcheck.flow.language import scoring
 from leakcheck.flow.language.conversion import as_data, unknown_result
@@ -25,8 +25,13 @@ def fit(run: Interpreter, estimator: Estimator, data: Data, target: Data | None,
         composites.fit(run, estimator, data, target)
     elif estimator.role == "search":
         validation.search(run, estimator, data, target, None)
+    elif estimator.role == "wrapper":
+        reuse.fit_wrapped(run, estimator, data, target)
+    elif estimator.role == "selector" and (fitted := reuse.prefitted(estimator)):
+        run.edit(estimator).learned = selecting(NO_MARKS.union(*map(fitting.state_of, fitted)))
     elif estimator.role not in ("stateless", "resampler"):
         fitting.fit(run, estimator, data, target, adds)
+        reuse.inherit(estimator, reuse.prefitted(estimator))
 
 
 def transform(run: Interpreter, estimator: Estimator, data: Data) -> Data:
@@ -41,7 +46,7 @@ def predict(run: Interpreter, estimator: Estimator, data: Data) -> Data:
     if estimator.role == "pipeline":
         return composites.predict(run, estimator, data)
     if estimator.best:
-        return as_data(run, run.call_method(estimator.best, "predict", Arguments.of(data)))
+        return as_data(run, run.call_method(estimator.best, "predict", Arguments.of(data))).adding(estimator.own)
     return fitting.predict(run, estimator, data)
 
 
@@ -82,7 +87,9 @@ def _fit(call: Invocation) -> Value:
         validation.search(run, estimator, data, target, call.given("groups"))
     else:
         data, target, watched = stopping.hold_back(call, data, target)
+        earlier = reuse.continued(call)
         fit(run, estimator, data, target, adds=bool(call.flag("adds")))
+        reuse.inherit(estimator, earlier)
         stopping.watch(call, estimator, watched)
     if estimator.role == "network":
         return stopping.history(run, estimator)
@@ -96,6 +103,7 @@ def _train(call: Invocation) -> Value:
     estimator.role, estimator.name = "model", f"{call.entry.library}.{call.name}"
     amend(estimator.model, name=estimator.name)
     fit(call.run, estimator, call.data(), call.table("target"))
+    reuse.inherit(estimator, reuse.continued(call))
     stopping.watch(call, estimator, [])
     return estimator
 
@@ -149,6 +157,7 @@ def _configure(call: Invocation) -> Value:
         fitting.weights_in(call.arguments.positional) if estimator.weights or estimator.role == "network" else []
     )
     estimator.own |= frozenset(events(call.arguments.marks(), Choice))
+    reuse.warm_up(estimator, call.arguments.keywords)
     if call.flag("resets"):
         estimator.fits = ()
     return estimator

@@ -82,6 +82,8 @@ def cloned(run: Interpreter, value: Value) -> Value:
         value = unknown_estimator(run, value)
     if type(value) is not Estimator:
         return Estimator("the estimator", "unknown", run.now())
+    if value.option("frozen"):
+        return value
     clone = copy.copy(value)
     clone.fits, clone.step, clone.learned, clone.best, clone.choice = (), None, NO_MARKS, None, None
     clone.settings = dict(value.settings)

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
 from leakcheck.flow import assumptions
 from leakcheck.flow.domain.copies import snapshot
 from leakcheck.flow.domain.data import Data, Rowless
@@ -43,45 +46,55 @@ def hold_back(call: Invocation, data: Data, target: Data | None) -> tuple[Data, 
     return data.derive(rows=training), target and target.derive(rows=training), [data.derive(rows=validation)]
 
 
-def watched_sets(call: Invocation) -> list[Data]:
-    run = call.run
-    single, several = call.given("validation"), call.given("watched")
-    sets = [single] if single else []
-    if type(several) is OneOf:
-        several = next((option for option in several.options if not is_absent(option)), None)
-    if type(several) is Items and several.kind == "list":
-        sets += several.items
-    elif several:
-        sets.append(several)
-    tables = []
-    for each in sets:
-        parts = [as_data(run, item) for item in each.items if type(item) is not Const] if type(each) is Items else []
-        tables.append(bundle(parts) if len(parts) > 1 else parts[0] if parts else as_data(run, each))
-    return [table for table in tables if table.rows]
+class Watched(NamedTuple):
+    name: str | None
+    scores: list[Score]
+
+
+def _listed(value: Value | None, kind: str) -> list[Value]:
+    if type(value) is OneOf:
+        value = next((option for option in value.options if not is_absent(option)), None)
+    return value.items if type(value) is Items and value.kind == kind else [value] if value else []
+
+
+def _watched_sets(call: Invocation) -> Iterator[tuple[str | None, Data]]:
+    """Each is a table, or a tuple of features, target and name."""
+    sets = [*filter(None, [call.given("validation")]), *_listed(call.given("watched"), "list")]
+    for each in (*sets, *_listed(call.given("watched_features"), "tuple")):
+        items = each.items if type(each) is Items else [each]
+        parts = [as_data(call.run, item) for item in items if type(item) is not Const]
+        if parts and (table := bundle(parts) if len(parts) > 1 else parts[0]).rows:
+            yield next(filter(None, map(text_of, items)), None), table
 
 
 def watch(call: Invocation, estimator: Estimator, watched: list[Data], settings: list[Value] | None = None) -> None:
     if estimator.role == "network":
         _write_checkpoints(call, estimator)
-    if estimator.role != "pipeline" and (scores := watched_scores(call, estimator, watched)):
-        _steer(call.run, call, estimator, scores, settings or [])
+    if estimator.role != "pipeline" and (sets := scored_sets(call, estimator, watched)):
+        _steer(call.run, call, estimator, sets, settings or [])
 
 
-def watched_scores(call: Invocation, estimator: Estimator, watched: list[Data]) -> list[Score]:
-    """Score every watched set. The last that is not the training set is the one that can steer."""
-    run = call.run
-    scores: list[Score] = []
-    for data in [*watched, *watched_sets(call)]:
+def scored_sets(call: Invocation, estimator: Estimator, watched: list[Data]) -> list[Watched]:
+    """Score every watched set. The training set's scores are left out, since they hold nothing back."""
+    run, sets = call.run, []
+    for name, data in [*((None, data) for data in watched), *_watched_sets(call)]:
         features, labels = fitting.features_and_target(data, None)
-        found = events(scoring.score(run, fitting.predict(run, estimator, features), labels).marks(), Score)
-        for score in found:
+        scores = events(scoring.score(run, fitting.predict(run, estimator, features), labels).marks(), Score)
+        for score in scores:
             amend(score, monitored=True)
-        if not any(contains(fit.rows, score.rows) for score in found for fit in score.prediction.fits[-1:]):
-            scores = found or scores
-    return scores
+        is_training = any(contains(fit.rows, score.rows) for score in scores for fit in score.prediction.fits[-1:])
+        sets.append(Watched(name, [] if is_training else scores))
+    return sets
 
 
-def _steer(run: Interpreter, call: Invocation, estimator: Estimator, scores: list[Score], more: list[Value]) -> None:
+def _steering(call: Invocation, sets: list[Watched], callbacks: list[Handle]) -> list[Score]:
+    """The scores of the last set, of every set, or of the one that a callback names."""
+    if wanted := next(filter(None, (text_of(each.made.given("watched")) for each in callbacks)), None):
+        sets = [each for i, each in enumerate(sets) if (each.name or f"validation_{i}") == wanted]
+    return [score for each in (sets if call.flag("stops_on_any") else sets[-1:]) for score in each.scores]
+
+
+def _steer(run: Interpreter, call: Invocation, estimator: Estimator, sets: list[Watched], more: list[Value]) -> None:
     named = dict(estimator.settings) | call.arguments.keywords
     leaves = [leaf for value in (*call.arguments.positional, *named.values(), *more) for leaf in flattened(value)]
     handles = [leaf for leaf in leaves if type(leaf) is Handle]
@@ -92,6 +105,8 @@ def _steer(run: Interpreter, call: Invocation, estimator: Estimator, scores: lis
         named.update(handle.made.arguments.keywords if handle.role == "settings" else {})
     switches = [named[name] for name in call.entry.places("stops") if isinstance(name, str) and name in named]
     watching = [handle for handle in handles if handle.role in ("stopper", "checkpoint") and _watches_held_out(handle)]
+    if not (scores := _steering(call, sets, watching)):
+        return
     stops = any(truth(switch) is not False for switch in switches) if switches else call.flag("stops")
     modes = {text_of(named[name]) for name in call.entry.places("mode") if isinstance(name, str) and name in named}
     can_stop = modes.isdisjoint(run.knowledge.words("never_stopping"))

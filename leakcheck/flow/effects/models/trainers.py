@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
+import posixpath
+
+from leakcheck.flow import assumptions
+from leakcheck.flow.domain.copies import snapshot
 from leakcheck.flow.domain.data import Data, Rowless
 from leakcheck.flow.domain.objects import Estimator, Instance, Weights
-from leakcheck.flow.domain.values import NONE, Arguments, Handle, Value
+from leakcheck.flow.domain.values import NONE, Arguments, Handle, Value, text_of
 from leakcheck.flow.effects.invocation import FIT, Invocation, effect
 from leakcheck.flow.effects.models import estimators, fitting, stopping
 from leakcheck.flow.language import choosing, scoring
 from leakcheck.flow.language.conversion import as_data
 from leakcheck.record.builder import amend
+from leakcheck.record.events import Choice
+from leakcheck.record.provenance import NO_MARKS, Marks, events
 
-_HOOKS = "model module validation data_hook validation_hook prepare stops predicts checkpoint"
+_HOOKS = "model module validation data_hook validation_hook prepare stops predicts checkpoint latest"
 
 
 def _trainer_of(call: Invocation) -> Handle:
@@ -58,6 +64,11 @@ def _loader(call: Invocation, slot: str, hook: str) -> Data | None:
     return data
 
 
+def _chosen_settings(trainer: Handle) -> Marks:
+    settings = [value.made.arguments for value in trainer.made.arguments.values() if type(value) is Handle]
+    return frozenset(events(trainer.own.union(*[each.marks() for each in settings]), Choice))
+
+
 @effect("trainer_fit", "Trains.", "", f"data {_HOOKS}", ("trainer",))
 def _trainer_fit(call: Invocation) -> Value:
     run, trainer, network = call.run, _trainer_of(call), _network(call)
@@ -65,6 +76,7 @@ def _trainer_fit(call: Invocation) -> Value:
     validation = _loader(call, "validation", str(call.constant("validation_hook")))
     if data is None:
         return Rowless()
+    network.own |= _chosen_settings(trainer)
     outer = run.scope, run.node
     if trainer.made.given("data") and trainer.site.module is run.scope.module:
         run.node = trainer.site.node  # where the rows were handed over
@@ -77,13 +89,19 @@ def _trainer_fit(call: Invocation) -> Value:
     return Rowless()
 
 
+def _loads_best(call: Invocation) -> bool:
+    if (checkpoint := call.given("checkpoint")) is None:
+        return call.given("model") is None
+    return call.constant("latest") not in assumptions.words(posixpath.basename(text_of(checkpoint) or ""))
+
+
 @effect("trainer_score", "Scores or predicts.", "", f"data {_HOOKS}", ("trainer",))
 def _trainer_score(call: Invocation) -> Value:
     run, network = call.run, _network(call)
     data = _loader(call, "validation", str(call.constant("validation_hook")))
     if data is None:
         return Rowless()
-    if network.checkpoint and (call.given("checkpoint") or call.given("model") is None):
+    if network.checkpoint and _loads_best(call):
         network.own |= {network.checkpoint}
     predicted = estimators.predict(run, network, data.widened())
     if call.flag("predicts"):
@@ -106,11 +124,27 @@ def _tune(call: Invocation) -> Value:
     network.library = str(call.constant("library"))
     amend(network.model, family=str(call.constant("library")))
     data, target, watched = stopping.hold_back(call, call.data(), call.table("target"))
-    with run.loop():
-        estimators.fit(run, network, data, target)
-        scores = stopping.watched_scores(call, network, watched)
-    if scores:
-        choice = choosing.choose(run, scores, f"`{tuner.made.name}`", of_settings=True)
-        amend(choice, is_figure_only=True)  # until its winner is scored on the same rows
-        network.own = tuner.own = frozenset({choice})
+    network.own = tuner.own = _best_of_trials(call, network, data, target, watched, tuner.made.name)
     return NONE
+
+
+@effect("trainer_tune", "Trains with many settings, and gives the best.", "", f"data {_HOOKS}", ("trainer",))
+def _trainer_tune(call: Invocation) -> Value:
+    data, validation = _loader(call, "data", ""), _loader(call, "validation", "")
+    if data is None or validation is None or validation.rows is None:
+        return Rowless()
+    trial = snapshot(_network(call))
+    _trainer_of(call).own = best = _best_of_trials(call, trial, data.widened(), Rowless(), [validation], call.name)
+    return Rowless(best)
+
+
+def _best_of_trials(
+    call: Invocation, network: Estimator, data: Data, target: Data | None, watched: list[Data], name: str
+) -> Marks:
+    with call.run.loop():
+        estimators.fit(call.run, network, data, target)
+        scores = [score for each in stopping.scored_sets(call, network, watched) for score in each.scores]
+    if not scores:
+        return NO_MARKS
+    choice = choosing.choose(call.run, scores, f"`{name}`", of_settings=True)
+    return frozenset({amend(choice, is_figure_only=True)})  # until its winner is scored on the same rows

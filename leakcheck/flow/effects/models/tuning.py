@@ -62,7 +62,7 @@ def _steer(call: Invocation) -> Value:
 
 
 @effect("tuned_settings", "The winning settings.", "", "", (*ESTIMATORS, "study"))
-def _tuned_settings(call: Invocation) -> Value:
+def tuned_settings(call: Invocation) -> Value:
     assert call.receiver is not None
     settings = Mapping()
     settings.exact, settings.own = False, frozenset(events(call.receiver.own, Choice))

@@ -7,13 +7,13 @@ from leakcheck.flow.domain.objects import Estimator
 from leakcheck.flow.domain.tables import with_rows
 from leakcheck.flow.domain.values import Arguments, Handle, Items, Mapping, Value
 from leakcheck.flow.effects.invocation import MADE, Invocation, effect
-from leakcheck.flow.effects.models import fitting, splitting
+from leakcheck.flow.effects.models import fitting, splitting, tuning
 from leakcheck.flow.language import scoring
 from leakcheck.flow.language.conversion import as_data
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.knowledge.roles import ESTIMATORS
 from leakcheck.record.builder import align, amend, one_at_a_time
-from leakcheck.record.events import Choice, Score
+from leakcheck.record.events import Choice, Report, Score
 from leakcheck.record.provenance import NO_MARKS, Marks, Origin, events
 
 
@@ -46,7 +46,7 @@ def _one_fold(
     "cross_validation",
     "Fits and scores a model in each fold.",
     "model:0:estimator data:1:X target:2:y splitter:cv groups",
-    "predicts curve",
+    "predicts curve forward",
 )
 def _cross_validation(call: Invocation) -> Value:
     run = call.run
@@ -56,6 +56,9 @@ def _cross_validation(call: Invocation) -> Value:
         amend(model.model, family=call.entry.library)
         model.own = frozenset(events(call.arguments.marks(), Choice))
     data, splitter, has_groups = call.data(), call.given("splitter"), call.given("groups") is not None
+    if splitter is None and call.flag("forward"):
+        splitter = Handle(call)
+        splitter.role = "splitter"
     predicted, labels = _one_fold(run, model, data, call.labels(), splitter, has_groups, call.name)
     if call.flag("predicts"):
         # Each row's prediction comes from the folds without it, so no one fit shaped the whole column.
@@ -113,13 +116,23 @@ def _best_score(call: Invocation) -> Value:
     return Rowless(frozenset([*choices, *(score for choice in choices for score in choice.scores)]))
 
 
+@effect("best_trial", "A search's winning settings and score, in one object.", "", "settings several", ("study",))
+def _best_trial(call: Invocation) -> Value:
+    assert call.receiver is not None
+    choices = events(call.receiver.own, Choice)[-1:]
+    trial = Rowless(frozenset(mark for each in choices for mark in (each, Report(each.at, each), *each.scores)))
+    trial.members = dict.fromkeys(str(call.constant("settings")).split(), tuning.tuned_settings(call))
+    return Items([trial], exact=False) if call.flag("several") else trial
+
+
 @effect("all_scores", "Every candidate's score.", "", "", ESTIMATORS)
 def _all_scores(call: Invocation) -> Value:
     """The table of every candidate's score: not the best score, but cross-validated figures all the same."""
     estimator, marks = _searched(call)
-    for score in estimator.choice.scores if estimator.choice else ():
-        amend(score, shown=call.run.now())
-    return Rowless(marks)
+    scores = estimator.choice.scores if estimator.choice else ()
+    for score in scores:
+        amend(score, shown=call.run.now(), is_curve=estimator.choice in call.run.record.choices)
+    return Rowless(marks.union(scores))
 
 
 @effect("settings_grid", "Combinations of settings.")

@@ -79,7 +79,8 @@ def _drop(call: Invocation) -> Value:
     if text := str(call.entry.defaults.get("columns", "")):
         names = Items([Const(name) for name in text.split()])
     if call.flag("spread") or _is_other_dialect(call, data):
-        names = Items([leaf for value in call.arguments.positional[1:] or [names] if value for leaf in _listed(value)])
+        listed = call.arguments.positional[1:] or [names or Items([])]
+        names = Items([leaf for value in listed for leaf in _listed(value)])
     elif labels is not None and call.constant("axis") in (1, -1, "columns"):
         names = Items([labels]) if type(labels) is Const and data.form != "frame" else labels
         if call.flag("by_position"):

@@ -1,0 +1,66 @@
+"""Fits that build on earlier ones: frozen and prefitted parts, warm starts and continued boosters."""
+
+from __future__ import annotations
+
+from leakcheck.flow.domain.copies import snapshot
+from leakcheck.flow.domain.data import Data, Rowless
+from leakcheck.flow.domain.objects import Estimator, Weights
+from leakcheck.flow.domain.values import Arguments, Const, Value, flattened, text_of
+from leakcheck.flow.effects import handoffs
+from leakcheck.flow.effects.invocation import Invocation, effect
+from leakcheck.flow.effects.models import fitting
+from leakcheck.flow.language.interpreter import Interpreter
+from leakcheck.flow.language.scalars import truth
+from leakcheck.record.events import Fit
+
+
+@effect("wrapper", "Makes an estimator that stands for another.", "model:0:estimator", "frozen")
+def _wrapper(call: Invocation) -> Value:
+    wrapper = fitting.construct(call)
+    wrapper.best = call.given("model") or Rowless()
+    wrapper.parts = [(wrapper.best, None)]
+    return wrapper
+
+
+def fit_wrapped(run: Interpreter, wrapper: Estimator, data: Data, target: Data | None) -> None:
+    if not wrapper.option("frozen"):
+        run.edit(wrapper).best = clone = fitting.cloned(run, wrapper.parts[0][0])
+        run.call_method(clone, "fit", Arguments.of(data, target))
+
+
+def prefitted(estimator: Estimator) -> list[Estimator]:
+    """The inner estimators that a fit takes as they are."""
+    parts = [part for part, _ in estimator.parts if type(part) is Estimator]
+    return [part for part in parts if estimator.option("prefit") or part.option("frozen")]
+
+
+def continued(call: Invocation) -> list[Estimator]:
+    """The models that a fit is given to go on from, as objects or as saved files."""
+    run, keywords = call.run, call.arguments.keywords
+    given = next((keywords[place] for place in call.entry.places("continues") if place in keywords), None)
+    if given is None:
+        return []
+    if type(given) is not Const or given.assumed or text_of(given):
+        # In the first fold there is nothing to go on from, so it takes a second to show what is carried over.
+        run.carrying.update(loop for loop in run.loops if loop.over == "folds")
+    found = (handoffs.saved(run, handoffs.path_of(run, each)) if text_of(each) else each for each in flattened(given))
+    return [snapshot(model) for each in found if (model := fitting.network_of(each))]
+
+
+def inherit(estimator: Estimator, others: list[Estimator]) -> None:
+    """What the others were trained on is part of this estimator too."""
+    if earlier := [fit for other in others for fit in _fits_behind(other)]:
+        estimator.fits = tuple(dict.fromkeys((*earlier, *estimator.fits)))
+
+
+def _fits_behind(estimator: Estimator) -> tuple[Fit, ...]:
+    inner = estimator.best or (estimator.parts[-1][0] if estimator.role == "pipeline" and estimator.parts else None)
+    return _fits_behind(inner) if type(inner) is Estimator else estimator.history()
+
+
+def warm_up(estimator: Estimator, settings: dict[str, Value]) -> None:
+    """A setting that is changed later can make fits accumulate too."""
+    places = estimator.made.entry.places("accumulates") if estimator.made else ()
+    if not estimator.weights and any(truth(value) for name, value in settings.items() if name in places):
+        estimator.weights = [Weights(estimator.at)]
+        estimator.weights[0].fits = estimator.fits
