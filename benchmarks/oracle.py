@@ -1,6 +1,6 @@
 """Run generated programs with scikit-learn, and compare the leaks that happened with the analyser's findings.
 
-python benchmarks/oracle.py [--programs 10000] [--first-seed 0] [--keep FOLDER]
+python benchmarks/oracle.py [--programs 10000] [--first-seed 0] [--family NAME] [--show] [--keep FOLDER]
 """
 
 import argparse
@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests" / "generality"))
 
-from program_generator import generate
+from program_generator import FAMILIES, generate
 from runtime_verdict import Verdict, judge
 
 
@@ -38,6 +38,8 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--programs", type=int, default=10_000)
     parser.add_argument("--first-seed", type=int, default=0)
+    parser.add_argument("--family", choices=FAMILIES, help="generate only this kind of program")
+    parser.add_argument("--show", action="store_true", help="print each program that disagrees")
     parser.add_argument("--keep", type=Path, help="write each program that disagrees here, with `# expect:` marks")
     arguments = parser.parse_args()
 
@@ -45,7 +47,7 @@ def main() -> int:
     with threadpool_limits(1), tempfile.TemporaryDirectory() as folder:
         for seed in range(arguments.first_seed, arguments.first_seed + arguments.programs):
             try:
-                verdict = judge(generate(Random(seed)), Path(folder))
+                verdict = judge(generate(Random(seed), arguments.family), Path(folder))
             except Exception as error:
                 print(f"seed {seed} has no verdict: {error!r:.200}", file=sys.stderr)
                 faults += 1
@@ -53,6 +55,8 @@ def main() -> int:
             verdicts.append(verdict)
             if verdict.missed or verdict.false:
                 faults += 1
+                if arguments.show:
+                    print(f"# Seed {seed}.", verdict.annotated(), sep="\n")
                 if arguments.keep:
                     arguments.keep.mkdir(parents=True, exist_ok=True)
                     (arguments.keep / f"seed_{seed}.py").write_text(verdict.annotated(), encoding="utf-8")

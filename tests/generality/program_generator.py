@@ -1,6 +1,5 @@
 """Small programs that load rows, prepare them, split them and score a model, in any order and any style."""
 
-import contextlib
 import itertools
 import re
 from random import Random
@@ -8,6 +7,8 @@ from typing import NamedTuple
 
 import program_parts as parts
 from program_parts import ARRAY, BY_NAME, FRAME, JOINED, NAMED
+from program_writer import Writer
+from screening_generator import ScreeningWriter
 
 _WITH_LABEL = [recipe for recipe in parts.RECIPES if JOINED in recipe.takes]
 
@@ -19,28 +20,17 @@ class Rows(NamedTuple):
     y: str
 
 
-def generate(random: Random) -> str:
-    return _Writer(random).program()
+def generate(random: Random, family: str | None = None) -> str:
+    return FAMILIES[family or random.choice(["records", "records", "screening"])](random).program()
 
 
-class _Writer:
+class _RecordsWriter(Writer):
     def __init__(self, random):
-        self.random = random
-        self.definitions, self.body, self.depth = [], [], 0
-        self.numbers = itertools.count(1)
+        super().__init__(random)
         self.form = ARRAY
         self.has_resampled = False
         self.began_as_frame = True
         self.has_telling_names = self.chance(0.5)
-
-    def chance(self, share):
-        return self.random.randrange(100) >= 100 - share * 100
-
-    def pick(self, *options):
-        return self.random.choice(options)
-
-    def name(self, stem):
-        return f"{stem}{next(self.numbers)}"
 
     def rows(self, purpose):
         number = next(self.numbers)
@@ -51,42 +41,6 @@ class _Writer:
 
     def variables(self, *row_sets):
         return [rows[:1] if self.form == JOINED else rows for rows in row_sets]
-
-    def write(self, *texts):
-        self.body += ["    " * self.depth + line for text in texts for line in text.splitlines()]
-
-    @contextlib.contextmanager
-    def block(self, header):
-        self.write(header)
-        self.depth += 1
-        yield
-        self.depth -= 1
-
-    @contextlib.contextmanager
-    def definition(self, header):
-        outer = self.body, self.depth
-        self.body, self.depth = [], 0
-        with self.block(header):
-            yield
-        self.definitions += self.body
-        self.body, self.depth = outer
-
-    def program(self):
-        if self.chance(0.25):
-            with self.definition("def main():"):
-                self.study()
-            self.write('if __name__ == "__main__":\n    main()')
-        else:
-            self.study()
-        text = "\n".join([*self.definitions, *self.body, ""])
-        words = set(re.findall(r"\w+", text))
-        imports = [
-            f"import {module} as {alias}" for module, alias in (("numpy", "np"), ("pandas", "pd")) if alias in words
-        ]
-        for module, names in parts.IMPORTS.items():
-            if used := [name for name in names.split() if name in words]:
-                imports.append(f"from {module} import {', '.join(used)}")
-        return "\n".join([*imports, text])
 
     def study(self):
         if self.chance(0.12):
@@ -437,3 +391,6 @@ class _Writer:
         else:
             self.write(f"model = {made}")
             body("model", fitted, scored)
+
+
+FAMILIES = {"records": _RecordsWriter, "screening": ScreeningWriter}

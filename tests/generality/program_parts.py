@@ -10,7 +10,8 @@ IMPORTS = {
     "imblearn.over_sampling": "RandomOverSampler SMOTE",
     "imblearn.pipeline": "Pipeline",
     "imblearn.under_sampling": "RandomUnderSampler",
-    "scipy.stats": "zscore",
+    "scipy": "stats",
+    "scipy.stats": "mannwhitneyu pearsonr ttest_ind zscore",
     "sklearn.compose": "ColumnTransformer",
     "sklearn.datasets": "make_classification",
     "sklearn.decomposition": "PCA TruncatedSVD",
@@ -18,11 +19,12 @@ IMPORTS = {
     "sklearn.feature_selection": "RFE SelectFromModel SelectKBest VarianceThreshold f_classif",
     "sklearn.impute": "SimpleImputer",
     "sklearn.linear_model": "Ridge",
-    "sklearn.metrics": "accuracy_score f1_score",
-    "sklearn.model_selection": "GridSearchCV GroupKFold KFold RepeatedKFold ShuffleSplit StratifiedKFold "
+    "sklearn.metrics": "accuracy_score f1_score roc_auc_score",
+    "sklearn.model_selection": "GridSearchCV GroupKFold KFold LeaveOneOut RepeatedKFold ShuffleSplit StratifiedKFold "
     "StratifiedShuffleSplit TimeSeriesSplit cross_val_predict cross_val_score cross_validate learning_curve "
     "train_test_split",
     "sklearn.naive_bayes": "GaussianNB",
+    "sklearn.neighbors": "KNeighborsClassifier",
     "sklearn.pipeline": "make_pipeline",
     "sklearn.preprocessing": "MaxAbsScaler MinMaxScaler Normalizer StandardScaler TargetEncoder minmax_scale scale",
     "sklearn.svm": "SVC",

@@ -22,6 +22,10 @@ class Step(NamedTuple):
     rule: str
     """The rule that the step breaks, should it turn out to have seen held-out rows."""
     rows: frozenset
+    is_indirect: bool = False
+    """It shaped the numbers that another step learned from."""
+    peers: frozenset = frozenset()
+    """The steps that together chose some columns, this one included."""
 
 
 class Cell(NamedTuple):
@@ -83,6 +87,10 @@ class Ledger:
             raise LostIdentityError(f"not every number of this {type(table).__name__} belongs to a row")
         return [[self.cells[index] for index in row] for row in indices.reshape(len(indices), -1).tolist()]
 
+    def lies_by_row(self, table):
+        """Whether the first axis runs over rows. In a transposed table it runs over columns."""
+        return all(len(rows_of(line)) == 1 for line in self.read(table))
+
     def all_cells(self, *tables):
         return [cell for table in tables for row in self.read(table) for cell in row]
 
@@ -103,7 +111,7 @@ class Ledger:
 
     def stamp_by_row(self, result, table, steps):
         """For a result in which each number comes from the whole of the same row of `table`."""
-        width = np.size(result) // len(result)
+        width = np.size(result) // len(table)
         return self.stamp(result, [cell for row in self.read(table) for cell in [_merge(row, steps)] * width])
 
 

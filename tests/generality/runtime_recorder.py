@@ -9,26 +9,33 @@ import contextlib
 import functools
 import operator
 import warnings
+from types import FunctionType
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import sklearn
-from row_identity import Cell, Ledger, Step, rows_of, steps_of, whole_numbers
+from row_identity import Cell, Ledger, LostIdentityError, Step, rows_of, steps_of, whole_numbers
+from runtime_disk import LOADERS, Disk
+from runtime_hooks import instrumented
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, clone
 from sklearn.compose import ColumnTransformer
 from sklearn.feature_selection import SelectorMixin
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
-ROWS = 48
 _REDUCTIONS = {"mean", "median", "std", "var", "min", "max", "sum", "quantile", "percentile", "nanmean", "value_counts"}
-_RANKINGS = {"corr", "corrwith", "f_classif"}
+_RANKINGS = {
+    *("corr", "corrwith", "corrcoef", "pearsonr", "spearmanr"),
+    *("f_classif", "f_oneway", "ttest_ind", "mannwhitneyu", "roc_auc_score"),
+}
+_RANDOM_MATRICES = {"normal", "standard_normal", "randn"}
 _LEARN_AND_APPLY = {"scale": "LC103", "minmax_scale": "LC103", "zscore": "LC103", "qcut": "LC104"}
-_CELL_BY_CELL = {"abs", "log1p", "tanh", "clip", "fillna", "where", "isnan", "map", "sub", "truediv", "divide"}
+_CELL_BY_CELL = {
+    *("abs", "absolute", "log1p", "log2", "tanh", "clip"),
+    *("fillna", "where", "isnan", "map", "sub", "truediv", "divide"),
+}
 _MOVE_LABELS = {"train_test_split", "resample", "shuffle"}
-_LOADERS = {"read_csv", "read_parquet", "load", "loadtxt", "make_classification"}
-_OPERATORS = {"Add": "add", "Sub": "sub", "Mult": "mul", "Div": "truediv", "FloorDiv": "floordiv", "Mod": "mod"}
 _NEEDS_LABELS = {}
 
 
@@ -46,38 +53,16 @@ class Evaluation(NamedTuple):
     steps: frozenset
 
 
-class _Instrument(ast.NodeTransformer):
-    """Routes every call, subscript, attribute and operator through the recorder."""
+class _Store(NamedTuple):
+    """Stands before `[key] = value`, so that an array of statistics keeps what was learned."""
 
-    def hook(self, name, node, *arguments, keywords=()):
-        function = ast.Attribute(ast.Name("_recorder", ast.Load()), name, ast.Load())
-        return ast.copy_location(ast.Call(function, list(arguments), list(keywords)), node)
+    recorder: "Recorder"
+    owner: object
 
-    def visit_Call(self, node):
-        function = self.generic_visit(node.func)
-        arguments, keywords = map(self.visit, node.args), map(self.visit, node.keywords)
-        return self.hook("call", node, ast.Constant(node.lineno), function, *arguments, keywords=keywords)
-
-    def visit_Subscript(self, node):
-        self.generic_visit(node)
-        if not isinstance(node.ctx, ast.Load):
-            return node
-        key = ast.Subscript(self.hook("keys", node), node.slice, ast.Load())
-        return self.hook("item", node, node.value, key)
-
-    def visit_Attribute(self, node):
-        self.generic_visit(node)
-        is_read = isinstance(node.ctx, ast.Load)
-        return self.hook("attribute", node, node.value, ast.Constant(node.attr)) if is_read else node
-
-    def visit_BinOp(self, node):
-        self.generic_visit(node)
-        return self.hook("arithmetic", node, ast.Constant(_OPERATORS[type(node.op).__name__]), node.left, node.right)
-
-    def visit_Compare(self, node):
-        self.generic_visit(node)
-        node.left = self.hook("category", node, node.left)
-        return node
+    def __setitem__(self, key, value):
+        self.owner[key] = value
+        if isinstance(self.owner, np.ndarray):
+            self.recorder.teach(self.owner, self.recorder.learned_by([self.owner, value]))
 
 
 class Recorder:
@@ -87,13 +72,16 @@ class Recorder:
         self.line = 0
         self.lessons = {}
         self.fits = {}
-        self.files = {}
+        self.disk = Disk(self.ledger)
+        self.classes = {}
+        """Each row's label, as the models were told it."""
+        self.decisions = []
         self.group_keys = None
         self.is_inside_estimator = False
 
     def run(self, source):
         tree = ast.parse(source)
-        code = compile(ast.fix_missing_locations(_Instrument().visit(tree)), "<program>", "exec")
+        code = instrumented(tree)
         imported = {}
         imports = [node for node in tree.body if isinstance(node, ast.ImportFrom)]
         exec(compile(ast.Module(imports, []), "<imports>", "exec"), imported)
@@ -110,12 +98,15 @@ class Recorder:
     # Statistics, rankings and fitted estimators hold no rows. They are known by object identity.
 
     def teach(self, value, steps):
-        if steps and not isinstance(value, int | str | None):
+        if steps and not isinstance(value, int | str | np.bool_ | None):
             self.lessons[id(value)] = value, frozenset(steps)
+            for part in value if isinstance(value, tuple) else ():
+                self.teach(part, steps)
         return value
 
     def learned_by(self, values):
         inside = [self.learned_by(value.values()) for value in values if isinstance(value, dict)]
+        inside += [self.learned_by(value) for value in values if isinstance(value, list)]
         return frozenset().union(
             *inside, *(self.lessons[id(value)][1] for value in values if id(value) in self.lessons)
         )
@@ -138,7 +129,9 @@ class Recorder:
     def learn(self, rule, cells):
         # A statistic of one column shapes that column alone; a choice between columns depends on them all.
         earlier = steps_of(cells) if rule == "LC101" else frozenset()
-        return earlier | {Step(self.line, rule, rows_of(cells))}
+        return frozenset(
+            [Step(self.line, rule, rows_of(cells)), *(each._replace(is_indirect=True) for each in earlier)]
+        )
 
     # The program's own operations.
 
@@ -147,21 +140,56 @@ class Recorder:
 
     def item(self, value, key):
         keys = key if isinstance(key, tuple) else [key]
-        result = self.moved(value[key], [value, *keys])
-        if self.learned_by(keys) and self.tables([result]):
-            # Columns picked by what was learned: the choice hung on those that were passed over, too.
-            candidates = self.ledger.all_cells(getattr(value, "obj", value))
-            return self.ledger.stamp_by_cell(result, [result], steps_of(candidates))
-        return result
+        result, steps = value[key], self.learned_by(keys)
+        if not steps or not self.tables([result]):
+            return self.moved(result, [value, *keys])
+        # Columns picked by what was learned: the choice hung on those that were passed over, too.
+        earlier = steps_of(self.ledger.all_cells(getattr(value, "obj", value)))
+        peers = frozenset(step for step in steps - earlier if not step.is_indirect)
+        choice = {step._replace(peers=peers) for step in peers}
+        return self.ledger.stamp_by_cell(result, [result], earlier | (steps - peers) | choice)
+
+    def store(self, owner):
+        return _Store(self, owner)
 
     def attribute(self, value, name):
         return self.moved(getattr(value, name), [value])
 
-    def arithmetic(self, name, left, right):
-        return self.computed(getattr(operator, name)(left, right), [left, right])
+    def arithmetic(self, line, name, *operands):
+        result = getattr(operator, name)(*operands)
+        if name != "matmul":
+            return self.computed(result, operands)
+        # Each column against the labels. Whatever centred the columns for this is part of the one ranking.
+        cells = self.ledger.all_cells(*self.tables(operands))
+        return self.teach(result, steps_of(cells) | {Step(line, "LC101", rows_of(cells))})
 
-    def category(self, value):
-        return whole_numbers(value) if self.tables([value]) else value
+    def comparison(self, _line, name, left, right):
+        result = getattr(operator, name)(whole_numbers(left) if self.tables([left]) else left, right)
+        steps = self.learned_by([left, right])
+        # There is one True, so a truth that hangs on a step needs an object of its own.
+        return self.teach(np.asarray(result) if steps and np.isscalar(result) else result, steps)
+
+    # A list that is filled under a condition hangs on whatever the condition does.
+
+    @contextlib.contextmanager
+    def deciding(self):
+        self.decisions.append([])
+        yield self.decisions[-1]
+        self.decisions.pop()
+
+    def decide(self, test):
+        self.decisions[-1].append(test)
+        return test
+
+    def collect(self, comprehension):
+        with self.deciding() as tests:
+            return self.teach(comprehension(), self.learned_by(tests))
+
+    def noting(self, value, results):
+        """A function that is handed to a library, which would lose what its results learned."""
+        if not isinstance(value, FunctionType) or value.__name__ != "<lambda>":
+            return value
+        return lambda *arguments: results.append(value(*arguments)) or results[-1]
 
     def plain_labels(self, value):
         is_labels = self.tables([value]) and value.ndim == 1
@@ -174,19 +202,31 @@ class Recorder:
         inputs = [receiver, *arguments, *keywords.values()]
         if home == "__main__":
             return function(*arguments, **keywords)
-        if name in _LOADERS:
-            return self.load(name, *arguments[:1])
+        if name in LOADERS:
+            return self.disk.load(name, *arguments[:1])
+        if name in _RANDOM_MATRICES:
+            return self.disk.measurements(function(*arguments, **keywords))
+        if name == "append" and isinstance(receiver, list):
+            self.teach(receiver, self.learned_by([receiver, self.decisions]))
+        if name == "roc_auc_score" and self.tables(arguments):
+            return self.returned(name, function(*arguments), inputs)
+        inputs.append(results := [])
+        arguments = [self.noting(value, results) for value in arguments]
+        keywords = {key: self.noting(value, results) for key, value in keywords.items()}
         if home in ("sklearn", "imblearn"):
             keywords = {key: self.plain_labels(value) for key, value in keywords.items()}
             arguments = arguments if name in _MOVE_LABELS else [self.plain_labels(value) for value in arguments]
         if name == "groupby":
             self.group_keys = receiver[arguments[0]] if isinstance(arguments[0], str) else arguments[0]
-            return function(whole_numbers(self.group_keys))
+            return function(whole_numbers(self.group_keys) if self.tables([self.group_keys]) else self.group_keys)
         if name in ("map", "value_counts", "isin") and self.tables([receiver]):
             function = getattr(whole_numbers(receiver), name)
         result = function(*arguments, **keywords)
         if isinstance(receiver, pd.api.typing.SeriesGroupBy):
             return self.grouped(result, receiver.obj, name)
+        if isinstance(receiver, pd.api.typing.DataFrameGroupBy):
+            steps = [self.learn("LC104", self.ledger.all_cells(group)) for _, group in receiver]
+            return self.teach(result, set().union(*steps))
         if name in _CELL_BY_CELL and keywords.get("inplace"):
             receiver[:] = self.computed(receiver, inputs)
             return None
@@ -205,8 +245,12 @@ class Recorder:
             return self.computed(result, inputs, self.learn(_LEARN_AND_APPLY[name], cells))
         if name not in _REDUCTIONS | _RANKINGS or not (tables := self.tables(inputs)):
             return self.moved(result, inputs)
-        if tables[0].ndim == 2 and np.shape(result)[:1] == (len(tables[0]),):
-            return self.ledger.stamp_by_row(result, tables[0], frozenset())
+        if name in _REDUCTIONS and tables[0].ndim == 2:
+            upright = tables[0] if self.ledger.lies_by_row(tables[0]) else tables[0].T
+            if len(set(upright.shape)) == 1:
+                raise LostIdentityError("a summary of a square table may run either way")
+            if np.size(result) == len(upright):
+                return self.ledger.stamp_by_row(result, upright, frozenset())
         return self.teach(result, self.learn("LC101" if name in _RANKINGS else "LC104", self.ledger.all_cells(*tables)))
 
     def grouped(self, result, column, name):
@@ -220,21 +264,6 @@ class Recorder:
             copy = self.ledger.new_row(row[0].row)
             cells += [Cell(copy, cell.is_label, cell.steps | {step}) for cell in row]
         return self.ledger.stamp(table, cells)
-
-    def load(self, loader, path=""):
-        """Stands in for the disk. Files whose names differ only in a leading `X` or `y` hold the same rows."""
-        key = path.lstrip("Xy")
-        if key not in self.files:
-            random, rows = np.random.default_rng(len(self.files)), [self.ledger.new_row() for _ in range(ROWS)]
-            order = np.arange(ROWS)
-            label = order % 3 == 0
-            values = np.c_[random.normal(5, 1, (ROWS, 3)) + label[:, None], 2018 + order // 12, order % 4, label]
-            self.files[key] = self.ledger.stamp(values, [Cell(row, place == 5) for row in rows for place in range(6)])
-        values = self.files[key].copy()
-        if loader.startswith("read_"):
-            return pd.DataFrame(values, columns=["a", "b", "c", "year", "city", "label"])
-        X, y = values[:, :-1], values[:, -1]
-        return {"load": X if path.startswith("X") else y, "loadtxt": values, "make_classification": (X, y)}[loader]
 
     # Estimators, wherever they are called from.
 
@@ -262,6 +291,8 @@ class Recorder:
                 return self.resampled(X, *result)
             if name.startswith("fit"):
                 self.fitted(estimator, self.ledger.all_cells(X), needs_labels)
+                if not hasattr(estimator, "transform"):
+                    self.classes |= zip((row[0].row for row in self.ledger.read(X)), arguments[0], strict=True)
             if name.startswith("predict"):
                 cells = self.ledger.all_cells(X)
                 fit = self.fits[id(estimator)][1]

@@ -39,10 +39,12 @@ class Verdict(NamedTuple):
 def judge(source: str, empty_folder: Path) -> Verdict:
     options = leakcheck.Options(isolated=True, cache=False)
     findings = leakcheck.check_source(source, empty_folder / "program.py", options).findings
-    return Verdict(source, *observe(source), frozenset((each.location.line, each.code) for each in findings))
+    reported = frozenset((each.location.line, each.code) for each in findings)
+    return Verdict(source, *observe(source, reported), reported)
 
 
-def observe(source):
+def observe(source, reported=frozenset()):
+    """A filter that is made of several statistics is one leak. It stands on any one of their lines."""
     run = Recorder().run(source)
     assert run.evaluations, "the program scored no model"
     ledger, leaks, allowed = run.ledger, set(), set()
@@ -53,7 +55,8 @@ def observe(source):
         is_trained_on = ledger.are_related(evaluation.fit.rows, evaluation.rows)
         if is_trained_on:
             leaks.add((evaluation.fit.line, "LC202"))
-        (allowed if is_trained_on else leaks).update(_leaky_steps(ledger, evaluation))
+        for places in _leaky_steps(run, evaluation):
+            (allowed if is_trained_on else leaks).add(min(places & reported or places))
     return frozenset(leaks), frozenset(allowed - leaks)
 
 
@@ -63,13 +66,22 @@ def _scores_training_rows(ledger, evaluation):
     return evaluation.rows in (fitted, {ledger.parents[row] for row in fitted})
 
 
-def _leaky_steps(ledger, evaluation):
-    fit = evaluation.fit
+def _leaky_steps(run, evaluation):
+    """For each flaw, the lines and rules by which it may be named."""
+    ledger, fit = run.ledger, evaluation.fit
     has_twins = ledger.with_ancestors(fit.rows) & ledger.with_ancestors(evaluation.rows)
     for step in fit.steps | evaluation.steps:
-        if step.rule == "LC201":
+        if any(_uses_labels(run, peer) and ledger.are_related(peer.rows, evaluation.rows) for peer in step.peers):
+            yield {(peer.line, "LC101") for peer in step.peers}
+        elif step.rule == "LC201":
             if has_twins:
-                yield step.line, step.rule
+                yield {(step.line, step.rule)}
         elif ledger.are_related(step.rows, evaluation.rows):
             is_refit = step.rule in ("LC103", "LC104") and not ledger.are_related(step.rows, fit.rows)
-            yield step.line, "LC105" if is_refit else step.rule
+            yield {(step.line, "LC105" if is_refit else step.rule)}
+
+
+def _uses_labels(run, step):
+    """A summary of one class's rows does, however they were picked."""
+    labels = [run.classes[row] for row in step.rows if row in run.classes]
+    return step.rule == "LC101" or (len(labels) > 1 and len(set(labels)) == 1)
