@@ -50,11 +50,7 @@ def influences(evaluations: Evaluations) -> Iterator[Influence]:
 
 def _whatever_their_class(step: Step, evaluation: Evaluation) -> Rows:
     """A class has rows in every part of a split, unless the split itself goes by class."""
-    by_class = [
-        side
-        for side in step.rows.sides()
-        if side.cut.tested and side.cut.kind == "mask" and (side.inside or not side.cut.picks_class)
-    ]
+    by_class = [side for side in step.rows.sides() if side.cut.tested and (side.inside or not side.cut.picks_class)]
     if not by_class:
         return step.rows
     target, splitting = target_columns(evaluation.fit), {side.cut for side in evaluation.fit.rows.common_sides()}

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from leakcheck.checks.evaluations import Evaluations
 from leakcheck.checks.influence import Influence, influences, spares_final_score
 from leakcheck.checks.reporting import Stop, code, finding, graded, outcome
-from leakcheck.checks.supervision import used_labels
+from leakcheck.checks.supervision import reads_labels_alone, used_labels
 from leakcheck.findings import Finding
 from leakcheck.record.events import Step
 from leakcheck.record.provenance import Origin
@@ -50,20 +50,21 @@ def classified(evaluations: Evaluations) -> Iterator[tuple[str, Influence]]:
         (rule, each) for each in influences(evaluations) if each.step.kind != "resampling" and (rule := _rule(each))
     ]
     supervised = {each.step for rule, each in found if rule in ("LC101", "LC102")}
-    filters = {each.step for rule, each in found if rule == "LC101"}
+    # A filter is reported at its first statistic that reads both features and labels.
+    filters = {each.step: (reads_labels_alone(each), each.step.at.serial) for rule, each in found if rule == "LC101"}
     for rule, influence in found:
         is_lesser = rule in ("LC103", "LC104") and influence.step in supervised
         if not (is_lesser or _joins_filter(influence, filters) or (rule == "LC105" and _may_fit_once(influence))):
             yield rule, influence
 
 
-def _joins_filter(influence: Influence, filters: set[Step]) -> bool:
+def _joins_filter(influence: Influence, filters: dict[Step, tuple[bool, int]]) -> bool:
     """Whether the step only went into a selection that is reported on another line."""
     step = influence.step
     others = {
         each
         for each in filters
-        if each.at.site.node is not step.at.site.node and (step not in filters or each.at.serial < step.at.serial)
+        if each.at.site.node is not step.at.site.node and (step not in filters or filters[each] < filters[step])
     }
     return all(not others.isdisjoint(origin.chooses) for origin in influence.origins)
 

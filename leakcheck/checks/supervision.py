@@ -65,3 +65,8 @@ def _contrasts_groups(influence: Influence) -> bool:
     groups = {rows.with_grain() for peer in peers for rows in peer.samples or (peer.rows,)}
     groups = {rows for rows in groups if overlaps(rows, training, True)}
     return any(not contains(a, b) and not contains(b, a) for a in groups for b in groups)
+
+
+def reads_labels_alone(influence: Influence) -> bool:
+    target = {(origin.source, origin.column) for origin in _target(influence.evaluation)}
+    return all((origin.source, origin.column) in target for origin in influence.origins)

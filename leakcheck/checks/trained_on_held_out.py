@@ -54,6 +54,15 @@ def set_apart_at(evaluations: Evaluations, evaluation: Evaluation) -> Moment | N
 def _is_other_part(evaluations: Evaluations, side: Side) -> bool:
     """One part of a division by position or by lot, on which alone no model was trained."""
     cut = side.cut
+    if (
+        side.inside
+        and side.upper
+        and side.complement() in cut.taken
+        and cut.kind == "slice"
+        and side.lower
+        and side.lower.counter()
+    ):
+        return True  # the loop also takes all the other rows
     is_division = cut.divides() and (cut.kind in ("slice", "sample") or cut.of_positions) and not cut.loop
     is_part = is_division and not (side.lower and side.lower.counter()) and any(disjoint(side, s) for s in cut.taken)
     return is_part and side not in evaluations.training_sides

@@ -89,6 +89,8 @@ class Data(Value):
     derivation: Derivation | None = None
     fold: Side | None = None
     """It is each in turn of the parts that some positions were divided into."""
+    is_flipped = False
+    """It has just been transposed."""
     optional = False
     wrapped = False
     """Really a tuple that holds this array."""
@@ -232,7 +234,8 @@ class Data(Value):
         return self.rows is not None and self.rows.regions[0].source.is_columns
 
     def transposed(self) -> Data:
-        return self.derive(rows=self.other_axis().with_grain(*self.grain), across=self.rows and self.rows.with_grain())
+        rows, across = self.other_axis().with_grain(*self.grain), self.rows and self.rows.with_grain()
+        return self.derive(rows=rows, across=across, name=None, is_flipped=True)
 
     def along(self) -> Data:
         """One row, as the column of values that it is along the other axis."""
@@ -312,5 +315,5 @@ def _kind(rows: Rows | None, form: Form) -> type[Data]:
 
 _PARTICULAR = frozenset(
     {"owner", "condition", "span", "indexer", "amount", "estimator", "members", "optional", "wrapped"}
-    | {"trail", "opposite", "fold", "derivation", "_flat", "_owns_columns"}
+    | {"trail", "opposite", "fold", "is_flipped", "derivation", "_flat", "_owns_columns"}
 )

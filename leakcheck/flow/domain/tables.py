@@ -140,3 +140,12 @@ def identify(data: Data) -> Data:
 
 def is_built(data: Data) -> bool:
     return data.form in ("array", "column") and any(o.source and o.source.kind == "built" for o in raw(data.marks()))
+
+
+def as_labels(data: Data) -> Data:
+    """Values built by hand have rows once they are tested or picked from."""
+    if type(data) is Rowless and is_built(data) and not data.influences():
+        condition = data.condition
+        with_rows(data)
+        data.condition = condition
+    return data

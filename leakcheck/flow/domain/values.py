@@ -155,6 +155,8 @@ class Mapping(Value):
 class Labels(Value):
     """Column names of a table that may have more columns than we know."""
 
+    places: Value | None = None
+    """The positions at which these were picked from all the names."""
     taken_at = 0
     """When the names were read; 0 if others have been added to them since."""
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from leakcheck.flow import assumptions
 from leakcheck.flow.domain.data import Data, Table
 from leakcheck.flow.domain.objects import Estimator
-from leakcheck.flow.domain.tables import identified, resolved
-from leakcheck.flow.domain.values import Arguments, Const, Deferred, Handle, Items, Library, Value
+from leakcheck.flow.domain.tables import by_hand, resolved
+from leakcheck.flow.domain.values import Arguments, Const, Deferred, Handle, Items, Library, Value, identity
 from leakcheck.flow.effects import dispatch
 from leakcheck.flow.effects.models import composites, home_made, networks
 from leakcheck.flow.effects.tables import columns, deferred, indexing, masks, stacking
@@ -96,7 +96,8 @@ def binary(run: Interpreter, sign: str, left: Value, right: Value) -> Value:
         return summed
     result = combined(run, [left, right])
     if result.form == "index" and sign in ("%", "//"):
-        result = identified(result)
+        built = run.remember(("built", result.rows, result.marks(), sign, identity(right)), by_hand)
+        result = result.derive(rest=result.marks() or built)
     return scoring.after_operator(run, sign, left, right, result)
 
 

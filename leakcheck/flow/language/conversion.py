@@ -146,7 +146,7 @@ def _from_items(run: Interpreter, items: Items, depth: int) -> Data:
         table = table.mapped(_without_recording_windows)
     counts = any(type(item) is Number and item.amount.counter() for item in items.items)
     if table.rows is None and counts and not items.exact:
-        table = Table.of(Source("positions", "unknown"), "index", table.marks())
+        table = Table.of(Source("positions", "unknown"), "index", table.marks() | items.own)
     # What a loop over rows collects afresh for each row is part of that row.
     within = (
         Grain(loop.over, loop) for loop in run.loops if loop.over in ("rows", "recordings") and loop.began <= items.born

@@ -166,14 +166,24 @@ def _filtered_labels(run: Interpreter, labels: Labels, clause: tree.Clause) -> L
     return labels.without(rejected, certain, marks)
 
 
-def _filtered_positions(run: Interpreter, positions: Value, clause: tree.Clause) -> Data | None:
-    """`[i for i in positions if i not in others]`."""
-    if not isinstance(positions, Data) or positions.form != "index":
-        return None
+def _filtered_positions(run: Interpreter, positions: Value, clause: tree.Clause) -> Value | None:
+    """`[i for i in positions if i % 5 != k]`: arithmetic on one position means the same on all of them at once."""
     test = clause.conditions[0] if len(clause.conditions) == 1 else None
-    if type(test) is not tree.Compare or test.operator != "not in" or type(test.left) is not tree.Name:
+    if not isinstance(positions, Data) or positions.form != "index" or type(test) is not tree.Compare:
         return None
-    others = run.evaluate(test.right)
-    if not isinstance(others, Data) or others.form != "index" or not (others.rows and positions.rows):
+    if not isinstance(test.left.left if type(test.left) is tree.Binary else test.left, tree.Name):
         return None
-    return run.libraries.without_rows(run, positions, others).derive(is_list=True)
+    if test.operator == "not in":
+        others = run.evaluate(test.right)
+        is_positions = isinstance(others, Data) and others.form == "index" and others.rows and positions.rows
+        return (
+            run.libraries.without_rows(run, positions, others).derive(is_list=True)
+            if is_positions and type(test.left) is tree.Name
+            else None
+        )
+    targets.assign(run, clause.target, positions)
+    mask = run.evaluate(test)
+    if not isinstance(mask, Data) or not mask.condition or mask.form != "index" or mask.influences():
+        return None
+    kept = run.libraries.get_item(run, positions, mask)
+    return kept.derive(is_list=True) if isinstance(kept, Data) else None

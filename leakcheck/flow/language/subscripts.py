@@ -54,7 +54,9 @@ def _read(run: Interpreter, owner: Value, key: Value) -> Value:
         return join([_read(run, option, key) for option in owner.options if type(option) is not Const] or [INERT])
     if type(owner) is Labels:
         narrowed = owner.without([], certain=False, marks=without_raw(key.marks()))
-        return narrowed if isinstance(key, Span | Data | Items) else Rowless(narrowed.own)
+        narrowed.places = key if owner.certain or not owner.places else None
+        name = Rowless(narrowed.own).derive(amount=key.amount if type(key) is Number else None)
+        return narrowed if isinstance(key, Span | Data | Items) else name
     if type(owner) is Instance and owner.of.find("__getitem__"):
         if not isinstance(key, Span | Data | Items) or (isinstance(key, Rowless | Unknown)):
             return run.call_method(owner, "__getitem__", Arguments.of(key))

@@ -84,14 +84,19 @@ def _drop(call: Invocation) -> Value:
     elif labels is not None and call.constant("axis") in (1, -1, "columns"):
         names = Items([labels]) if type(labels) is Const and data.form != "frame" else labels
         if call.flag("by_position"):
-            return some_columns(run, data, ("without", identity(labels))).widened(selecting(labels.marks()))
+            kept = some_columns(run, data, ("without", identity(labels))).widened(selecting(labels.marks()))
+            return indexing.without_columns(run, data, kept, labels) if data.rows else kept
     elif labels is not None:
         rows = labels
     if data.rows is None:
         return data.adding(learned(call.arguments.marks()))
     if rows is not None:
         data = indexing.without_rows(run, data, rows)
-    kept = columns.without_columns(run, data, names) if names is not None else data.derive()
+    kept = (
+        indexing.without_columns(run, data, columns.without_columns(run, data, names), names)
+        if names
+        else data.derive()
+    )
     return kept.widened(form=form, library="") if (form := call.constant("form")) else kept
 
 

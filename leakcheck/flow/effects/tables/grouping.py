@@ -19,6 +19,7 @@ from leakcheck.record.provenance import EVERY_COLUMN, NO_MARKS, Marks, Origin, r
 from leakcheck.record.rows import ONE_ROW, Rows, Side, Source
 
 _BY_TIME = ("time",)
+_ANY_COLUMN = Value()
 
 
 def grouped(run: Interpreter, data: Data, keys: Value) -> Data:
@@ -186,7 +187,10 @@ def _apply(call: Invocation) -> Value:
         return as_data(run, run.call_method(data, "mean", Arguments.of()))
     by_row = call.flag("elementwise") or call.constant("axis") in (1, "columns")
     if data.grouping or (not by_row and (data.form == "frame" or call.given("axis"))):
-        result = apply_to(data.derive())
+        with run.loop() as loop:
+            amend(loop, unrolled=True)  # all the columns or groups go through at once
+            result = apply_to(data.derive(name=data.name or _ANY_COLUMN))
+        result = result.derive(name=None) if result.name is _ANY_COLUMN else result
         return result.derive(grouping=None) if result.rows or result.marks() else data.widened(grouping=None)
     outer, run.tested = run.tested, []
     try:

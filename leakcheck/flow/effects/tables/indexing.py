@@ -7,7 +7,7 @@ from collections.abc import Hashable
 from leakcheck.flow import assumptions
 from leakcheck.flow.domain.data import Data, Rowless, Table, Unknown
 from leakcheck.flow.domain.objects import is_callable
-from leakcheck.flow.domain.tables import by_hand, column_key, gathered, is_built, with_rows
+from leakcheck.flow.domain.tables import as_labels, by_hand, column_key, gathered, with_rows
 from leakcheck.flow.domain.values import Arguments, Const, Items, Labels, Number, OneOf, Span, Value, identity, text_of
 from leakcheck.flow.effects.tables import columns, grouping, masks, series
 from leakcheck.flow.language.conversion import as_data, combined, some_rows
@@ -24,9 +24,9 @@ def select(run: Interpreter, data: Data, key: Value) -> Value:
         return data.derive(condition=data.condition)
     if is_callable(key):
         key = run.call(key, Arguments.of(data.derive()))
-    for each in (data, key):
-        if type(each) is Rowless and is_built(each) and not each.influences() and not isinstance(key, Const | Number):
-            with_rows(each)
+    for each in () if isinstance(key, Const | Number) else (data, key, *key.children()):
+        if type(each) is Rowless:
+            as_labels(each)
     if data.is_within("rows") and type(key) is Table and not key.current() and (key.condition or key.rows.sides()):
         data = data.along() if _is_foreign(key, data) else data
     if data.rows is None or (data.rows.is_kind("groups") and _looks_up(data, key)):
@@ -47,14 +47,32 @@ def select(run: Interpreter, data: Data, key: Value) -> Value:
 
 def pick_columns(run: Interpreter, data: Data, key: Value, by_position: bool) -> Value:
     picked = columns.pick(run, data, key, by_position)
-    is_placed = (type(key) is Table and not key.current()) or (type(key) is Span and not _moves(run, key))
-    if is_placed and isinstance(picked, Data) and picked.rows and picked.form != "column" and data.rows:
-        picked.across = pick_rows(run, Data(data.other_axis(), NO_MARKS), key).rows
+    if isinstance(picked, Data) and picked.rows and picked.form != "column" and data.rows:
+        picked.across = _among(run, data.other_axis(), key) or picked.across
     return picked
 
 
-def _moves(run: Interpreter, key: Span) -> bool:
-    return any(amount_of(run, bound).counter() for bound in key.children())
+def without_columns(run: Interpreter, data: Data, kept: Data, key: Value) -> Data:
+    """Say which part of the other axis is `kept`, if the key gives places on it."""
+    axis = data.other_axis()
+    gone = _among(run, axis, key)
+    sides = gone.common_sides() - axis.common_sides() if gone else frozenset()
+    is_one_part = len(sides) == 1 and all(side.cut.kind != "unknown" for side in sides)
+    return kept.derive(across=take(axis, *[side.complement() for side in sides])) if is_one_part else kept
+
+
+def _among(run: Interpreter, axis: Rows, key: Value) -> Rows | None:
+    """The places that a key gives on an axis. A loop over them need be no loop over rows, so the grain stays."""
+    key = key.items[0] if type(key) is Items and key.exact and len(key.items) == 1 else key
+    key = key.places or key if type(key) is Labels else key
+    position = key.amount if isinstance(key, Number | Rowless) else None
+    if position and position.counter():
+        return take(axis, Side(_slicing(run, axis), 0, position, position.plus(ONE)))
+    if type(key) is Span and any(amount_of(run, bound).counter() for bound in key.children()):
+        lower, upper = (amount_of(run, bound) if bound else None for bound in (key.lower, key.upper))
+        return take(axis, Side(_slicing(run, axis), 0, lower, upper))
+    is_placed = (type(key) is Table and not key.current()) or type(key) is Span
+    return pick_rows(run, Data(axis, NO_MARKS), key).rows if is_placed else None
 
 
 def _is_foreign(key: Data, data: Data) -> bool:
@@ -165,6 +183,8 @@ def _one_row(run: Interpreter, data: Data, key: Const | Number) -> Data:
         return data.derive(rows=indexed(run, data.rows, data.blocks[key.value]), blocks=None)
     if data.grouping:
         return grouping.summarise_groups(run, data, "first")
+    if data.rows.is_kind("groups") and data.form == "frame" and data.indexer:
+        return Rowless(data.influences(), "column")  # one group's statistics
     row = data.derive(rows=some_rows(run, data.rows, ("row", identity(key))))
     return row if data.form == "unknown" or text_of(key) else row.one(ONE_ROW)
 
@@ -178,6 +198,8 @@ def _many_rows(run: Interpreter, data: Data, index: Data, which: Hashable) -> Da
         return unknown.widened() if data.form == "unknown" and not data.indexer else unknown  # they may be columns
     is_list = index.is_list and index.form != "column" and not raw(index.marks())
     is_positions = is_list or index.form == "index" or index.current() or index.rows.sides() - data.rows.sides()
+    if index.condition and all(side.cut.kind == "slice" for side in index.condition):
+        return data.derive(rows=indexed(run, data.rows, take(index.rows.with_grain(), *index.condition)))
     if index.condition or not is_positions:
         may_be_names = index.form == "unknown" and not index.condition and not data.indexer
         filtered = data.derive(rows=masks.where(run, data.rows, index))
@@ -204,6 +226,8 @@ def _indexed(run: Interpreter, rows: Rows, index: Rows, which: Hashable) -> Rows
     if not index.sides():
         is_permutation = index.is_shuffled() and not index.is_kind("groups")
         return rows.reordered(index.order) if is_permutation else some_rows(run, rows, (index.regions, which))
+    if [side.cut.kind for side in index.sides()] == ["slice"] and not index.order:
+        return take(rows, *[side._replace(cut=_slicing(run, rows)) for side in index.sides()])  # the same positions
     return union([take(rows, *region.sides) for region in index.regions], run.now()).reordered(index.order)
 
 
@@ -220,6 +244,17 @@ def positions(run: Interpreter, lower: Amount, upper: Amount) -> Data:
     if upper.counter() or lower.counter():
         return index
     return between(run, index, lower if lower != ZERO else None, upper if run.lengths.get(upper) != rows else None)
+
+
+def around(run: Interpreter, front: Span, back: Span) -> Data | None:
+    """`r_[0:a, b:n]`: all positions but a run of them."""
+    if not (front.upper and back.lower and back.upper) or (front.lower and amount_of(run, front.lower) != ZERO):
+        return None
+    whole = positions(run, ZERO, amount_of(run, back.upper))
+    gap = Side(
+        _slicing(run, with_rows(whole)), 0, amount_of(run, front.upper), amount_of(run, back.lower), inside=False
+    )
+    return whole.derive(rows=take(with_rows(whole), gap))
 
 
 def _slice(run: Interpreter, data: Data, key: Span) -> Data:
@@ -319,6 +354,7 @@ def store(run: Interpreter, data: Data, key: Value, value: Value) -> None:
     target = data.owner[0] if data.indexer and data.owner else data
     row_key, column_key = _parts(run, data, key) if data.rows or data.indexer or data.form == "array" else (None, key)
     source = as_data(run, value) if type(value) is not Const else None
+    marked = _marked_rows(run, target, row_key, value) if column_key is None else None
     with run.changing(target):
         if (
             source
@@ -338,6 +374,19 @@ def store(run: Interpreter, data: Data, key: Value, value: Value) -> None:
             marks = value.marks() if target.form == "column" or not raw(target.marks()) else without_raw(value.marks())
             marks = by_hand() if type(value) is Const and not (marks or why or target.marks()) else marks
             target.become(target.derive(rest=target.rest or NO_MARKS).adding(marks | why))
+            target.condition = marked
+
+
+def _marked_rows(run: Interpreter, blank: Data, key: Value | None, value: Value) -> frozenset[Side] | None:
+    """`mask[positions] = True` makes a blank array the condition of being among them."""
+    if type(value) is not Const or type(value.value) is not bool or blank.marks() or key is None:
+        return None
+    rows = blank.rows or run.remember("positions", lambda: Rows.of(Source("positions", "unknown")))
+    picked = _among(run, rows, key)
+    sides = picked.common_sides() - rows.common_sides() if picked else frozenset()
+    if not sides or any(side.cut.kind == "unknown" for side in sides):
+        return None
+    return sides if value.value else frozenset(side.complement() for side in sides) if len(sides) == 1 else None
 
 
 def _is_object(value: Value) -> bool:

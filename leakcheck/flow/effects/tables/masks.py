@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Hashable
 
 from leakcheck.flow import assumptions
-from leakcheck.flow.domain.data import Data, Rowless, Table
-from leakcheck.flow.domain.tables import column_key, identified, is_built, with_rows
+from leakcheck.flow.domain.data import Data, Table
+from leakcheck.flow.domain.tables import as_labels, column_key, identified, is_built
 from leakcheck.flow.domain.values import Const, Number, Value, identity
 from leakcheck.flow.effects.invocation import Invocation, effect
 from leakcheck.flow.language import comparisons
@@ -58,8 +58,8 @@ def _cut(run: Interpreter, kind: str, key: Hashable, column: Data) -> Cut:
 
 
 def compared(run: Interpreter, sign: str, left: Value, right: Value) -> Data:
-    if type(left) is Rowless and is_built(left):
-        with_rows(left)
+    if isinstance(left, Data):
+        as_labels(left)
     mask = combined(run, [left, right])
     mask = identified(mask) if mask.form == "index" else mask
     if not isinstance(left, Data) or (type(left) is not Table and type(right) is Table):
@@ -135,7 +135,7 @@ def _intersection(sides: frozenset[Side]) -> frozenset[Side]:
 
 
 def negated(run: Interpreter, mask: Data) -> Data:
-    if mask.rows is None:
+    if as_labels(mask).rows is None:
         return mask
     sides = condition_of(run, mask)
     if len(sides) > 1:
@@ -205,9 +205,10 @@ def _where(call: Invocation) -> Value:
     """With one argument, the positions where it holds; with three, a row-wise choice."""
     mask = call.data()
     if len(call.arguments.positional) > 1:
-        chosen = combined(call.run, call.arguments.positional)
-        return chosen if chosen.marks() else identified(chosen.derive(form="array"))
+        values = combined(call.run, call.arguments.positional)
+        return values if values.marks() else identified(values.derive(form="array"))
     if mask.rows is None:
         return mask.derive(wrapped=bool(call.flag("wrapped")))
     rows = where(call.run, mask.rows, mask)
-    return mask.collapsed(mask.crosswise(mask.marks()), rows=rows, form="index", wrapped=bool(call.flag("wrapped")))
+    chosen = learned(mask.marks()) if mask.rows.is_kind("groups") else mask.crosswise(mask.marks())
+    return mask.collapsed(chosen, rows=rows, form="index", wrapped=bool(call.flag("wrapped")))

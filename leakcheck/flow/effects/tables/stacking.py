@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from leakcheck.flow.domain.data import Column, Data, Rowless, Table
 from leakcheck.flow.domain.tables import beside, bundle, gathered, identified
-from leakcheck.flow.domain.values import Const, Items, Labels, Mapping, Value, flattened
+from leakcheck.flow.domain.values import Const, Items, Labels, Mapping, Span, Value, flattened
 from leakcheck.flow.effects.invocation import Invocation, effect
 from leakcheck.flow.effects.tables import columns, indexing, sampling
 from leakcheck.flow.language.conversion import as_data, some_rows, stacked
@@ -37,8 +37,11 @@ def _concatenate(call: Invocation) -> Value:
     run, subject = call.run, call.subject()
     if isinstance(subject, Data) and not call.flag("pairwise"):
         return subject.derive()
-    if type(subject) is Rowless and call.flag("pairwise"):
+    if type(subject) is Rowless and subject.form != "array" and call.flag("pairwise"):
         return _grow(call, subject)
+    spans = [item for item in subject.items if type(item) is Span] if type(subject) is Items else []
+    if len(spans) == 2 and (positions := indexing.around(run, *spans)):
+        return positions
     parts = _parts(call)
     if not parts:
         return Rowless(call.arguments.marks())

@@ -93,7 +93,8 @@ def _along_other_axis(call: Invocation, data: Data) -> Marks:
     """A summary of each row is a learning step if the columns turn out to be the samples."""
     if call.constant("axis") not in (1, -1, "columns") or data.is_structural or data.current() or not raw(data.marks()):
         return NO_MARKS
-    return result_of(call.run.learn("statistic", call.name, data, data.other_axis()))
+    kind = _KINDS.get(str(call.constant("kind")), "statistic")
+    return result_of(call.run.learn(kind, call.name, data, data.other_axis()))
 
 
 def _extreme_of(call: Invocation) -> Value:
@@ -183,7 +184,7 @@ def product(run: Interpreter, left: Value, right: Value) -> Data | None:
     """A matrix product that sums over the rows, as `X.T @ y` and `y @ X` do."""
     if not isinstance(left, Data) or not isinstance(right, Data) or left.current() or right.current():
         return None
-    if left.across and left.is_transposed():
+    if left.across and (left.is_flipped or (left.is_transposed() and left.across.sides())):
         is_weights = left.across.is_kind("noise", "unknown") and right.rows and right.rows.is_kind("loaded", "argument")
         left = left if is_weights else left.transposed()
         return None if is_weights or not raw(right.marks()) else _together(run, _with_labels([left, right]), "@")
@@ -257,7 +258,13 @@ def _cross_table(call: Invocation) -> Value:
 def screening(call: Invocation) -> Data | None:
     """A metric of one plain column against another, in a loop, ranks features."""
     given = [as_data(call.run, value) for value in call.arguments.values()[:2]] if call.run.loops else []
-    features = [t for t in given if t.form == "column" or (t.is_within("rows") and not all(u.current() for u in given))]
+    features = [
+        t
+        for t in given
+        if t.form == "column"
+        or isinstance(t.name, Value)
+        or (t.is_within("rows") and not all(u.current() for u in given))
+    ]
     if (
         not features
         or not all(raw(t.marks()) or t.form == "array" for t in given)
