@@ -28,6 +28,8 @@ class Data(NamedTuple):
     name: str | None
     """Of the file, the data set or the variable."""
     at: Spot | None
+    code: str | None
+    """That loads or makes it, if that is short."""
     is_transposed: bool = False
     grouped_from: tuple[Data, ...] = ()
 
@@ -56,8 +58,8 @@ class Subset(NamedTuple):
 
 
 RowSet = tuple[Subset, ...]
-Seen = Literal["training", "both", "scored", "other", "unknown"]
-"""Which of an evaluation's rows. `training` leaves out the scored ones, and `other` is another table."""
+Seen = Literal["training", "unscored", "both", "scored", "other", "unknown"]
+"""Which of an evaluation's rows. `training` and `unscored` leave out the scored ones, and `other` is another table."""
 
 
 class Learning(NamedTuple):

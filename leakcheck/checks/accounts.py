@@ -15,7 +15,7 @@ from leakcheck.checks.trails import Way, ways
 from leakcheck.record.events import Fit, Step
 from leakcheck.record.places import Site
 from leakcheck.record.provenance import Marks, Origin
-from leakcheck.record.rows import Cut, Rows, Side, Source, contains, without_warm_up
+from leakcheck.record.rows import Cut, Rows, Side, Source, contains, separating_cut, without_warm_up
 
 T = TypeVar("T")
 
@@ -55,7 +55,7 @@ class _Reader:
     def _training(self, fit: Fit) -> Account:
         steps = (self._learning(step, self._saw(step, fit.rows, None)) for step in self._steps(fit, fit.inputs))
         use = Use(fit.model.name, self._spot(fit.at.site))
-        return Account(self._rows(fit.rows), steps=_distinct(steps), uses=(use,))
+        return Account(self._rows(fit.rows, fit.at.serial), steps=_distinct(steps), uses=(use,))
 
     def _evaluation(self, each: Evaluation) -> Account:
         fit, score = each.fit, each.score
@@ -67,8 +67,8 @@ class _Reader:
             use = use._replace(predicts_at=(self._spot(each.prediction.at.site),))
         steps = (step for step in self._steps(fit, each.inputs(), each.rows) if each.can_follow(step))
         return Account(
-            () if fit.model.is_untraced else self._rows(fit.rows),
-            self._rows(each.rows),
+            () if fit.model.is_untraced else self._rows(fit.rows, fit.at.serial),
+            self._rows(each.rows, fit.at.serial),
             self._relation(each),
             self._division(each.cut, each.split_at().site) if each.cut else None,
             _distinct(self._learning(step, self._saw(step, fit.rows, each)) for step in steps),
@@ -106,14 +106,20 @@ class _Reader:
             return "both" if saw_training else "scored"
         if each.held_out and contains(training, step.rows):
             return "training"
+        if each.cut and separating_cut(step.rows, scored) is each.cut:
+            return "unscored"
         return "unknown" if _roots(step.rows) & (_roots(training) | _roots(scored)) else "other"
 
     def _learning(self, step: Step, saw: Seen | None) -> Learning:
-        return Learning(step.kind, step.name, self._spot(step.at.site), self._rows(step.rows), saw)
+        return Learning(step.kind, step.name, self._spot(step.at.site), self._rows(step.rows, step.at.serial), saw)
 
-    def _row_set(self, rows: Rows) -> RowSet:
+    def _row_set(self, rows: Rows, serial: int) -> RowSet:
+        """As they were cut by then: a seeded split can be made again."""
         return _distinct(
-            Subset(self._data(region.source), _distinct(map(self._part, sorted(region.sides, key=_order))))
+            Subset(
+                self._data(region.source),
+                _distinct(self._part(side, serial) for side in sorted(region.sides, key=_order)),
+            )
             for region in rows.regions
         )
 
@@ -124,11 +130,17 @@ class _Reader:
         has_name = source.has_known_path if source.kind == "loaded" else source.is_named or source.kind == "argument"
         parents = _distinct(map(self._data, source.parent.sources())) if source.parent else ()
         name = source.name if has_name and source.name != "a file" and "\0" not in source.name else None
-        return Data(source.kind, name, self._spot(at.site) if at else None, grouped_from=parents)
+        return Data(
+            source.kind,
+            name,
+            self._spot(at.site) if at else None,
+            at.site.quote() if at else None,
+            grouped_from=parents,
+        )
 
-    def _part(self, side: Side) -> Part:
+    def _part(self, side: Side, serial: int) -> Part:
         cut = side.cut
-        division = self._division(cut, cut.at.site)
+        division = self._division(cut, cut.made_before(serial).site)
         if cut.kind in ("split", "folds"):
             return Part("held_out" if side.is_set_apart() else "training", division)
         if not cut.divides():

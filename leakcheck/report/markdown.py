@@ -14,6 +14,7 @@ from leakcheck.report.summary import HIDDEN, extent, scope, verdict
 from leakcheck.report.text import counted, printable, relative_path
 from leakcheck.version import __version__
 
+_LONGEST_QUOTATION = 160
 _PREFACE = (
     "Data leakage is information from the rows that a model is scored on reaching it beforehand, which makes the score"
     " too good. leakcheck read this code without running it or opening its data. Each line where a model is scored, or"
@@ -66,9 +67,8 @@ def _findings(findings: Sequence[Finding], root: Path) -> Iterator[str]:
 
 
 def _quotation(finding: Finding) -> str:
-    first, *rest = finding.location.lines or [""]
-    text = first.strip()
-    return f"{text[:160]} ..." if rest or text[160:] else text
+    text = " ".join(line.strip() for line in finding.location.lines)
+    return f"{text[:_LONGEST_QUOTATION]} ..." if text[_LONGEST_QUOTATION:] else text
 
 
 def _finding(finding: Finding, status: Status, words: Narrator) -> str:
@@ -80,24 +80,25 @@ def _finding(finding: Finding, status: Status, words: Narrator) -> str:
 def _chapter(chapter: Chapter, root: Path) -> Iterator[str]:
     words = Narrator(chapter.path, root, chapter.accounts, _code, _prose)
     yield f"## {_code(relative_path(chapter.path, root))}"
-    told = set()
-    for account in chapter.accounts:
-        own = [pair for pair in chapter.findings if _concerns(pair[0], account)]
-        told.update(own)
-        none = "None in the part that was followed." if account.losses else "None."
+    by_account = [[pair for pair in chapter.findings if _concerns(pair[0], each)] for each in chapter.accounts]
+    others = [pair for pair in chapter.findings if not any(pair in own for own in by_account)]
+    for account, own in zip(chapter.accounts, by_account, strict=True):
+        none = "None" + " in the part that was followed" * bool(account.losses)
+        none += ", but see this program's other findings." if others else "."
         findings = Topic("Findings", list(dict.fromkeys(_finding(*pair, words) for pair in own)) or [none])
         yield f"### {words.title(account)}"
         yield "\n".join(map(_topic, [*words.topics(account), findings]))
-    if others := dict.fromkeys(f"- {_finding(*pair, words)}" for pair in chapter.findings if pair not in told):
+    if others:
         yield "### Other findings"
-        yield "\n".join(others)
+        yield "\n".join(dict.fromkeys(f"- {_finding(*pair, words)}" for pair in others))
 
 
 def _concerns(finding: Finding, account: Account) -> bool:
     """A trace names one of the scores that a mistake affects, and the others share its step or its split."""
     ends = [spot for use in account.uses for spot in (*use.scored_at, *use.predicts_at)]
-    causes = [step.at for step in account.steps if step.saw not in ("training", "other")]
+    causes = [step.at for step in account.steps if step.saw in ("both", "scored", "unknown")]
     causes = [*causes, *([account.split.at] if account.split else [])] if account.relation == "held_out" else []
+    causes += (choice.at for use in account.uses for choice in use.serves)
     return any(spot.is_on(finding) for spot in (*ends, *(s for s in causes if s.location == finding.location)))
 
 

@@ -1,16 +1,17 @@
 """An account of an evaluation in plain words, for the audit and `--show-flow` alike."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from leakcheck.audit import Account, Data, Division, Learning, RowSet, Spot, Subset, Use
+from leakcheck.audit import Account, Data, Division, Learning, Part, RowSet, Spot, Use
 from leakcheck.findings import Finding, Location
 from leakcheck.report.text import listed, printable, relative_path
 
+_MOST_SUBSETS = 3
 _UNNAMED = {
-    "loaded": "data from a path that is not known",
+    "loaded": "data from an unknown path",
     "argument": "an argument",
     "unknown": "data of unknown origin",
     "noise": "random numbers",
@@ -20,7 +21,7 @@ _UNNAMED = {
 _DEEDS = {
     "statistic": "is computed from",
     "transformer": "is fitted on",
-    "selector": "chooses features by",
+    "selector": "chooses features using",
     "encoder": "encodes the labels of",
     "model": "is trained on",
     "resampling": "resamples",
@@ -87,7 +88,7 @@ class Narrator:
     def topics(self, account: Account) -> list[Topic]:
         sources = dict.fromkeys(subset.data for subset in (*account.training, *account.scored))
         no_steps = ["None was seen to reach the model."] if account.uses else []
-        training, scored = (self._rows(rows, account.split) for rows in (account.training, account.scored))
+        training, scored = (self._rows(rows, account) for rows in (account.training, account.scored))
         topics = [
             Topic("Data", [_sentence(self._origin(data)) for data in sources]),
             Topic("Split", [self._split(account.split)] if account.split else []),
@@ -108,9 +109,13 @@ class Narrator:
         if step.saw == "training":
             return _sentence(f"{start} training rows only")
         rows = f"the rows that are {'scored' if _is_scored(account) else 'predicted'}"
-        remarks = {"both": f", including some of {rows}", "scored": f": {rows}, and no training rows"}
+        remarks = {
+            "unscored": f", apart from {rows}",
+            "both": f", including some of {rows}",
+            "scored": f": {rows}, and no training rows",
+        }
         remark = remarks.get(step.saw or "", "") if account.relation == "held_out" else ""
-        return _sentence(f"{start} {self._rows(step.rows, account.split)}{remark}")
+        return _sentence(f"{start} {self._rows(step.rows, account)}{remark}")
 
     def loss(self, finding: Finding) -> str:
         return f"At {self.place(finding.location)}, {self._prose(finding.message)}."
@@ -151,6 +156,9 @@ class Narrator:
     def _origin(self, data: Data) -> str:
         if data.grouped_from:
             return f"one row for each group in {'; '.join(map(self._origin, data.grouped_from))}"
+        if data.at and data.code and not data.name:
+            doubt = ", from an unknown path" if data.kind == "loaded" else ""
+            return f"what {self._code(data.code)} gives at {self._at([data.at])}{doubt}"
         name = self._code(data.name) if data.name else _UNNAMED[data.kind]
         if data.kind == "argument":
             return f"{name}, an argument that nothing is seen to pass"
@@ -159,20 +167,30 @@ class Narrator:
         entry = f", {'loaded' if data.kind == 'loaded' else 'first seen'} at {self._at([data.at])}" if data.at else ""
         return name + entry + (", with its columns as rows" if data.is_transposed else "")
 
-    def _rows(self, rows: RowSet, split: Division | None) -> str:
-        return "; with ".join(dict.fromkeys(self._subset(subset, split) for subset in rows))
+    def _rows(self, rows: RowSet, account: Account) -> str:
+        alike: defaultdict[tuple[Part, ...], list[Data]] = defaultdict(list)
+        for subset in rows:
+            alike[subset.parts].append(subset.data)
+        if len(alike) > _MOST_SUBSETS:
+            shared = [part for part in rows[0].parts if all(part in parts for parts in alike)]
+            return self._subset(shared, f"what is gathered from {listed(self._data(s.data) for s in rows)}", account)
+        return " together with ".join(
+            dict.fromkeys(self._subset(parts, listed(map(self._data, data)), account) for parts, data in alike.items())
+        )
 
-    def _subset(self, subset: Subset, split: Division | None) -> str:
+    def _subset(self, parts: Sequence[Part], whole: str, account: Account) -> str:
         """Filters come last: it is the splits that a reader has to follow."""
-        filters = [part.of.at for part in subset.parts if part.role == "filtered"]
-        parts = [
-            _PARTS.get((part.of.kind, part.role), _ROLES[part.role])
-            + ("" if part.of == split else f" ({self._at([part.of.at])})")
-            for part in reversed(subset.parts)
-            if part.role != "filtered"
-        ]
-        text = " of ".join([*(parts or ["some rows" if filters else "every row"]), self._data(subset.data)])
+        filters = [part.of.at for part in parts if part.role == "filtered"]
+        splits = [self._part(part, account) for part in reversed(parts) if part.role != "filtered"]
+        text = " of ".join([*(splits or ["some rows" if filters else "every row"]), whole])
         return text + (f" (filtered at {self._at(filters)})" if filters else "")
+
+    def _part(self, part: Part, account: Account) -> str:
+        words = _PARTS.get((part.of.kind, part.role))
+        if part.of != account.split:
+            return f"{words or _ROLES[part.role]} ({self._at([part.of.at])})"
+        trains, scores = (any(part in each.parts for each in rows) for rows in (account.training, account.scored))
+        return words or _ROLES[part.role if trains == scores else "training" if trains else "held_out"]
 
     def _split(self, split: Division) -> str:
         actor = self._code(split.name) if split.name else _DIVISIONS[split.kind]
@@ -188,7 +206,11 @@ class Narrator:
     def _use(self, use: Use) -> str:
         return _sentence(f"{self._name(use.model)} is {'; '.join(self._deeds(use))}") + "".join(
             f" The score serves to choose {'among settings or models' if choice.kind == 'setting' else 'an epoch'}"
-            + ("." if choice.at in use.scored_at else f" at {self._at([choice.at])}.")
+            + (
+                "."
+                if any(choice.at.location.place == each.location.place for each in use.scored_at)
+                else f" at {self._at([choice.at])}."
+            )
             for choice in use.serves
         )
 

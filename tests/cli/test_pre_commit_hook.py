@@ -62,3 +62,15 @@ def test_a_tracked_file_is_checked_although_git_would_ignore_it(hooked, programs
     assert done.returncode == 1
     assert "src/models/train.py:8" in done.stderr
     assert "models/new.py:8" in done.stderr
+
+
+def test_a_commit_that_loses_the_trail_is_refused_where_that_is_the_gate(hooked, programs):
+    hooked.commit({"leakcheck.toml": 'extend-select = ["LC003"]'})
+    hooked.commit({"train.py": programs.caller, "helper.py": programs.clean_helper})
+    subprocess.run([sys.executable, "-m", "pre_commit", "install"], check=True, capture_output=True)
+    lost = "from plant_tools import tidy\ndef prepare(X, y):\n    return tidy(X)"
+    done = hooked.commit({"helper.py": lost})
+    assert done.returncode == 1
+    assert "helper.py:3" in done.stderr
+    assert "Followed 0 of 1 evaluation from data to score" in done.stderr
+    assert hooked.commit({"helper.py": f"{lost}  # leakcheck: ignore[LC003]"}).returncode == 0

@@ -162,7 +162,7 @@ def test_an_unknown_path_is_described_in_words(user_project, programs, flags):
     user_project.write({"train.py": programs.error.replace('"data.csv"', 'f"data/{input()}.csv"')})
     first, second = (user_project.run("check", "--show-flow", *flags).stdout for _ in range(2))
     assert first == second
-    assert ('"name": null' if flags else "Data from a path that is not known, loaded at line 6.") in first
+    assert ('"name": null' if flags else "at line 6, from an unknown path.") in first
 
 
 def test_a_plain_check_loads_nothing_of_the_audit(user_project, programs, monkeypatch):
@@ -171,3 +171,16 @@ def test_a_plain_check_loads_nothing_of_the_audit(user_project, programs, monkey
     imports = user_project.run("check", "-j0").stderr
     assert "leakcheck.checks.trails" in imports
     assert "leakcheck.audit" not in imports
+
+
+def test_an_account_is_not_called_clean_beside_what_could_not_be_read(user_project, programs):
+    user_project.write({"a.ipynb": user_project.notebook(programs.clean, "if (")})
+    account, others = sections(audit(user_project))
+    assert "None, but see this program's other findings." in account
+    assert "**Warning LC001** at cell 2" in others
+
+
+def test_tables_that_are_cut_alike_are_named_together(user_project, programs):
+    stacked = "X = pd.concat([pd.read_csv(name) for name in ('a.csv', 'b.csv')])\ny = X.pop('label')\n"
+    user_project.write({"a.py": programs.start + stacked + programs.score})
+    assert "- **Trained on:** Each fold's training part of `a.csv` and `b.csv`.\n" in audit(user_project)
