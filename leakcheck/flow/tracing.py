@@ -18,7 +18,12 @@ from leakcheck.record.places import Moment
 from leakcheck.settings import AnalysisSettings, Project
 from leakcheck.syntax import Module, tree
 
-_ROLES: dict[type[tree.Expression], str] = {tree.Subscript: "item", tree.Attribute: "attribute", tree.Call: "call"}
+_ROLES: dict[type[tree.Expression], str] = {
+    tree.Subscript: "item",
+    tree.Attribute: "attribute",
+    tree.Call: "call",
+    tree.Name: "part",
+}
 _GUESSES = ("call", "join", "passthrough")
 
 

@@ -18,7 +18,7 @@ class Derivation(Frozen):
 
     at: Moment
     role: str
-    """Of the library's call, or else one of `item`, `attribute`, `operator`, `call`, `part`, `list`, `edit` and `join`."""
+    """Of the library's call, or else `item`, `attribute`, `operator`, `call`, `part`, `list`, `edit` or `join`."""
     inputs: tuple[Derivation, ...]
     """The first is what the operation worked on."""
     rows: Rows | None

@@ -26,6 +26,17 @@ def described(target):
         ("d = pd.read_csv('a')\nX = d[['c']]\ny = d.c.shift(-1) > d.c\n" + SCORE, [("d.c.shift(-1) > d.c", None)]),
         ("d = make()\nd['t'] = np.ones(9)\nX = d[['a']]\ny = d['t'].values\n" + SCORE, [("np.ones(9)", None)]),
         ("y = np.ones(9)\nX = np.eye(9)\nX[y == 1] += 2\n" + SCORE, [("y", None)]),
+        ("y = [0, 1] * 20\nX = np.load('x')\n" + SCORE, [("[0, 1] * 20", None)]),
+        ("y = np.ones(9)\nX = np.load('x')[y] + np.eye(9)\n" + SCORE, [("y", None)]),
+        ("y = np.ones(9)\nX = np.random.normal(y[:, None])\n" + SCORE, [("y", None)]),
+        ("t = np.ones(9)\nX = np.load('x')[t != 2]\ny = t[t != 2].astype(int)\n" + SCORE, [("np.ones(9)", None)]),
+        ("X = make()\ny = X.apply(judge, axis=1)\n" + SCORE, [("X.apply(judge, axis=1)", None)]),
+        (
+            "d = pd.DataFrame({'t': np.ones(9)})\nd['a'] = d.t + np.eye(9)\nX, y = d[['a']], d.t\n" + SCORE,
+            [("d", None, "t")],
+        ),
+        ("X = pd.concat([one(), two()])\ny = X.pop('t')\n" + SCORE, [("pd.concat([one(), two()])", None, "t")]),
+        ("X = make()\nif X.a.any():\n    y = one()\nelse:\n    y = two()\n" + SCORE, [("y", None)]),
         (
             "t = np.ones(9)\nd = pd.DataFrame({'a': noise + t, 't': t})\nX = d[['a']]\ny = d.t\n" + SCORE,
             [("pd.DataFrame({'a': noise + t, 't': t})", None, "t")],

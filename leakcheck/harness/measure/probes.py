@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from leakcheck.harness.measure.cells import Wrap, runnable_cells
+from leakcheck.harness.measure.labels import Entry
 from leakcheck.harness.measure.program import Program, line_name, where
 from leakcheck.harness.measure.sites import ScoreSite, callee
 from leakcheck.harness.measure.summaries import summary
-from leakcheck.harness.measure.tracing import Entry
 from leakcheck.harness.measure.writes import Calls
 from leakcheck.record.places import Site
 from leakcheck.syntax import Module, tree

@@ -62,7 +62,7 @@ def load_program(entry: Path, overlays: Mapping[Path, Overlay] | None = None) ->
     project = RecordingProject(workspace, entry)
     settings = workspace.configurations.of(entry).settings
     evaluations = attempt(
-        lambda *_: Evaluations(record_of(project.entry_module(), project, settings)), workspace, entry
+        lambda *_: Evaluations(record_of(project.entry_module(), project, settings, derivations=True)), workspace, entry
     )
     if isinstance(evaluations, Failure):
         raise MeasureError(f"{shown_path(entry, Path.cwd())}: {evaluations.message}")

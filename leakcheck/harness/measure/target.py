@@ -3,13 +3,12 @@
 from collections import defaultdict
 
 from leakcheck.checks.evaluations import is_named
+from leakcheck.harness.measure.labels import Entry, Labels
 from leakcheck.harness.measure.program import Program
-from leakcheck.harness.measure.simulation import after_simulation
 from leakcheck.harness.measure.sites import ScoreSite, callee
-from leakcheck.harness.measure.tracing import Entry, Trail, bindings
 from leakcheck.record.places import Site
 from leakcheck.record.provenance import Origin, raw
-from leakcheck.syntax import tree, walk, walk_statements
+from leakcheck.syntax import tree, walk
 
 Target = tuple[Entry, ...]
 """Places that are permuted together, such as a training file and a test file."""
@@ -17,8 +16,7 @@ Target = tuple[Entry, ...]
 
 def found_targets(program: Program, score: ScoreSite) -> list[Target]:
     """The best first. Only a run can tell which of them really hold the labels."""
-    trail = Trail(score.evaluations[0].fit.at.site).entries
-    trail = trail if _has_target_in_features(score) else after_simulation(program, trail)
+    trail = Labels(program.evaluations.record).entries(score.evaluations[0].fit, _has_target_in_features(score))
     traced = [(entry,) for entry in trail if entry.module.path in program.modules]
     return [target for target in (_where_loaded(program, score), *traced) if target]
 
@@ -71,7 +69,6 @@ def _rereads(site: Site) -> list[tree.Node]:
 
 def named_targets(program: Program, name: str) -> list[Target]:
     """For `--target`: that column of the loaded tables, or a variable, or the column of any table."""
-    statements = [(module, each) for module in program.modules.values() for each in walk_statements(module.body)]
     sources = {
         source for each in program.evaluations.own for source in (*each.fit.rows.sources(), *each.rows.sources())
     }
@@ -82,11 +79,6 @@ def named_targets(program: Program, name: str) -> list[Target]:
         if site.module.path in program.modules
         for node in _rereads(site)
     ]
-    assigned = [Entry(module, b.value, b.item, (), name) for module, each in statements for b in bindings(each, name)]
-    variables = [later for entry in assigned for later in after_simulation(program, [entry])]
-    columns = [
-        Entry(module, binding.value, binding.item, (name,) if binding.variable else ())
-        for module, each in statements
-        for binding in bindings(each, None, name)
-    ]
-    return [target for target in (tuple(dict.fromkeys(loaded)), *((each,) for each in variables + columns)) if target]
+    record = program.evaluations.record
+    traced = [(each,) for each in Labels(record).named(name, list(record.fits)) if each.module.path in program.modules]
+    return [target for target in (tuple(dict.fromkeys(loaded)), *traced) if target]

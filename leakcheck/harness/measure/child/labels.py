@@ -29,7 +29,9 @@ def entering(number: int, value: Any) -> Any:
     if probe["in_place"]:
         if not any(each is value for each in _changed):
             _changed.append(value)
-            value[:] = _shuffled(value, keys, target)
+            shuffled = _shuffled(value, keys, target)
+            for key in keys or [slice(None)]:
+                value[key] = shuffled[key]
         return value
     if item is None:
         return _shuffled(value, keys, target)
