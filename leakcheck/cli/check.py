@@ -130,6 +130,8 @@ def command(
 
         if diff:
             write_output(fixing.diff(fixes, for_terminal=not output_file), output_file)
+            if changed:
+                click.echo(coverage(result.summary), err=True)
             context.exit(int(run.fails(result)))
         is_written = fixing.apply(fixes)
         if fixes:

@@ -105,7 +105,9 @@ def test_a_commit_is_judged_with_the_callers_of_its_files(user_project, programs
     assert (result.findings, result.summary.evaluations, result.summary.is_conclusive) == ([], 1, True)
 
 
-@pytest.mark.parametrize("flags", [[], ["--format=concise"], ["--format=github"], ["--statistics"], ["-o", "report"]])
+@pytest.mark.parametrize(
+    "flags", [[], ["--format=concise"], ["--format=github"], ["--statistics"], ["--diff"], ["-o", "report"]]
+)
 def test_the_hook_prints_the_summary_once(user_project, programs, flags):
     user_project.commit({"a.py": programs.error})
     done = user_project.run("check", "-j0", "--changed", *flags, "a.py")
