@@ -7,7 +7,7 @@ from collections.abc import Hashable
 from functools import lru_cache
 
 from leakcheck.flow.domain.data import Data, Table
-from leakcheck.flow.domain.values import Value, text_of
+from leakcheck.flow.domain.values import Const, Value, text_of
 from leakcheck.flow.state import State
 from leakcheck.record.builder import amend
 from leakcheck.record.events import ClueKind
@@ -62,6 +62,12 @@ def member(run: State, holder: Data, key: Hashable) -> Data:
         )
 
     return run.remember(("member", origin, key), make).adding(without_raw(holder.marks()))
+
+
+def configured_columns(run: State) -> list[Value]:
+    """A project's own files are taken to hold these, whether or not the code names them."""
+    settings = run.settings
+    return [Const(name) for name in (*settings.time_columns, *settings.group_columns, *settings.coordinate_columns)]
 
 
 def note_configured_columns(run: State, table: Value, mentioned: list[Value]) -> None:

@@ -28,7 +28,7 @@ class Entry(NamedTuple):
     module: str | None
     """For functions and classes."""
     on: str | None
-    """For methods: `data`, `estimator`, or the role of the object."""
+    """For methods: `data`, `estimator`, the role of the object, or the full name of its class or module."""
     attribute: bool
     args: dict[str, tuple[int | str, ...]]
     """Those that the table gives. `places` knows the role's usual ones too."""
@@ -43,6 +43,11 @@ class Entry(NamedTuple):
     def places(self, slot: str) -> tuple[int | str, ...]:
         """The positions and keywords at which an argument is looked for."""
         return self.args[slot] if slot in self.args else usual_places(self.role).get(slot, ())
+
+    def paths_to(self, name: str) -> tuple[str, ...]:
+        """What `on` can call an object that this name makes: its class, then each module around that."""
+        parts = f"{self.module}.{name}".split(".") if self.module else []
+        return tuple(".".join(parts[:end]) for end in range(len(parts), 1, -1))
 
     def covers(self, module: str) -> bool:
         """Whether that is the entry's module, or lies inside it."""

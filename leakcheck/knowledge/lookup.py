@@ -49,6 +49,7 @@ def _index(library: str) -> _Index:
 class Knowledge:
     def __init__(self, own_tables: Sequence[Table]) -> None:
         self.own_entries = [entry for table in own_tables for entry in table.entries]
+        self.own_entries += _undescribed_classes(self.own_entries)
         self._own = _Index(self.own_entries)
         tables = [shipped_table(COMMON), *reversed(own_tables)]  # The last word is the first table's.
         self._aliases = {old: new for table in tables for old, new in table.aliases.items()}
@@ -60,7 +61,9 @@ class Knowledge:
             kind: frozenset(word for table in tables for word in table.words.get(kind, ())) for kind in tables[0].words
         }
         self._found: dict[object, tuple[Entry, ...]] = {}
-        fitting = (entry.names for entry in self.own_entries if entry.role in _FITTING_ROLES)
+        fitting = (
+            entry.names for entry in self.own_entries if entry.role in _FITTING_ROLES and "." not in (entry.on or "")
+        )
         self.fitting_methods = self._words["fitting"].union(*fitting)
         """Methods by which an object that no table describes is known to be an estimator."""
 
@@ -107,6 +110,8 @@ class Knowledge:
         if any(entry.module == module or entry.module == module.partition(".")[0] == module for entry in named):
             return True
         root = module.partition(".")[0]
+        if named and root in self._words["uniform_libraries"]:
+            return True
         if root == module and _is_third_party(root):
             return any(entry.module == f"{root}.{name}" for entry in shipped_table(root).entries)
         suffixes = tuple(self._words["exported_suffixes"])
@@ -183,6 +188,18 @@ class Knowledge:
             else:
                 prefix = prefix.rpartition(".")[0]
         return spellings
+
+
+def _undescribed_classes(entries: Sequence[Entry]) -> list[Entry]:
+    """A class that stands only in `module` makes an object whose methods are those entries."""
+    named = {name for entry in entries for name in entry.names}
+    owners = {entry.module: entry.library for entry in entries if entry.module}
+    return [
+        Entry("namespace", (name,), module, None, False, {}, {"name": owner}, {}, library)
+        for owner, library in owners.items()
+        for module, _, name in [owner.rpartition(".")]
+        if module and name[0].isupper() and name not in named and library not in shipped_names()
+    ]
 
 
 def _nearest_first(entry: Entry) -> int:

@@ -20,6 +20,7 @@ HANDLES = (
     "scheduler",
     "settings",
     "trainer",
+    "experiment",
 )
 RECEIVERS = ("data", *ESTIMATORS, *HANDLES)
 
@@ -37,7 +38,16 @@ class Role(NamedTuple):
 ROLES: dict[str, Role] = {}
 """Filled as `leakcheck.flow.effects` is imported: each role is declared beside its effect."""
 
-EVALUATING_ROLES = ("fit", "fit_transform", "train", "cross_validation", "backward", "trainer_fit")
+EVALUATING_ROLES = (
+    "fit",
+    "fit_transform",
+    "train",
+    "cross_validation",
+    "backward",
+    "trainer_fit",
+    "experiment_fit",
+    "backtest",
+)
 
 
 @cache

@@ -24,7 +24,7 @@ from leakcheck.knowledge.entries import (
     shipped_table,
     split_names,
 )
-from leakcheck.knowledge.roles import RECEIVERS, ROLES, usual_places
+from leakcheck.knowledge.roles import HANDLES, RECEIVERS, ROLES, usual_places
 
 _STRING, _BOOLEAN, _NUMBER, _TABLE = "a string", "true or false", "a number", "a table"
 _NAMES, _ENTRIES = "a string, or a list of strings", "written as [[entry]] tables"
@@ -38,6 +38,7 @@ _ENTRY_KEYS = {
 _CHOICES = {
     ("rescale", "kind"): ("transformer", "selector", "encoder", "statistic"),
     ("evidence", "kind"): ("time", "place"),
+    ("backtest", "gives"): ("score", "predictions", "both"),
     ("load", "form"): ("frame", "array", "bundle"),
 }
 _NEVER_CONSTANT = ("data", "target", "model", "groups")
@@ -48,8 +49,10 @@ def read_tables(paths: Sequence[Path]) -> list[Table]:
     tables = [_read(path) for path in paths]
     described = {entry.library for table in tables for entry in table.entries} | shipped_names()
     aliases = {old: new for table in (shipped_table(COMMON), *tables[::-1]) for old, new in table.aliases.items()}
+    entries = [entry for table in tables for entry in table.entries]
     for path, table in zip(paths, tables, strict=True):
         with _naming(path):
+            _check_classes(table.entries, entries)
             _check_references(table, described, aliases)
     return tables
 
@@ -140,6 +143,24 @@ def _check_references(table: Table, described: Collection[str], aliases: dict[st
             _require(new != old, f"[aliases]: `{old}` leads back to itself")
 
 
+def _check_classes(entries: Sequence[Entry], own: Sequence[Entry]) -> None:
+    """Where `on` names a class, some entry must make an object of it that can have such a method."""
+    for number, entry in enumerate(entries, 1):
+        if entry.on and "." in entry.on:
+            library = entry.on.partition(".")[0]
+            makers = [*own, *(shipped_table(library).entries if library in shipped_names() else ())]
+            roles = {path: each.role for each in makers for name in each.names for path in each.paths_to(name)}
+            with _naming(f"entry {number}"):
+                _check_known("class (it needs an entry of its own)", entry.on, roles)
+                needed = ROLES[entry.role].receivers
+                fits = (
+                    not needed
+                    or roles[entry.on] in needed
+                    or ("estimator" in needed and roles[entry.on] not in HANDLES)
+                )
+                _require(fits, f"an object of role `{roles[entry.on]}` can have no method of role `{entry.role}`")
+
+
 def _check_entry(fields: dict[str, Any]) -> None:
     _check_keys(fields, _ENTRY_KEYS)
     _require("role" in fields, "it needs a `role`")
@@ -149,10 +170,10 @@ def _check_entry(fields: dict[str, Any]) -> None:
     _require(names and (module or on), f"an entry of role `{role}` needs `names`, and `module` or `on`")
     if module is not None:
         _check_module(module)
-    if on is not None:
+    if on is not None and "." not in on:
         _check_known("receiver", on, RECEIVERS)
     needed = ROLES[role].receivers
-    is_placed = not needed or (on in needed and not module)
+    is_placed = not needed or ((on in needed or "." in (on or "")) and not module)
     _require(is_placed, f"role `{role}` is for methods, with no `module`, and `on` one of: {', '.join(needed)}")
     is_read = fields.get("attribute")
     _require(not (is_read and (fields.get("args") or fields.get("when"))), "an attribute has no `args` or `when`")

@@ -10,7 +10,9 @@ from leakcheck.knowledge.lookup import load
 from leakcheck.knowledge.roles import EVALUATING_ROLES, HANDLES
 
 USES = {
-    **dict.fromkeys((*EVALUATING_ROLES, "predict", "score", "trainer_score", "tune"), "evaluate"),
+    **dict.fromkeys(
+        (*EVALUATING_ROLES, "predict", "forecast", "experiment_predict", "score", "trainer_score", "tune"), "evaluate"
+    ),
     "save": "save",
     "load": "load",
     "file": "open",
@@ -59,7 +61,7 @@ def _use(entry: Entry) -> str | None:
 
 def _makers(method: Entry, entries: Sequence[Entry]) -> Iterator[str]:
     """What makes the object that has this method. `Trainer` and `Hyperband` tell more than `test` and `search`."""
-    if method.on in HANDLES:
+    if method.on in HANDLES and not method.module:
         for entry in entries:
             if entry.role == method.on and entry.library == method.library:
                 yield from entry.names

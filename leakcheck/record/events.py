@@ -93,6 +93,8 @@ class Prediction(Event):
     trains: bool = False
     """Made in order to take a gradient step."""
     feeds_model: bool = False
+    is_forecast: bool = False
+    """Made for a horizon, so only the labels that it is set against tell its rows for certain."""
     summarised: Moment | None = None
     """Where a figure that we do not know for a score was computed from it."""
 

@@ -58,6 +58,11 @@ BAD_TABLES = {
     "no module": (ENTRY.replace('module = "acme"\n', ""), "`module` or `on`"),
     "no names": (ENTRY.replace('names = "cut"\n', ""), "needs `names`"),
     "misspelt receiver": (ENTRY + 'on = "estimater"', "did you mean `estimator`?"),
+    "method of no known class": (ENTRY + 'on = "acme.Cutter"', "needs an entry of its own"),
+    "fit of a splitter": (
+        ENTRY.replace("split", "splitter") + '[[entry]]\nrole = "fit"\non = "acme.cut"\nnames = "learn"',
+        "can have no method of role `fit`",
+    ),
     "method role on a function": (ENTRY.replace("split", "fit"), "is for methods"),
     "misspelt argument": (ENTRY + "args = { shufle = [1] }", "did you mean `shuffle`?"),
     "misspelt default": (ENTRY + "defaults = { shufle = true }", "did you mean `shuffle`?"),

@@ -139,6 +139,46 @@ def test_declared_method_shows_an_unknown_object_to_be_a_model(check):
     assert check(script, '[[entry]]\nrole = "fit"\non = "estimator"\nnames = "learn"') == [("LC103", 6)]
 
 
+ALL_TABLES = "\n".join(re.findall(r"```toml\n(.*?)```", MANUAL, re.DOTALL)[1:])
+IN_HOUSE = """\
+import pandas as pd
+from acme.features import RateEncoder, Whitener, target_rate
+from acme.store import FeatureStore
+from acme.validation import make_split, three_ways
+from sklearn.linear_model import Ridge
+
+store = FeatureStore("production")
+visits = store.read("visits")
+"""
+SCORED = """
+cut = make_split(visits, "cost")
+print(Ridge().fit(cut.X_train, cut.y_train).score(cut["X_test"], cut["y_test"]))
+"""
+FILLED = 'visits["age"] = visits["age"].fillna(visits["age"].mean())'
+THREE_WAYS = """parts = three_ways(visits)
+print(Ridge().fit({0}[["age"]], {0}["cost"]).score(parts.test[["age"]], parts.test["cost"]))"""
+IN_HOUSE_PROGRAMS = {
+    "split into an object": (SCORED, []),
+    "statistic before it": (FILLED + SCORED, [("LC104", 9)]),
+    "three parts": (THREE_WAYS.format("parts.train"), []),
+    "fitted on all three": (THREE_WAYS.format("visits"), [("LC202", 10)]),
+    "through the store": (
+        FILLED + '; store.publish("full", visits); visits = store.read("full")' + SCORED,
+        [("LC104", 9)],
+    ),
+    "another stored table": (FILLED + '; store.publish("full", visits); visits = store.read("raw")' + SCORED, []),
+    "features looked up": (FILLED + '; visits = store.look_up(visits, ["stay"])' + SCORED, [("LC104", 9)]),
+    "encoding function": ('visits["rate"] = target_rate(visits, "ward", "cost")' + SCORED, [("LC102", 9)]),
+    "encoding class": ('visits["rate"] = RateEncoder().fit_transform(visits, "cost")' + SCORED, [("LC102", 9)]),
+    "method of another class": ('visits["rate"] = RateEncoder().learn(visits, "cost").transform(visits)' + SCORED, []),
+}
+
+
+@pytest.mark.parametrize(("program", "expected"), IN_HOUSE_PROGRAMS.values(), ids=IN_HOUSE_PROGRAMS)
+def test_the_manuals_other_tables(check, program, expected):
+    assert check(IN_HOUSE + program, ALL_TABLES) == expected
+
+
 def test_words_add_to_the_shipped_ones(tmp_path):
     (tmp_path / "acme.toml").write_text('[words]\nsubject = "ward"')
     assert load([tmp_path / "acme.toml"]).words("subject") == load().words("subject") | {"ward"}

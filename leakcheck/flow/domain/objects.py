@@ -132,6 +132,9 @@ class Estimator(Value):
     best: Value | None = None
     """A search's refitted winner."""
     choice: Choice | None = None
+    input_key: Value | None = None
+    target_key: Value | None = None
+    """Where it was given one table, the columns that it was told to read."""
     checkpoint: Choice | None = None
     """A choice of epoch that takes effect only if the saved weights are loaded."""
 

@@ -241,6 +241,7 @@ def _folder(call: Invocation) -> Value:
 @effect("study", "Makes an optimiser.", "", "objective")
 @effect("file", "Opens a file.", "path:0:file")
 @effect("feeder", "Makes an object whose methods bundle or load data.")
+@effect("experiment", "Makes an object that splits a table, then fits and scores models on it.")
 @effect("optimiser", "Makes an optimiser.")
 @effect("parser", "Makes a command-line parser.")
 @effect("scorer", "Makes a callable metric or loss.")

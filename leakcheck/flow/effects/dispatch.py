@@ -160,7 +160,8 @@ def set_attribute(run: Interpreter, estimator: Estimator, name: str, value: Valu
 def _entries_of(run: Interpreter, receiver: Estimator | Handle, name: str, attribute: bool) -> tuple[Entry, ...]:
     library = receiver.library if isinstance(receiver, Estimator) else receiver.made.entry.library
     kinds = (receiver.role, "estimator") if type(receiver) is Estimator else (receiver.role,)
-    return run.knowledge.object_method(library, kinds, name, attribute)
+    makers = receiver.made.entry.paths_to(receiver.made.name) if receiver.made else ()
+    return run.knowledge.object_method(library, (*makers, *kinds), name, attribute)
 
 
 def _match(
@@ -180,6 +181,11 @@ def _holds(call: Invocation, slot: str, wanted: list[object]) -> bool:
     return value is not None and "given" in wanted
 
 
+def _reads_whole_frame(call: Invocation) -> bool:
+    is_frame = call.entry.role == "load" and call.constant("form") == "frame"
+    return is_frame and call.given("path") is not None and call.given("columns") is None
+
+
 def _apply(call: Invocation) -> Value:
     run = call.run
     node = run.node
@@ -190,6 +196,7 @@ def _apply(call: Invocation) -> Value:
     run.applied(call.entry, call.arguments, result)
     if run.watches_columns:
         given = [leaf for value in call.arguments.values() for leaf in flattened(value)]
+        given += assumptions.configured_columns(run) if _reads_whole_frame(call) else []
         for table in (*given[:1], result):
             assumptions.note_configured_columns(run, table, given)
     if isinstance(result, Data) and ("inplace" in call.arguments.keywords or "inplace" in call.entry.defaults):

@@ -34,7 +34,7 @@ _LOAD = "form columns index limit skip part trains subset seed image recording r
 
 @effect("save", "Writes a table or an object.", "data:0 path:1", "archive suffix as_frame columns")
 def _save(call: Invocation) -> Value:
-    run, value = call.run, call.receiver or call.given("data")
+    run, value = call.run, call.given("data") if "data" in call.entry.args else call.receiver or call.given("data")
     if call.flag("archive"):
         value = Mapping(dict(call.arguments.keywords.items()))
     if value is None:

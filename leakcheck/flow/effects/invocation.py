@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from leakcheck.flow.domain.data import Data, Rowless
 from leakcheck.flow.domain.tables import identify
-from leakcheck.flow.domain.values import Arguments, Const, Items, Value
+from leakcheck.flow.domain.values import Arguments, Const, Items, Value, text_of
 from leakcheck.flow.language.conversion import as_data
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.knowledge import Entry
@@ -19,7 +19,7 @@ STEERED = "validation watched watched_features stops stops_on_any mode validatio
 MADE = (
     "class_weight accumulates inference unsupervised keeps_columns keeps_frame columns holds_data "
     "fits_at_once formula function data target fits_copy adds_columns input_columns output_columns label_column "
-    "bounds shifts limited iterates transforms_target prefit"
+    "bounds shifts limited iterates transforms_target forecasts past prefit"
 )
 
 
@@ -82,7 +82,8 @@ class Invocation:
         return None if value is None else as_data(self.run, value)
 
     def labels(self) -> Data | None:
-        target = self.table("target")
+        name = text_of(self.given("target"))
+        target = self.table("target") if name is None else self.data().column(name)
         return target and identify(target)
 
     def apply(self, function: Value, *values: Value) -> Value:

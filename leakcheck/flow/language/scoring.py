@@ -12,7 +12,7 @@ from leakcheck.record.builder import amend
 from leakcheck.record.events import Choice, Clue, Prediction, Residual, Score, Step, StrayScore
 from leakcheck.record.losses import Loss
 from leakcheck.record.provenance import NO_MARKS, Event, Marks, Origin, events, raw, without_raw
-from leakcheck.record.rows import contains
+from leakcheck.record.rows import Rows, contains, overlaps
 
 THRESHOLDS = ("thresholds",)
 
@@ -26,12 +26,23 @@ def _scores(run: Interpreter, predicted: Data, labels: Data | None, assumed: boo
     for prediction in events(marks, Prediction):
         is_part = predicted.rows is not None and contains(prediction.rows, predicted.rows)
         rows = predicted.rows if is_part and predicted.rows else prediction.rows
+        rows = _horizon(prediction, labels or predicted) if prediction.is_forecast else rows
         choices = frozenset(events(marks, Choice))
         made = Score(run.now(), prediction, rows, labels.marks() if labels else NO_MARKS, choices, assumed)
         amend(prediction, scores=(*prediction.scores, made))
         scores.append(made)
     run.record.scores += scores
     return scores
+
+
+def _horizon(forecast: Prediction, labels: Data) -> Rows:
+    """The labels' rows, unless they are the whole series, or all the steps of a walk along it."""
+    if labels.rows is None or labels.rows.is_kind("built") or not forecast.fits:
+        return forecast.rows
+    fit = forecast.fits[-1]
+    walks = any(not loop.unrolled for loop in fit.at.loops) and overlaps(fit.rows, labels.rows)
+    is_whole = contains(labels.rows, fit.rows) and not contains(fit.rows, labels.rows)
+    return forecast.rows if walks or is_whole else labels.rows
 
 
 def score(run: Interpreter, predicted: Data, labels: Data | None) -> Data:

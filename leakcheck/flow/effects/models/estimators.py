@@ -9,7 +9,7 @@ from leakcheck.flow.domain.data import Data, Rowless, Table
 from leakcheck.flow.domain.objects import Estimator, Instance, Method
 from leakcheck.flow.domain.values import Arguments, Items, OneOf, Value, text_of
 from leakcheck.flow.effects.invocation import EFFECTS, FIT, STEERED, Invocation, effect
-from leakcheck.flow.effects.models import composites, fitting, reuse, stopping, validation
+from leakcheck.flow.effects.models import composites, fitting, forecasting, named_columns, reuse, stopping, validation
 from leakcheck.flow.effects.tables import columns
 from leakcheck.flow.language import scoring
 from leakcheck.flow.language.conversion import as_data, unknown_result
@@ -60,24 +60,25 @@ def _training_data(call: Invocation, estimator: Estimator) -> tuple[Data, Data |
     run, made = call.run, estimator.made
     if made and made.flag("holds_data"):
         call = made
+    named_columns.note_keys(call, estimator)
+    if estimator.option("forecasts"):
+        return forecasting.training_data(call, estimator)
     data, target = call.data(), call.labels()
     formula = text_of(made.given("formula")) if made else None
     if made and made.given("formula"):
         left, _, right = (formula or "").partition("~")
         names = re.findall(r"[A-Za-z_]\w*", right)
         return (data.only(names) if names else data).widened(), data.column(left.strip())
-    if made and made.get("label_column") and target is None:
-        label = as_data(run, columns.pick(run, data, _setting(estimator, "label_column")))
-        return composites.input_columns(run, estimator, data), label
-    return composites.input_columns(run, estimator, data), target
+    return named_columns.read_by(run, estimator, data, target)
 
 
-def _setting(estimator: Estimator, slot: str) -> Value:
-    assert estimator.made is not None
-    return estimator.made.get(slot) or Rowless()
-
-
-@effect("fit", "Learns from rows.", f"{FIT} groups class_weight", f"{STEERED} adds", ESTIMATORS)
+@effect(
+    "fit",
+    "Learns from rows.",
+    f"{FIT} groups class_weight",
+    f"{STEERED} past input_columns label_column adds",
+    ESTIMATORS,
+)
 def _fit(call: Invocation) -> Value:
     run, estimator = call.run, _estimator(call)
     data, target = _training_data(call, estimator)
@@ -96,13 +97,13 @@ def _fit(call: Invocation) -> Value:
     return snapshot(estimator) if estimator.option("fits_copy") else estimator
 
 
-@effect("train", "Makes a model and fits it.", FIT, STEERED)
+@effect("train", "Makes a model and fits it.", FIT, f"{STEERED} forecasts inference")
 def _train(call: Invocation) -> Value:
     """A function that makes a model and fits it."""
     estimator = fitting.construct(call)
     estimator.role, estimator.name = "model", f"{call.entry.library}.{call.name}"
     amend(estimator.model, name=estimator.name)
-    fit(call.run, estimator, call.data(), call.table("target"))
+    fit(call.run, estimator, *_training_data(call, estimator))
     reuse.inherit(estimator, reuse.continued(call))
     stopping.watch(call, estimator, [])
     return estimator
@@ -120,7 +121,7 @@ def _transform(call: Invocation) -> Value:
 @effect("fit_transform", "Learns from rows and applies it to them.", FIT, "", ESTIMATORS)
 def _fit_transform(call: Invocation) -> Value:
     run, estimator = call.run, _estimator(call)
-    data, target = call.data(), call.labels()
+    data, target = call.data(), named_columns.features_and_target(call)[1]
     if estimator.role in ("pipeline", "union"):
         return composites.fit(run, estimator, data, target, transforms=True)
     fit(run, estimator, data, target)
@@ -136,13 +137,15 @@ def _predict(call: Invocation) -> Value:
     data = call.data() if is_given else estimator.trained_on
     if data is None or (data.rows is None and not data.marks()):
         return Rowless(estimator.learned)
-    return predict(run, estimator, data)
+    return predict(run, estimator, named_columns.read_by(run, estimator, data, None)[0])
 
 
 @effect("score", "Predicts for rows and scores that.", FIT, "", ESTIMATORS)
 def _score(call: Invocation) -> Value:
     run, estimator = call.run, _estimator(call)
-    data, target = fitting.features_and_target(call.data(), call.table("target"))
+    data, target = fitting.features_and_target(
+        *named_columns.read_by(run, estimator, call.data(), call.table("target"))
+    )
     score = scoring.score(run, predict(run, estimator, data), target)
     if estimator.role == "network":
         run.show([score])  # it prints its own figures

@@ -10,6 +10,7 @@ from leakcheck.flow.domain.objects import Instance
 from leakcheck.flow.domain.tables import identify, leading, with_rows
 from leakcheck.flow.domain.values import Const, Folds, Handle, Items, Mapping, Number, Value, identity
 from leakcheck.flow.effects.invocation import FIT, SPLITTER, Invocation, effect
+from leakcheck.flow.effects.models import named_columns
 from leakcheck.flow.effects.tables import indexing, sampling
 from leakcheck.flow.language.conversion import as_data, some_rows
 from leakcheck.flow.language.interpreter import Interpreter
@@ -44,14 +45,26 @@ def _dealt(run: Interpreter, table: Data, side: Side, shuffles: bool | None) -> 
     "split",
     "Splits each table in two.",
     "data:0 shuffle stratify test_size train_size seed:random_state",
-    "spread named_parts",
+    "spread target parts",
 )
 def _split(call: Invocation) -> Value:
     run = call.run
     given = call.arguments.positional if call.flag("spread") else [call.subject()]
-    tables = [as_data(run, value) for value in given]
-    if not tables:
+    given = [*filter(None, named_columns.features_and_target(call))] if call.given("target") else given
+    if not given:
         return call.run.unknown("unknown_call", call.name)
+    parts = halves(call, [as_data(run, value) for value in given])
+    return _named(call, parts) or Items([*parts], exact=call.arguments.spread is None or len(given) > 1)
+
+
+def _named(call: Invocation, parts: list[Data]) -> Value | None:
+    """An object or a dict that holds the parts, where the entry names them."""
+    names = str(call.constant("parts") or "").split()
+    return Mapping(dict(zip(names, parts, strict=False))) if names else None
+
+
+def halves(call: Invocation, tables: list[Data]) -> list[Data]:
+    run = call.run
     rows, shuffles = _side_by_side(tables), call.flag("shuffle")
     _note_offset(run, tables)
     stratified = call.given("stratify") is not None
@@ -73,22 +86,23 @@ def _split(call: Invocation) -> Value:
     )
     edge = Amount.of(share) if share else run.remember(("edge", cut), Amount.unknown)
     sides = Side(cut, 0, None, edge), Side(cut, 0, edge, None)
-    parts: list[Value] = [_dealt(run, table, side, shuffles) for table in tables for side in sides]
-    if call.flag("named_parts"):
-        return Mapping({"train": parts[0], "test": parts[1]})
-    return Items(parts, exact=call.arguments.spread is None or len(given) > 1)
+    return [_dealt(run, table, side, shuffles) for table in tables for side in sides]
 
 
-@effect("split_parts", "Splits a table at random into parts of given sizes.", "data:0 sizes:1 seed")
+@effect(
+    "split_parts", "Splits a table at random into parts of given sizes.", "data:0 sizes:1 seed", "parts count remainder"
+)
 def _split_parts(call: Invocation) -> Value:
     """As many random parts as there are sizes."""
     run, data, sizes = call.run, call.data(), call.given("sizes")
     rows = with_rows(data)
-    count = len(sizes.items) if type(sizes) is Items and sizes.exact else 2
+    count = len(str(call.constant("parts") or "").split()) or int(number_of(call.get("count")) or 2)
+    count = len(sizes.items) + bool(call.flag("remainder")) if type(sizes) is Items and sizes.exact else count
     cut = run.cut(
         "split", (_layout_key(rows), sampling.seed_of(call), count), f"`{call.name}`", shuffled=True, mixes=True
     )
-    return Items([_dealt(run, data, Side(cut, part), True) for part in range(count)])
+    parts = [_dealt(run, data, Side(cut, part), True) for part in range(count)]
+    return _named(call, parts) or Items([*parts])
 
 
 @effect("split_at", "Cuts a table at given positions.", "data:0 points:1:indices_or_sections axis:2:axis")

@@ -7,7 +7,7 @@ from leakcheck.flow.domain.objects import Estimator
 from leakcheck.flow.domain.tables import with_rows
 from leakcheck.flow.domain.values import Arguments, Handle, Items, Mapping, Value
 from leakcheck.flow.effects.invocation import MADE, Invocation, effect
-from leakcheck.flow.effects.models import fitting, splitting, tuning
+from leakcheck.flow.effects.models import fitting, named_columns, splitting, tuning
 from leakcheck.flow.language import scoring
 from leakcheck.flow.language.conversion import as_data
 from leakcheck.flow.language.interpreter import Interpreter
@@ -17,7 +17,7 @@ from leakcheck.record.events import Choice, Report, Score
 from leakcheck.record.provenance import NO_MARKS, Marks, Origin, events
 
 
-def _one_fold(
+def one_fold(
     run: Interpreter, model: Value, data: Data, target: Data | None, splitter: Value | None, has_groups: bool, name: str
 ) -> tuple[Data, Data | None]:
     """Predictions for a fold's validation rows, and those rows' labels."""
@@ -46,7 +46,7 @@ def _one_fold(
     "cross_validation",
     "Fits and scores a model in each fold.",
     "model:0:estimator data:1:X target:2:y splitter:cv groups",
-    "predicts curve forward",
+    "label_column predicts curve forward",
 )
 def _cross_validation(call: Invocation) -> Value:
     run = call.run
@@ -55,11 +55,12 @@ def _cross_validation(call: Invocation) -> Value:
         model = Estimator(f"{call.entry.library}.{call.name}", "model", run.now())
         amend(model.model, family=call.entry.library)
         model.own = frozenset(events(call.arguments.marks(), Choice))
-    data, splitter, has_groups = call.data(), call.given("splitter"), call.given("groups") is not None
+    splitter, has_groups = call.given("splitter"), call.given("groups") is not None
+    data, target = named_columns.features_and_target(call)
     if splitter is None and call.flag("forward"):
         splitter = Handle(call)
         splitter.role = "splitter"
-    predicted, labels = _one_fold(run, model, data, call.labels(), splitter, has_groups, call.name)
+    predicted, labels = one_fold(run, model, data, target, splitter, has_groups, call.name)
     if call.flag("predicts"):
         # Each row's prediction comes from the folds without it, so no one fit shaped the whole column.
         marks = frozenset(mark for mark in predicted.marks() if type(mark) is not Origin or mark in data.marks())
@@ -80,7 +81,7 @@ def _search(call: Invocation) -> Value:
 def search(run: Interpreter, estimator: Estimator, data: Data, target: Data | None, groups: Value | None) -> None:
     assert estimator.made is not None
     model, splitter = estimator.parts[0][0], estimator.made.given("splitter")
-    predicted, labels = _one_fold(run, model, data, target, splitter, groups is not None, estimator.name)
+    predicted, labels = one_fold(run, model, data, target, splitter, groups is not None, estimator.name)
     scores = events(scoring.score(run, predicted, labels).marks(), Score)
     choice = estimator.choice = Choice(run.now(), "setting", f"`{estimator.name}`", tuple(scores), by_library=True)
     if not _is_single(estimator.made.given("grid")):

@@ -229,7 +229,7 @@ def _rescale(call: Invocation) -> Value:
         annotated.write(into, own | data.marks_of(into), run.site())
         return annotated
     result = data.adding(own | learned(Items(call.others()).marks()), grouping=None)
-    result = result.widened() if step.selects else result
+    result = result.widened() if step.selects or kind == "encoder" else result
     if call.flag("with_state"):
         return Items([result, Rowless(own)], "tuple")
     return result
