@@ -11,17 +11,15 @@ from leakcheck.fixes.bindings import Bindings, names_in, targets_of
 from leakcheck.fixes.edits import Edit, UnsafeError, offset_of, require, spliced
 from leakcheck.fixes.hidden_reads import HiddenReads
 from leakcheck.fixes.libraries import Libraries
-from leakcheck.fixes.lineage import Lineage
-from leakcheck.fixes.shapes import called, mentions, root
+from leakcheck.fixes.shapes import argument, called, mentions, receiver, root
+from leakcheck.fixes.tables import Tables
 from leakcheck.knowledge import Knowledge
+from leakcheck.knowledge.roles import ROLES
+from leakcheck.record.derivations import Derivations
 from leakcheck.sources import Cell
 from leakcheck.syntax import Module, tree
 
 _AFTER_STATEMENT = re.compile(r"[ \t]*;?(?P<comment>[ \t]*#.*)?[ \t]*$", re.MULTILINE)
-_SHOWING = {
-    *("print", "display", "format", "len", "sum", "mean", "std"),
-    *("head", "describe", "DataFrame", "Counter", "value_counts", "bincount", "unique"),
-}
 
 
 class _Span(NamedTuple):
@@ -31,10 +29,10 @@ class _Span(NamedTuple):
 
 
 class Code:
-    def __init__(self, module: Module, knowledge: Knowledge) -> None:
+    def __init__(self, module: Module, knowledge: Knowledge, derivations: Derivations) -> None:
         self.module = module
         self.bindings = Bindings(module)
-        self.lineage = Lineage(module, self.bindings)
+        self.tables = Tables(derivations, self.bindings)
         self.libraries = Libraries(knowledge, self.bindings, self.qualified)
         self.hidden_reads = HiddenReads(module, self.bindings)
         self._cells = {cell.number: cell for cell in module.document.cells}
@@ -77,8 +75,8 @@ class Code:
         return is_sure and not any(isinstance(each, tree.For | tree.Delete) for each in bindings)
 
     def is_only_shown(self, use: tree.Name) -> bool:
-        calls = (called(each) for each in self.bindings.ancestors(use) if isinstance(each, tree.Call))
-        return isinstance(self.bindings.statement(use), tree.Evaluate) and all(name in _SHOWING for name in calls)
+        calls = (each for each in self.bindings.ancestors(use) if isinstance(each, tree.Call))
+        return isinstance(self.bindings.statement(use), tree.Evaluate) and all(map(self._only_looks, calls))
 
     def fresh(self, wanted: str, meaning: object) -> str:
         """A name that the file does not use, and that no other proposal has given another meaning."""
@@ -120,7 +118,7 @@ class Code:
         return (
             self.bindings.places[own].scope is self.bindings.places[at].scope
             and all(reaching(each.name, own) == reaching(each.name, at) for each in names)
-            and self.lineage.is_unchanged(node, own, at)
+            and self.tables.is_unchanged(node, own, at)
             and not (any(not reaching(each.name, at) for each in names) and self._imports_unseen(at, own))
         )
 
@@ -207,6 +205,11 @@ class Code:
         if rest["comment"] and not with_comment:
             return Edit(cell.number, start, rest.end("comment") - len(rest["comment"].lstrip()), "")
         return Edit(cell.number, start - len(indent), min(rest.end() + 1, len(cell.text)), "")
+
+    def _only_looks(self, call: tree.Call) -> bool:
+        is_text = isinstance(receiver(call), tree.Constant) and called(call) == "format"
+        role = ROLES.get(self.libraries.role(call))
+        return is_text or bool(role and role.looks and not argument(call, None, "inplace"))
 
     def _span(self, node: tree.Node) -> _Span:
         place = self.module.locate(node)

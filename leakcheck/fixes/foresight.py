@@ -1,4 +1,4 @@
-"""Tell which findings have a fix from the analysis that found them, where possible without analysing again."""
+"""Tell which findings have a fix from their plans, where possible without trying them out."""
 
 from collections.abc import Collection
 
@@ -19,7 +19,7 @@ _WHATEVER_THE_SPLITS = ("LC105", "LC401", "LC403")
 
 def planned_fixes(module: Module, analysis: Analysis, project: Project, settings: AnalysisSettings) -> list[int]:
     """The indices of the findings that a rewrite applies to, and would remove from every evaluation."""
-    linted = Linted(module, analysis, settings)
+    linted = Linted.of(module, project, settings)
     planned = {key: leak for key, leak in linted.leaks.items() if _has_plan(linted.code, leak)}
     others = (leak for key, leak in linted.leaks.items() if key not in planned)
     fixable = set(planned)

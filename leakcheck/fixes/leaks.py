@@ -54,11 +54,15 @@ class Linted:
 
     @staticmethod
     def of(module: Module, project: Project, settings: AnalysisSettings) -> Linted:
-        return Linted(module, analyse(module, cast("Project", _WithEntry(project, module)), settings), settings)
+        return Linted(
+            module, analyse(module, cast("Project", _WithEntry(project, module)), settings, derivations=True), settings
+        )
 
     @cached_property
     def code(self) -> Code:
-        return Code(self.module, knowledge.load(self._settings.library_tables))
+        derivations = self.evaluations.record.derivations
+        assert derivations is not None
+        return Code(self.module, knowledge.load(self._settings.library_tables), derivations)
 
     @cached_property
     def leaks(self) -> dict[Key, Leak]:

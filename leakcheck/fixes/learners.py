@@ -37,7 +37,6 @@ _NAMES = {
     **{word: word.lower() for word in ("Scaler", "Imputer", "Vectorizer", "Encoder", "PCA", "Sampler")},
     **{"Select": "selector", "RFE": "selector", "SMOTE": "sampler", "ADASYN": "sampler"},
 }
-_DENSE = ("toarray", "todense")
 
 
 class Learner(NamedTuple):
@@ -89,7 +88,7 @@ def learner(code: Code, call: tree.Node) -> Learner:
     target, owner = argument(call, 1, "y"), receiver(call)
     require(len(call.arguments) + len(call.keywords) == 1 + bool(target), "it takes further arguments")
     if code.is_library_call(call, "sklearn", "scale") and not target:
-        require(code.lineage.version(data).form in ("frame", "array"), "a scaler takes only two dimensions")
+        require(_is_matrix(code, data), "a scaler takes only two dimensions")
         return Learner(call, None, None, data, None)
     if not owner or called(call) not in _FITTING:
         raise UnsafeError("it is not the fit of an object")
@@ -145,8 +144,8 @@ def output(code: Code, step: Learner) -> Output:
         raise UnsafeError("its result has no name")
     value, target = statement.value, statement.targets[0]
     suffix = ""
-    if isinstance(value, tree.Call) and called(value) in _DENSE and receiver(value) is call:
-        value, suffix = call, f".{called(value)}()"
+    if isinstance(value, tree.Call) and code.libraries.role(value) == "layout" and receiver(value) is call:
+        value, suffix = call, code.text(value).removeprefix(code.text(call))
     items = target.items if isinstance(target, tree.Display) else [target]
     names = [each.name for each in items if isinstance(each, tree.Name)]
     require(value is call and len(items) == len(names) == 1 + (step.method in RESAMPLING), "its result is reworked")
@@ -196,6 +195,19 @@ def _require_applicable(code: Code, constructor: tree.Call) -> None:
     require(not argument(constructor, None, "prefit", "warm_start"), "it depends on what came before")
     require(all(constant(value) != "precomputed" for _, value in constructor.keywords), "its columns are rows too")
     require(not is_spread(constructor), "its settings are not known")
+
+
+def _is_matrix(code: Code, table: tree.Expression) -> bool:
+    """A data set's labels are an array too."""
+    calls = [call for call in code.calls("") if code.libraries.role(call) in ("fit", "split")]
+    is_labels = any(argument(call, 1, "y") is use for call in calls for use in _same(code, table))
+    return code.tables.form(table) == "frame" or (code.tables.form(table) == "array" and not is_labels)
+
+
+def _same(code: Code, node: tree.Expression) -> list[tree.Name]:
+    """Every read of the name that an expression is, or that its statement assigns."""
+    names = {getattr(node, "name", ""), assigned_name(code.bindings.statement(node)) or ""}
+    return [use for name in names for use in code.bindings.loads(name)]
 
 
 def _has_typed_width(code: Code) -> bool:

@@ -16,7 +16,7 @@ def original(
     own = bindings.statement(given)
     require(bindings.precedes(own, at), "the step may not have run")
     names = mentions(given)
-    require(all(code.lineage.is_left_alone(name, at) for name in names), "the input is edited in place")
+    require(code.tables.is_unchanged(given, own, at), "the input is edited in place")
     if all(bindings.reaching(each.name, at) in (bindings.reaching(each.name, own), [removed]) for each in names):
         return code.text(given)
     table = root(given)

@@ -7,43 +7,43 @@ from functools import lru_cache
 
 from leakcheck.fixes.code import Code
 from leakcheck.fixes.edits import require
+from leakcheck.fixes.leaks import Leak
 from leakcheck.fixes.learners import Learner, constructors_within
-from leakcheck.fixes.reach import Reach
-from leakcheck.fixes.shapes import argument, called, constant, receiver
+from leakcheck.fixes.shapes import argument, called, constant, mentions, receiver
+from leakcheck.record.derivations import Derivation
+from leakcheck.record.provenance import Origin
+from leakcheck.record.rows import contains
 from leakcheck.syntax import tree, walk_statements
+from leakcheck.syntax.walking import children
 
 # Roles of the library tables.
 _FITTING = ("fit", "fit_transform", "cross_validation", "association")
 _APPLYING = ("apply", "aggregate", "pipe", "map")
 _VAGUE = ("passthrough", "rowwise", "noise")
+_VALUELESS = ("length", "dimensions", "labels", "index", "predict", "score", "metric", "cross_validation")
 
 
-def require_bounds_unneeded(code: Code, step: Learner, start: tree.Node, *names: str) -> None:
-    """Whatever else the step's object transforms is on the new scale too."""
-    parts = list(constructors_within(code, step.constructor)) if step.constructor else []
-    names += (step.owner.name,) if isinstance(step.owner, tree.Name) else ()
+def require_bounds_unneeded(code: Code, learner: Learner, leak: Leak) -> None:
+    parts = list(constructors_within(code, learner.constructor)) if learner.constructor else []
     if any(code.libraries.option(part, "bounds") for part in parts):
-        require_any_range(code, start, *names)
+        require_any_range(code, leak)
     elif not parts or any(code.libraries.option(part, "shifts") for part in parts):
-        require_any_shift(code, start, *names)
+        require_any_shift(code, leak)
 
 
-def require_any_range(code: Code, start: tree.Node, *names: str) -> None:
-    """From `start` on, these names hold values out of range. So does `start` itself, if it is an expression."""
-    _require_unmet(code, _suspects(code), start, names)
+def require_any_range(code: Code, leak: Leak) -> None:
+    """Whatever the leak's steps shaped may be out of range."""
+    _require_unmet(code, _suspects(code), leak)
 
 
-def require_any_shift(code: Code, start: tree.Node, *names: str) -> None:
-    """A mean promises no range, so only a function beside it that is known to refuse some values counts."""
-    scope = code.bindings.place(start).scope
-    beside = [each for each in _limited_functions(code) if code.bindings.place(each).scope is scope]
-    _require_unmet(code, beside, start, names)
+def require_any_shift(code: Code, leak: Leak) -> None:
+    """A mean promises no range, so only a function that is known to refuse some values counts."""
+    _require_unmet(code, _limited_functions(code), leak)
 
 
-def _require_unmet(code: Code, suspects: list[tree.Node], start: tree.Node, names: tuple[str, ...]) -> None:
-    if suspects:
-        reach = Reach(code, start, names)
-        require(not any(_is_met(code, reach, each) for each in suspects), "something may refuse values out of range")
+def _require_unmet(code: Code, suspects: list[tree.Node], leak: Leak) -> None:
+    for suspect in suspects:
+        require(not _is_met(code, leak, suspect), "held-out values may be out of the range that later code needs")
 
 
 @lru_cache(maxsize=1)  # a file may scale hundreds of columns, one by one
@@ -56,19 +56,37 @@ def _limited_functions(code: Code) -> list[tree.Node]:
     return [call for call in code.calls("") if code.libraries.option(call, "limited") and called(call).islower()]
 
 
-def _is_met(code: Code, reach: Reach, suspect: tree.Node) -> bool:
+def _is_met(code: Code, leak: Leak, suspect: tree.Node) -> bool:
     libraries, around = code.libraries, list(code.bindings.ancestors(suspect))
     if libraries.option(suspect, "limited") == "fit":
         fits = (call for call in code.calls("") if libraries.role(call) in _FITTING)
-        return any(reach.is_given(call) and not reach.is_past(call) for call in fits)
+        return any(_carries(code, leak, each) for call in fits for each in children(call))
     if applying := next((each for each in around if libraries.role(each) in _APPLYING), None):
-        return not reach.is_past(applying) and reach.carries(applying)
+        return _carries(code, leak, applying)
     # An object or a function that is made earlier may be used later.
     is_class = called(suspect)[:1].isupper() and libraries.option(suspect, "limited")
     if is_class or isinstance(suspect, tree.Name | tree.Attribute):
         return True
-    is_given = reach.is_given(suspect) if isinstance(suspect, tree.Call) else reach.carries(suspect)
-    return is_given and (not reach.is_past(suspect) or any(isinstance(each, tree.Function) for each in around))
+    parts = [suspect.test] if isinstance(suspect, tree.If) else [suspect, *children(suspect)]
+    is_stored = any(isinstance(code.bindings.binder(name), tree.Function) for name in mentions(suspect))
+    return is_stored or any(_carries(code, leak, each) for each in parts)
+
+
+def _carries(code: Code, leak: Leak, node: tree.Node) -> bool:
+    """Whether one of the steps shaped its values. Code that was not interpreted is judged by its parts."""
+    if code.libraries.role(node) in _VALUELESS:
+        return False
+    values = code.tables.values(node)
+    if any(_may_exceed(leak, each) for each in values):
+        return True
+    is_known = bool(values) and isinstance(node, tree.Subscript | tree.Attribute)
+    return not is_known and any(_carries(code, leak, each) for each in children(node))
+
+
+def _may_exceed(leak: Leak, value: Derivation) -> bool:
+    """The training rows themselves stay in range."""
+    is_shaped = any(type(mark) is Origin and mark.step in leak.steps for mark in value.marks)
+    return is_shaped and not (value.rows and all(contains(each.fit.rows, value.rows) for each in leak.evaluations))
 
 
 def _may_need_range(code: Code, node: tree.Node) -> bool:
@@ -92,7 +110,7 @@ def _may_need_range(code: Code, node: tree.Node) -> bool:
 
 def _gives_positions(code: Code, call: tree.Call) -> bool:
     """Whole numbers go on to be counted, or to pick from a list."""
-    kind = argument(call, 0 if called(call) == "astype" else None, "dtype")
+    kind = argument(call, 0 if code.libraries.option(call, "casts") else None, "dtype")
     is_rounded = called(call) == "round" and not any(isinstance(each, tree.Constant) for each in call.arguments)
     return is_rounded or bool(re.fullmatch(r"u?int\d*", called(call)) or (kind and "float" not in code.text(kind)))
 

@@ -39,7 +39,7 @@ def suits_any_rows(code: Code, folds: tree.Expression | None) -> bool:
 
 def is_table(code: Code, name: tree.Name) -> bool:
     """Whether a name is seen to hold rows, and not tables by key as a dictionary or a data set's bundle does."""
-    is_known = code.lineage.version(name).form != "unknown"
+    is_known = code.tables.form(name) in ("frame", "array", "column")
     return is_known or any(_is_used_as_table(code, use) for use in code.bindings.loads(name.name))
 
 

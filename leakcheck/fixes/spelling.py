@@ -3,19 +3,28 @@
 import re
 from typing import NamedTuple
 
+from leakcheck.fixes.shapes import root
 from leakcheck.syntax import Module, tree
 
 _BRACKETS = {"list": "[%s]", "tuple": "(%s)", "set": "{%s}"}
 
 
-class Spelling(NamedTuple):
+def spelled(module: Module, node: tree.Node, table: tree.Expression | None = None) -> str:
+    """Without the name of the table that it works on, and without differences of layout."""
+    return _Spelling(module, name.name if (name := root(table)) else None, table).of(node)
+
+
+class _Spelling(NamedTuple):
     module: Module
     table: str | None
     """Its name is written as `_`."""
+    subject: tree.Expression | None
 
     def of(self, part: tree.Node | None) -> str:
         """The common kinds of node are written out, which is cheaper than locating their text."""
         match part:
+            case tree.Node() if part is self.subject:
+                return "_"
             case tree.Name():
                 return "_" if part.name == self.table else part.name
             case tree.Constant():

@@ -9,14 +9,15 @@ from typing import NamedTuple
 
 from leakcheck.fixes.code import Code
 from leakcheck.fixes.edits import UnsafeError, require
+from leakcheck.fixes.leaks import Leak
 from leakcheck.fixes.ranges import require_any_range, require_any_shift
 from leakcheck.fixes.shapes import assigned_name, called, constant, mentions, receiver, root
+from leakcheck.fixes.spelling import spelled
+from leakcheck.record.derivations import Columns
 from leakcheck.syntax import tree, walk
 
-_EXTREMES = ("min", "max", "nanmin", "nanmax")
-_REDUCTIONS = (*_EXTREMES, "mean", "median", "mode", "std", "var", "quantile", "corr", "nanmean", "nanmedian", "nanstd")
-# A table of groups may lack a group that only the other rows have.
-_NOT_ONE_FIGURE = ("groupby", "rolling", "expanding", "ewm", "resample", "pivot_table", "value_counts")
+# Roles whose result is a table of groups, which may lack a group that only the other rows have.
+_NOT_ONE_FIGURE = ("group", "rolling", "cross_table", "frequencies")
 
 
 class Statistic(NamedTuple):
@@ -30,33 +31,37 @@ class Statistic(NamedTuple):
     spell: Callable[[str], str] | None = None
     """Code for the call's result, given the name of the table to learn from."""
 
-    def selections(self, code: Code) -> list[tree.Expression]:
-        """The parts of the table that are read."""
-        return [code.lineage.selection(each, self.subject) for each in self.places]
+    def columns_read(self, code: Code) -> Columns:
+        found = [frozenset(self.columns)] if self.columns else [code.tables.columns(each) for each in self.places]
+        return frozenset().union(*filter(None, found)) if all(found) else None
 
     def of(self, code: Code, table: str) -> str:
         return self.spell(table) if self.spell else code.text(self.call, dict.fromkeys(self.places, table))
 
 
-def statistic(code: Code, call: tree.Node) -> Statistic:
+def statistic(code: Code, leak: Leak, call: tree.Node) -> Statistic:
     if compound := _by_group(code, call) or _quantile_bins(code, call):
         return compound
-    if not isinstance(call, tree.Call) or called(call) not in _REDUCTIONS:
+    libraries = code.libraries
+    if not isinstance(call, tree.Call) or libraries.role(call) not in ("reduction", "association"):
         raise UnsafeError("it is not a plain summary")
-    is_function = code.qualified(call.function).startswith(("numpy.", "statistics."))
+    is_function = code.qualified(call.function)
     subject = next(iter(call.arguments), None) if is_function else receiver(call)
     if not subject or not (table := root(subject)) or code.bindings.binder(table) or code.qualified(table):
         raise UnsafeError("its table has no name")
-    require(not any(called(each) in _NOT_ONE_FIGURE for each in walk([subject])), "it is a figure for each group")
+    require(
+        not any(libraries.role(each) in _NOT_ONE_FIGURE for each in walk([subject])), "it is a figure for each group"
+    )
     places = [each for each in mentions(call) if each.name == table.name]
     require(set(places) <= set(mentions(subject)), "it reads the table twice")
     for other in mentions(call):
         require(other in places or _is_setting(code, other), "it reads a second table")
-    if called(call) in _EXTREMES:
+    own = leak._replace(steps=[step for step in leak.steps if step.at.site.node is call])
+    if libraries.option(call, "picks"):
         require(_only_scales(code, call), "other rows may lie beyond the extreme")
-        require_any_range(code, call)
+        require_any_range(code, own)
     elif not _only_fills(code, call):
-        require_any_shift(code, call)
+        require_any_shift(code, own)
     return Statistic(call, subject, table, places)
 
 
@@ -83,7 +88,7 @@ def _by_group(code: Code, node: tree.Node) -> Statistic | None:
     require(len(groups.arguments) == 1 and not groups.keywords, "the grouping has options")
     keys = [constant(each) for each in getattr(groups.arguments[0], "items", groups.arguments)]
     require(all(isinstance(key, str) for key in keys) and column not in keys, "the keys are not known")
-    fills = re.fullmatch(r"lambda(\w+):\1\.fillna\(\1\.(\w+)\(\)\)", code.lineage.spelling(how, None))
+    fills = re.fullmatch(r"lambda(\w+):\1\.fillna\(\1\.(\w+)\(\)\)", spelled(code.module, how))
     average = fills[2] if fills else constant(how)
     require(average in ("mean", "median"), "it is not an average")
     by, picked = _quoted(keys[0] if len(keys) == 1 else keys), f"[{_quoted(column)}]"
@@ -124,7 +129,7 @@ def _is_setting(code: Code, name: tree.Name) -> bool:
         return True
     parent = code.bindings.parents[name]
     if isinstance(parent, tree.Subscript) and parent.index is name:
-        return code.lineage.version(parent).rows == code.lineage.version(parent.owner).rows
+        return code.tables.lineup(parent) == code.tables.lineup(parent.owner)
     return isinstance(code.bindings.value(name), tree.Constant)
 
 

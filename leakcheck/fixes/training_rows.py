@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import suppress
-from typing import NamedTuple
 
 from leakcheck.fixes.code import Code
 from leakcheck.fixes.edits import Edit, UnsafeError, require
+from leakcheck.fixes.history import histories
 from leakcheck.fixes.leaks import Leak
 from leakcheck.fixes.reuse import is_repeatable
 from leakcheck.fixes.shapes import argument, assigned_name, called, constant, mentions
 from leakcheck.fixes.splits import cuts, hold_outs, next_hold_out
-from leakcheck.fixes.versions import Change
+from leakcheck.record.derivations import Columns, Derivation
 from leakcheck.record.rows import Cut
 from leakcheck.syntax import tree
 
@@ -20,19 +20,14 @@ _COMMENT = "# The same settings as the split below, and so the same training row
 _SUBSCRIPTABLE = (tree.Name, tree.Attribute, tree.Subscript, tree.Call)
 
 
-class Wanted(NamedTuple):
-    table: tree.Expression
-    parts: list[tree.Expression]
-    """What is read of it."""
-
-
-def training_rows(code: Code, leak: Leak, wanted: list[Wanted], edits: list[Edit]) -> list[str]:
-    tables = [each.table for each in wanted]
+def training_rows(
+    code: Code, leak: Leak, tables: list[tree.Expression], edits: list[Edit], columns: Columns = None
+) -> list[str]:
     statement = code.bindings.statement(tables[0])
     require(not any(code.bindings.binder(name) for table in tables for name in mentions(table)), "it runs many times")
-    require(len(code.lineage.times(statement)) == 1, "it runs on several tables")
+    require(len({each.lineup for each in code.tables.values(tables[0])}) <= 1, "it runs on several tables")
     with suppress(UnsafeError):
-        return [_already_split(code, leak, each) for each in wanted]
+        return [_already_split(code, leak, each, columns) for each in tables]
     with suppress(UnsafeError):
         return _leading_rows(code, leak, tables)
     require(isinstance(statement, tree.Assign | tree.AugmentedAssign | tree.Evaluate), "it is in a header")
@@ -45,37 +40,39 @@ def training_rows(code: Code, leak: Leak, wanted: list[Wanted], edits: list[Edit
     return names
 
 
-def _already_split(code: Code, leak: Leak, wanted: Wanted) -> str:
+def _already_split(code: Code, leak: Leak, table: tree.Expression, columns: Columns) -> str:
     """The name of a training part whose columns are as the table's are."""
-    lineage = code.lineage
-    whole, time = lineage.version(wanted.table), lineage.times(wanted.table)[0]
-    for call in hold_outs(code, leak)[0]:
-        if lineage.version(call.arguments[0]).rows != whole.rows or not code.bindings.precedes(call, wanted.table):
-            continue
-        for name in lineage.names(time):
-            part = lineage.named(name, time)
-            if (
-                part.rows != (call, 0)
-                or part.origin != (*whole.origin, (call, 0))
-                or not code.is_bound(name, wanted.table)
-            ):
+    tables, past = code.tables, histories(code).of
+    calls = [call for call in hold_outs(code, leak)[0] if code.bindings.precedes(call, table)]
+    for whole in tables.values(table)[:1]:
+        for name, part in tables.names(table)[0].items():
+            dealt = next((each for each in _first_inputs(part) if each.role == "split"), None)
+            if not dealt or dealt.at.site.node not in calls or dealt.inputs[0].lineup != whole.lineup:
                 continue
-            if not isinstance(wanted.table, tree.Name):
-                if part.changes == whole.changes:
-                    return name
-            elif all(
-                lineage.version(each).changes == lineage.version(each, swap={wanted.table.name: name}).changes
-                for each in wanted.parts
-            ):
+            is_like = (part.only, part.dropped, past(part, columns)) == (
+                whole.only,
+                whole.dropped,
+                past(whole, columns),
+            )
+            is_training = part.rows and not any(side.is_set_apart() for side in part.rows.sides())
+            if is_like and is_training and part.container == whole.container and code.is_bound(name, table):
                 return name
     raise UnsafeError("no name holds the training part")
 
 
+def _first_inputs(table: Derivation) -> Iterator[Derivation]:
+    """The table, and its earlier versions with the same rows."""
+    yield table
+    while table.inputs and table.inputs[0].lineup == table.lineup:
+        table = table.inputs[0]
+        yield table
+
+
 def _leading_rows(code: Code, leak: Leak, tables: list[tree.Expression]) -> list[str]:
     """Where the training rows are `table[:end]`."""
-    lineage, first = code.lineage, tables[0]
-    rows = lineage.version(first).rows
-    require(all(lineage.version(each).rows == rows for each in tables), "the tables' rows differ")
+    lineup, first = code.tables.lineup, tables[0]
+    rows = lineup(first)
+    require(all(lineup(each) == rows for each in tables), "the tables' rows differ")
     require(all(isinstance(each, _SUBSCRIPTABLE) for each in tables), "it would need brackets")
     cut = next(iter(cuts(code, leak)), None)
     if not cut or cut.kind != "slice" or any(each.cut and each.cut.kind == "split" for each in leak.evaluations):
@@ -86,11 +83,11 @@ def _leading_rows(code: Code, leak: Leak, tables: list[tree.Expression]) -> list
             case (
                 tree.Call(function=tree.Name(name="len"), arguments=[table])
                 | tree.Subscript(owner=tree.Attribute(name="shape", owner=table), index=tree.Constant(value=0))
-            ) if lineage.version(table).rows == rows:
+            ) if lineup(table) == rows:
                 return f"len({code.text(first)})"
         return None
 
-    ends = {code.text(end): end for table, end in _leading_slices(code, cut) if lineage.version(table).rows == rows}
+    ends = {code.text(end): end for table, end in _leading_slices(code, cut) if lineup(table) == rows}
     require(len(ends) == 1, "where the training rows end is not known")
     end = _earlier(code, next(iter(ends.values())), code.bindings.statement(first), length)
     return [f"{code.text(each)}[:{end}]" for each in tables]
@@ -118,18 +115,18 @@ def _same_split(code: Code, leak: Leak, tables: list[tree.Expression], edits: li
     split, cut = next_hold_out(code, leak)
     statement = code.bindings.statement(tables[0])
     require(statement is not code.bindings.statement(split), "the step is within the split")
-    rows = {code.lineage.version(table).rows for table in tables}
-    dealt = [code.lineage.version(table).rows for table in split.arguments]
+    rows = {code.tables.lineup(table) for table in tables}
+    dealt = [code.tables.lineup(table) for table in split.arguments]
     texts = [code.text(table) for table in tables]
-    match dealt[0]:
-        case (whole, tree.Subscript() as part) if rows == {whole} and (end := _leading_end(part)):
-            # As where a training file and a test file were stacked, to be prepared together.
-            require(all(isinstance(each, _SUBSCRIPTABLE) for each in tables), "it would need brackets")
-            texts = [f"{text}[:{_earlier(code, end, statement)}]" for text in texts]
-        case _:
-            require(rows.issubset(dealt), "other rows are split")
-            others = (each for each in map(code.lineage.version, split.arguments) if each.rows not in rows)
-            require(not any(Change("shuffle") in each.changes for each in others), "one table is shuffled first")
+    if not rows.issubset(dealt):
+        # As where a training file and a test file were stacked, to be prepared together.
+        end = _end_of_part(code, split.arguments[0], rows)
+        require(all(isinstance(each, _SUBSCRIPTABLE) for each in tables), "it would need brackets")
+        texts = [f"{text}[:{_earlier(code, end, statement)}]" for text in texts]
+    for table in (each for given in split.arguments for each in code.tables.values(given)[:1]):
+        *_, made = _first_inputs(table)
+        is_shuffled = made.role == "edit" and frozenset([table.lineup]) not in rows and rows.issubset(dealt)
+        require(not is_shuffled, "one table is shuffled first")
     require(all(is_repeatable(code, value) for _, value in split.keywords), "a setting may come out differently")
     settings = [f"{key}={_earlier(code, value, statement)}" for key, value in split.keywords]
     if not _repeats(code, split):
@@ -142,6 +139,16 @@ def _same_split(code: Code, leak: Leak, tables: list[tree.Expression], edits: li
     if not code.means_the_same(split.function, statement):
         function = code.imported(module, name, statement, edits)
     return f"{function}({', '.join([*texts, *settings])})"
+
+
+def _end_of_part(code: Code, part: tree.Expression, whole: set[Hashable]) -> tree.Expression:
+    for table in code.tables.values(part)[:1]:
+        *_, made = _first_inputs(table)
+        node = made.at.site.node
+        is_part = made.at.site.module is code.module and whole == {frozenset(each.lineup for each in made.inputs[:1])}
+        if is_part and isinstance(node, tree.Subscript) and (end := _leading_end(node)):
+            return end
+    raise UnsafeError("rows are dropped, moved or added between the step and the split")
 
 
 def _repeats(code: Code, split: tree.Call) -> bool:
@@ -172,7 +179,7 @@ def _earlier(
             match code.bindings.reaching(node.name, node):
                 case [tree.Assign(value=value) as definition] if assigned_name(definition):
                     is_later = code.bindings.place(definition).number > code.bindings.place(statement).number
-                    require(is_later and code.lineage.is_intact(node, definition), "a setting of the split changes")
+                    require(is_later and code.tables.is_intact(node, definition), "a setting of the split changes")
                     require(is_repeatable(code, value), "a setting may come out differently")
                     text = _earlier(code, value, statement, known)
                     is_operand = isinstance(code.bindings.parents[node], tree.Binary | tree.Unary)

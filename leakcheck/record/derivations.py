@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from leakcheck.record.frozen import Frozen
 from leakcheck.record.places import Moment
+from leakcheck.record.provenance import NO_MARKS, Marks
 from leakcheck.record.rows import Rows
 
 if TYPE_CHECKING:
     from leakcheck.syntax import tree
+
+Columns = frozenset[Hashable] | None
+"""None where they are not known, and so may be any."""
 
 
 class Derivation(Frozen):
@@ -29,6 +33,16 @@ class Derivation(Frozen):
     """False where that is only assumed, as of a call that no table describes."""
     name: Hashable = None
     """Of a single column."""
+    lineup: Hashable = None
+    """Equal only for tables that are sure to have the same rows in the same order."""
+    marks: Marks = NO_MARKS
+    only: Columns = None
+    """All the columns that it has."""
+    dropped: frozenset[Hashable] = frozenset()
+    written: Columns = None
+    """The columns that an `edit` wrote or dropped."""
+    container: str = ""
+    """`pandas`, `numpy`, or empty where that is not known."""
 
     def ancestry(self) -> list[Derivation]:
         """This and all that led to it, in program order."""
@@ -40,8 +54,24 @@ class Derivation(Frozen):
         return sorted(found, key=lambda each: each.at.serial)
 
 
+class InPlace(NamedTuple):
+    """An edit of a table, a container or an estimator's settings."""
+
+    serial: int
+    columns: Columns = None
+
+
+class Held(Frozen):
+    """An object that a name gave. For a list of rows, it also serves as their `lineup`."""
+
+    edits: list[InPlace]
+
+
 class Derivations(NamedTuple):
     values: Mapping[tree.Expression, Sequence[Derivation]]
     """What an expression gave, each time that it gave data."""
     names: Mapping[tree.Statement, Sequence[Mapping[str, Derivation]]]
     """The data that the scope's names held, each time that a statement was about to run."""
+    starts: Mapping[tree.Statement, Sequence[int]]
+    """The serial at each of those times."""
+    objects: Mapping[tree.Name, Collection[Held]]

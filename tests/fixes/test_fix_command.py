@@ -74,10 +74,16 @@ def test_fixable_is_worked_out_after_a_plain_run_has_filled_the_cache(user_proje
         assert [each.fixable for each in user_project.check(find_fixes=find_fixes).findings] == [find_fixes]
 
 
-def test_fixable_takes_no_second_analysis(user_project, programs, monkeypatch):
+def test_fixable_tries_no_fix_out(user_project, programs, monkeypatch):
     user_project.write({"a.py": programs.error})
-    monkeypatch.delattr("leakcheck.fixes.leaks.analyse")
+    monkeypatch.delattr("leakcheck.fixes.fixing.Revision")
     assert [each.fixable for each in user_project.check(find_fixes=True, jobs=0).findings] == [True]
+
+
+def test_a_plain_check_records_no_derivations(user_project, programs, monkeypatch):
+    user_project.write({"a.py": programs.error})
+    monkeypatch.delattr("leakcheck.analysis.TracedProgram")
+    assert [each.code for each in user_project.check(jobs=0).findings] == ["LC101"]
 
 
 def test_workers_plan_the_same_fixes(user_project, programs, fixed):

@@ -36,7 +36,7 @@ def _moved(code: Code, leak: Leak, may_stay: bool) -> list[Edit]:
     feeds = [[use for use in each if bindings.parents[use] is split] for each in uses]
     for use in (use for each in feeds for use in each):
         require(bindings.reaching(use.name, use) == [made.statement], "another table may be split")
-        require(code.lineage.is_intact(use, made.statement), "the table is edited before the split")
+        require(code.tables.is_intact(use, made.statement), "the table is edited before the split")
     require(all(feeds) and feeds[0][0] in split.arguments and len(feeds[0]) == 1, "the result is not what is split")
     stays = feeds != uses
     require(stays == may_stay, "it has other uses")
@@ -58,7 +58,7 @@ def _moved(code: Code, leak: Leak, may_stay: bool) -> list[Edit]:
     else:
         labels = f", {_training_labels(code, step, parts, statement)}" if step.target else ""
         name, lines = _object(code, step, made, statement, edits)
-        require_bounds_unneeded(code, step, statement, test)
+        require_bounds_unneeded(code, step, leak)
         is_apart = transforms_target(code, step.constructor)
         fitted = f"fit({train}{labels}).transform({train})" if is_apart else f"fit_transform({train}{labels})"
         lines += [

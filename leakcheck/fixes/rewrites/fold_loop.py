@@ -18,7 +18,7 @@ def rewrite(code: Code, leak: Leak) -> list[Edit]:
     require(step.method not in RESAMPLING and all(each.kind != "encoder" for each in leak.steps), "rows matter to it")
     require_reusable_input(code, step)
     made = output(code, step)
-    require_bounds_unneeded(code, step, made.statement, *made.names)
+    require_bounds_unneeded(code, step, leak)
     bindings, result = code.bindings, made.names[0]
     loop, split, training = _loop(code, leak)
     require(bindings.precedes(made.statement, loop), "the step may not have run")
@@ -33,13 +33,13 @@ def rewrite(code: Code, leak: Leak) -> list[Edit]:
     require(all(map(code.is_only_shown, shown)), "the result is used outside the loop")
     for use in uses:
         require(bindings.reaching(result, use) == [made.statement], "another table may be meant")
-        require(code.lineage.is_intact(use, made.statement), "the table is edited")
+        require(code.tables.is_intact(use, made.statement), "the table is edited")
     if not isinstance(data, tree.Name):
         raise UnsafeError("the input has no name")
     require(not shown or result != data.name, "the input is overwritten")
     for at in (*uses, loop.body[-1]):
         is_same = bindings.reaching(data.name, at) in (bindings.reaching(data.name, data), [made.statement])
-        require(is_same and code.lineage.is_left_alone(data, bindings.statement(at)), "the input changes")
+        require(is_same and code.tables.is_unchanged(data, made.statement, bindings.statement(at)), "the input changes")
     edits: list[Edit] = []
     given = [_rows(code, data, training)]
     if step.target:
@@ -78,9 +78,9 @@ def _rows(code: Code, table: tree.Name, positions: str) -> str:
     if isinstance(code.bindings.value(table), tree.Display | tree.Comprehension):
         position = code.fresh("position", "of a row")
         return f"[{table.name}[{position}] for {position} in {positions}]"
-    form = code.lineage.version(table).form
-    require(form != "unknown", "how to take its rows is not known")
-    return f"{table.name}[{positions}]" if form in ("array", "vector") else f"{table.name}.iloc[{positions}]"
+    container = code.tables.container(table)
+    require(container, "how to take its rows is not known")
+    return f"{table.name}[{positions}]" if container == "numpy" else f"{table.name}.iloc[{positions}]"
 
 
 def _as_the_loop_does(code: Code, labels: tree.Expression, loop: tree.For, positions: str) -> str:

@@ -34,7 +34,7 @@ def rewrite(code: Code, leak: Leak) -> list[Edit]:
     uses = [use for name in made.names for use in code.bindings.uses(name, made.statement)]
     calls = [call for use in uses if use.name == made.names[0] and (call := _validation(code, use))]
     require(calls, "the result is not cross-validated as it is")
-    require_bounds_unneeded(code, step._replace(owner=None), made.statement)
+    require_bounds_unneeded(code, step, leak._replace(steps=[]))
     with suppress(UnsafeError):
         return _Rewriting(code, step, made, stays=False).edits_for(calls, uses)
     # The line stays for what else reads the table or the fitted object, such as a final fit.
@@ -124,7 +124,7 @@ class _Rewriting:
         code = self._code
         require(code.bindings.reaching(use.name, use) == [made], "another table may be meant")
         text = original(code, given, code.bindings.statement(use), gone, self._edits)
-        require(code.lineage.is_intact(use, made), "the table is edited")
+        require(code.tables.is_intact(use, made), "the table is edited")
         self._replaced.add(use)
         if text != use.name:
             self._edits.append(code.replace(use, text))

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from leakcheck.fixes.code import Code
 from leakcheck.fixes.edits import Edit, UnsafeError, require
+from leakcheck.fixes.history import histories
 from leakcheck.fixes.leaks import Leak
 from leakcheck.fixes.learners import Learner, learner, method_call, only_learner
 from leakcheck.fixes.ranges import require_bounds_unneeded
 from leakcheck.fixes.shapes import assigned_name, called, root
+from leakcheck.fixes.spelling import spelled
 from leakcheck.record.events import Step
 from leakcheck.record.provenance import Marks, Origin
 from leakcheck.syntax import tree
@@ -24,7 +26,7 @@ def rewrite(code: Code, leak: Leak) -> list[Edit]:
     require(_settings(code, first) == _settings(code, again), "the two objects differ")
     require(_picked_columns(code, first) == _picked_columns(code, again), "the two tables have different columns")
     require(not _is_narrowed_later(code, first), "the training table has more columns")
-    require_bounds_unneeded(code, again, again.call)
+    require_bounds_unneeded(code, again, leak)
     edits: list[Edit] = []
     fitted = _fitted_object(code, first, again, edits)
     is_same_object = isinstance(again.owner, tree.Name) and again.owner.name == fitted
@@ -76,21 +78,21 @@ def _beside(code: Code, again: Learner) -> tree.Node | None:
     """The first half of `train, test = scaler.fit_transform(train), scaler.fit_transform(test)`."""
     match code.bindings.parents[again.call]:
         case tree.Display(items=[tree.Call() as first, second]) if second is again.call:
-            ours, theirs = (code.lineage.version(each) for each in (learner(code, first).data, again.data))
-            is_pair = ours.changes == theirs.changes and ours.origin[:-1] == theirs.origin[:-1]
+            ours, theirs = (code.tables.values(each) for each in (learner(code, first).data, again.data))
+            is_pair = ours and theirs and histories(code).can_stand_for(ours[0], theirs[0], None)
             return first if is_pair and code.text(first.function) == code.text(again.call.function) else None
     return None
 
 
 def _settings(code: Code, step: Learner) -> str:
-    return code.lineage.spelling(step.constructor, None).partition("(")[2] if step.constructor else ""
+    return spelled(code.module, step.constructor).partition("(")[2] if step.constructor else ""
 
 
 def _picked_columns(code: Code, step: Learner) -> str:
     """Of a result that is written into part of a table."""
     statement = code.bindings.statement(step.call)
     target = statement.targets[0] if isinstance(statement, tree.Assign) else None
-    return code.lineage.spelling(step.data, root(step.data)) if isinstance(target, tree.Subscript) else ""
+    return spelled(code.module, step.data, root(step.data)) if isinstance(target, tree.Subscript) else ""
 
 
 def _is_narrowed_later(code: Code, step: Learner) -> bool:

@@ -5,6 +5,8 @@ Every table keeps its name, rows and type, so this suits a step whose result has
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from leakcheck.fixes.code import Code
 from leakcheck.fixes.edits import Edit, UnsafeError, require
 from leakcheck.fixes.leaks import Leak
@@ -12,7 +14,8 @@ from leakcheck.fixes.learners import only_learner
 from leakcheck.fixes.ranges import require_bounds_unneeded
 from leakcheck.fixes.reuse import is_table, require_reusable_input
 from leakcheck.fixes.statistics import statistic
-from leakcheck.fixes.training_rows import Wanted, training_rows
+from leakcheck.fixes.training_rows import training_rows
+from leakcheck.record.derivations import Columns
 from leakcheck.syntax import tree
 
 
@@ -24,10 +27,10 @@ def of_learner(code: Code, leak: Leak) -> list[Edit]:
     require("model" not in kinds or leak.key.code == "LC101", "it is a model")
     require("encoder" not in kinds or not is_applied, "it encodes its own rows differently")
     require_reusable_input(code, step)
-    require_bounds_unneeded(code, step, step.call)
+    require_bounds_unneeded(code, step, leak)
     edits: list[Edit] = []
     tables = [step.data, *([step.target] if step.target else [])]
-    names = training_rows(code, leak, [Wanted(table, [table]) for table in tables], edits)
+    names = training_rows(code, leak, tables, edits)
     if not is_applied:
         return [*edits, *(code.replace(table, name) for table, name in zip(tables, names, strict=True))]
     fitted = f"fit({', '.join(names)}).transform"
@@ -39,15 +42,14 @@ def of_learner(code: Code, leak: Leak) -> list[Edit]:
 
 
 def of_statistic(code: Code, leak: Leak) -> list[Edit]:
-    found = [statistic(code, node) for node in leak.nodes]
+    found = [statistic(code, leak, node) for node in leak.nodes]
     table = found[0].table
     require(all(each.table.name == table.name for each in found), "the line reads several tables")
     require(not any(each.spell for each in found), "it is more than a summary")
     require(not any(each.cut and each.cut.kind == "folds" for each in leak.evaluations), "each fold needs its own")
     require(is_table(code, table), "it may be a dictionary of tables")
     edits: list[Edit] = []
-    parts = [part for each in found for part in each.selections(code)]
-    [name] = training_rows(code, leak, [Wanted(table, parts)], edits)
+    [name] = training_rows(code, leak, [table], edits, _union(each.columns_read(code) for each in found))
     return [*edits, *(code.replace(place, name) for each in found for place in each.places)]
 
 
@@ -60,6 +62,11 @@ def of_z_scores(code: Code, leak: Leak) -> list[Edit]:
             ) as call
         ) if code.qualified(function) == "scipy.stats.zscore":
             edits: list[Edit] = []
-            [name] = training_rows(code, leak, [Wanted(table, [table])], edits)
+            [name] = training_rows(code, leak, [table], edits)
             return [*edits, code.replace(call, f"({table.name} - {name}.mean()) / {name}.std(ddof=0)")]
     raise UnsafeError("it is not a frame's z-scores")
+
+
+def _union(columns: Iterable[Columns]) -> Columns:
+    found = list(columns)
+    return frozenset().union(*filter(None, found)) if all(found) else None

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator, Mapping
 
 from leakcheck.fixes.code import Code
 from leakcheck.fixes.edits import Edit, UnsafeError, require
+from leakcheck.fixes.history import histories
 from leakcheck.fixes.leaks import Leak
-from leakcheck.fixes.shapes import argument, called, constant, mentions, root
-from leakcheck.fixes.statistics import Statistic, statistic
-from leakcheck.fixes.versions import Version
-from leakcheck.syntax import tree, walk
+from leakcheck.fixes.shapes import argument, called, mentions, root
+from leakcheck.fixes.spelling import spelled
+from leakcheck.fixes.statistics import statistic
+from leakcheck.record.derivations import Derivation
+from leakcheck.record.rows import contains, overlaps
+from leakcheck.syntax import tree
 
 
 def rewrite(code: Code, leak: Leak) -> list[Edit]:
@@ -24,72 +27,65 @@ def shared(code: Code, leak: Leak) -> list[Edit]:
 
 class _Substitution:
     def __init__(self, code: Code, leak: Leak, node: tree.Node) -> None:
-        self._code, self._lineage = code, code.lineage
-        self._found = found = statistic(code, node)
-        self._name = found.table.name
-        self._times = code.lineage.times(found.call)
-        held_out = code.lineage.named(self._name, self._times[-1])
-        self._origins = _training_origins(code, leak, held_out)
-        reads_all = found.table in found.selections(code)
+        self._code, self._leak = code, leak
+        self._found = found = statistic(code, leak, node)
+        self._tables = list(dict.fromkeys(code.tables.values(found.table)))
+        require(self._tables, "its table was not followed")
+        self._held_out = held_out = self._tables[-1]
+        self._columns = found.columns_read(code)
+        reads_all = found.subject is found.table
         # A training file also holds the target. That does no harm where gaps are filled column by column.
-        self._by_column = reads_all and _fills_numbers(code, found)
+        self._by_column = reads_all and self._fills_numbers()
         self._exactly = reads_all and not self._by_column
-        require(not self._exactly or len(held_out.origin) > 1, "the two files have different columns")
-        self._wanted = self._read(self._name, self._times[-1])
-        self._mentioned = {name.name for name in mentions(found.call)} - {self._name}
-        self._verdicts: dict[Hashable, bool] = {}
-        """Most statements leave the tables as they were, and so the verdict too."""
-        require(all(self._serves(self._name, time) for time in self._times), "the tables differ")
+        require(not self._exactly or any(each.cut for each in leak.evaluations), "the two files' columns may differ")
+        alike = histories(code).can_stand_for
+        require(all(alike(each, held_out, self._columns) for each in self._tables), "it runs on tables that differ")
 
     def computed(self) -> list[Edit]:
         code, found = self._code, self._found
-        for table in self._twins(self._times[0]):
-            if code.is_bound(table, found.call) and all(table in self._twins(time) for time in self._times[1:]):
+        first, *later = code.tables.names(found.call)
+        for table in self._twins(first):
+            if code.is_bound(table, found.call) and all(table in self._twins(names) for names in later):
                 return [code.replace(found.call, self._taken_from(table))]
         # Taken before the training table's column is recoded or dropped.
         for earlier in _earlier_statements(code, found.call):
             for table in self._twins_at(earlier):
-                kept = code.fresh(_name(found, table), (self._taken_from(table), earlier))
+                kept = code.fresh(self._name(table), (self._taken_from(table), earlier))
                 return [code.before(earlier, f"{kept} = {self._taken_from(table)}"), code.replace(found.call, kept)]
         raise UnsafeError("no training table holds the column as it is here")
 
     def shared(self) -> list[Edit]:
         code, found = self._code, self._found
-        require(not found.columns and len(self._times) == 1, "it is not one figure")
-        wanted = self._lineage.spelling(found.call, found.table)
+        require(not found.spell and len(code.tables.names(found.call)) == 1, "it is not one figure")
+        wanted = spelled(code.module, found.call, found.table)
         for call in reversed(code.calls(called(found.call))):
             table, statement = root(call), code.bindings.statement(call)
             if not table or not code.bindings.precedes(call, found.call) or code.bindings.loops(call):
                 continue
-            if self._lineage.spelling(call, table) == wanted and table.name in self._twins_at(statement):
-                kept = code.fresh(_name(found, table.name), call)
+            if spelled(code.module, call, table) == wanted and table.name in self._twins_at(statement):
+                kept = code.fresh(self._name(table.name), call)
                 return [*code.extract(call, kept), code.replace(found.call, kept)]
-        raise UnsafeError("the training table has no such statistic")
+        raise UnsafeError("no training table holds the column as it is here")
 
-    def _read(self, table: str, time: int) -> list[Version]:
-        lineage, found = self._lineage, self._found
-        if found.columns:
-            return [lineage.named(table, time).narrowed(frozenset([each]), each, "column") for each in found.columns]
-        return [lineage.version(each, time, {self._name: table}) for each in found.selections(self._code)]
-
-    def _serves(self, table: str, time: int) -> bool:
-        state = table, *(id(self._lineage.held(name, time)) for name in (table, *self._mentioned))
-        if state not in self._verdicts:
-            pairs = zip(self._read(table, time), self._wanted, strict=True)
-            self._verdicts[state] = all(ours.can_stand_for(theirs, exactly=self._exactly) for ours, theirs in pairs)
-        return self._verdicts[state]
-
-    def _twins(self, time: int) -> Iterator[str]:
+    def _twins(self, names: Mapping[str, Derivation]) -> Iterator[str]:
         """The training tables whose columns have been through the same as those that are read."""
-        for table in self._lineage.names_from(self._origins, time):
-            if table != self._name and self._serves(table, time) and not _is_subset(self._code, table, time):
-                yield table
+        ours = self._held_out
+        for name, table in names.items():
+            is_like = not self._exactly or (table.only, table.dropped) == (ours.only, ours.dropped)
+            is_other = name != self._found.table.name and table.form == ours.form and self._is_training(table)
+            if is_like and is_other and histories(self._code).can_stand_for(table, ours, self._columns):
+                yield name
+
+    def _is_training(self, table: Derivation) -> bool:
+        """A few rows picked out for a look are not the training table."""
+        rows, evaluations = table.rows, self._leak.evaluations
+        return bool(rows and any(contains(rows, e.fit.rows) and not overlaps(rows, e.rows) for e in evaluations))
 
     def _twins_at(self, earlier: tree.Statement) -> Iterator[str]:
         code, found = self._code, self._found
-        require(not found.columns, "it cannot be taken earlier")
-        for table in self._twins(self._lineage.times(earlier)[0]):
-            others = (each for each in mentions(found.call) if each not in found.places)
+        require(not found.spell, "no training table holds the column as it is here")
+        others = [each for each in mentions(found.call) if each not in found.places]
+        for table in (table for names in code.tables.names(earlier) for table in self._twins(names)):
             if code.is_bound(table, earlier) and all(code.means_the_same(each, earlier) for each in others):
                 yield table
 
@@ -97,53 +93,17 @@ class _Substitution:
         found = self._found
         return f"{table}.{called(found.call)}(numeric_only=True)" if self._by_column else found.of(self._code, table)
 
+    def _fills_numbers(self) -> bool:
+        call, libraries = self._found.call, self._code.libraries
+        fill = self._code.bindings.parents[call]
+        is_fill = isinstance(fill, tree.Call) and libraries.option(fill, "fills") and argument(fill, 0, "value") is call
+        is_plain = not call.arguments and all(key == "numeric_only" for key, _ in call.keywords)
+        is_file = self._held_out.form == "frame" and not any(each.cut for each in self._leak.evaluations)
+        return bool(is_fill and is_plain and is_file and libraries.option(call, "averages"))
 
-def _fills_numbers(code: Code, found: Statistic) -> bool:
-    fill = code.bindings.parents[found.call]
-    is_fill = isinstance(fill, tree.Call) and called(fill) == "fillna" and argument(fill, 0, "value") is found.call
-    is_plain = not found.call.arguments and all(key == "numeric_only" for key, _ in found.call.keywords)
-    table = code.lineage.version(found.table)
-    is_file = table.form == "frame" and len(table.origin) == 1
-    return is_fill and is_plain and is_file and called(found.call) in ("mean", "median")
-
-
-def _name(found: Statistic, table: str) -> str:
-    words = [each.name if isinstance(each, tree.Attribute) else constant(each) for each in walk([found.subject])]
-    columns = [word for word in words if isinstance(word, str) and word not in ("dropna", "loc")]
-    return "_".join([table, *columns[:1], called(found.call)]).lower()
-
-
-def _training_origins(code: Code, leak: Leak, table: Version) -> set[tuple[Hashable, ...]]:
-    found: set[tuple[Hashable, ...]] = set()
-    loaders = code.calls("read_")
-    for evaluation in leak.evaluations:
-        sources = evaluation.fit.rows.sources()
-        match table.origin:
-            case (*whole, (tree.Call() as split, 1)) if whole:
-                found.add((*whole, (split, 0)))
-            case (_,) if not evaluation.cut and len(sources) == 1:
-                # Where several scripts read one file, the record names only the first to do so.
-                found |= {(call,) for call in loaders if _loads(call, sources[0].name)}
-                found |= {(sources[0].at.site.node,)} if sources[0].at else set()
-            case (_,) if not evaluation.cut:
-                # Several files were stacked to make the training table.
-                fit = evaluation.fit.at.site
-                if fit.module is code.module and isinstance(fit.node, tree.Call) and fit.node.arguments:
-                    found.add(code.lineage.version(fit.node.arguments[0]).origin[:1])
-    return found
-
-
-def _loads(call: tree.Call, name: str) -> bool:
-    paths = (constant(each) for each in walk([call]))
-    return any(isinstance(path, str) and path.rpartition("/")[2] == name.rpartition("/")[2] for path in paths)
-
-
-def _is_subset(code: Code, table: str, time: int) -> bool:
-    """A few rows picked out for a look are not the training table. The first name that it had still is."""
-    lineage = code.lineage
-    version = lineage.named(table, time)
-    first = next(lineage.names_from([version.origin], time))
-    return version.rows != lineage.named(first, time).rows
+    def _name(self, table: str) -> str:
+        column = [each for each in self._columns or () if isinstance(each, str) and len(self._columns or ()) == 1]
+        return "_".join([table, *column, called(self._found.call)]).lower()
 
 
 def _earlier_statements(code: Code, node: tree.Node) -> Iterator[tree.Statement]:
@@ -152,4 +112,4 @@ def _earlier_statements(code: Code, node: tree.Node) -> Iterator[tree.Statement]
     for statement in code.bindings.enclosing(node):
         block = code.bindings.places[statement].block
         earlier = block[: block.index(statement) + 1]
-        yield from (each for each in reversed(earlier) if len(code.lineage.times(each)) == 1)
+        yield from (each for each in reversed(earlier) if len(code.tables.names(each)) == 1)

@@ -62,7 +62,11 @@ def _copy(call: Invocation) -> Value:
 
 
 @effect(
-    "layout", "The same values in another container, type or shape.", "data:0", "form gives_list library", looks=True
+    "layout",
+    "The same values in another container, type or shape.",
+    "data:0",
+    "form gives_list library casts drops_rows",
+    looks=True,
 )
 def _layout(call: Invocation) -> Value:
     """The same values in another container, type or shape. Other arguments do not flow in."""
@@ -107,7 +111,9 @@ def _arrayed(run: Interpreter, value: Value) -> Data:
     return data
 
 
-@effect("rowwise", "Computes each row from that row of its arguments.", "data:0", "compares root limited", looks=True)
+@effect(
+    "rowwise", "Computes each row from that row of its arguments.", "data:0", "compares root limited fills", looks=True
+)
 def _rowwise(call: Invocation) -> Value:
     values = call.arguments.values()
     if not any(isinstance(value, Data | Items | Mapping | OneOf | Instance) for value in values):
@@ -125,7 +131,7 @@ def _rowwise(call: Invocation) -> Value:
     return result
 
 
-@effect("passthrough", "Keeps the rows, learns nothing, and may drop columns.", looks=True)
+@effect("passthrough", "Keeps the rows, learns nothing, and may drop columns.", "data:0", "keeps_rows", looks=True)
 def _passthrough(call: Invocation) -> Value:
     """Keeps the rows and learns nothing; which columns remain is not known."""
     values = call.arguments.values()

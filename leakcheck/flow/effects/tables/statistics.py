@@ -43,7 +43,7 @@ def runs_along_rows(call: Invocation) -> bool:
     "reduction",
     "Summarises each column.",
     "data:0 axis:1:axis:dim",
-    "key picks lowest gives_position variadic iterates only_grouped with_positions spread standard_error",
+    "averages key picks lowest gives_position variadic iterates only_grouped with_positions spread standard_error",
     looks=True,
 )
 def _reduction(call: Invocation) -> Value:
