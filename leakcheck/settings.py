@@ -34,6 +34,9 @@ class ConfigurationFile(NamedTuple):
     """Dicts, lists and scalars, with `...` for what has a tag. It is shared, so it must not be changed."""
     problem: str = ""
     """Why it was refused."""
+    is_too_large: bool = False
+    heading: str = ""
+    """The comments at its top."""
 
 
 class Project(Protocol):
@@ -52,6 +55,9 @@ class Project(Protocol):
 
     def import_roots(self, entry: Path) -> Sequence[Path]:
         """Where absolute imports are looked for, nearest first."""
+
+    def package_root(self, package: str) -> Path | None:
+        """Where else in the repository a top-level package lies."""
 
     def scripts_writing(self, entry: Path, file_name: str) -> Sequence[Path]:
         """Other programs of the entry's project whose text suggests that they save a file of this base name."""

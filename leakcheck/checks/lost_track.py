@@ -21,7 +21,7 @@ _WORDING: dict[Cause, tuple[str, str]] = {
     ),
     "undefined_name": ("the data depend on `{}`, which nothing in sight defines", "import or define it in this file"),
     "unreadable": ("`{}` is assigned in code that could not be read", "mend what LC001 reports there"),
-    "bad_configuration": ("the data depend on configuration, and {}", "mend the file, or split it"),
+    "bad_configuration": ("the configuration file {}", "commit it, well formed and within the limits"),
     "no_caller": (
         "nothing is seen to call this code, so it is not known where `{}` comes from",
         "check its caller along with it, or call it from a script with the real data",

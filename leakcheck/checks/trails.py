@@ -30,7 +30,8 @@ def ways(evaluations: Evaluations) -> list[Way]:
     elif any(not way.is_partial for way in found):
         # Beside a program that runs, a function that nothing calls is dead code.
         found = [way for way in found if not any(loss.cause == "no_caller" and loss.is_unused for loss in way.losses)]
-    stopped = [Way(loss.at, [loss], is_evaluation=False) for loss in evaluations.record.bounds[:1]]
+    refused = [loss for loss in evaluations.record.losses if loss.cause == "bad_configuration"]
+    stopped = [Way(loss.at, [loss], is_evaluation=False) for loss in (*evaluations.record.bounds[:1], *refused)]
     return [*found, *stopped]
 
 

@@ -9,7 +9,7 @@ from leakcheck.flow.domain.objects import Class, Closure, Partial
 from leakcheck.flow.domain.values import Arguments, Value
 from leakcheck.flow.effects import handoffs, interface
 from leakcheck.flow.journal import Exit, Journal
-from leakcheck.flow.language import attributes, calls, expressions, imports, scoring, statements
+from leakcheck.flow.language import attributes, calls, expressions, modules, scoring, statements
 from leakcheck.flow.language.interpreter import Interpreter, Libraries
 from leakcheck.flow.state import BUDGET, OutOfBudgetError
 from leakcheck.record.events import Record
@@ -49,7 +49,7 @@ class Program(Interpreter):
     def run_script(self, module: Module) -> None:
         state = {"script": module.path, "defined": [], "unfinished": [*self.unfinished, module.path]}
         with self.meanwhile(scope=self.scope, node=self.node, **state):
-            self.scope = imports.run_module(self, module, "__main__")
+            self.scope = modules.run_module(self, module, "__main__")
             while self.defined:
                 _run_entry_points(self, module)
 

@@ -107,6 +107,13 @@ class State:
         self.defined: list[Value] = []
         """The entry module's functions and classes: those that nothing calls are entry points."""
         self.imported: list[Callable[[], object]] = []
+        self.found: list[Callable[[], object]] = []
+        """Imports that have not had to run."""
+        self.has_registry = False
+        self.loading = 0
+        """How many modules and declarations are running."""
+        self.due: list[Callable[[], object]] = []
+        """What is to run once none is."""
         self.idle_steps: dict[tree.Function, int] = {}
         self.lengths: dict[Amount, Rows] = {}
         self.seed: tuple[Hashable, int] | None = None

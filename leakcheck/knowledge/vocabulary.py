@@ -15,6 +15,8 @@ USES = {
     ),
     "save": "save",
     "load": "load",
+    "import": "import_by_name",
+    "instantiate": "import_by_name",
     "file": "open",
     "display": "display",
     "get_attribute": "call_by_name",

@@ -24,6 +24,7 @@ _LISTS = (
     "group-columns",
     "coordinate-columns",
     "library-tables",
+    "src",
 )
 _TABLES = ("per-file-ignores", "severity")
 KEYS = (*_LISTS, *_TABLES, "fail-on", "baseline")
@@ -36,6 +37,7 @@ class Configuration(NamedTuple):
     severities: Mapping[str, Severity] = {}
     fail_on: FailOn = "warning"
     baseline: Path | None = None
+    src: tuple[Path, ...] = ()
     settings: AnalysisSettings = AnalysisSettings()
 
     def ignores(self, code: str, file: Path) -> bool:
@@ -136,6 +138,7 @@ def _interpret(table: Any, folder: Path, snapshot: Snapshot) -> Configuration:
         },
         fail_on=_choice("fail-on", table.get("fail-on", "warning"), get_args(FailOn)),
         baseline=Path(os.path.abspath(folder / baseline)) if baseline else None,
+        src=tuple(root for pattern in lists["src"] for root in _source_roots(folder, pattern)),
         settings=AnalysisSettings(
             time_columns=lists["time-columns"],
             group_columns=lists["group-columns"],
@@ -153,6 +156,15 @@ def _patterns(folder: Path, patterns: list[str]) -> Patterns:
         for pattern in patterns
     )
     return Patterns(folder, (pattern.replace(os.sep, "/") for pattern in anchored))
+
+
+def _source_roots(folder: Path, pattern: str) -> list[Path]:
+    import glob
+
+    paths = (Path(os.path.normpath(folder / name)) for name in sorted(glob.glob(pattern, root_dir=folder)))
+    if not (roots := [path for path in paths if path.is_dir()]):
+        raise UsageError(f"'src' names {pattern!r}, which is no folder")
+    return roots
 
 
 def _library_table(path: Path) -> Path:

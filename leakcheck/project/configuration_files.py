@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,10 @@ _DEEPEST = 50
 
 
 class _RefusedError(Exception):
+    pass
+
+
+class _TooLargeError(_RefusedError):
     pass
 
 
@@ -64,14 +69,19 @@ class ConfigurationFiles:
 def _parse(data: bytes, notation: Notation) -> ConfigurationFile:
     try:
         if len(data) > LARGEST_FILE:
-            raise _RefusedError(f"its size is over the limit of {LARGEST_FILE // 1_000_000} MB")
-        content = _PARSERS[notation](data.decode("utf-8-sig", errors="replace"))
+            raise _TooLargeError(f"its size is over the limit of {LARGEST_FILE // 1_000_000} MB")
+        text = data.decode("utf-8-sig", errors="replace")
+        content = _PARSERS[notation](text)
         _check_size(content)
-        return ConfigurationFile(content)
+        return ConfigurationFile(content, heading="\n".join(takewhile(_is_comment, text.splitlines())))
     except _RefusedError as error:
-        return ConfigurationFile(None, str(error))
+        return ConfigurationFile(None, str(error), isinstance(error, _TooLargeError))
     except (ValueError, RecursionError) as error:
         return ConfigurationFile(None, _malformed(notation, getattr(error, "lineno", None)))
+
+
+def _is_comment(line: str) -> bool:
+    return line.lstrip()[:1] in ("", "#")
 
 
 def _malformed(notation: Notation, line: int | None) -> str:
@@ -93,7 +103,7 @@ def _check_size(content: object) -> None:
 
 def _check_limits(count: int, depth: int) -> None:
     if count > _MOST_VALUES:
-        raise _RefusedError(f"it expands to more than {_MOST_VALUES:,} values")
+        raise _TooLargeError(f"it expands to more than {_MOST_VALUES:,} values")
     if depth > _DEEPEST:
         raise _RefusedError(f"it is nested more than {_DEEPEST} deep")
 
@@ -145,6 +155,7 @@ def _ini(text: str) -> object:
     import configparser
 
     parser = configparser.ConfigParser(interpolation=None, strict=False, allow_no_value=True)
+    parser.optionxform = str  # type: ignore[method-assign, assignment]
     try:
         parser.read_string(text)
     except (configparser.Error, AttributeError) as error:  # The last, if a key with no value is continued.

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator
 from pathlib import Path
@@ -9,6 +10,7 @@ from pathlib import Path
 from leakcheck.project.encoding import folder_of
 from leakcheck.project.files import Files
 from leakcheck.project.layout import Layouts
+from leakcheck.project.packages import Packages
 
 _IMPORT = re.compile(r"import\b(?<!\wimport)[ \t]*(\((?:[^()#]|#.*)*+\)|(?:\\\r?\n|[^\n;#\\])*)")
 _FROM = re.compile(r"[ \t]*([\w.]+)(?:[ \t]|\\\r?\n)*\Z")
@@ -45,7 +47,8 @@ def imported_names(code: str) -> list[str]:
 
 
 class ImportGraph:
-    def __init__(self, files: Files, layouts: Layouts) -> None:
+    def __init__(self, files: Files, layouts: Layouts, packages: Packages) -> None:
+        self._packages = packages
         self._files = files
         self._layouts = layouts
         self._resolved: dict[tuple[str, str], list[Path]] = {}
@@ -61,10 +64,17 @@ class ImportGraph:
             for name in self._files.fact(file, imported_names):
                 if name not in known:
                     searched = roots[:1] if name.startswith(".") else roots
+                    if root := self._elsewhere(file, name.partition(".")[0], roots):
+                        searched += (str(root),)
                     known[name] = [module for root in searched for module in self._resolve(root, name)]
                 found += known[name]
             self._imports[file, entry_roots] = list(dict.fromkeys(found))
         return self._imports[file, entry_roots]
+
+    def _elsewhere(self, file: Path, package: str, roots: tuple[str, ...]) -> Path | None:
+        is_absolute = package.isidentifier() and package not in sys.stdlib_module_names
+        is_missing = is_absolute and not any(package in self._files.stems_in(root) for root in roots)
+        return self._packages.root_of(folder_of(file), package) if is_missing else None
 
     def script_roots(self, entry: Path) -> tuple[Path, ...]:
         """Where the entry's modules may find others, beyond their own roots. All files of a package share these."""

@@ -2,9 +2,12 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from leakcheck.errors import UsageError
+from leakcheck.project.configuration import Configurations
 from leakcheck.project.snapshot import Snapshot
 
 _ROOT_MARKERS = ("leakcheck.toml", "setup.py", "setup.cfg")
@@ -21,7 +24,8 @@ class Layout(NamedTuple):
 
 
 class Layouts:
-    def __init__(self, named_folders: Iterable[Path], snapshot: Snapshot) -> None:
+    def __init__(self, named_folders: Iterable[Path], configurations: Configurations, snapshot: Snapshot) -> None:
+        self._configurations = configurations
         self._snapshot = snapshot
         self._named_folders = frozenset(named_folders)
         self._working_folder = Path.cwd()
@@ -45,8 +49,11 @@ class Layouts:
         return self._repositories[folder]
 
     def top(self, folder: Path) -> Path:
-        """Of the repository, or else of the project."""
-        return self.repository(folder) or self.of(folder).root
+        """Of the repository, or else of the outermost project."""
+        root = self.of(folder).root
+        while outer := self.marked_root(root.parent):
+            root = outer
+        return self.repository(folder) or root
 
     def holds(self, entry: Path, path: Path) -> bool:
         """Whether the path stays within the entry's repository, also when links are followed."""
@@ -58,7 +65,7 @@ class Layouts:
 
     def _work_out(self, folder: Path) -> Layout:
         upwards = (folder, *folder.parents)
-        root = scope = self._marked_root(folder)
+        root = scope = self.marked_root(folder)
         guessed = False
         if root is None or scope is None:
             named = [above for above in upwards if above in self._named_folders and not self.is_too_wide(above)]
@@ -70,16 +77,18 @@ class Layouts:
             guessed = scope not in named
         import_roots = upwards[: upwards.index(root) + 1]
         sources = [above / "src" for above in import_roots if self._snapshot.is_folder(os.path.join(above, "src"))]
+        with suppress(UsageError):  # It is raised again if a file that it governs is checked.
+            sources[:0] = self._configurations.in_folder(str(folder)).src
         return Layout(root, tuple(dict.fromkeys((*import_roots, *sources))), scope, guessed)
 
-    def _marked_root(self, folder: Path) -> Path | None:
+    def marked_root(self, folder: Path) -> Path | None:
         if folder not in self._marked:
             if self.is_too_wide(folder):
                 self._marked[folder] = None
             elif self._is_root(folder):
                 self._marked[folder] = folder
             else:
-                self._marked[folder] = self._marked_root(folder.parent)
+                self._marked[folder] = self.marked_root(folder.parent)
         return self._marked[folder]
 
     def _outside_packages(self, folder: Path) -> Path:

@@ -33,6 +33,8 @@ def answer(workspace: Workspace, question: Sequence[str]) -> Any:
         return workspace.configuration_files.digest(entry, Path(name[0]))
     if kind == "configurations":
         return [file.name for file in workspace.configuration_files.in_folder(entry, Path(name[0]))]
+    if kind == "package":
+        return str(workspace.packages.root_of(folder_of(entry), name[0]) or "")
     if kind == "savers":
         return not workspace.handoffs(entry).savers <= {entry}
     if kind == "roots":
@@ -81,6 +83,10 @@ class RecordingProject:
 
     def import_roots(self, entry: Path) -> Sequence[Path]:
         return [Path(root) for root in self._ask("roots", str(entry))]
+
+    def package_root(self, package: str) -> Path | None:
+        root = self._ask("package", str(self._entry), package)
+        return Path(root) if root else None
 
     def scripts_writing(self, entry: Path, file_name: str) -> Sequence[Path]:
         return [Path(script) for script in self._ask("writers", str(entry), file_name)]

@@ -16,6 +16,7 @@ from leakcheck.project.handoffs import Handoffs
 from leakcheck.project.imports import ImportGraph
 from leakcheck.project.layout import Layout, Layouts
 from leakcheck.project.mentions import Mentions
+from leakcheck.project.packages import Packages
 from leakcheck.project.snapshot import PRESENT, Snapshot
 from leakcheck.project.vocabulary import Vocabulary
 
@@ -28,11 +29,12 @@ class Workspace:
         self.options = options
         self.cache = open_cache(options.cache)
         self.configurations = Configurations(options, snapshot)
-        self.layouts = Layouts((path for path in named if os.path.isdir(path)), snapshot)
+        self.layouts = Layouts((path for path in named if os.path.isdir(path)), self.configurations, snapshot)
         self.discovery = Discovery(self.configurations, self.layouts, snapshot)
         self.files = Files({**overlays, **snapshot.versions}, self.cache)
         self.configuration_files = ConfigurationFiles(self.files, self.layouts, self.discovery)
-        self.graph = ImportGraph(self.files, self.layouts)
+        self.packages = Packages(self.layouts, self.discovery)
+        self.graph = ImportGraph(self.files, self.layouts, self.packages)
         self._handoffs: dict[tuple[Path, bool, Vocabulary], Handoffs] = {}
         self._vocabularies: dict[tuple[Path, ...], Vocabulary] = {}
 

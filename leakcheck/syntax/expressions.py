@@ -7,6 +7,7 @@ from typing import Literal, TypeVar
 
 from leakcheck.sources.lines import Line
 from leakcheck.syntax import tree
+from leakcheck.syntax.annotations import mentioned
 from leakcheck.syntax.concrete import Concrete
 from leakcheck.syntax.literals import formatted_text_value, string_value
 from leakcheck.syntax.tree import Expression
@@ -45,11 +46,12 @@ class ExpressionLowering:
             ("keyword", node.kwonly_params),
             ("**", [node.star_kwarg] if node.star_kwarg else []),
         ]
-        return [
-            self.mark(tree.Parameter(parameter.name.value, kind, self.optional(parameter.default)), parameter)
-            for kind, parameters in groups
-            for parameter in parameters
-        ]
+        return [self._parameter(parameter, kind) for kind, parameters in groups for parameter in parameters]
+
+    def _parameter(self, node: Concrete, kind: Literal["positional", "keyword", "*", "**"]) -> tree.Parameter:
+        parameter = self.mark(tree.Parameter(node.name.value, kind, self.optional(node.default)), node)
+        parameter.annotation = mentioned(node.annotation)
+        return parameter
 
 
 def _opaque(_: ExpressionLowering, __: Concrete) -> Expression:

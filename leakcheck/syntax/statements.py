@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from leakcheck.sources.lines import Line
 from leakcheck.syntax import tree
+from leakcheck.syntax.annotations import mentioned
 from leakcheck.syntax.concrete import Concrete
 from leakcheck.syntax.expressions import ExpressionLowering
 from leakcheck.syntax.tree import Expression, Statement
@@ -25,7 +26,7 @@ _MATCH_SUBJECT = "<subject>"
 class Lowering(ExpressionLowering):
     def __init__(self, lines: Iterable[Line]) -> None:
         self._lines = iter(lines)
-        self.annotated: list[str] = []
+        self.annotated: dict[str, tree.Annotation] = {}
 
     def next_line(self, frame: str = ALONE) -> Line:
         self.line = line = next(self._lines)
@@ -79,9 +80,14 @@ def _unknown(lower: Lowering, node: Concrete) -> Sequence[Statement]:
 
 
 def _annotated_assign(lower: Lowering, node: Concrete) -> Sequence[Statement]:
+    annotation = mentioned(node.annotation)
     if node.target.kind == "Name":
-        lower.annotated.append(node.target.value)
-    return () if node.value is None else [tree.Assign([lower.expression(node.target)], lower.expression(node.value))]
+        lower.annotated[node.target.value] = annotation
+    if node.value is None:
+        return ()
+    statement = tree.Assign([lower.expression(node.target)], lower.expression(node.value))
+    statement.annotation = annotation
+    return [statement]
 
 
 def _delete(lower: Lowering, node: Concrete) -> Sequence[Statement]:
@@ -198,9 +204,9 @@ def _function(lower: Lowering, node: Concrete) -> Sequence[Statement]:
     function = lower.mark(tree.Function(node.name.value, lower.parameters(node.params), [], False), node)
     statement = lower.mark(tree.FunctionDef(function, decorators), node)
     outer = lower.yields, lower.annotated
-    lower.yields, lower.annotated = False, []
+    lower.yields, lower.annotated = False, {}
     function.body = lower.block(node.body)
-    function.is_generator = lower.yields
+    function.is_generator, function.returns = lower.yields, mentioned(node.returns)
     lower.yields, lower.annotated = outer
     return [statement]
 
@@ -209,9 +215,9 @@ def _class(lower: Lowering, node: Concrete) -> Sequence[Statement]:
     decorators = _decorators(lower, node)
     bases = [lower.expression(base.value) for base in node.bases if not base.star]
     statement = lower.mark(tree.ClassDef(node.name.value, bases, [], decorators, []), node)
-    outer, lower.annotated = lower.annotated, statement.fields
+    outer, lower.annotated = lower.annotated, statement.annotations
     statement.body = lower.block(node.body)
-    lower.annotated = outer
+    statement.fields, lower.annotated = list(statement.annotations), outer
     return [statement]
 
 

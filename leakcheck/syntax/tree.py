@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from typing import Any, Literal
 
+Annotation = tuple[str, ...]
+"""The dotted names and the quoted words in it."""
+
 
 class Node:
     __slots__ = ("origin",)
@@ -203,7 +206,7 @@ class Opaque(Expression):
 
 
 class Parameter(Node):
-    __slots__ = ("default", "kind", "name")
+    __slots__ = ("annotation", "default", "kind", "name")
 
     def __init__(
         self, name: str, kind: Literal["positional", "keyword", "*", "**"], default: Expression | None
@@ -211,18 +214,20 @@ class Parameter(Node):
         self.name = name
         self.kind: Literal["positional", "keyword", "*", "**"] = kind
         self.default = default
+        self.annotation: Annotation = ()
 
 
 class Function(Expression):
     """A lambda (named `<lambda>`, its body one `Return`), or the function of a `FunctionDef`."""
 
-    __slots__ = ("body", "is_generator", "name", "parameters")
+    __slots__ = ("body", "is_generator", "name", "parameters", "returns")
 
     def __init__(self, name: str, parameters: list[Parameter], body: list[Statement], is_generator: bool) -> None:
         self.name = name
         self.parameters = parameters
         self.body = body
         self.is_generator = is_generator
+        self.returns: Annotation = ()
 
 
 class FunctionDef(Statement):
@@ -236,7 +241,7 @@ class FunctionDef(Statement):
 class ClassDef(Statement):
     """`fields` are the names annotated in the body, in order, as a dataclass takes them."""
 
-    __slots__ = ("bases", "body", "decorators", "fields", "name")
+    __slots__ = ("annotations", "bases", "body", "decorators", "fields", "name")
 
     def __init__(
         self, name: str, bases: list[Expression], body: list[Statement], decorators: list[Expression], fields: list[str]
@@ -246,6 +251,7 @@ class ClassDef(Statement):
         self.body = body
         self.decorators = decorators
         self.fields = fields
+        self.annotations: dict[str, Annotation] = {}
 
 
 class Evaluate(Statement):
@@ -260,9 +266,10 @@ class Evaluate(Statement):
 class Assign(Statement):
     """Also an annotated assignment. A bare annotation is dropped."""
 
-    __slots__ = ("targets", "value")
+    __slots__ = ("annotation", "targets", "value")
 
     def __init__(self, targets: list[Expression], value: Expression) -> None:
+        self.annotation: Annotation = ()
         self.targets = targets
         self.value = value
 

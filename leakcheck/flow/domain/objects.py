@@ -71,6 +71,9 @@ class Class(Value):
             foreign for base in bases for foreign in (base.foreign_bases if isinstance(base, Class) else [base])
         ]
         self.fields: list[str] = list(dict.fromkeys([*(f for a in self.lineage[:0:-1] for f in a.fields), *fields]))
+        self.annotations: dict[str, tuple[Scope, tree.Annotation]] = {
+            name: each for ancestor in self.lineage[:0:-1] for name, each in ancestor.annotations.items()
+        }
 
     def find(self, name: str, after: Class | None = None) -> Value | None:
         start = self.lineage.index(after) + 1 if after in self.lineage else 0

@@ -136,6 +136,8 @@ class Mapping(Value):
     """A dict. `others` are the entries whose keys are not known."""
 
     stores = ("entries",)
+    methods = ""
+    """The library's class that it is, where that has methods of its own."""
 
     def __init__(self, entries: dict[Hashable, Value] | None = None) -> None:
         self.entries = entries or {}

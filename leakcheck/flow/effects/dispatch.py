@@ -31,6 +31,7 @@ _BASE_ROLES = (
     "resampler",
     "pipeline",
     "splitter",
+    "dictionary",
 )
 
 

@@ -21,6 +21,7 @@ from leakcheck.record.rows import Side
 # Importing a module registers its effects.
 from leakcheck.flow.effects import basics, files  # noqa: F401  # isort: skip
 from leakcheck.flow.effects.models import automl, metrics, splitting, trainers, tuning  # noqa: F401  # isort: skip
+from leakcheck.flow.effects.configuration import hydra  # noqa: F401  # isort: skip
 from leakcheck.flow.effects.python import introspection, sequences  # noqa: F401  # isort: skip
 from leakcheck.flow.effects.tables import filtering, frames, statistics  # noqa: F401  # isort: skip
 

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
+from typing import cast
+
 from leakcheck.flow import assumptions
 from leakcheck.flow.domain.data import Data, Rowless
 from leakcheck.flow.domain.joins import join
@@ -15,6 +18,7 @@ from leakcheck.flow.domain.values import (
     Handle,
     Items,
     Labels,
+    Lazy,
     Library,
     Mapping,
     Namespace,
@@ -22,7 +26,7 @@ from leakcheck.flow.domain.values import (
     Value,
     is_absent,
 )
-from leakcheck.flow.language import containers
+from leakcheck.flow.language import containers, records
 from leakcheck.flow.language.conversion import as_data
 from leakcheck.flow.language.declarations import held
 from leakcheck.flow.language.interpreter import Interpreter
@@ -44,11 +48,15 @@ def read(run: Interpreter, owner: Value, name: str) -> Value:
         found = owner.find(name)
         if type(found) is Closure and found.binds == "class":
             return Partial(found, Arguments.of(owner))
-        return found or Rowless()
+        if name == "__name__":
+            return Const(owner.name)
+        return found or records.inherited_method(run, owner, name) or Rowless()
+    if type(owner) is Closure and name == "__name__":
+        return Const(owner.function.name)
     if type(owner) is OneOf:
         return join([read(run, option, name) for option in owner.options if not is_absent(option)])
     if type(owner) is Mapping:
-        return owner.entries.get(name) or Method(owner, name)
+        return owner.entries.get(name) or _missing_entry(run, owner, name)
     if type(owner) is Deferred:
         return later([owner], lambda value: read(run, value, name))
     if type(owner) is Labels:
@@ -58,6 +66,14 @@ def read(run: Interpreter, owner: Value, name: str) -> Value:
     if type(owner) is Items:
         return read(run, as_data(run, owner), name) if name != "append" else Method(owner, name)
     return INERT if owner is INERT else Rowless(without_raw(owner.marks()))
+
+
+def _missing_entry(run: Interpreter, mapping: Mapping, name: str) -> Value:
+    if name == "__dict__":
+        return mapping
+    if hasattr(dict, name):
+        return Method(mapping, name)
+    return run.remember(("entry", mapping, name), lambda: Rowless(without_raw(mapping.own)))
 
 
 def member(run: Interpreter, namespace: Namespace, name: str) -> Value | None:
@@ -91,7 +107,9 @@ def find(run: Interpreter, instance: Instance, name: str, after: Class | None = 
         if type(value) is Const and run.repeats(instance.born) and name in _changing(instance.of):
             return value.widened()
         return value
-    value = instance.of.find(name, after)
+    value = instance.of.find(name, after) or records.inherited_method(run, instance, name)
+    if type(value) is Lazy:
+        return value.force()
     if type(value) is not Closure or value.binds == "static":
         return value
     if value.binds == "property":
@@ -103,7 +121,12 @@ def _missing(run: Interpreter, instance: Instance, name: str) -> Value:
     if name == "__class__":
         return instance.of
     if name == "__dict__":
-        return Mapping(dict(instance.attributes.items()))
+        view = Mapping()
+        view.entries = cast("dict[Hashable, Value]", instance.attributes)
+        return view
+    hook = instance.of.find("__getattr__")
+    if type(hook) is Closure and not any(frame.closure is hook for frame in run.frames[-2:]):
+        return run.call_method(instance, "__getattr__", Arguments.of(Const(name)))
     if instance.delegate:
         return read(run, instance.delegate, name)
     unknown = instance.attributes[name] = run.unknown("no_caller", name)
@@ -120,7 +143,10 @@ def _changing(of: Class) -> frozenset[str]:
 
 
 def write(run: Interpreter, owner: Value, name: str, value: Value) -> None:
-    if type(owner) is Instance:
+    if type(owner) is Instance and name == "__dict__" and type(value) is Mapping:
+        for key, entry in value.entries.items():
+            run.bind(owner.attributes, key, entry)
+    elif type(owner) is Instance:
         run.bind(owner.attributes, name, value)
     elif type(owner) is Class:
         run.bind(owner.names, name, value)

@@ -7,7 +7,17 @@ from functools import partial
 from leakcheck.flow import assumptions
 from leakcheck.flow.domain.data import Data, Table
 from leakcheck.flow.domain.joins import join
-from leakcheck.flow.domain.objects import Class, Closure, Estimator, Instance, Method, Partial, Scope, Super
+from leakcheck.flow.domain.objects import (
+    Class,
+    Closure,
+    Estimator,
+    Instance,
+    Method,
+    Partial,
+    Scope,
+    Super,
+    is_callable,
+)
 from leakcheck.flow.domain.values import (
     INERT,
     NONE,
@@ -21,9 +31,10 @@ from leakcheck.flow.domain.values import (
     Number,
     OneOf,
     Value,
+    flattened,
     is_absent,
 )
-from leakcheck.flow.language import attributes, containers, definitions
+from leakcheck.flow.language import attributes, containers, definitions, hints
 from leakcheck.flow.language.branches import either
 from leakcheck.flow.language.conversion import as_data
 from leakcheck.flow.language.interpreter import Interpreter
@@ -65,9 +76,9 @@ def call_method(run: Interpreter, receiver: Value, name: str, arguments: Argumen
         return run.libraries.call_method(run, receiver, name, arguments)
     if type(receiver) is Items:
         return containers.call_on_items(run, receiver, name, arguments)
-    if type(receiver) is Mapping and name not in receiver.entries:
-        return containers.call_on_mapping(run, receiver, name, arguments)
-    if type(receiver) is Mapping and not isinstance(receiver.entries[name], Closure | Partial):
+    if type(receiver) is Mapping and receiver.methods and run.knowledge.knows(f"{receiver.methods}.{name}"):
+        return run.call_library(f"{receiver.methods}.{name}", arguments.after(receiver))
+    if type(receiver) is Mapping and not any(map(is_callable, flattened(receiver.entries.get(name, NONE)))):
         return containers.call_on_mapping(run, receiver, name, arguments)
     if type(receiver) is Const:
         return containers.call_on_text(run, receiver, name, arguments)
@@ -143,7 +154,8 @@ def _follow(run: Interpreter, closure: Closure, arguments: Arguments) -> Value:
         return run.unknown("unknown_call", function.name)
     if run.record.scores and (function.name != "<lambda>" or run.last_return is None):
         run.last_return = next((site for value, site in reversed(frame.returns) if value.marks()), None)
-    return join([value for value, _ in frame.returns] + ([] if leaves else [NONE]))
+    result = join([value for value, _ in frame.returns] + ([] if leaves else [NONE]))
+    return hints.typed(run, closure.scope, function.returns, result)
 
 
 def _carries_table(arguments: Arguments) -> bool:
@@ -173,3 +185,5 @@ def _bind_parameters(run: Interpreter, closure: Closure, arguments: Arguments, n
         else:
             missing = names[name] = run.unknown("no_caller", name, without_raw(arguments.spread or NO_MARKS))
             assumptions.name_source(run, missing, name)
+        if parameter.annotation:
+            hints.typed(run, closure.scope, parameter.annotation, names[name])

@@ -206,6 +206,8 @@ def call_on_text(run: Interpreter, receiver: Const, name: str, arguments: Argume
         return receiver
     if name == "open":
         return run.call_library("builtins.open", arguments.after(receiver))
+    if name in ("read_text", "read_bytes"):
+        return run.call_method(run.call_library("builtins.open", Arguments.of(receiver)), "read", Arguments.of())
     if name in ("glob", "rglob", "iterdir"):
         return run.call_library("glob.glob", Arguments.of(receiver))
     if receiver.is_exact() and None not in given:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -11,7 +12,7 @@ from leakcheck.flow.domain.objects import Scope
 from leakcheck.flow.domain.values import Lazy, Value
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.scanning import assignments
-from leakcheck.syntax import Module, tree
+from leakcheck.syntax import Module, tree, walk, walk_statements
 
 
 class Declaration(Value):
@@ -25,6 +26,7 @@ class Outline(NamedTuple):
     declared: dict[str, Value]
     rest: list[tree.Statement]
     """What may have effects, and so runs in each program."""
+    keeps_registry: bool
 
 
 _outlines: WeakKeyDictionary[Module, Outline] = WeakKeyDictionary()
@@ -33,7 +35,7 @@ _outlines: WeakKeyDictionary[Module, Outline] = WeakKeyDictionary()
 def outline(module: Module) -> Outline:
     if module not in _outlines:
         bindings = Counter(_bound_in(module.body))
-        found = _outlines[module] = Outline({}, [])
+        found = _outlines[module] = Outline({}, [], any(map(_registers, walk_statements(module.body))))
         for statement in module.body:
             names = _declared_by(statement)
             if names and not getattr(statement, "decorators", ()) and all(bindings[name] == 1 for name in names):
@@ -48,13 +50,52 @@ def held(run: Interpreter, scope: Scope, name: str) -> Value | None:
     value = scope.names.get(name)
     if type(value) is Declaration:
         del scope.names[name]  # so that modules which import a name from each other do not go round for ever
-        with run.from_the_top(scope=scope, node=run.node):
+        with loading(run), run.from_the_top(scope=scope, node=run.node):
             run.execute([value.statement])
         value = scope.names.get(name)
     if type(value) is Lazy:
         del scope.names[name]
-        value = scope.names[name] = value.force()
+        with loading(run):
+            value = scope.names[name] = value.force()
     return value
+
+
+@contextmanager
+def loading(run: Interpreter) -> Iterator[None]:
+    """A name is unbound while it is being worked out, so other modules wait until none is."""
+    run.loading += 1
+    try:
+        yield
+        while run.loading == 1 and run.due:
+            run.due.pop(0)()
+    finally:
+        run.loading -= 1
+
+
+def _registers(statement: tree.Statement) -> bool:
+    """Whether it defines a decorator that stores what it is given, or a hook that sees every subclass."""
+    if type(statement) is not tree.FunctionDef:
+        return False
+    function = statement.function
+    last = function.body[-1] if function.body else None
+    if function.name == "__init_subclass__":
+        return True
+    given = [each.name for each in function.parameters if each.name != "self"]
+    if type(last) is not tree.Return or type(last.value) is not tree.Name or last.value.name not in given[:2]:
+        return False
+    stores = (each for each in walk_statements(function.body) if isinstance(each, tree.Assign | tree.Evaluate))
+    return any(_stores(each, last.value.name) for each in stores)
+
+
+def _stores(statement: tree.Assign | tree.Evaluate, name: str) -> bool:
+    value = statement.value
+    if isinstance(statement, tree.Assign):
+        target = statement.targets[0]
+        is_kept = type(target) is tree.Subscript and getattr(target.owner, "name", name) != name
+        return is_kept and any(type(each) is tree.Name and each.name == name for each in walk([value]))
+    is_method = type(value) is tree.Call and type(value.function) is tree.Attribute
+    given = [*value.arguments, *(each for _, each in value.keywords)] if type(value) is tree.Call and is_method else []
+    return any(type(each) is tree.Name and each.name == name for each in given)
 
 
 def _declared_by(statement: tree.Statement) -> list[str]:

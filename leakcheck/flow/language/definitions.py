@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from leakcheck.flow.domain.objects import Class, Closure, Instance, Partial, Scope
+from leakcheck.flow.domain.objects import Class, Closure, Instance, Method, Partial, Scope
 from leakcheck.flow.domain.values import Arguments, Handle, Library, Value
 from leakcheck.flow.journal import Exit
-from leakcheck.flow.language import targets
+from leakcheck.flow.language import records, targets
 from leakcheck.flow.language.interpreter import Interpreter
+from leakcheck.record.provenance import NO_MARKS
 from leakcheck.syntax import tree
 
 _METHOD_KINDS = {
@@ -43,7 +44,7 @@ def _decorated(run: Interpreter, defined: Closure | Class, decorators: list[tree
         wrapper = run.evaluate(decorator)
         if type(wrapper) is Library and type(defined) is Closure:
             defined.binds = _METHOD_KINDS.get(wrapper.name.rpartition(".")[2], defined.binds)
-        if isinstance(wrapper, Closure | Partial | Handle) or (
+        if isinstance(wrapper, Closure | Partial | Handle | Method) or (
             type(wrapper) is Library and run.knowledge.knows(wrapper.name)
         ):
             wrapped = run.call(wrapper, Arguments.of(value))
@@ -60,9 +61,12 @@ def define_class(run: Interpreter, node: tree.ClassDef) -> Exit:
     finally:
         run.scope = outer
     made = Class(node.name, bases, body.names, node.fields)
+    made.annotations |= {name: (outer, annotation) for name, annotation in node.annotations.items()}
     for member in body.names.values():
         if type(member) is Closure and member.owner is None:
             member.owner = made
+    if hook := made.find("__init_subclass__", made):
+        run.call(hook, Arguments([made], {}, NO_MARKS))
     _note_definition(run, made)
     targets.bind_name(run, node.name, _decorated(run, made, node.decorators))
     return None
@@ -82,15 +86,9 @@ def instantiate(run: Interpreter, of: Class, arguments: Arguments) -> Instance:
     if has_constructor:
         run.call_method(instance, "__init__", arguments)
         return instance
-    instance.attributes.update(zip(of.fields, arguments.positional, strict=False))
-    instance.attributes.update(arguments.keywords)
-    for field in of.fields:
-        if field not in instance.attributes:
-            instance.attributes[field] = (of.find(field) if arguments.spread is None else None) or run.unknown(
-                "dynamic", field
-            )
-    if of.find("__post_init__"):
-        run.call_method(instance, "__post_init__", Arguments.of())
+    records.fill(run, instance, arguments)
+    for hook in filter(of.find, run.knowledge.words("after_fields")):
+        run.call_method(instance, hook, Arguments.of())
     return instance
 
 

@@ -62,7 +62,10 @@ def _is_harmless(run: Interpreter, function: tree.Expression) -> bool:
         return is_idle(run, function)
     if type(value) is Library:
         qualified = ".".join([value.name, *reversed(names)])
-        return _only_look(run.knowledge.function(qualified)) and _is_path(function)
+        owner = run.knowledge.function(qualified.rpartition(".")[0]) if len(names) > 1 else ()
+        return _only_look(
+            (*run.knowledge.function(qualified), *(each for each in owner if each.attribute))
+        ) and _is_path(function)
     if type(value) is Table and not value.estimator and type(function) is tree.Attribute:
         entries = run.knowledge.data_method(value.library, function.name)
         is_harmless = _only_look(entries) and function.name not in run.knowledge.fitting_methods

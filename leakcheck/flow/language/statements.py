@@ -10,7 +10,7 @@ from leakcheck.flow.domain.data import Data, Table
 from leakcheck.flow.domain.objects import Instance, Scope
 from leakcheck.flow.domain.values import NONE, Arguments, Items
 from leakcheck.flow.journal import Exit
-from leakcheck.flow.language import by_row, choosing, definitions, imports, loops, operators, targets
+from leakcheck.flow.language import by_row, choosing, definitions, hints, imports, loops, operators, targets
 from leakcheck.flow.language.branches import explore
 from leakcheck.flow.language.conditions import decide
 from leakcheck.flow.language.idle import is_idle
@@ -33,6 +33,8 @@ def _evaluate(run: Interpreter, node: tree.Evaluate) -> Exit:
 def _assign(run: Interpreter, node: tree.Assign) -> Exit:
     value = run.evaluate(node.value)
     run.node = node
+    if node.annotation:
+        hints.typed(run, run.scope, node.annotation, value)
     for target in node.targets:
         targets.assign(run, target, value, may_name=type(node.value) is not tree.Name)
     return None

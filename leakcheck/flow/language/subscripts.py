@@ -61,6 +61,8 @@ def _read(run: Interpreter, owner: Value, key: Value) -> Value:
         if not isinstance(key, Span | Data | Items) or (isinstance(key, Rowless | Unknown)):
             return run.call_method(owner, "__getitem__", Arguments.of(key))
         return run.libraries.get_item(run, as_data(run, owner), key)
+    if type(owner) is Instance and type(owner.delegate) is Mapping:
+        return _read(run, owner.delegate, key)
     if type(owner) is Instance and owner.of.fields:
         return _read_items(run, Items([run.attribute(owner, field) for field in owner.of.fields]), key)
     if type(owner) is Folds:
@@ -116,3 +118,5 @@ def write(run: Interpreter, owner: Value, key: Value, value: Value) -> None:
             write(run, option, key, value)
     elif type(owner) is Instance and owner.of.find("__setitem__"):
         run.call_method(owner, "__setitem__", Arguments.of(key, value))
+    elif type(owner) is Instance and type(owner.delegate) is Mapping:
+        write(run, owner.delegate, key, value)

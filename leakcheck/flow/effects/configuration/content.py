@@ -2,30 +2,68 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from leakcheck.flow.domain.values import Const, Items, Mapping, Value
+from leakcheck.flow.language import paths
 from leakcheck.flow.language.interpreter import Interpreter
-from leakcheck.settings import Notation
+from leakcheck.settings import ConfigurationFile, Notation
+
+MOST_ALTERNATIVES = 64
+_ABSENT = object()
 
 
-def as_value(run: Interpreter, data: object) -> Value:
+def as_value(run: Interpreter, data: object, others: Sequence[object] = ()) -> Value:
+    """`others` are committed configurations that may be used instead. Where one differs, a value decides no branch."""
+    if isinstance(data, Value):
+        return data
     if isinstance(data, dict):
-        return Mapping({key: as_value(run, each) for key, each in data.items()})
+        alike = [each if isinstance(each, dict) else {} for each in others]
+        mapping = Mapping({k: as_value(run, v, [each.get(k, _ABSENT) for each in alike]) for k, v in data.items()})
+        mapping.exact = all(each.keys() == data.keys() for each in alike)
+        return mapping
+    is_certain = all(each == data for each in others)
     if isinstance(data, list):
-        items = Items([as_value(run, each) for each in data])
-        items.born = run.serial
+        items = Items([as_value(run, each, [] if is_certain else [_ABSENT]) for each in data])
+        items.born, items.exact = run.serial, is_certain or bool(data)
         return items
-    if data is None or isinstance(data, str | int | float):
-        return Const(data)
-    return run.unknown("dynamic", "a tagged value of a configuration file")
+    if isinstance(data, str | int | float) or (data is None and is_certain):
+        return Const(data) if is_certain else Const(data).widened()
+    return run.unknown("dynamic", "a value of a configuration file")
 
 
 def read(run: Interpreter, path: Path, notation: Notation | None = None) -> Value | None:
     """None if the project commits no such file. One that is refused is unknown, with the cause."""
     file = run.project.configuration_file(path, notation)
-    if file is None:
-        return None
-    if file.problem:
-        return run.unknown("bad_configuration", f"`{path.name}` was not read: {file.problem}")
-    return as_value(run, file.data)
+    return file and (refused(run, path.name, file.problem) if file.problem else as_value(run, file.data))
+
+
+def refused(run: Interpreter, name: str, problem: str) -> Value:
+    loss = run.lose("bad_configuration", f"`{name}` was not read: {problem}")
+    run.record.losses.append(loss)
+    return run.unknown(loss.cause, loss.subject)
+
+
+def find(run: Interpreter, written: str, notation: Notation | None) -> list[tuple[Path, ConfigurationFile]]:
+    """The file that a path means, or all that it may mean if a part of its name is not known."""
+    for place in paths.places(run, written):
+        if found := list(_matching(run, place, notation)):
+            return found
+    return []
+
+
+def alternatives(run: Interpreter, path: Path, data: object, notation: Notation | None) -> list[object]:
+    """The files beside it that have much the same keys, any of which may be named in its place."""
+    others = (file.data for _, file in _matching(run, path.with_name(f"*{path.suffix}"), notation))
+    keys = data.keys() if isinstance(data, dict) else set()
+    return [each for each in others if isinstance(each, dict) and 2 * len(each.keys() & keys) > len(keys)]
+
+
+def _matching(run: Interpreter, pattern: Path, notation: Notation | None) -> Iterator[tuple[Path, ConfigurationFile]]:
+    listed = run.project.configuration_files(pattern.parent) if "*" in pattern.name else None
+    candidates = [pattern] if listed is None else [each for each in listed if fnmatchcase(each.name, pattern.name)]
+    for path in candidates[:MOST_ALTERNATIVES]:
+        if file := run.project.configuration_file(path, notation):
+            yield path, file

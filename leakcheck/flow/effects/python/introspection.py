@@ -1,24 +1,49 @@
-"""Types, attributes by name, records and command-line options."""
+"""Types, attributes by name, records, and modules by name."""
 
 from __future__ import annotations
 
 from leakcheck.flow.domain.data import Rowless
 from leakcheck.flow.domain.joins import join
-from leakcheck.flow.domain.objects import Class, Estimator, Instance, Method, Partial, Super
-from leakcheck.flow.domain.values import INERT, NONE, Const, Handle, Items, Library, OneOf, Value, text_of
+from leakcheck.flow.domain.objects import Class, Estimator, Instance, Method, Partial, Super, is_callable
+from leakcheck.flow.domain.values import (
+    HOLE,
+    INERT,
+    NONE,
+    Const,
+    Items,
+    Library,
+    Mapping,
+    OneOf,
+    Value,
+    flattened,
+    text_of,
+)
 from leakcheck.flow.effects.invocation import Invocation, effect
-from leakcheck.flow.language import attributes
+from leakcheck.flow.language import attributes, imports, modules
 from leakcheck.record.provenance import without_raw
 
 
 @effect("type_test", "`isinstance`.")
 def _type_test(call: Invocation) -> Value:
     subject, wanted = [*call.arguments.positional, NONE, NONE][:2]
+    verdicts = {_is_instance(subject, each) for each in flattened(wanted)}
+    return Const(True) if True in verdicts else Const(False) if verdicts == {False} else Rowless()
+
+
+def _is_instance(subject: Value, wanted: Value) -> bool | None:
     if type(subject) is Instance and type(wanted) is Class:
-        return Const(wanted in subject.of.lineage)
-    if type(subject) is Const and type(wanted) is Library and not subject.assumed:
-        return Const(wanted.name == f"builtins.{type(subject.value).__name__}")
-    return Rowless()
+        return wanted in subject.of.lineage
+    if type(wanted) is not Library:
+        return None
+    is_builtin, name = wanted.name.startswith("builtins."), wanted.name.rpartition(".")[2]
+    if type(subject) is Const and (not subject.assumed or name in ("dict", "list", "tuple", "Mapping")):
+        # A path is held as a string too.
+        return (
+            None if text_of(subject) and "Path" in name else wanted.name == f"builtins.{type(subject.value).__name__}"
+        )
+    if type(subject) is Mapping and (is_builtin or name == "Mapping"):
+        return name in ("dict", "Mapping")
+    return False if type(subject) is Items and name == "dict" else None
 
 
 @effect("get_attribute", "`getattr`.")
@@ -27,11 +52,17 @@ def _get_attribute(call: Invocation) -> Value:
     if type(name) is OneOf:
         return join([_attribute_or_method(call, owner, text_of(option) or "") for option in name.options])
     text = text_of(name)
-    if text is None or (type(name) is Const and not name.is_exact()):
+    if text is None or HOLE in text:
         return call.run.unknown("dynamic", "an attribute", without_raw(owner.marks()))
-    if type(owner) is Instance and len(call.arguments.positional) > 2 and not attributes.find(call.run, owner, text):
+    if len(call.arguments.positional) > 2 and _lacks(call, owner, text):
         return default.widened() if type(default) is Const else default
     return _attribute_or_method(call, owner, text)
+
+
+def _lacks(call: Invocation, owner: Value, name: str) -> bool:
+    if type(owner) is Instance and type(owner.delegate) is not Mapping:
+        return not attributes.find(call.run, owner, name)
+    return type(owner) is Mapping and name not in owner.entries
 
 
 def _attribute_or_method(call: Invocation, owner: Value, name: str) -> Value:
@@ -68,15 +99,35 @@ def _record_type(call: Invocation) -> Value:
     return Class("a record", [], {}, names or (text_of(fields) or "").replace(",", " ").split())
 
 
-@effect("option", "Declares a command-line option.", "name:dest default", "", ("parser",))
-def _option(call: Invocation) -> Value:
-    """A command-line option. Its default tells which file is meant, but decides no branch."""
-    assert type(call.receiver) is Handle
-    flags = [text for value in call.arguments.positional if (text := text_of(value))]
-    name = text_of(call.given("name")) or max(flags, key=len, default="").lstrip("-").replace("-", "_")
-    default = call.given("default")
-    is_text = type(default) is Const and text_of(default) is not None
-    call.receiver.state[name] = (
-        default.widened() if is_text and type(default) is Const else call.run.unknown("dynamic", name)
-    )
-    return NONE
+@effect("names", "`vars` or `globals`.", "data:0", looks=True)
+def _names(call: Invocation) -> Value:
+    run, owner = call.run, call.given("data")
+    if owner is None and call.name == "globals":
+        names = Mapping({name: value for name, value in run.scope.top.names.items() if is_callable(value)})
+        names.exact = False
+        return names
+    return run.attribute(owner, "__dict__") if isinstance(owner, Instance | Mapping) else Rowless()
+
+
+@effect("import", "Imports a module, or one of its members, by name.", "name:0:name package:1:package", "member top")
+def _import(call: Invocation) -> Value:
+    given = call.given("name") or NONE
+    return join([_imported(call, text_of(each) or "?") for each in flattened(given)])
+
+
+def _imported(call: Invocation, name: str) -> Value:
+    dotted = name.lstrip(".")
+    level, package = len(name) - len(dotted), text_of(call.given("package"))
+    if level and package and package != "__main__":
+        dotted, level = ".".join([*package.rsplit(".", level - 1)[:1], dotted]), 0
+    if call.flag("member"):
+        return imports.locate(call.run, dotted)
+    if not all(map(str.isidentifier, dotted.split("."))):
+        return call.run.unknown("dynamic", "the name of a module")
+    is_top = call.flag("top") and len(call.arguments.values()) == 1
+    return modules.resolve(call.run, dotted.partition(".")[0] if is_top else dotted, level)
+
+
+@effect("search_path", "`sys.path`.", "")
+def _search_path(call: Invocation) -> Value:
+    return modules.search_path(call.run)
