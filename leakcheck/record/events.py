@@ -140,7 +140,7 @@ class Report(Event):
     choice: Choice
 
 
-ClueKind = Literal["time", "backfill", "group", "place", "ranking", "comparison", "spread", "interval", "rare"]
+ClueKind = Literal["time", "backfill", "total", "group", "place", "ranking", "comparison", "spread", "interval", "rare"]
 
 
 class Clue(Event):

@@ -67,6 +67,8 @@ class Data(Value):
     """What lies along the other axis, where that is not simply all the columns of its source."""
     blocks: dict[Hashable, Rows] | None = None
     """The tables that were concatenated, by the keys that they were given."""
+    numbered: Rows | None = None
+    """The rows that it had when its labels were last replaced by their positions."""
     is_list = False
     """A Python list, which `+` concatenates."""
     is_structural = False

@@ -29,7 +29,9 @@ from leakcheck.record.events import Choice, Prediction
 from leakcheck.record.provenance import NO_MARKS, Marks, Origin, events, raw, without_raw
 from leakcheck.record.rows import ONE_ROW, Ordering, Purpose, Rows, Source
 
-_LOAD = "form columns index limit skip part trains subset seed image recording raster pairs generates reshuffles"
+_LOAD = (
+    "form columns index limit skip part variant trains subset seed image recording raster pairs generates reshuffles"
+)
 
 
 @effect("save", "Writes a table or an object.", "data:0 path:1", "archive suffix as_frame columns")
@@ -118,7 +120,7 @@ def _place(call: Invocation) -> Marks:
 
 def _new_table(call: Invocation, path: str) -> Data:
     run = call.run
-    part = tuple(identity(call.get(slot)) for slot in ("part", "trains"))
+    part = tuple(identity(call.get(slot)) for slot in ("part", "variant", "trains"))
     if call.flag("generates"):
         part = (*part, run.now().serial)
 

@@ -155,6 +155,8 @@ def _restore(call: Invocation) -> Value:
     elif network.checkpoint:
         choices.append(network.checkpoint)
     network.own |= frozenset(choices)
+    if saved is network:
+        return network  # weights that were never copied have moved along with the training
     latest = (saved.history() if saved else network.history())[-1:]
     network.fits = latest
     for weights in network.weights:
