@@ -24,7 +24,7 @@ from leakcheck.flow.domain.values import (
     text_of,
 )
 from leakcheck.flow.effects.invocation import SPLITTER, Invocation, effect
-from leakcheck.flow.effects.tables import masks
+from leakcheck.flow.effects.tables import masks, running
 from leakcheck.flow.language import scoring
 from leakcheck.flow.language.conversion import as_data, combined
 from leakcheck.flow.language.interpreter import Interpreter
@@ -123,7 +123,7 @@ def _rowwise(call: Invocation) -> Value:
         return number
     result = combined(call.run, values).derive(grouping=call.data().grouping)
     if call.flag("compares") and len(values) > 1:
-        return scoring.after_operator(call.run, "-", values[0], values[1], result)
+        return scoring.after_operator(call.run, "-", values[0], values[1], running.after_subtraction(values[0], result))
     if call.flag("root") and result.rows is None and not result.marks():
         root = Number(Amount.unknown())
         root.is_root = True
@@ -238,7 +238,7 @@ def _folder(call: Invocation) -> Value:
     return Const(posixpath.basename(text) if call.flag("gives_name") else posixpath.normpath(text + "/.."))
 
 
-@effect("settings", "Makes an object that only holds settings.", "", "partitions")
+@effect("settings", "Makes an object that only holds settings.", "")
 @effect("splitter", "Makes an object that yields folds.", "count:0:n_splits seed:random_state", SPLITTER)
 @effect("stopper", "Makes a callback that steers training.", "monitor", "watches watched")
 @effect("checkpoint", "Makes a callback that saves weights.", "monitor", "path best_only")
@@ -246,7 +246,7 @@ def _folder(call: Invocation) -> Value:
 @effect("generator", "Makes a random generator.", "seed:0:seed")
 @effect("study", "Makes an optimiser.", "", "objective")
 @effect("file", "Opens a file.", "path:0:file")
-@effect("feeder", "Makes an object whose methods bundle or load data.")
+@effect("feeder", "Makes an object whose methods bundle or load data.", "", "learns")
 @effect("experiment", "Makes an object that splits a table, then fits and scores models on it.")
 @effect("optimiser", "Makes an optimiser.")
 @effect("parser", "Makes a command-line parser.")

@@ -44,7 +44,7 @@ def call_function(run: Interpreter, qualified: str, arguments: Arguments) -> Val
     call = _match(run, run.knowledge.function(qualified), name, arguments)
     if call is None:
         return call_unknown(run, qualified, arguments)
-    if Deferred in map(type, arguments.positional) and call.entry.role != "expression":
+    if Deferred in map(type, arguments.positional) and call.entry.role not in ("expression", "window_spec"):
         return later(
             arguments.positional, lambda *given: call_function(run, qualified, arguments._replace(positional=[*given]))
         )

@@ -9,7 +9,7 @@ from leakcheck.flow.domain.tables import by_hand, resolved
 from leakcheck.flow.domain.values import Arguments, Const, Deferred, Handle, Items, Library, Value, identity
 from leakcheck.flow.effects import dispatch
 from leakcheck.flow.effects.models import composites, home_made, networks
-from leakcheck.flow.effects.tables import columns, deferred, indexing, masks, stacking
+from leakcheck.flow.effects.tables import columns, deferred, indexing, masks, running, stacking
 from leakcheck.flow.language import scoring
 from leakcheck.flow.language.conversion import as_data, combined
 from leakcheck.flow.language.interpreter import Interpreter
@@ -23,7 +23,7 @@ from leakcheck.flow.effects import basics, files  # noqa: F401  # isort: skip
 from leakcheck.flow.effects.models import automl, metrics, splitting, trainers, tuning  # noqa: F401  # isort: skip
 from leakcheck.flow.effects.configuration import hydra  # noqa: F401  # isort: skip
 from leakcheck.flow.effects.python import introspection, sequences  # noqa: F401  # isort: skip
-from leakcheck.flow.effects.tables import filtering, frames, statistics  # noqa: F401  # isort: skip
+from leakcheck.flow.effects.tables import filtering, frames, named_splits, statistics  # noqa: F401  # isort: skip
 
 _PAIR = 2
 
@@ -96,6 +96,7 @@ def binary(run: Interpreter, sign: str, left: Value, right: Value) -> Value:
     if sign == "@" and (summed := statistics.product(run, left, right)):
         return summed
     result = combined(run, [left, right])
+    result = running.after_subtraction(left, result) if sign == "-" else result
     if result.form == "index" and sign in ("%", "//"):
         built = run.remember(("built", result.rows, result.marks(), sign, identity(right)), by_hand)
         result = result.derive(rest=result.marks() or built)

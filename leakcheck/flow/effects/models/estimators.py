@@ -7,17 +7,18 @@ import re
 from leakcheck.flow.domain.copies import snapshot
 from leakcheck.flow.domain.data import Data, Rowless, Table
 from leakcheck.flow.domain.objects import Estimator, Instance, Method
-from leakcheck.flow.domain.values import Arguments, Items, OneOf, Value, text_of
+from leakcheck.flow.domain.values import NONE, Arguments, Handle, Items, OneOf, Value, text_of
 from leakcheck.flow.effects.invocation import EFFECTS, FIT, STEERED, Invocation, effect
 from leakcheck.flow.effects.models import composites, fitting, forecasting, named_columns, reuse, stopping, validation
 from leakcheck.flow.effects.tables import columns
 from leakcheck.flow.language import scoring
 from leakcheck.flow.language.conversion import as_data, unknown_result
 from leakcheck.flow.language.interpreter import Interpreter
+from leakcheck.flow.language.scalars import truth
 from leakcheck.knowledge.roles import ESTIMATORS
 from leakcheck.record.builder import amend
 from leakcheck.record.events import Choice
-from leakcheck.record.provenance import NO_MARKS, events, learned, selecting, without_raw
+from leakcheck.record.provenance import NO_MARKS, events, learned, result_of, selecting, without_raw
 
 
 def fit(run: Interpreter, estimator: Estimator, data: Data, target: Data | None, adds: bool = False) -> None:
@@ -95,6 +96,18 @@ def _fit(call: Invocation) -> Value:
     if estimator.role == "network":
         return stopping.history(run, estimator)
     return snapshot(estimator) if estimator.option("fits_copy") else estimator
+
+
+@effect("fit_feeder", "Learns the statistics that a feeder will scale its rows by.", "data:0", "", ("feeder",))
+def _fit_feeder(call: Invocation) -> Value:
+    feeder, data = call.receiver, call.data()
+    assert type(feeder) is Handle
+    switches = [
+        value for name, value in feeder.made.arguments.keywords.items() if name in feeder.made.entry.places("learns")
+    ]
+    if data.rows and any(map(truth, switches)):
+        feeder.own = result_of(call.run.learn("transformer", feeder.made.name, data, data.rows))
+    return NONE
 
 
 @effect("train", "Makes a model and fits it.", FIT, f"{STEERED} forecasts inference")

@@ -11,7 +11,7 @@ from leakcheck.flow.domain.tables import identify, leading, with_rows
 from leakcheck.flow.domain.values import Const, Folds, Handle, Items, Mapping, Number, Value, identity
 from leakcheck.flow.effects.invocation import FIT, SPLITTER, Invocation, effect
 from leakcheck.flow.effects.models import named_columns
-from leakcheck.flow.effects.tables import indexing, sampling
+from leakcheck.flow.effects.tables import filtering, indexing, sampling
 from leakcheck.flow.language.conversion import as_data, some_rows
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.iteration import elements
@@ -90,7 +90,10 @@ def halves(call: Invocation, tables: list[Data]) -> list[Data]:
 
 
 @effect(
-    "split_parts", "Splits a table at random into parts of given sizes.", "data:0 sizes:1 seed", "parts count remainder"
+    "split_parts",
+    "Splits a table at random into parts of given sizes.",
+    "data:0 sizes:1 seed",
+    "parts count remainder whole",
 )
 def _split_parts(call: Invocation) -> Value:
     """As many random parts as there are sizes."""
@@ -101,20 +104,22 @@ def _split_parts(call: Invocation) -> Value:
     cut = run.cut(
         "split", (_layout_key(rows), sampling.seed_of(call), count), f"`{call.name}`", shuffled=True, mixes=True
     )
-    parts = [_dealt(run, data, Side(cut, part), True) for part in range(count)]
+    parts = [filtering.part_of(call, data, _dealt(run, data, Side(cut, part), True)) for part in range(count)]
     return _named(call, parts) or Items([*parts])
 
 
-@effect("split_at", "Cuts a table at given positions.", "data:0 points:1:indices_or_sections axis:2:axis")
+@effect("split_at", "Cuts a table at given positions.", "data:0 points:1:indices_or_sections axis:2:axis", "sizes")
 def _split_at(call: Invocation) -> Value:
     run, data, points = call.run, call.data(), call.given("points")
-    if data.rows is None or call.constant("axis") not in (None, 0):
+    in_batches = call.flag("sizes") and (type(points) is not Items or data.current())
+    if data.rows is None or in_batches or call.constant("axis") not in (None, 0):
         return data.widened()
     if data.form == "index" and isinstance(points, Const | Number | Unknown | Rowless):
         return _hand_made_folds(run, data, call.name)
     if type(points) is not Items or not points.exact:
         return data.derive(form="unknown", rows=some_rows(run, data.rows))
-    edges = [None, *(amount_of(run, point) for point in points.items), None]
+    amounts = [amount_of(run, point) for point in points.items]
+    edges = [None, *(itertools.accumulate(amounts[:-1], Amount.plus) if call.flag("sizes") else amounts), None]
     return Items([indexing.between(run, data, lower, upper) for lower, upper in itertools.pairwise(edges)])
 
 

@@ -4,13 +4,26 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from leakcheck.flow.domain.data import Data, Rowless, Table
-from leakcheck.flow.domain.tables import resolved_arguments
-from leakcheck.flow.domain.values import Arguments, Const, Deferred, Handle, Items, Value, text_of
+from leakcheck.flow.domain.data import Data, Rowless, Table, Window
+from leakcheck.flow.domain.tables import resolved, resolved_arguments
+from leakcheck.flow.domain.values import (
+    INERT,
+    NONE,
+    Arguments,
+    Const,
+    Deferred,
+    Handle,
+    Items,
+    Library,
+    Value,
+    flattened,
+    text_of,
+)
 from leakcheck.flow.effects.invocation import Invocation, effect
 from leakcheck.flow.effects.tables import columns, grouping
 from leakcheck.flow.language.conversion import as_data, combined
 from leakcheck.flow.language.interpreter import Interpreter
+from leakcheck.flow.language.scalars import amount_of, number_of
 
 
 def _at(run: Interpreter, resolve: Callable[[Data], Value]) -> Deferred:
@@ -36,18 +49,20 @@ def method(run: Interpreter, expression: Deferred, name: str, arguments: Argumen
 
 
 def _over(run: Interpreter, expression: Deferred, table: Data, arguments: Arguments) -> Value:
-    keys: list[Value] = []
-    frame = False
-    for value in resolved_arguments(arguments, table).values():
-        if type(value) is Handle:
-            keys += value.made.arguments.positional if value.made.flag("partitions") else []
-            frame = frame or "frame" in value.state
-        else:
-            keys.append(value)
-    view = grouping.grouped(run, table, Items(keys)) if keys else table
-    if frame:
-        view = as_data(run, run.call_method(view.derive(library="pandas"), "rolling", Arguments.of()))
-        view = view.mapped(frozenset).widened(library=table.library)
+    given = arguments.values()
+    window = next((each.state for each in given if type(each) is Handle), None)
+    if window is None:
+        window = {"keys": Items(given)}
+    keys, order = (resolved(window.get(part) or Items([]), table) for part in ("keys", "order"))
+    view = grouping.grouped(run, table, keys) if keys.children() else table
+    if order.children():
+        view = as_data(run, run.call_method(view, "sort", Arguments(order.children(), {})))
+    end = number_of(window.get("end", Const(0))) if order.children() else None
+    if end is not None:
+        is_reversed = view.rows and view.rows.order and view.rows.order.descending
+        view = view.derive(
+            window=Window(-abs(int(end)) if is_reversed else int(end), "a window summarises neighbouring rows")
+        )
     result = as_data(run, expression.resolve(view))
     return result.derive(rows=table.rows, grouping=None, window=None)
 
@@ -57,21 +72,36 @@ def _over_resolved(call: Invocation) -> Value:
     return call.data()
 
 
-@effect("window_frame", "Orders a window specification.", "", "", ("settings",))
-def _window_frame(call: Invocation) -> Value:
-    """An ordered window: a summary over it reads earlier rows only."""
-    assert type(call.receiver) is Handle
-    ordered = Handle(call.receiver.made)
-    ordered.state["frame"] = Const(True)
-    return ordered
+@effect("window_spec", "Gives a window its groups, its order or its frame.", "", "part start end unbounded")
+def _window_spec(call: Invocation) -> Value:
+    window, part = Handle(call), str(call.constant("part"))
+    window.role, window.state = "settings", dict(call.receiver.state) if type(call.receiver) is Handle else {}
+    listed = Items([leaf for value in call.arguments.positional for leaf in flattened(value)])
+    window.state[part] = _frame_end(call) if part == "end" else listed
+    return window
 
 
-@effect("expression", "A column expression.", "", "names literal several")
+def _frame_end(call: Invocation) -> Value:
+    """Whether a frame ends before, at or after its own row. None if it is the whole group."""
+    start, end = call.given("start"), call.given("end")
+    names = tuple(str(call.constant("unbounded")).split())
+    is_open = [each is INERT or (type(each) is Library and each.name.endswith(names)) for each in (start, end)]
+    if end is None or all(is_open):
+        return NONE
+    if is_open[1] or type(end) is Library:
+        return Const(int(is_open[1]))
+    sign = amount_of(call.run, end).sign()
+    return Const(-1 if sign is None else sign)
+
+
+@effect("expression", "A column expression.", "", "names literal several of_table widens")
 def _expression(call: Invocation) -> Value:
     """`col("x")`, or a function such as `mean("x")` that stands for the method of the same name."""
     run = call.run
 
     def resolve(table: Data) -> Value:
+        if call.flag("of_table"):
+            return run.call_method(table, call.name, call.arguments)
         first, *others = resolved_arguments(call.arguments, table).positional or [table]
         if call.flag("literal"):
             return Rowless(first.marks())
@@ -83,7 +113,7 @@ def _expression(call: Invocation) -> Value:
         if type(first) is not Table:
             first = table if text_of(first) == "*" else columns.pick(run, table, first)
         if call.flag("names") or call.flag("several"):
-            return first
+            return as_data(run, first).widened() if call.flag("widens") else first
         return run.call_method(first, call.name, call.arguments._replace(positional=others))
 
     return _at(run, resolve)

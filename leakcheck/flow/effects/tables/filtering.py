@@ -38,7 +38,7 @@ def _index(call: Invocation) -> Value:
     return data.collapsed(marks | data.crosswise(chosen), form="index", name=masks.INDEX, grouping=None)
 
 
-@effect("take", "The rows at given positions.", "data:0 rows:1:indices axis:2:axis", "batches")
+@effect("take", "The rows at given positions.", "data:0 rows:1:indices axis:2:axis", "batches whole")
 def _take(call: Invocation) -> Value:
     data, key = call.data(), call.given("rows")
     if data.rows is None:
@@ -49,7 +49,13 @@ def _take(call: Invocation) -> Value:
         return data.derive()
     if call.constant("axis") in (1, -1, "columns"):
         return indexing.pick_columns(call.run, data, key, by_position=True)
-    return indexing.pick_rows(call.run, data, key)
+    return part_of(call, data, indexing.pick_rows(call.run, data, key))
+
+
+def part_of(call: Invocation, whole: Data, part: Data) -> Data:
+    """A subset may keep all the rows in an attribute."""
+    name = call.constant("whole")
+    return part.derive(members={name: whole}) if name else part
 
 
 @effect("head", "A run of rows.", "data:0 count:1:n", "last start", looks=True)

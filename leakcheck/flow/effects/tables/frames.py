@@ -7,7 +7,7 @@ from leakcheck.flow.domain.objects import is_callable
 from leakcheck.flow.domain.tables import beside
 from leakcheck.flow.domain.values import Const, Items, Labels, Mapping, Value, flattened, identity, text_of
 from leakcheck.flow.effects.invocation import Invocation, effect
-from leakcheck.flow.effects.tables import columns, indexing, series
+from leakcheck.flow.effects.tables import columns, indexing, masks, series
 from leakcheck.flow.language.conversion import as_data, some_columns
 from leakcheck.record.provenance import NO_MARKS, Marks, Origin, learned, selecting, widen
 from leakcheck.record.rows import Source
@@ -91,7 +91,7 @@ def _drop(call: Invocation) -> Value:
     if data.rows is None:
         return data.adding(learned(call.arguments.marks()))
     if rows is not None:
-        data = indexing.without_rows(run, data, rows)
+        data = indexing.without_rows(run, data, masks.renumbered(run, data, rows) if type(rows) is Table else rows)
     kept = (
         indexing.without_columns(run, data, columns.without_columns(run, data, names), names)
         if names
@@ -173,6 +173,7 @@ def _under_unknown_names(data: Data) -> Data:
 def _reindex(call: Invocation) -> Value:
     """Moving columns into the index or out of it."""
     data, keys, name = call.data(), call.given("columns"), call.given("name")
+    data = data.derive(numbered=data.rows if keys is None else None)
     if keys is not None:
         return columns.without_columns(call.run, data, keys) if not isinstance(keys, Data) else data.derive()
     if data.form == "column" and not call.flag("drop"):

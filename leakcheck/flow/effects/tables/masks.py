@@ -7,17 +7,17 @@ from collections.abc import Hashable
 from leakcheck.flow import assumptions
 from leakcheck.flow.domain.data import Data, Table
 from leakcheck.flow.domain.tables import as_labels, column_key, identified, is_built
-from leakcheck.flow.domain.values import Const, Number, Value, identity
+from leakcheck.flow.domain.values import Const, Number, Span, Value, identity
 from leakcheck.flow.effects.invocation import Invocation, effect
 from leakcheck.flow.language import comparisons
 from leakcheck.flow.language.conversion import as_data, combined, some_rows
 from leakcheck.flow.language.interpreter import Interpreter
-from leakcheck.flow.language.scalars import amount_of
+from leakcheck.flow.language.scalars import amount_of, length_of
 from leakcheck.record.amounts import Amount
 from leakcheck.record.builder import amend, one_at_a_time, take
 from leakcheck.record.places import Loop
 from leakcheck.record.provenance import NO_MARKS, Tag, learned, raw
-from leakcheck.record.rows import Cut, Rows, Side, Source
+from leakcheck.record.rows import Cut, Rows, Side, Source, contains
 
 INDEX = ("index",)
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
@@ -169,6 +169,17 @@ def _missing(call: Invocation) -> Value:
     return data.mapped(lambda _: NO_MARKS, condition=condition, is_structural=True)
 
 
+def renumbered(run: Interpreter, table: Data, labels: Data) -> Data:
+    """The labels of a random part that was numbered afresh are those of the table's first rows."""
+    ours, theirs = table.rows, labels.rows
+    if ours is None or theirs is None or labels.name != INDEX or labels.numbered != theirs:
+        return labels
+    if not theirs.is_shuffled() or theirs.order is ours.order or not contains(ours, theirs) or contains(theirs, ours):
+        return labels
+    first = run.libraries.get_item(run, labels.derive(rows=ours), Span(None, Number(length_of(run, theirs))))
+    return as_data(run, first)
+
+
 @effect("member", "Where values are among others.", "data:0 values:1:values", looks=True)
 def _member(call: Invocation) -> Value:
     """`isin`: rows whose key is on one side of a split are on that side."""
@@ -176,7 +187,7 @@ def _member(call: Invocation) -> Value:
     mask = data.adding(learned(values.marks()) if values else NO_MARKS)
     if values is None or data.rows is None:
         return mask
-    listed = as_data(run, values)
+    listed = renumbered(run, data, as_data(run, values))
     sides = listed.rows.common_sides() - data.rows.common_sides() if listed.rows else None
     if sides and data.form != "index" and listed.form != "index":
         # Picked by a key that rows on both sides may share.

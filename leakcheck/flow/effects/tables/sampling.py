@@ -8,13 +8,13 @@ from leakcheck.flow import assumptions
 from leakcheck.flow.domain.data import Data, Rowless, Table
 from leakcheck.flow.domain.objects import Estimator
 from leakcheck.flow.domain.tables import identified, with_rows
-from leakcheck.flow.domain.values import NONE, Const, Handle, Items, Labels, Number, Value, identity, text_of
+from leakcheck.flow.domain.values import NONE, Const, Handle, Items, Labels, Number, Value, flattened, identity, text_of
 from leakcheck.flow.effects.invocation import FIT, Invocation, effect
 from leakcheck.flow.effects.tables import columns, indexing
 from leakcheck.flow.language import choosing
 from leakcheck.flow.language.conversion import as_data, some_rows
 from leakcheck.flow.language.interpreter import Interpreter
-from leakcheck.flow.language.scalars import amount_of, number_of
+from leakcheck.flow.language.scalars import amount_of, number_of, truth
 from leakcheck.knowledge.roles import ESTIMATORS
 from leakcheck.record.amounts import ZERO
 from leakcheck.record.builder import align, amend, take
@@ -61,6 +61,8 @@ def subset(call: Invocation, data: Data) -> Value:
     purpose = assumptions.purpose_of(wanted)
     if (purpose is None and wanted != "both") or data.rows is None:
         return data
+    if call.flag("reshuffles") is False:
+        seed = None  # the files stay in the order of their names
     cut = call.run.cut("split", (data.rows.regions, identity(seed)), f"`{call.name}`", shuffled=type(seed) is Const)
     parts: list[Value] = [data.derive(rows=take(data.rows, Side(cut, part))) for part in (0, 1)]
     return Items(parts, "tuple") if purpose is None else parts[purpose != "train"]
@@ -101,7 +103,7 @@ def _shuffle_list(run: Interpreter, items: Items, seed: Hashable) -> Value:
     "sample",
     "Draws rows at random.",
     "data:0:a:population size:1:n:size fraction:frac replace seed:random_state axis",
-    "spread",
+    "spread draws_values renumbers",
 )
 def _sample(call: Invocation) -> Value:
     run, seed = call.run, seed_of(call)
@@ -113,9 +115,8 @@ def _sample(call: Invocation) -> Value:
     for table in [_population(call, value) for value in given]:
         if table.rows is None or (table.form == "column" and table.grain):
             results.append(identified(table.derive()))
-        elif call.flag("replace"):
-            drawn = table.derive(rows=sampled(run, table.rows, seed, identity(size)), grouping=None)
-            results.append(with_copies(run, drawn, table, call.name))
+        elif call.flag("replace") and (not call.flag("draws_values") or (size and _stands_for_rows(call, table))):
+            results.append(_with_replacement(call, table, seed))
         elif fraction == 1 or (
             type(size) is Number and run.lengths.get(size.amount) == table.rows and call.given("replace")
         ):
@@ -123,8 +124,20 @@ def _sample(call: Invocation) -> Value:
         else:
             key = identity(size), identity(call.given("fraction"))
             rows = sampled(run, table.rows, seed, key, fraction is not None and fraction < 0.5)
-            results.append(table.derive(rows=rows, grouping=None))
+            results.append(table.derive(rows=rows, grouping=None, numbered=rows if call.flag("renumbers") else None))
     return results[0] if len(results) == 1 else Items(results)
+
+
+def _with_replacement(call: Invocation, table: Data, seed: Hashable) -> Data:
+    rows = sampled(call.run, with_rows(table), seed, identity(call.given("size")))
+    return with_copies(call.run, table.derive(rows=rows, grouping=None), table, call.name)
+
+
+def _stands_for_rows(call: Invocation, population: Data) -> bool:
+    """Values that are drawn from a column or a range, as to fill gaps or make up labels, copy no row."""
+    if call.given("replace") and population.form != "column":
+        return True
+    return population.form == "index" and not with_rows(population).is_kind("unknown", "groups")
 
 
 @effect("repeat", "Repeats rows.", "data:0 axis:2:axis")
@@ -157,7 +170,18 @@ def resample(run: Interpreter, sampler: Value, data: Data, target: Data | None) 
     return result, (target or data).derive(rows=result.rows)
 
 
-@effect("sort", "Sorts rows.", "data:0 keys:1:by ascending", "axis count keeps_top gives_positions", looks=True)
+def _descends(call: Invocation) -> bool:
+    """Of several keys the last decides, since it orders the rows within each group."""
+    for slot, meaning in (("ascending", False), ("descending", True)):
+        if leaves := flattened(call.get(slot) or Items([])):
+            return truth(leaves[-1]) is meaning
+    keys = [leaf for value in call.arguments.positional[1:] for leaf in flattened(value)]
+    return bool(keys) and type(keys[-1]) is Table and bool(keys[-1].rows.order and keys[-1].rows.order.descending)
+
+
+@effect(
+    "sort", "Sorts rows.", "data:0 keys:1:by ascending", "axis count keeps_top gives_positions descending", looks=True
+)
 def _sort(call: Invocation) -> Value:
     run, data, key = call.run, call.data(), call.given("keys")
     by = as_data(run, columns.pick(run, data, key)) if key and data.form == "frame" else data
@@ -166,8 +190,8 @@ def _sort(call: Invocation) -> Value:
         # The order of a statistic's entries is learned too.
         result = data.adding(ranked | learned(by.marks()))
         return choosing.take_top(run, result.marks(), result) if call.constant("count") == 1 else result
-    order = run.remember(("sorted", identity(key), call.flag("ascending")), lambda: Ordering(shuffled=False))
-    amend(order, descending=call.given("ascending") is not None and call.flag("ascending") is False)
+    descends = _descends(call)
+    order = run.remember(("sorted", identity(key), descends), lambda: Ordering(shuffled=False, descending=descends))
     rows = data.rows.reordered(order)
     chosen = data.crosswise(by.marks())
     if call.given("count") or call.flag("keeps_top"):
@@ -191,7 +215,12 @@ def _seed(call: Invocation) -> Value:
     return NONE
 
 
-@effect("noise", "Random numbers.")
+@effect("noise", "Random numbers.", "", "limit size")
 def _noise(call: Invocation) -> Value:
     """Random numbers: made-up rows, or a draw whose range was learned."""
+    limit, size = call.given("limit"), call.given("size")
+    if size and type(limit) is Number and limit.amount in call.run.lengths:
+        positions = _population(call, limit)
+        if _stands_for_rows(call, positions):
+            return _with_replacement(call, positions, seed_of(call))
     return Table.of(Source("random numbers", "noise"), "array", without_raw(call.arguments.marks()))

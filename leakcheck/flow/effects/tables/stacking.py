@@ -6,7 +6,7 @@ from leakcheck.flow.domain.data import Column, Data, Rowless, Table
 from leakcheck.flow.domain.tables import beside, bundle, gathered, identified
 from leakcheck.flow.domain.values import Const, Items, Labels, Mapping, Span, Value, flattened
 from leakcheck.flow.effects.invocation import Invocation, effect
-from leakcheck.flow.effects.tables import columns, indexing, sampling
+from leakcheck.flow.effects.tables import columns, indexing, sampling, series
 from leakcheck.flow.language.conversion import as_data, some_rows, stacked
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.record.builder import take, without_counters
@@ -112,7 +112,7 @@ def note_copy(run: Interpreter, items: Items, added: Value) -> Value:
     return row
 
 
-@effect("merge", "Adds another table's columns.", "data:0:left other:1:right:other keys:on how")
+@effect("merge", "Adds another table's columns.", "data:0:left other:1:right:other keys:on how", "leads")
 def _merge(call: Invocation) -> Value:
     run, left, right = call.run, call.data(), call.given("other")
     if right is None:
@@ -127,6 +127,8 @@ def _merge(call: Invocation) -> Value:
         return left.derive(rows=left.rows and some_rows(run, left.rows))
     keys = columns.known_names(call.given("keys") or Items([]))[0]
     joined = [_joining(table, keys) for table in tables[1:]]
+    if call.flag("leads"):
+        joined = [series.neighbours(run, table, 1, f"`{call.name}` matches later rows") for table in joined]
     if call.given("keys") and tables[0].rows:
         # Joined to itself by key, a table brings other rows' values: a lag, perhaps.
         own = set(tables[0].rows.sources())
@@ -164,6 +166,8 @@ def _bundle(call: Invocation) -> Value:
     parts = [as_data(run, value) for value in values]
     if not parts:
         return call.run.unknown("unknown_call", call.name)
+    if call.receiver:
+        parts[0] = parts[0].adding(learned(call.receiver.own))
     table = parts[0] if len(parts) == 1 else bundle(parts)
     table = table.derive(form="bundle" if table.form != "frame" else "frame", library=call.entry.library)
     if len(parts) == 1 and parts[0].form != "bundle":
