@@ -20,6 +20,7 @@ from leakcheck.knowledge.entries import (
 
 _DATA_LIBRARIES = ("pandas", "numpy", COMMON)
 _ESTIMATOR_LIBRARIES = (COMMON,)
+_ROLES_BY_WORDS = {"row_by_row_libraries": "row_by_row", "reporting_libraries": "report"}
 _FITTING_ROLES = ("fit", "fit_transform", "resample")
 
 
@@ -60,6 +61,7 @@ class Knowledge:
         self._words = {
             kind: frozenset(word for table in tables for word in table.words.get(kind, ())) for kind in tables[0].words
         }
+        self._listed = {root: role for kind, role in _ROLES_BY_WORDS.items() for root in self._words[kind]}
         self._found: dict[object, tuple[Entry, ...]] = {}
         fitting = (
             entry.names for entry in self.own_entries if entry.role in _FITTING_ROLES and "." not in (entry.on or "")
@@ -77,7 +79,7 @@ class Knowledge:
     def is_known(self, qualified: str) -> bool:
         """Whether the name belongs to Python or to a library that has a table."""
         root = self._spellings(qualified)[-1].partition(".")[0]
-        return self.is_library(root) or root in sys.stdlib_module_names
+        return self.is_library(root) or root in self._listed or root in sys.stdlib_module_names
 
     def describes(self, module: str, name: str) -> bool:
         """Whether the user's own tables say what this name of their project does."""
@@ -133,6 +135,8 @@ class Knowledge:
             named = [*self._own.functions.get((root, name), ()), *shipped.get((root, name), ())]
             enclosing = [entry for entry in named if entry.covers(path)] + self._own_entries(qualified, "*")
             enclosing += [entry for entry in shipped.get((root, "*"), ()) if entry.covers(path)]
+            if root in self._listed:
+                enclosing.append(Entry(self._listed[root], ("*",), root, None, False, {}, {}, {}, root))
             enclosing.sort(key=_nearest_first)
             is_only_fallback = not enclosing or (enclosing[0].is_wildcard and enclosing[0].module == root)
             found = named + enclosing if is_only_fallback else enclosing

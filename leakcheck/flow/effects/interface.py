@@ -19,7 +19,7 @@ from leakcheck.record.provenance import events
 from leakcheck.record.rows import Side
 
 # Importing a module registers its effects.
-from leakcheck.flow.effects import basics, files  # noqa: F401  # isort: skip
+from leakcheck.flow.effects import basics, bystanders, files  # noqa: F401  # isort: skip
 from leakcheck.flow.effects.models import automl, metrics, splitting, trainers, tuning  # noqa: F401  # isort: skip
 from leakcheck.flow.effects.configuration import hydra  # noqa: F401  # isort: skip
 from leakcheck.flow.effects.python import introspection, sequences  # noqa: F401  # isort: skip
@@ -73,8 +73,14 @@ def set_attribute(run: Interpreter, owner: Value, name: str, value: Value) -> No
     elif isinstance(owner, Data) and name == "columns":
         with run.changing(owner):
             owner.become(columns.relabelled(owner, value))
-    elif isinstance(owner, Data) and name != "index":
+    elif isinstance(owner, Data) and name != "index" and not _is_view(run, owner, name, value):
         indexing.store(run, owner, Const(name), value)
+
+
+def _is_view(run: Interpreter, owner: Data, name: str, value: Value) -> bool:
+    """A table that is kept inside itself, where its library's entry says what reading it back gives."""
+    is_table = isinstance(value, Data) and value.form == "frame" and value.rows == owner.rows
+    return is_table and any(each.role == "drop" for each in run.knowledge.data_method(owner.library, name, True))
 
 
 def get_item(run: Interpreter, owner: Data | Estimator, key: Value) -> Value:

@@ -77,7 +77,7 @@ def _training_data(call: Invocation, estimator: Estimator) -> tuple[Data, Data |
     "fit",
     "Learns from rows.",
     f"{FIT} groups class_weight",
-    f"{STEERED} past input_columns label_column adds",
+    f"{STEERED} past input_columns label_column formula adds",
     ESTIMATORS,
 )
 def _fit(call: Invocation) -> Value:
@@ -189,6 +189,11 @@ def _own_output(call: Invocation) -> Value:
     return data.collapsed(learned(data.marks()) | estimator.learned, form="array", name=None)
 
 
+@effect("own_input", "The rows that were fitted, as they were given.", "", "", ESTIMATORS)
+def _own_input(call: Invocation) -> Value:
+    return (_estimator(call).trained_on or Rowless()).derive()
+
+
 @effect("own_score", "A score on rows that the estimator held out itself.", "", "", ESTIMATORS)
 def _own_score(call: Invocation) -> Value:
     """An out-of-bag score, or one from the estimator's own cross-validation."""
@@ -242,6 +247,11 @@ def add_output_columns(run: Interpreter, estimator: Estimator, data: Data) -> Da
     result = data.derive()
     columns.assign(run, result, estimator.made.get("output_columns") or Rowless(), output.collapsed(output.marks()))
     return result
+
+
+@effect("run_model", "Runs a network on given rows.", "model:0 data:1")
+def _run_model(call: Invocation) -> Value:
+    return call.apply(call.given("model") or Rowless(), call.data())
 
 
 @effect("importance", "Ranks features by running a model.", "model:0:estimator data:1:X target:2:y")

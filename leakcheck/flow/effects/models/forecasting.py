@@ -47,11 +47,17 @@ def _earlier(marks: Marks) -> Marks:
 
 
 def _regressors(call: Invocation, estimator: Estimator) -> Marks:
-    present, past = (
-        named_columns.read_by(call.run, estimator, table, None)[0].marks() if table else NO_MARKS
-        for table in (call.table("data"), call.table("past"))
-    )
+    present, past = (_read(call, estimator, slot) for slot in ("data", "past"))
     return present | _earlier(past)
+
+
+def _read(call: Invocation, estimator: Estimator, slot: str) -> Marks:
+    """The `index_columns` only say which series and step a row is."""
+    if (table := call.table(slot)) is None:
+        return NO_MARKS
+    features = named_columns.read_by(call.run, estimator, table, None)[0].derive()
+    features.remove(str((estimator.made and estimator.made.constant("index_columns")) or "").split())
+    return features.marks()
 
 
 def _note_time(run: Interpreter, series: Data, name: str) -> None:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from leakcheck.flow.domain.data import Data, Table
+import re
+
+from leakcheck.flow.domain.data import Data, Rowless, Table
 from leakcheck.flow.domain.objects import Estimator
-from leakcheck.flow.domain.values import Items, Value, text_of
+from leakcheck.flow.domain.values import HOLE, Const, Items, Value, text_of
 from leakcheck.flow.effects.invocation import Invocation
 from leakcheck.flow.effects.tables import columns
 from leakcheck.flow.language.conversion import as_data
@@ -23,8 +25,17 @@ def note_keys(call: Invocation, estimator: Estimator) -> None:
     """The columns that a fit reads are also those that the estimator reads from later tables."""
     calls = [call, *filter(None, [estimator.made])]
     made_with = estimator.made.get("input_columns") if estimator.made else None
-    estimator.input_key = call.get("input_columns") or estimator.input_key or made_with
+    estimator.input_key = call.get("input_columns") or _in_formula(call) or estimator.input_key or made_with
     estimator.target_key = next(filter(None, map(target_key, calls)), None)
+
+
+def _in_formula(call: Invocation) -> Value | None:
+    """The names on the right of a formula, which may hold functions' names too."""
+    if (formula := call.given("formula")) is None:
+        return None
+    text = text_of(formula) or HOLE
+    names = re.findall(r"[A-Za-z_]\w*", text.rpartition("~")[2])
+    return Rowless(formula.marks()) if HOLE in text else Items([Const(name) for name in names], exact=False)
 
 
 def read_by(run: Interpreter, estimator: Estimator, table: Data, target: Data | None) -> tuple[Data, Data | None]:

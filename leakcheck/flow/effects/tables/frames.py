@@ -38,11 +38,13 @@ def _frame(call: Invocation) -> Value:
     return data.derive(form="frame", grouping=None)
 
 
-@effect("labels", "The column names.", "data:0", "or_entries", looks=True)
+@effect("labels", "The column names.", "data:0", "or_entries without", looks=True)
 def _labels(call: Invocation) -> Value:
     data = call.data()
     if call.flag("or_entries") and data.form == "unknown" and type(data) is Table:
         return data.collapsed(NO_MARKS, form="index")  # an archive's keys, each the name of a record
+    if beside_them := str(call.constant("without") or "").split():
+        data = columns.without_columns(call.run, data, Items([Const(name) for name in beside_them]))
     # Which columns there are was learned only if a step chose them.
     chosen: Marks = frozenset(m for m in learned(data.marks()) if type(m) is Origin and m.chooses)
     if data.rows is None:
@@ -193,6 +195,11 @@ def _narrow(call: Invocation) -> Value:
     """Some of the columns, picked by type or pattern."""
     data = some_columns(call.run, call.data(), identity(Items(call.others())))
     return data.widened(selecting(learned(Items(call.others()).marks())))
+
+
+@effect("bundled", "The features or the target of a bundle.", "data:0", "position")
+def _bundled(call: Invocation) -> Value:
+    return columns.at_position(call.data(), 1 if call.constant("position") else 0)
 
 
 @effect("annotation", "What earlier steps stored on a table, beside its values.", "data:0", "name")

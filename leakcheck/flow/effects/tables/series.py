@@ -114,7 +114,7 @@ def _backfill(call: Invocation) -> Value:
     return data.adding(frozenset({call.run.clue("backfill", "gaps are filled from later rows")}))
 
 
-@effect("windows", "Cuts a series into overlapping windows.", "data:0", "target of_recordings")
+@effect("windows", "Cuts a series into overlapping windows.", "data:0", "target of_recordings of_many")
 def _windows(call: Invocation) -> Value:
     """A library's own sliding windows."""
     data, target = call.data(), call.table("target")
@@ -124,7 +124,7 @@ def _windows(call: Invocation) -> Value:
     for origin in raw(windows.marks()):
         if origin.window and origin.window.at.site.node is call.run.node:
             amend(origin.window, slides=True)
-            if data.is_within("recordings"):
+            if data.is_within("recordings") or call.flag("of_many"):
                 amend(origin.window, kind="group", description="each recording is cut into several windows")
     return bundle([windows, target]) if target else windows.widened()
 

@@ -210,7 +210,7 @@ def _frequencies(call: Invocation) -> Value:
     "rescale",
     "Learns from rows and applies it to them.",
     "data:0:X:x axis",
-    "kind target with_state selects into limited",
+    "kind target with_state gives_state selects into limited",
 )
 def _rescale(call: Invocation) -> Value:
     """Learns from the rows and applies what it learned to them: `scale`, `zscore`, `qcut`, `rank`."""
@@ -224,7 +224,9 @@ def _rescale(call: Invocation) -> Value:
     target = call.labels()
     amend(step, target=target.marks() if target else NO_MARKS)
     own = result_of(step)
-    if into := call.constant("into"):
+    if call.flag("gives_state"):
+        return Rowless(own, "column")
+    if (into := call.constant("into")) and data.library == call.entry.library:
         annotated = data.derive()
         annotated.write(into, own | data.marks_of(into), run.site())
         return annotated
