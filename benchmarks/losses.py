@@ -43,6 +43,10 @@ def calls(node, pattern):
     return isinstance(node, ast.Call) and bool(pattern.search(ast.unparse(node.func)))
 
 
+def is_bundle(node):
+    return calls(node, BUNDLE) or calls(node, SAMPLE)
+
+
 def strings(node):
     return [each.value for each in ast.walk(node) if isinstance(each, ast.Constant) and isinstance(each.value, str)]
 
@@ -50,7 +54,8 @@ def strings(node):
 def loads(tree):
     """The expressions that give a table: a reader's call, or a member of a bundle of arrays."""
     nodes = list(ast.walk(tree))
-    assigned = {ast.unparse(node.targets[0]): node.value for node in nodes if isinstance(node, ast.Assign)}
+    assignments = (node for node in nodes if isinstance(node, ast.Assign))
+    assigned = {ast.unparse(each.targets[0]): each.value for each in assignments if is_bundle(each.value)}
     found = {node for node in nodes if calls(node, TABLE)}
     for node in nodes:
         if isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Tuple) and calls(node.value, SAMPLE):
@@ -58,7 +63,7 @@ def loads(tree):
         elif isinstance(node, ast.Subscript | ast.Attribute) and isinstance(node.ctx, ast.Load):
             whole = assigned.get(ast.unparse(node.value), node.value)
             is_member = strings(node.slice) if isinstance(node, ast.Subscript) else node.attr in ("data", "frame")
-            if is_member and (calls(whole, BUNDLE) or calls(whole, SAMPLE)):
+            if is_member and is_bundle(whole):
                 found = found - {whole} | {node}
     return found
 

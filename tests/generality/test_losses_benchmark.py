@@ -32,6 +32,7 @@ def output_of(*arguments):
             "def f():\n\treturn 'é', pd.read_csv(\n  p).dropna()",
             "def f():\n\tloaded_2 = pd.read_csv(p)\n\t<loaded_2>\n\treturn 'é', loaded_2.dropna()",
         ),
+        ("x = loadmat(p)\nx = x['x']", "x = loadmat(p)\nx = x['x']\n<x>"),
         ("model = pickle.load(f)", "model = pickle.load(f)"),
         ("parts = [pd.read_csv(p) for p in ps]", "parts = [pd.read_csv(p) for p in ps]"),
         ("if p: df = pd.read_csv(p)", "if p: df = pd.read_csv(p)"),
