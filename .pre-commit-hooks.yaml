@@ -3,7 +3,7 @@
   description: Find data leakage in machine-learning scripts and notebooks.
   entry: leakcheck check --force-exclude --changed
   language: python
-  types_or: [python, jupyter]
+  types_or: [python, jupyter, yaml, json, toml, ini]
   # leakcheck has its own workers, and must see a commit's files together to report each finding once.
   require_serial: true
   minimum_pre_commit_version: "2.9.2"

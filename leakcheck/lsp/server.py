@@ -16,6 +16,7 @@ from leakcheck.lsp.buffers import Buffer, open_buffers, protocol_lines, texts
 from leakcheck.lsp.diagnostics import Translator, failure
 from leakcheck.lsp.fixing import fix_action
 from leakcheck.runner.run import Run
+from leakcheck.settings import NOTATIONS
 
 # Seconds. The first lets a burst of edits arrive; the second keeps other files from delaying the one being typed in.
 _EDITED_DELAY = 0.005
@@ -90,7 +91,7 @@ class _Server(LanguageServer):
         self._timers.pop(uri).cancel()
         buffers = open_buffers(self.workspace)
         buffer = next((each for each in buffers.values() if each.uri == uri), None)
-        if buffer is None:
+        if buffer is None or buffer.path.suffix.lower() in NOTATIONS:
             self._problems.pop(uri, None)
             self._publish()
             return
@@ -106,7 +107,7 @@ class _Server(LanguageServer):
         """A helper leaks only in a program that calls it. Closed ones are checked in a pause, which an edit ends."""
         await asyncio.sleep(_OTHERS_DELAY)
         buffers = open_buffers(self.workspace)
-        modules = [path for path, each in buffers.items() if each.cell_uris is None]
+        modules = [path for path, each in buffers.items() if each.cell_uris is None and path.suffix not in NOTATIONS]
         callers: list[Path] = []
         with suppress(UsageError):  # The open file's own check shows it.
             run = Run(modules, _OPTIONS, texts(buffers), None)
@@ -167,6 +168,20 @@ def serve() -> None:
 
     for event in _EVENTS:
         server.feature(event)(listener())
+
+    @server.feature(types.INITIALIZED)
+    def watch_configuration(_: types.InitializedParams) -> None:
+        wishes = server.client_capabilities.workspace
+        if wishes and wishes.did_change_watched_files and wishes.did_change_watched_files.dynamic_registration:
+            watchers = [types.FileSystemWatcher(f"**/*{suffix}") for suffix in NOTATIONS]
+            options = types.DidChangeWatchedFilesRegistrationOptions(watchers)
+            registration = types.Registration("configuration", types.WORKSPACE_DID_CHANGE_WATCHED_FILES, options)
+            server.client_register_capability(types.RegistrationParams([registration]))
+
+    @server.feature(types.WORKSPACE_DID_CHANGE_WATCHED_FILES)
+    def on_watched_files(params: types.DidChangeWatchedFilesParams) -> None:
+        for change in params.changes[:1]:
+            server.changed(change.uri)
 
     @server.feature(types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions([types.CodeActionKind.QuickFix]))
     def on_code_action(params: types.CodeActionParams) -> list[types.CodeAction]:

@@ -50,7 +50,6 @@ class RecordingProject:
         self._entry = entry
         self.answers: dict[Question, Any] = {}
         self.modules: dict[Path, Module] = {}
-        self.configuration_paths: set[Path] = set()
 
     def entry_module(self) -> Module:
         """One that cannot be read is empty, and says why among its problems."""
@@ -74,7 +73,6 @@ class RecordingProject:
         path = Path(os.path.normpath(path))
         if self._ask("configuration", str(self._entry), str(path)) is None:
             return None
-        self.configuration_paths.add(path)
         return self._workspace.configuration_files.content(path, notation or NOTATIONS.get(path.suffix.lower(), "yaml"))
 
     def configuration_files(self, folder: Path) -> Sequence[Path]:

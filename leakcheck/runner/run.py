@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Self
 from leakcheck.filters.selection import Occurrence, Selection, line_of, one_for_each_line
 from leakcheck.findings import Finding, Trail
 from leakcheck.options import Options, Progress
+from leakcheck.project.configuration_files import is_configuration_name
 from leakcheck.project.discovery import is_program_name, locate, with_real_folder
 from leakcheck.project.files import Overlay
 from leakcheck.project.snapshot import PRESENT, Snapshot
@@ -85,13 +86,17 @@ class Run:
 
     def check_changed(self) -> Result:
         """Take the files as those of a commit: report what touches them or is caused by them, in any program."""
-        self._analyse(sorted([*self.files, *self.models_using(self.files)], key=str))
+        settings = [path for path in self.named if is_configuration_name(path.name) and not path.is_dir()]
+        self.named = [path for path in self.named if path not in settings]
+        self.files = [file for file in self.files if file not in settings]
+        self.checked = frozenset(self.files)
+        self._analyse(sorted({*self.files, *self.models_using(self.files), *self._models_around(settings)}, key=str))
         elsewhere = [
             each
             for each in (*self.shown, *self.suppressed)
             if self.checked.isdisjoint(each.files) and each.program in self._outcomes
         ]
-        old = set(elsewhere).difference(self._caused_by_change(elsewhere))
+        old = set(elsewhere).difference(self._caused_by_change(elsewhere, settings))
         return self._result(*([each for each in group if each not in old] for group in (self.shown, self.suppressed)))
 
     def widened(self, programs: Iterable[Path]) -> "Run":
@@ -153,19 +158,28 @@ class Run:
                 found |= around.dependents(group) & around.importers.closure(evaluating)
         return sorted(found.difference(files))
 
-    def _caused_by_change(self, occurrences: list[Occurrence]) -> list[Occurrence]:
+    def _models_around(self, settings: list[Path]) -> set[Path]:
+        """Only an analysis can tell which programs read a configuration file, so any may."""
+        found: set[Path] = set()
+        for around in self.workspace.by_repository(settings):
+            found |= around.importers.closure(filter(self._evaluates, around.programs))
+        return found
+
+    def _caused_by_change(self, occurrences: list[Occurrence], settings: list[Path]) -> list[Occurrence]:
         """A changed constant or flag can make a leak without being a step of it. Only history can tell."""
         in_doubt = [
             each
             for each in occurrences
-            if self._outcomes[each.program].failed or not self.checked.isdisjoint(each.modules)
+            if settings or self._outcomes[each.program].failed or not self.checked.isdisjoint(each.modules)
         ]
-        if not in_doubt or not (repository := self.workspace.layouts.repository(self.files[0].parent)):
+        changed = [*self.files, *settings]
+        if not in_doubt or not (repository := self.workspace.layouts.repository(changed[0].parent)):
             return []
         from leakcheck.project.git import versions_before_commit
 
-        if not (versions := versions_before_commit(repository, self.files)):
+        if not (versions := versions_before_commit(repository, changed)):
             return []
+        # With no scratch folder, leakcheck's own settings stay as they are today.
         before = self.earlier(Snapshot(versions), {each.program for each in in_doubt})
         known = {line_of(finding) for outcome in before._outcomes.values() for finding in outcome.findings}
         return [each for each in in_doubt if line_of(each.finding) not in known]

@@ -207,3 +207,15 @@ def test_a_leak_typed_into_a_helper_is_shown_with_no_caller_open(editor, program
     editor.client.text_document_did_close(types.DidCloseTextDocumentParams(types.TextDocumentIdentifier(uri)))
     while editor.diagnostics(uri):
         pass
+
+
+def test_an_edited_configuration_file_is_noticed(editor, cells):
+    settings = editor.folder / "a.yaml"
+    settings.write_text("select: false")
+    switch = "import yaml\ntop = X\nif yaml.safe_load(open('a.yaml'))['select']:\n    "
+    uri = editor.open("train.py", cells[0] + switch + "".join(cells[1:]))
+    assert editor.diagnostics(uri) == []
+    settings.write_text("select: true")
+    event = types.FileEvent(settings.as_uri(), types.FileChangeType.Changed)
+    editor.client.workspace_did_change_watched_files(types.DidChangeWatchedFilesParams([event]))
+    assert [each.code for each in editor.diagnostics(uri)] == ["LC101"]
