@@ -37,6 +37,7 @@ class Vocabulary:
                 cache.store(names, "words", self.digest)
         self.evaluating = Names(names["evaluate"])
         self.calling_by_name = Names(names["call_by_name"])
+        self.importing_by_name = Names(names["import_by_name"])
         self.displaying = Names(names["display"])
         self.opening = Names(names["open"])
         self.moving = {"save": Names(names["save"]), "load": Names(names["load"])}

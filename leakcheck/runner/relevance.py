@@ -45,7 +45,18 @@ class Relevance:
 
     def matters(self, entry: Path) -> bool:
         """Whether the program may evaluate a model, save data for one that does, or load what one has saved."""
-        return self._leads_to_model(entry, "save") or self._leads_to_model(entry, "load") or self._saves_blindly(entry)
+        is_evident = self._leads_to_model(entry, "save") or self._leads_to_model(entry, "load")
+        return is_evident or self._saves_blindly(entry) or self._imports_blindly(entry)
+
+    def _imports_blindly(self, entry: Path) -> bool:
+        """Whether it imports what only its analysis can find, in a project that may evaluate a model."""
+        files, name = self._workspace.files, f"imports blindly {self.tables_digest}"
+        modules = (entry, *self._workspace.graph.imports(entry))
+        return any(files.fact(each, self._hides_imports, name) for each in modules) and self._is_near_model(entry)
+
+    def _hides_imports(self, code: str) -> bool:
+        names = self._vocabulary.importing_by_name.among(code)
+        return "sys.path" in code or any(f"{name}(" in code for name in names)
 
     def _saves_blindly(self, entry: Path) -> bool:
         """Whether it saves under a name that only its analysis can tell, in a project that may evaluate a model."""
@@ -54,6 +65,10 @@ class Relevance:
             entry, self._vocabulary.moving["save"].among, f"saves {self.tables_digest}"
         ):
             return False
+        return self._is_near_model(entry)
+
+    def _is_near_model(self, entry: Path) -> bool:
+        around = self._workspace.handoffs(entry)
         if around not in self._has_model:
             self._has_model[around] = any(map(self.evaluates, around.programs))
         return self._has_model[around]

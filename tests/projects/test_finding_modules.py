@@ -4,7 +4,9 @@ import pytest
 
 from leakcheck import UsageError
 
-REGISTRY = "KINDS = {}\ndef enrol(name):\n    def keep(made):\n        KINDS[name] = made\n        return made\n    return keep\n"
+REGISTRY = (
+    "KINDS = {}\ndef enrol(name):\n    def keep(f):\n        KINDS[name] = f\n        return f\n    return keep\n"
+)
 PLAIN = "from helper import prepare"
 LAYOUTS = {
     "sys.path": ("import sys, os\nsys.path.append(os.path.dirname(__file__) + '/../x/y')\n" + PLAIN, "x/y", {}),

@@ -1,4 +1,4 @@
-"""A column's name reaches the code through each loader and holder. It is the target's in one twin and not in the other."""
+"""A column's name reaches the code through each loader and holder. In one twin it is the target's."""
 
 import json
 
@@ -40,7 +40,7 @@ WAYS = {
     "    study(json.loads(f.read())['data']['column'])",
     "unknown name": "import json, sys\nstudy(json.load(open(f'conf/{sys.argv[1]}.json'))['data']['column'])",
     "tomllib": "import tomllib\nstudy(tomllib.load(open('../conf/a.toml', 'rb'))['data']['column'])",
-    "toml": "import toml\nfrom from_root import from_root\nstudy(toml.load(from_root('conf/a.toml'))['data']['column'])",
+    "toml": "import toml, from_root as r\nstudy(toml.load(r.from_root('conf/a.toml'))['data']['column'])",
     "ini": "import configparser\nc = configparser.ConfigParser()\nc.read('conf/a.ini')\nstudy(c['data']['column'])",
     "ini get": "from configparser import *\nc = ConfigParser()\nc.read(['x.ini', 'conf/a.ini'])\n"
     "study(c.get('data', 'OTHER'))",
@@ -51,7 +51,8 @@ WAYS = {
     "own dict": YAML + "class D(dict):\n    __getattr__ = dict.get\nstudy(D(raw).data['column'])",
     "own getattr": YAML + "class C:\n    def __init__(self, d): self._d = d\n"
     "    def __getattr__(self, k): return self._d[k]\nstudy(C(raw['data']).column)",
-    "own update": YAML + "class C:\n    def __init__(self, **k): self.__dict__.update(k)\nstudy(C(**raw['data']).column)",
+    "own update": YAML
+    + "class C:\n    def __init__(self, **k): self.__dict__.update(k)\nstudy(C(**raw['data']).column)",
     "own nesting": YAML + "class C:\n    def __init__(self, d):\n        for k, v in d.items():\n"
     "            setattr(self, k, C(v) if isinstance(v, dict) else v)\nstudy(C(raw).data.column)",
     "dataclass": YAML + "from dataclasses import *\n@dataclass(frozen=True)\nclass D:\n    column: str = 'x'\n"
@@ -156,7 +157,7 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for 
         ("a: !!int hunter2", "not valid YAML"),
         (BOMB, "more than 20,000 values"),
         ("a: &a [*a, *a, *a]", "more than 20,000 values"),
-        ("[" * 100_000, "nested more than 50 deep"),
+        ("[" * 500 + "]" * 500, "nested more than 50 deep"),
         ("a: " + "x" * 1_000_000, "over the limit of 1 MB"),
     ],
     ids=["malformed", "wrong tag", "aliases", "cycle", "deep", "large"],
@@ -185,7 +186,11 @@ def test_only_what_the_project_commits_is_read(user_project, path):
 
 
 def test_no_other_value_reaches_a_report_or_the_cache(user_project, programs):
-    settings = {"password": "hunter2", "url": "https://me:hunter2@example.invalid/a.csv?key=hunter2", "sql": "hunter2"}
+    settings = {
+        "password": "hunter2",
+        "url": "https://me:hunter2@example.invalid/a.csv?key=hunter2",
+        "sql": "select * from t where key = 'hunter2'",
+    }
     script = "import json\nc = json.load(open('a.json'))\nconnect(c['password'])\n" + programs.error
     user_project.write(
         {
@@ -215,3 +220,14 @@ def test_an_edit_is_noticed_by_the_cache_the_hook_and_since(user_project):
     user_project.write({"a.yaml": "leaks: true\nother: 1"})
     assert user_project.found("a.yaml", changed=True) == []
     assert user_project.found("jobs/run.py", since="HEAD") == []
+
+
+def test_two_paths_that_are_left_blank_are_not_one_file(user_project):
+    script = """import yaml, pandas as pd
+from sklearn.linear_model import Ridge
+paths = yaml.safe_load(open("a.yaml"))
+a, b = pd.read_csv(paths["a"]), pd.read_csv(paths["b"])
+print(Ridge().fit(a[["x"]], a["y"]).score(b[["x"]], b["y"]))"""
+    assert found(user_project, script, "", {"a.yaml": "a: x.csv\nb: x.csv"}) == ["jobs/run.py:6 LC203"]
+    assert found(user_project, script, "", {"a.yaml": "a:\nb:"}) == []
+    assert found(user_project, script, "", {"a.yaml": "a: ''\nb: ''"}) == []

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import posixpath
+import re
 
 from leakcheck.flow import assumptions
 from leakcheck.flow.domain.data import Data, Rowless, Table
@@ -32,6 +33,8 @@ from leakcheck.record.rows import ONE_ROW, Ordering, Purpose, Rows, Source
 _LOAD = (
     "form columns index limit skip part variant trains subset seed image recording raster pairs generates reshuffles"
 )
+_REQUEST = re.compile(r"(?is)\?\w+=.*|^\s*(?:select|with)\s.*")
+"""A URL's query, or SQL. Either may hold a secret."""
 
 
 @effect("save", "Writes a table or an object.", "data:0 path:1", "archive suffix as_frame columns")
@@ -71,6 +74,9 @@ def _loaded(call: Invocation) -> Value:
     given = call.receiver if type(call.receiver) is Handle and call.receiver.role == "file" else call.given("path")
     if type(given) is Handle and given.role == "file":
         given = given.made.given("path")
+    first = next(iter(call.arguments.positional), None)
+    if type(first) is Const and first.value in (None, "") and given in (None, first) and call.entry.places("path"):
+        given = run.remember(("blank path", first), Value)  # Each such setting is filled in before a run.
     if type(parts := call.given("part")) is Items and all(map(text_of, parts.items)):
         keyword = str(call.entry.places("part")[-1])
         each = [call.arguments._replace(keywords=call.arguments.keywords | {keyword: part}) for part in parts.items]
@@ -83,7 +89,7 @@ def _loaded(call: Invocation) -> Value:
     ):
         return _contents(call, listed)
     path = handoffs.path_of(run, given) if given is not None else call.name
-    value = handoffs.saved(run, path) if given is not None else None
+    value = handoffs.saved(run, path) if given is not None and not _REQUEST.search(path) else None
     if value is not None:
         if isinstance(value, Data) and (call.given("columns") or call.given("index")):
             return value.widened()
@@ -126,7 +132,7 @@ def _new_table(call: Invocation, path: str) -> Data:
 
     def make() -> Source:
         return Source(
-            "a file" if HOLE in path else posixpath.basename(path) or path,
+            "a file" if HOLE in path else posixpath.basename(_REQUEST.sub("", path)) or "a query",
             "loaded",
             at=run.now(),
             purpose=_purpose(call, path),

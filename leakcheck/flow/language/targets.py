@@ -50,8 +50,6 @@ def assign(run: Interpreter, target: tree.Expression, value: Value, may_name: bo
         run.node = statement
         if may_name and isinstance(value, Data) and type(owner) is Instance:
             assumptions.name_source(run, value, target.name)
-        if isinstance(value, Data) and value.built is None and value.rows:
-            value.built = run.site()
         attributes.write(run, owner, target.name, value)
     elif type(target) is tree.Subscript:
         statement = run.node

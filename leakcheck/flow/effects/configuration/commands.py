@@ -40,6 +40,10 @@ def _declared(run: Interpreter, function: Value | None) -> list[Option]:
 def enter_with(run: Interpreter, function: Value, arguments: Arguments) -> Value:
     """If nothing calls the function that was just defined, it is entered with these arguments."""
     bound = Partial(function, arguments)
+    if type(function) is Partial:
+        bound = Partial(
+            function.function, arguments._replace(positional=function.arguments.positional + arguments.positional)
+        )
     if run.scope.module.path == run.script and run.defined:
         run.defined.insert(-1, bound)
     return bound
@@ -83,11 +87,7 @@ def _pass_context(call: Invocation) -> Value:
     function = call.given("function") or INERT
     context = call.run.remember(("context", call.run.script), lambda: Mapping({"obj": Mapping()}))
     context.methods, context.exact = f"{call.entry.library}.Context", False
-    first = Partial(Value(), Arguments.of())
-    first.function, first.arguments = (
-        function,
-        Arguments.of(context.entries["obj"] if call.flag("gives_object") else context),
-    )
+    first = Partial(function, Arguments.of(context.entries["obj"] if call.flag("gives_object") else context))
     _declared(call.run, first).extend(_declared(call.run, function))
     return first
 

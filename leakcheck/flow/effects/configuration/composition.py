@@ -12,7 +12,7 @@ from leakcheck.settings import ConfigurationFile
 
 _MOST_FILES = 200
 _SELF = "_self_"
-_PACKAGE = re.compile(r"#\s*@package\s+(\S+)")
+_PACKAGE = re.compile(r"\s*#\s*@package\s+(\S+)")
 _CHOICE = re.compile(r"\$\{([^{}]+)\}")
 
 
@@ -57,7 +57,7 @@ class Composition:
             self.is_complete = self.is_complete and name.startswith("hydra/")
             return
         body = dict(file.data) if isinstance(file.data, dict) else {}
-        if not default.is_placed and (heading := _PACKAGE.search(file.heading)):
+        if not default.is_placed and (heading := _PACKAGE.match(file.heading)):
             package = _within("", heading[1].replace("_group_", default.group.replace("/", ".")))
         listed = body.pop("defaults") if isinstance(body.get("defaults"), list) else []
         entries = [each if each == _SELF else _default(each, posixpath.dirname(name), package) for each in listed]

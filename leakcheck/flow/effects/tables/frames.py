@@ -69,6 +69,7 @@ def _select(call: Invocation) -> Value:
         as_data(run, value).collapsed(value.marks(), form="column", name=name)
         for name, value in call.arguments.keywords.items()
     ]
+    parts = [part.derive(built=part.built or run.site()) for part in parts]
     return beside(parts).derive(form="frame", library=data.library) if parts else data.widened()
 
 
