@@ -18,7 +18,6 @@ from leakcheck.flow.domain.values import (
     Value,
     flattened,
     identity,
-    text_of,
 )
 from leakcheck.flow.effects import handoffs
 from leakcheck.flow.effects.invocation import Invocation, effect
@@ -77,10 +76,6 @@ def _loaded(call: Invocation) -> Value:
     first = next(iter(call.arguments.positional), None)
     if type(first) is Const and first.value in (None, "") and given in (None, first) and call.entry.places("path"):
         given = run.remember(("blank path", first), Value)  # Each such setting is filled in before a run.
-    if type(parts := call.given("part")) is Items and all(map(text_of, parts.items)):
-        keyword = str(call.entry.places("part")[-1])
-        each = [call.arguments._replace(keywords=call.arguments.keywords | {keyword: part}) for part in parts.items]
-        return Items([_load(Invocation(run, call.entry, call.name, arguments)) for arguments in each])
     if (
         given is not None
         and type(given) is not Const

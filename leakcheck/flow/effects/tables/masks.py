@@ -199,7 +199,7 @@ def _member(call: Invocation) -> Value:
     return mask
 
 
-@effect("comparison", "A comparison, as a method.", "data:0 other:1", "sign upper")
+@effect("comparison", "A comparison, as a method.", "data:0 other:1:other", "sign upper")
 def _comparison(call: Invocation) -> Value:
     data, other, upper = call.data(), call.given("other"), call.given("upper")
     if other is None:
