@@ -23,6 +23,8 @@ def check(evaluations: Evaluations) -> Iterator[Finding]:
 
 def group_clue(evaluation: Evaluation) -> Clue | None:
     cut = evaluation.cut
+    if clues(evaluation, "one_each"):
+        return None
     for clue in clues(evaluation, "group"):
         # A split inside the loop over recordings is a split of one recording.
         if not (cut and clue.slides and any(loop.over == "recordings" for loop in evaluation.split_at().loops)):

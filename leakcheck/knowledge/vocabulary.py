@@ -24,7 +24,8 @@ USES = {
 """For each role that matters, what its names show."""
 
 _FITS_AT_ONCE = "fits_at_once"
-_WANTED = re.compile(rf'role = "(?:{"|".join((*USES, *HANDLES))})"|{_FITS_AT_ONCE}')
+_SAVES_TO = "saves_to"
+_WANTED = re.compile(rf'role = "(?:{"|".join((*USES, *HANDLES))})"|{_FITS_AT_ONCE}|{_SAVES_TO}')
 
 
 def vocabulary(user_tables: Sequence[Path] = ()) -> dict[str, list[str]]:
@@ -53,6 +54,8 @@ def names_by_use(shipped: Sequence[Entry], own: Sequence[Entry]) -> dict[str, se
 def _use(entry: Entry) -> str | None:
     if entry.role == "model" and _FITS_AT_ONCE in entry.defaults:
         return "evaluate"
+    if _SAVES_TO in entry.args:
+        return "save"
     if entry.on == "network" and entry.role == "predict":
         return None  # `forward` says little, and is seldom called by name. The call that trains the network counts.
     use = USES.get(entry.role)

@@ -140,7 +140,9 @@ class Report(Event):
     choice: Choice
 
 
-ClueKind = Literal["time", "backfill", "total", "group", "place", "ranking", "comparison", "spread", "interval", "rare"]
+ClueKind = Literal[
+    "time", "backfill", "total", "group", "one_each", "place", "ranking", "comparison", "spread", "interval", "rare"
+]
 
 
 class Clue(Event):

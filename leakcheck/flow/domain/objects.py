@@ -136,6 +136,7 @@ class Estimator(Value):
     """A search's refitted winner."""
     choice: Choice | None = None
     input_key: Value | None = None
+    ignored_key: Value | None = None
     target_key: Value | None = None
     """Where it was given one table, the columns that it was told to read."""
     checkpoint: Choice | None = None

@@ -16,6 +16,7 @@ from leakcheck.knowledge.roles import ESTIMATORS
 from leakcheck.record.builder import amend
 from leakcheck.record.events import Choice
 from leakcheck.record.provenance import events
+from leakcheck.record.rows import contains
 
 _PARTS = {"dataset": ("X", "y"), "train": ("X_train", "y_train"), "test": ("X_test", "y_test")}
 """What an experiment keeps: each table, with its features and its target."""
@@ -34,7 +35,7 @@ def _experiment(call: Invocation) -> Handle | None:
 @effect(
     "experiment_setup",
     "Sets a table's test rows apart for the models that follow.",
-    "data:0:data label_column test_data shuffle stratify test_size train_size seed folds",
+    "data:0:data label_column ignored_columns test_data shuffle stratify test_size train_size seed folds",
     "forecasts unsupervised",
 )
 def _setup(call: Invocation) -> Value:
@@ -52,6 +53,8 @@ def _setup(call: Invocation) -> Value:
 
 def _divided(setup: Invocation, table: Data) -> tuple[Data, Data | None]:
     run, key = setup.run, setup.get("label_column")
+    if ignored := setup.given("ignored_columns"):
+        table = named_columns.without(run, table, ignored)
     if setup.flag("unsupervised"):
         return table, None
     if setup.flag("forecasts"):
@@ -59,7 +62,7 @@ def _divided(setup: Invocation, table: Data) -> tuple[Data, Data | None]:
     if key is None or (isinstance(key, Data) and key.form == "column" and key.rows and key.rows.is_kind("loaded")):
         target = columns.at_position(table, -1) if key is None else key.derive(rows=table.rows)
         return table.widened(), target
-    return named_columns.without_target(run, table, key), named_columns.target_in(run, table, key)
+    return named_columns.without(run, table, key), named_columns.target_in(run, table, key)
 
 
 @effect("experiment_part", "One of an experiment's tables, by name.", "name:0:variable")
@@ -112,7 +115,15 @@ def _predict(call: Invocation) -> Value:
     )
     predicted = fitting.predict(run, model, features)
     known = [source for fit in model.fits for source in fit.rows.sources()]
-    if target and (not call.given("data") or with_rows(table).sources()[0] in known):
+    has_labels = not call.given("data") or with_rows(table).sources()[0] in known
+    # A forecaster that was fitted on the whole series predicts what comes after it.
+    is_ahead = (
+        experiment
+        and experiment.made.flag("forecasts")
+        and model.trained_on
+        and contains(with_rows(model.trained_on), with_rows(table))
+    )
+    if target and has_labels and not is_ahead:
         score = scoring.score(run, predicted, target)
         run.show([score])
         if experiment:

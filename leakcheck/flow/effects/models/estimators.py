@@ -8,6 +8,7 @@ from leakcheck.flow.domain.copies import snapshot
 from leakcheck.flow.domain.data import Data, Rowless, Table
 from leakcheck.flow.domain.objects import Estimator, Instance, Method
 from leakcheck.flow.domain.values import NONE, Arguments, Handle, Items, OneOf, Value, text_of
+from leakcheck.flow.effects import handoffs
 from leakcheck.flow.effects.invocation import EFFECTS, FIT, STEERED, Invocation, effect
 from leakcheck.flow.effects.models import composites, fitting, forecasting, named_columns, reuse, stopping, validation
 from leakcheck.flow.effects.tables import columns
@@ -77,7 +78,7 @@ def _training_data(call: Invocation, estimator: Estimator) -> tuple[Data, Data |
     "fit",
     "Learns from rows.",
     f"{FIT} groups class_weight",
-    f"{STEERED} past input_columns label_column formula adds",
+    f"{STEERED} past input_columns label_column ignored_columns formula adds",
     ESTIMATORS,
 )
 def _fit(call: Invocation) -> Value:
@@ -93,6 +94,8 @@ def _fit(call: Invocation) -> Value:
         fit(run, estimator, data, target, adds=bool(call.flag("adds")))
         reuse.inherit(estimator, earlier)
         stopping.watch(call, estimator, watched)
+    if estimator.made and (folder := estimator.made.given("saves_to")):
+        handoffs.save(run, handoffs.path_of(run, folder), estimator)
     if estimator.role == "network":
         return stopping.history(run, estimator)
     return snapshot(estimator) if estimator.option("fits_copy") else estimator

@@ -26,6 +26,7 @@ def note_keys(call: Invocation, estimator: Estimator) -> None:
     calls = [call, *filter(None, [estimator.made])]
     made_with = estimator.made.get("input_columns") if estimator.made else None
     estimator.input_key = call.get("input_columns") or _in_formula(call) or estimator.input_key or made_with
+    estimator.ignored_key = call.given("ignored_columns")
     estimator.target_key = next(filter(None, map(target_key, calls)), None)
 
 
@@ -43,18 +44,19 @@ def read_by(run: Interpreter, estimator: Estimator, table: Data, target: Data | 
     features = table if estimator.input_key is None else as_data(run, columns.pick(run, table, estimator.input_key))
     if estimator.target_key is None or table.form not in ("frame", "unknown"):
         return features, target
-    return without_target(run, features, estimator.target_key), target_in(run, table, estimator.target_key)
+    features = without(run, features, estimator.ignored_key) if estimator.ignored_key else features
+    return without(run, features, estimator.target_key), target_in(run, table, estimator.target_key)
 
 
 def target_in(run: Interpreter, table: Data, key: Value) -> Data:
     return as_data(run, columns.pick(run, table, key))
 
 
-def without_target(run: Interpreter, table: Data, key: Value) -> Data:
-    return columns.without_columns(run, table, Items([key])).derive(built=table.built)
+def without(run: Interpreter, table: Data, key: Value) -> Data:
+    return columns.without_columns(run, table, key if type(key) is Items else Items([key])).derive(built=table.built)
 
 
 def features_and_target(call: Invocation) -> tuple[Data, Data | None]:
     if (key := target_key(call)) is None:
         return call.data(), call.labels()
-    return without_target(call.run, call.data(), key), target_in(call.run, call.data(), key)
+    return without(call.run, call.data(), key), target_in(call.run, call.data(), key)

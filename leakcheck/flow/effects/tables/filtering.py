@@ -11,7 +11,8 @@ from leakcheck.flow.effects.tables import grouping, indexing, masks
 from leakcheck.flow.language.conversion import as_data, some_rows
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.scalars import amount_of
-from leakcheck.record.amounts import ZERO
+from leakcheck.record.amounts import ZERO, Amount
+from leakcheck.record.builder import take
 from leakcheck.record.provenance import NO_MARKS, Origin, learned, without_raw
 from leakcheck.record.rows import Side
 
@@ -64,14 +65,27 @@ def _head(call: Invocation) -> Value:
     run, data = call.run, call.data()
     if data.grouping and call.constant("count") == 1:
         return grouping.one_row_each(data, data.grouping.names)
-    if data.grouping or data.rows is None:
+    if data.rows is None:
         return data.derive(grouping=None)
     count, start = call.get("count"), call.given("start")
     size = amount_of(run, count) if count else None
+    if data.grouping:
+        return _ends_of_groups(run, data, size, bool(call.flag("last"))) if size else data.derive(grouping=None)
     if call.flag("last"):
         return indexing.between(run, data, size and size.scaled(-1), None)
     lower = amount_of(run, start) if start else None
     return indexing.between(run, data, None if lower == ZERO else lower, size.plus(lower or ZERO) if size else None)
+
+
+def _ends_of_groups(run: Interpreter, data: Data, size: Amount, last: bool) -> Data:
+    """The first or last rows of each group, as when the end of every series is held out."""
+    assert data.rows is not None and data.grouping is not None
+    cut = run.cut("slice", (data.rows, data.grouping.names), "a slice of each group")
+    edge = size.scaled(-1) if last else size
+    edge = edge.plus(run.remember(("group length", cut), Amount.unknown)) if edge.sign() == -1 else edge
+    return data.derive(
+        rows=take(data.rows, Side(cut, 0, edge, None) if last else Side(cut, 0, None, edge)), grouping=None
+    )
 
 
 @effect("filter", "The rows where a condition holds.", "data:0 test:1:expr")

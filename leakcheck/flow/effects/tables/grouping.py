@@ -259,4 +259,6 @@ def one_row_each(data: Data, names: tuple[Hashable, ...]) -> Data:
 def _deduplicate(call: Invocation) -> Value:
     names, exact = columns.known_names(call.given("keys") or Items([], exact=False))
     data = one_row_each(call.data(), tuple(names)) if exact else call.data().derive()
+    if len(names) == 1 and names[0] in call.run.settings.group_columns:
+        data = data.adding(frozenset({call.run.clue("one_each", f"one row is left for each `{names[0]}`")}))
     return data.collapsed(data.marks(), form="frame").widened() if call.flag("widens") else data
