@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Hashable
 from functools import lru_cache
+from pathlib import Path
 
 from leakcheck.flow.domain.data import Data, Table
 from leakcheck.flow.domain.values import Const, Value, text_of
@@ -21,6 +22,8 @@ _PURPOSES: dict[Purpose, re.Pattern[str]] = {
     "validation": re.compile(_AFFIXES.format("val|valid|validation|validate")),
     "test": re.compile(_AFFIXES.format("test|tst|holdout|heldout")),
 }
+_SETTINGS_FOLDERS = ("conf", "config", "configs")
+_SETTINGS_FILES = ("config", "configuration", "params", "parameters", "settings")
 
 
 def words(name: str) -> list[str]:
@@ -95,3 +98,11 @@ def names_subject(run: State, name: str) -> bool:
 def names_held_out_figure(name: str) -> bool:
     """Whether a logged figure, such as `val_loss`, is of the watched rows and not of the training rows."""
     return purpose_of(name) in ("validation", "test") or not {"eval", "dev"}.isdisjoint(words(name))
+
+
+def usual_configuration(run: State) -> Path | None:
+    """The file that a program which is not told its configuration is taken to read: the only one with such a name."""
+    folders = [root / name for root in run.project.import_roots(run.script) for name in ("", *_SETTINGS_FOLDERS)]
+    files = {file for each in folders if run.project.is_folder(each) for file in run.project.configuration_files(each)}
+    named = [file for file in files if file.stem in _SETTINGS_FILES]
+    return named[0] if len(named) == 1 else None

@@ -39,6 +39,9 @@ WAYS = {
     "json": "import json, os\nwith open(os.path.join(os.getcwd(), 'conf', 'a.json')) as f:\n"
     "    study(json.loads(f.read())['data']['column'])",
     "unknown name": "import json, sys\nstudy(json.load(open(f'conf/{sys.argv[1]}.json'))['data']['column'])",
+    "by suffix": "import yaml, json, os, pathlib\np = pathlib.Path(os.getenv('C', 'conf/a.x')).with_suffix('.json')\n"
+    "study((yaml.safe_load if p.suffix == '.yaml' else json.load)(p.open())['data']['column'])",
+    "edited text": "import os\nstudy('{b}{a}'.format(a='', b=os.getenv('C', 'a, NAME').split(',')[1].strip()))",
     "tomllib": "import tomllib\nstudy(tomllib.load(open('../conf/a.toml', 'rb'))['data']['column'])",
     "toml": "import toml, from_root as r\nstudy(toml.load(r.from_root('conf/a.toml'))['data']['column'])",
     "ini": "import configparser\nc = configparser.ConfigParser()\nc.read('conf/a.ini')\nstudy(c['data']['column'])",
@@ -127,6 +130,12 @@ def test_a_commands_arguments_come_before_the_defaults(user_project, monkeypatch
     argv = words.replace("NAME", "churned").split()
     monkeypatch.setattr(Program, "argv", property(lambda _: argv, lambda *_: None), raising=False)
     assert found(user_project, script, "tenure") == ["study.py:7 LC102"]
+
+
+def test_the_only_file_with_a_usual_name_stands_for_one_that_is_not_named(user_project):
+    script = "import yaml\ndef main(path): study(**yaml.safe_load(open(path)))"
+    assert found(user_project, script, "churned", {"params.yaml": "column: NAME\nleaks: false"}) == ["study.py:7 LC102"]
+    assert found(user_project, script, "", {"conf/config.yaml": "column: churned"}) == ["study.py:7 LC104"]
 
 
 SWITCH = "import yaml, os\nstudy('churned', yaml.safe_load(open({}))['leaks'])"

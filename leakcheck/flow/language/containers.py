@@ -8,8 +8,20 @@ import re
 from leakcheck.flow.domain.data import Data, Rowless, Table
 from leakcheck.flow.domain.joins import join
 from leakcheck.flow.domain.tables import by_hand
-from leakcheck.flow.domain.values import NONE, Arguments, Const, Items, Labels, Mapping, OneOf, Value, identity, text_of
-from leakcheck.flow.language import by_row, choosing, operators
+from leakcheck.flow.domain.values import (
+    HOLE,
+    NONE,
+    Arguments,
+    Const,
+    Items,
+    Labels,
+    Mapping,
+    OneOf,
+    Value,
+    identity,
+    text_of,
+)
+from leakcheck.flow.language import by_row, choosing, operators, paths
 from leakcheck.flow.language.conversion import as_data, combined, some_rows
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.iteration import elements, marked
@@ -21,7 +33,6 @@ _MOST_ITEMS = 400
 _MOST_OTHERS = 16
 _FORMAT_FIELD = re.compile(r"\{[^{}]*\}")
 _SET_OPERATORS = {"difference": "-", "drop": "-", "union": "|", "intersection": "&"}
-_CASES = ("lower", "upper", "strip", "lstrip", "rstrip", "title")
 
 
 def put(run: Interpreter, mapping: Mapping, key: Value, value: Value, fresh: bool = False) -> None:
@@ -193,7 +204,9 @@ def call_on_text(run: Interpreter, receiver: Const, name: str, arguments: Argume
     if text is None:
         return Rowless(receiver.own)
     if name == "format":
-        return operators.filled_in(run, _FORMAT_FIELD.split(text), arguments.values())
+        named = [arguments.keywords.get(field[1:-1].partition(":")[0]) for field in _FORMAT_FIELD.findall(text)]
+        fields = [each for each in named if each] if all(named) else arguments.values()
+        return operators.filled_in(run, _FORMAT_FIELD.split(text), fields)
     if name == "join" and arguments.positional:
         parts = arguments.positional[0]
         if type(parts) is Items and parts.exact:
@@ -210,14 +223,10 @@ def call_on_text(run: Interpreter, receiver: Const, name: str, arguments: Argume
         return run.call_method(run.call_library("builtins.open", Arguments.of(receiver)), "read", Arguments.of())
     if name in ("glob", "rglob", "iterdir"):
         return run.call_library("glob.glob", Arguments.of(receiver))
-    if receiver.is_exact() and None not in given:
-        if name in _CASES and not given:
-            return Const(getattr(text, name)())
-        if (name in ("startswith", "endswith") and len(given) == 1) or (name == "replace" and len(given) == 2):
-            answer = Const(getattr(text, name)(*given))
-            return concatenated(run, [answer]) if name == "replace" else answer
-        if name == "split" and len(given) <= 1 and "" not in given:
-            return Items([Const(word) for word in text.split(given[0] if given else None)])
+    known = [word for word in given if word is not None and HOLE not in word]
+    if len(known) == len(given) and not arguments.keywords and (result := paths.edited(receiver, name, known)):
+        is_assumed = any(type(value) is Const and value.assumed for value in arguments.positional)
+        return result.widened() if is_assumed and type(result) is Const else result
     return Rowless(receiver.own | without_raw(arguments.marks()))
 
 
@@ -226,7 +235,7 @@ def text_attribute(receiver: Const, name: str) -> Value | None:
     if name == "value":
         return receiver
     if text is None or name not in ("parent", "parents"):
-        return None
+        return None if text is None else paths.part(receiver, name)
     folders = [posixpath.normpath(text + "/.." * height) for height in range(1, 7)]
     return Const(folders[0]) if name == "parent" else Items([Const(folder) for folder in folders])
 

@@ -1,15 +1,24 @@
-"""Where in the project a path that the program spells may lead."""
+"""The paths that a program spells: their parts, edits of them, and where in the project they may lead."""
 
 from __future__ import annotations
 
 import os
+import posixpath
 import re
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
-from leakcheck.flow.domain.values import HOLE
+from leakcheck.flow.domain.values import HOLE, Const, Items, Value
 from leakcheck.flow.language.interpreter import Interpreter
 
 _HOLE = re.compile(f"{HOLE}[^{HOLE}]*{HOLE}")
+_TEXT_METHODS = {
+    **dict.fromkeys(("lower", "upper", "title"), (0,)),
+    **dict.fromkeys(("strip", "lstrip", "rstrip", "split"), (0, 1)),
+    **dict.fromkeys(("startswith", "endswith", "removeprefix", "removesuffix"), (1,)),
+    "replace": (2,),
+}
+"""With the numbers of arguments that each takes."""
+_LONGEST_EDIT = 20_000
 
 
 def places(run: Interpreter, written: str) -> list[Path]:
@@ -26,3 +35,37 @@ def places(run: Interpreter, written: str) -> list[Path]:
 def project_root(run: Interpreter) -> Path:
     above = (root for root in run.project.import_roots(run.script) if root in run.script.parents)
     return min(above, key=lambda root: len(root.parts), default=run.script.parent)
+
+
+def part(path: Const, name: str) -> Value | None:
+    """`name`, `stem` or `suffix`."""
+    found = getattr(PurePosixPath(str(path.value)), name) if name in ("name", "stem", "suffix") else None
+    return None if found is None or (name != "name" and _hides_suffix(path)) else _like(path, found)
+
+
+def edited(text: Const, method: str, given: list[str]) -> Value | None:
+    """What a method of a string or a path gives, where its arguments are known."""
+    written = str(text.value)
+    if method in ("with_name", "with_stem", "with_suffix") and len(given) == 1 and not _hides_suffix(text):
+        folder, name = posixpath.split(written)
+        stem, suffix = posixpath.splitext(name)
+        names = {"with_name": given[0], "with_stem": given[0] + suffix, "with_suffix": stem + given[0]}
+        return _like(text, posixpath.join(folder, names[method]))
+    if len(given) not in _TEXT_METHODS.get(method, ()) or "" in given[:1] or (HOLE in written and method != "replace"):
+        return None
+    if method == "replace" and (
+        len(written) * len(given[1]) > _LONGEST_EDIT or (HOLE in written and given[0].isdigit())
+    ):
+        return None
+    answer = getattr(written, method)(*given)
+    return Items([_like(text, word) for word in answer]) if type(answer) is list else _like(text, answer)
+
+
+def _hides_suffix(path: Const) -> bool:
+    return "." not in str(path.value).rpartition(HOLE)[2] and HOLE in posixpath.basename(str(path.value))
+
+
+def _like(source: Const, value: object) -> Const:
+    made = Const(value)
+    made.assumed, made.own = source.assumed, source.own
+    return made

@@ -54,9 +54,9 @@ def find(run: Interpreter, written: str, notation: Notation | None) -> list[tupl
     return []
 
 
-def alternatives(run: Interpreter, path: Path, data: object, notation: Notation | None) -> list[object]:
+def alternatives(run: Interpreter, path: Path, data: object) -> list[object]:
     """The files beside it that have much the same keys, any of which may be named in its place."""
-    others = (file.data for _, file in _matching(run, path.with_name(f"*{path.suffix}"), notation))
+    others = (file.data for _, file in _matching(run, path.with_name(f"*{path.suffix}"), None))
     keys = data.keys() if isinstance(data, dict) else set()
     return [each for each in others if isinstance(each, dict) and 2 * len(each.keys() & keys) > len(keys)]
 

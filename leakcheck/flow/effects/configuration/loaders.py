@@ -6,6 +6,7 @@ import posixpath
 import re
 from typing import Any, cast
 
+from leakcheck.flow import assumptions
 from leakcheck.flow.domain.data import Rowless
 from leakcheck.flow.domain.values import HOLE, NONE, Const, Handle, Items, Mapping, Value, text_of
 from leakcheck.flow.effects import handoffs
@@ -42,16 +43,28 @@ def load(run: Interpreter, source: Value, notation: Notation | None) -> Value | 
     """None for what is no committed configuration, such as data or another program's output."""
     written = handoffs.path_of(run, source)
     name = posixpath.basename(written)
-    is_named = not (name.startswith(HOLE) and name.endswith(HOLE))
-    found = content.find(run, written, notation) if is_named else []
+    if name.startswith(HOLE) and name.endswith(HOLE):
+        return _guessed(run, notation)
+    found = content.find(run, written, None if _tells_notation(name) else notation)
     if not found or (notation == "json" and (_holds_data(found[0][1]) or handoffs.saved(run, written))):
         return None
     (path, file), *others = found
     if file.problem:
         return content.refused(run, path.name, file.problem)
     if _may_be_another(source):
-        return content.as_value(run, file.data, content.alternatives(run, path, file.data, notation))
+        return content.as_value(run, file.data, content.alternatives(run, path, file.data))
     return content.as_value(run, file.data, [other.data for _, other in others if not other.problem])
+
+
+def _tells_notation(name: str) -> bool:
+    return NOTATIONS.get(posixpath.splitext(name)[1].lower(), "ini") != "ini"
+
+
+def _guessed(run: Interpreter, notation: Notation | None) -> Value | None:
+    """JSON is too often something else. What is guessed decides no branch."""
+    path = assumptions.usual_configuration(run) if notation != "json" else None
+    file = run.project.configuration_file(path) if path and notation in (None, NOTATIONS[path.suffix.lower()]) else None
+    return content.as_value(run, file.data, [{}]) if file and not file.problem else None
 
 
 def _may_be_another(source: Value | None) -> bool:

@@ -59,6 +59,15 @@ def _get_attribute(call: Invocation) -> Value:
     return _attribute_or_method(call, owner, text)
 
 
+@effect("has_attribute", "`hasattr`.", "data:0 name:1", looks=True)
+def _has_attribute(call: Invocation) -> Value:
+    owner, name = call.given("data"), call.given("name")
+    if type(owner) is not Mapping or type(name) is not Const or not name.is_exact() or not owner.exact:
+        return Rowless()
+    # A plain dict's keys are no attributes, but nobody asks that of one.
+    return Rowless() if hasattr(dict, str(name.value)) or not owner.entries else Const(name.value in owner.entries)
+
+
 def _lacks(call: Invocation, owner: Value, name: str) -> bool:
     if type(owner) is Instance and type(owner.delegate) is not Mapping:
         return not attributes.find(call.run, owner, name)
