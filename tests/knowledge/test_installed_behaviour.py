@@ -148,7 +148,7 @@ def torch():
 
 
 def test_state_dict_holds_the_live_weights(torch):
-    assert load().object_method("torch", ("network",), "state_dict", False)[0].role == "same"
+    assert load().object_method("torch", ("network",), "state_dict", False)[0].defaults["shallow"]
     network = torch.nn.Linear(1, 1)
     state = network.state_dict()
     torch.nn.init.constant_(network.weight, 7)

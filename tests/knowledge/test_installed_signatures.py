@@ -38,7 +38,8 @@ SET_ON_INSTANCES = {"lightgbm": "best_score"}
 # The table for pandas also serves for arrays, sparse matrices, and frames of libraries that are not known.
 BORROWED = {
     "pandas": "flatten toarray todense compute from_pandas to_pandas toPandas pandas_api to_pandas_on_spark to_polars "
-    "to_spark progress_apply progress_map parallel_apply"
+    "to_spark progress_apply progress_map parallel_apply",
+    "torch": "copy",  # of a state dict, which stands for its network
 }
 
 

@@ -56,8 +56,10 @@ def _namespace(call: Invocation) -> Value:
     return Library(str(call.constant("name")))
 
 
-@effect("copy", "A copy.")
+@effect("copy", "A copy.", "data:0", "shallow")
 def _copy(call: Invocation) -> Value:
+    if call.receiver and call.flag("shallow"):
+        return call.receiver.version()
     return copied(call.subject() if call.receiver is None else call.receiver)
 
 

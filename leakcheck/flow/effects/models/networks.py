@@ -155,7 +155,7 @@ def _restore(call: Invocation) -> Value:
     elif network.checkpoint:
         choices.append(network.checkpoint)
     network.own |= frozenset(choices)
-    if saved is network:
+    if saved and network.weights and saved.weights == network.weights and saved.fits != network.fits:
         return network  # weights that were never copied have moved along with the training
     latest = (saved.history() if saved else network.history())[-1:]
     network.fits = latest
