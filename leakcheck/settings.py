@@ -39,11 +39,28 @@ class ConfigurationFile(NamedTuple):
     """The comments at its top."""
 
 
+Direction = Literal["save", "load"]
+UNKNOWN_TEXT = "\0"
+"""Brackets the part of a string that only a run would tell."""
+
+
+class Command(NamedTuple):
+    """A stage of a pipeline that runs a script."""
+
+    script: Path
+    arguments: tuple[str, ...]
+    folder: Path
+    inputs: tuple[str, ...] = ()
+    outputs: tuple[str, ...] = ()
+    names: dict[str, Any] | None = None
+    """What the script finds defined when it starts."""
+
+
 class Project(Protocol):
     """The interpreter's only view of the disk. Every question asked is a dependency of the result."""
 
-    def module(self, path: Path) -> Module | None:
-        """The script or notebook at this absolute path, or None if there is none."""
+    def module(self, path: Path, *, in_passing: bool = False) -> Module | None:
+        """The script or notebook at this absolute path, if any. What is wrong with it counts unless `in_passing`."""
 
     def is_folder(self, path: Path) -> bool: ...
 
@@ -67,3 +84,15 @@ class Project(Protocol):
 
     def scripts_reading(self, entry: Path, file_name: str) -> Sequence[Path]:
         """Other programs of the entry's project whose text suggests that they load a file of this base name."""
+
+    def scripts_computing(self, entry: Path, file_name: str, direction: Direction) -> Sequence[Path]:
+        """Other programs that may put this name together, or take it from settings. The likeliest come first."""
+
+    def commands(self, script: Path) -> Sequence[Command]:
+        """How the project's pipeline files and launchers run the script."""
+
+    def command_line(self, text: str, folder: Path) -> Sequence[Command]:
+        """What a shell would run there. The scripts may not exist."""
+
+    def entry_point(self, folder: Path, name: str, parameters: dict[str, str]) -> Sequence[Command]:
+        """What the folder's `MLproject` file would run."""

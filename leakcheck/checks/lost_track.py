@@ -39,6 +39,10 @@ _WORDING: dict[Cause, tuple[str, str]] = {
         "`{}` saves a table under a path that cannot be worked out, so no evaluation is seen to use it",
         "name the path in the code, in a default or in a committed configuration file",
     ),
+    "unused_stage": (
+        "a stage of a pipeline prepares `{}`, which no evaluation is seen to use",
+        "name the same path or data set in the stage that reads it",
+    ),
     "unknown_model": (
         "the model comes from `{}`, which no program is seen to save",
         "commit the program that trains it, and name the same path in both",

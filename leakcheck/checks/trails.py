@@ -32,7 +32,7 @@ def ways(evaluations: Evaluations) -> list[Way]:
         found = [way for way in found if not any(loss.cause == "no_caller" and loss.is_unused for loss in way.losses)]
     refused = [loss for loss in evaluations.record.losses if loss.cause == "bad_configuration"]
     stopped = [Way(loss.at, [loss], is_evaluation=False) for loss in (*evaluations.record.bounds[:1], *refused)]
-    return [*found, *stopped]
+    return [*found, *_unused_stages(evaluations.record), *stopped]
 
 
 def _evaluated(evaluations: Evaluations) -> Iterator[Way]:
@@ -112,5 +112,14 @@ def _unmodelled(record: Record) -> Iterator[Way]:
     """A program with no model in sight may prepare data for one, or hand a split to one that we do not know."""
     for loss in record.losses:
         is_split = loss.rows and any(side.cut.kind in ("split", "folds") for side in loss.rows.sides())
-        if not loss.at.linked and (is_split or loss.cause == "unknown_output"):
+        if not loss.at.linked and loss.cause != "unused_stage" and (is_split or loss.cause == "unknown_output"):
+            yield Way(loss.at, [loss], is_evaluation=False, is_partial=True)
+
+
+def _unused_stages(record: Record) -> Iterator[Way]:
+    """What a pipeline prepares, from rows that no model of this program sees. Another program may yet read it."""
+    seen = (*(fit.rows for fit in record.fits), *(prediction.rows for prediction in record.predictions))
+    used = {source.root() for rows in seen for source in rows.sources()}
+    for loss in (each for each in record.losses if each.cause == "unused_stage" and not each.at.linked):
+        if loss.rows and used.isdisjoint(source.root() for source in loss.rows.sources()):
             yield Way(loss.at, [loss], is_evaluation=False, is_partial=True)

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 
 from leakcheck.flow.domain.objects import Class, Closure, Partial
 from leakcheck.flow.domain.values import Arguments, Value
 from leakcheck.flow.effects import handoffs, interface
+from leakcheck.flow.effects.configuration import content
+from leakcheck.flow.effects.pipelines import graph
 from leakcheck.flow.journal import Exit, Journal
 from leakcheck.flow.language import attributes, calls, expressions, modules, scoring, statements
 from leakcheck.flow.language.interpreter import Interpreter, Libraries
@@ -15,8 +18,10 @@ from leakcheck.flow.state import BUDGET, OutOfBudgetError
 from leakcheck.record.events import Record
 from leakcheck.record.losses import Loss
 from leakcheck.record.provenance import NO_MARKS
+from leakcheck.settings import Command
 from leakcheck.syntax import Module, tree, walk
 
+_MOST_COMMANDS = 6
 _UNKNOWN_ARGUMENTS = Arguments([], {}, NO_MARKS)
 
 
@@ -46,12 +51,31 @@ class Program(Interpreter):
     def finish(self) -> Record:
         return self.record.finish()
 
-    def run_script(self, module: Module) -> None:
+    def run_script(self, module: Module, commands: Sequence[Command] = ()) -> None:
         state = {"script": module.path, "defined": [], "unfinished": [*self.unfinished, module.path]}
-        with self.meanwhile(scope=self.scope, node=self.node, **state):
-            self.scope = modules.run_module(self, module, "__main__")
+        with self.meanwhile(scope=self.scope, node=self.node, argv=None, folder=None, is_stage=False, **state):
+            for index, command in enumerate(_distinct(commands or self.project.commands(module.path))):
+                if index:
+                    self.modules, self.defined = {}, []
+                self.scope = modules.run_module(self, module, "__main__", _prepare(self, command))
+                graph.run_declared(self)
             while self.defined:
                 _run_entry_points(self, module)
+
+
+def _distinct(commands: Sequence[Command]) -> list[Command | None]:
+    """Commands that differ only in numbers are one. Too many to follow are one run with any arguments."""
+    ordered = graph.in_order(commands, lambda each: each.inputs, lambda each: each.outputs)
+    kinds = {re.sub(r"\d+", "", f"{each.arguments} {each.names}"): each for each in reversed(ordered)}
+    found: list[Command | None] = [each for each in ordered if any(each is kept for kept in kinds.values())]
+    return [*found[:_MOST_COMMANDS], None] if len(found) > _MOST_COMMANDS or not found else found
+
+
+def _prepare(run: Interpreter, command: Command | None) -> dict[str, Value]:
+    """Gives the names that the script finds defined."""
+    run.argv, run.folder = (list(command.arguments), command.folder) if command else (None, None)
+    run.is_stage = bool(command and command.outputs)
+    return {name: content.as_value(run, data) for name, data in ((command and command.names) or {}).items()}
 
 
 def interpret(run: Program) -> Record:
@@ -83,6 +107,7 @@ def _run_entry_points(run: Interpreter, module: Module) -> None:
                 ):
                     run.bind(run.scope.names, name, run.unknown("no_caller", name))
                 _enter(run, value)
+                graph.run_declared(run)
             journal.undo()  # nothing says that one entry point runs before another
 
 

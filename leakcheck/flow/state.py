@@ -55,6 +55,23 @@ class SavedFile(NamedTuple):
     script: Path
     value: Value
     serial: int
+    at: Moment
+    folder: Path | None
+    trial: Trial | None
+
+
+class Trial:
+    """A run of another script. What it recorded counts only once the program is seen to share a file with it."""
+
+    def __init__(self, script: Path, attempts: int) -> None:
+        self.script = script
+        self.attempts = attempts
+        self.record = Builder()
+        self.is_absorbed = False
+        self.inputs: dict[Trial | None, None] = {}
+        """Those whose files it read. None is the program itself."""
+        self.awaits: set[Path] = set()
+        """The unfinished scripts that may have been about to save its input."""
 
 
 class State:
@@ -95,14 +112,18 @@ class State:
         self.argv: list[str] | None = None
         """The current script's arguments, where a committed pipeline or launcher gives them."""
         self.modules: dict[Path, Scope] = {}
-        self.scripts_run: dict[Path, Builder | None] = {entry.path: None}
-        """With what each recorded, until it is known to belong to this program."""
+        self.folder: Path | None = None
+        """The working folder, where a command gives it."""
+        self.mounts: dict[str, str] = {}
+        """For each folder of a job, the place outside that it stands for."""
+        self.stages: list[Value] = []
+        """Those of a pipeline that are declared and have not run."""
+        self.is_stage = False
+        """Whether a pipeline file declares outputs of the current script."""
+        self.trial: Trial | None = None
+        self.trials: dict[Path, Trial] = {}
         self.unfinished: list[Path] = []
         """The scripts that are running, outermost first."""
-        self.waiting: dict[Path, set[Path]] = {}
-        """For a script that was tried too early, the unfinished ones that may have been about to save its input."""
-        self.readers: set[tuple[Path, Path]] = set()
-        """Pairs of scripts of which the first loaded what the second saved."""
         self.files: dict[str, list[SavedFile]] = {}
         self.defined: list[Value] = []
         """The entry module's functions and classes: those that nothing calls are entry points."""
@@ -130,7 +151,7 @@ class State:
 
     def now(self) -> Moment:
         self.serial += 1
-        return Moment(self.site(), self.serial, self.arms, self.loops, self.script != self.entry.path)
+        return Moment(self.site(), self.serial, self.arms, self.loops, self.trial is not None)
 
     def bind(self, store: dict[Any, Value], key: Hashable, value: Value | None) -> None:
         """None empties the place."""
@@ -189,6 +210,10 @@ class State:
         return self.meanwhile(
             caller=None, frames=[], arms=(), loops=(), journal=None, guard=NO_MARKS, tests=(), jumped=[], **state
         )
+
+    def in_new_process(self, **state: object) -> AbstractContextManager[None]:
+        empty: dict[str, object] = {name: [] for name in ("imported", "found", "due", "stages", "gradients")}
+        return self.from_the_top(seed=None, modules={}, idle_steps={}, has_registry=False, loading=0, **empty, **state)
 
     def repeats(self, since: int = 0) -> bool:
         """Whether the current code stands for an unknown number of iterations."""

@@ -23,6 +23,11 @@ HANDLES = (
     "scheduler",
     "settings",
     "trainer",
+    "artifact",
+    "task",
+    "outcome",
+    "context",
+    "launcher",
     "experiment",
 )
 RECEIVERS = ("data", *ESTIMATORS, *HANDLES)

@@ -20,9 +20,12 @@ USES = {
     "file": "open",
     "display": "display",
     "get_attribute": "call_by_name",
+    **dict.fromkeys(("node", "asset", "artifact", "copy_file"), "publish"),
+    **dict.fromkeys(("run_project", "job"), "launch"),
 }
 """For each role that matters, what its names show."""
 
+_BY_NAME = {"save": "publish", "load": "fetch"}
 _FITS_AT_ONCE = "fits_at_once"
 _SAVES_TO = "saves_to"
 _WANTED = re.compile(rf'role = "(?:{"|".join((*USES, *HANDLES))})"|{_FITS_AT_ONCE}|{_SAVES_TO}')
@@ -41,7 +44,9 @@ def names_by_use(shipped: Sequence[Entry], own: Sequence[Entry]) -> dict[str, se
     for entry in shipped:
         if (use := _use(entry)) and not entry.is_wildcard:
             makers = list(_makers(entry, shipped)) if use == "evaluate" else []
-            names[use].update(makers or entry.names)
+            names[use].update(makers or _spelled(entry, use))
+            if use == "publish" and entry.role != "save":
+                names["fetch"].update(_spelled(entry, use))
     for entry in own:
         if use := _use(entry):
             names[use].update(f"*{entry.library}" if name == "*" else name for name in entry.names)
@@ -51,7 +56,15 @@ def names_by_use(shipped: Sequence[Entry], own: Sequence[Entry]) -> dict[str, se
     return names
 
 
+def _spelled(entry: Entry, use: str) -> Sequence[str]:
+    """Names such as `run` and `node` say nothing without their library."""
+    needs_library = (use in _BY_NAME.values() and entry.module) or use == "launch"
+    return [f"{entry.library}.{name}" for name in entry.names] if needs_library else entry.names
+
+
 def _use(entry: Entry) -> str | None:
+    if "store" in entry.defaults and entry.role in _BY_NAME:
+        return _BY_NAME[entry.role]
     if entry.role == "model" and _FITS_AT_ONCE in entry.defaults:
         return "evaluate"
     if _SAVES_TO in entry.args:

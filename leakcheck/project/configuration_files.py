@@ -48,6 +48,11 @@ class ConfigurationFiles:
             self._parsed[path, notation] = _parse(self._read(path), notation)
         return self._parsed[path, notation]
 
+    def text(self, entry: Path, path: Path) -> str:
+        """Empty if the project does not commit it, or it is too large."""
+        data = self._read(path) if self._is_committed(entry, path) else b""
+        return data.decode("utf-8-sig", errors="replace") if len(data) <= LARGEST_FILE else ""
+
     def in_folder(self, entry: Path, folder: Path) -> list[Path]:
         if not self._layouts.holds(entry, folder):
             return []

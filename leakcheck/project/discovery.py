@@ -11,6 +11,7 @@ from leakcheck.errors import UsageError
 from leakcheck.project.configuration import FILE_NAMES, Configurations
 from leakcheck.project.layout import Layout, Layouts
 from leakcheck.project.patterns import Patterns
+from leakcheck.project.pipelines.files import kind_of
 from leakcheck.project.snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -54,6 +55,7 @@ class Discovery:
         self._indexes: dict[Path, Index] = {}
         self._excluded_folders: dict[Path, bool] = {}
         self._walked: dict[Path, list[Path]] = {}
+        self._others: dict[Path, list[Path]] = {}
         self.unreadable_folders: dict[Path, str] = {}
 
     def files(self, paths: Iterable[Path], *, force_exclude: bool) -> list[Path]:
@@ -74,6 +76,12 @@ class Discovery:
         if not layout.guessed:
             return self._everything_under(layout.scope)
         return list(self._walk(layout.scope, 1 if self._layouts.is_too_wide(layout.scope) else _GUESSED_SCOPE_FOLDERS))
+
+    def pipeline_files(self, layout: Layout) -> list[Path]:
+        """The files in the layout's scope that may hold a pipeline or its settings."""
+        if layout.scope not in self._others:
+            self.project_files(layout)
+        return self._others[layout.scope]
 
     def is_excluded(self, file: Path) -> bool:
         """Whether a walk from the top of the project would pass over this file."""
@@ -159,6 +167,7 @@ class Discovery:
         ignored = _read_ignore_file(top, ".gitignore") if stands_alone else self._ignore_files_of(top)
         waiting = deque([(start, self._configurations.in_folder(start).exclude, ignored)])
         visited = 0
+        others = self._others[top] = []
         while waiting and visited != most_folders:
             folder, excluded, ignored = waiting.popleft()
             visited += 1
@@ -182,6 +191,8 @@ class Discovery:
                         inner.append(entry.path)
                 elif _is_program(entry) and not self._passes_over(excluded, ignored, entry.path, False):
                     yield Path(entry.path)
+                elif kind_of(name):
+                    others.append(Path(entry.path))
             waiting += [(path, excluded, ignored) for path in sorted(inner)]
 
 

@@ -10,7 +10,8 @@ from pathlib import Path
 from leakcheck.project.encoding import folder_of
 from leakcheck.project.files import Files
 from leakcheck.project.imports import Importers, ImportGraph
-from leakcheck.project.mentions import OPPOSITE, Direction, Mentions, index_key
+from leakcheck.project.mentions import OPPOSITE, Mentions, index_key
+from leakcheck.settings import Direction
 
 MOST_PARTNERS = 6
 """A name that more programs share, such as `submission.csv`, says nothing about which of them belong together."""

@@ -3,12 +3,10 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Literal
 
 from leakcheck.project.files import Files
 from leakcheck.project.vocabulary import Vocabulary
-
-Direction = Literal["save", "load"]
+from leakcheck.settings import Direction
 
 _SUFFIX_AT_END_OF_STRING = re.compile(r"""\.[A-Za-z][A-Za-z0-9]{0,10}(?=['"])""")
 _BARE_NAME = r"""[rf]?['"](?:[^'"\n]{0,200}/)?(?P<name>[\w-]+)/?['"]"""
@@ -66,7 +64,7 @@ class Mentions:
             renamings = _renamings([name for name in functions if name in names], names.packages)
             if any(re.search(pattern, code) for pattern in renamings):
                 words.add("*")
-            computed[direction] = sorted(words)
+            computed[direction] = sorted(words.union(self._vocabulary.by_name[direction].among(code)))
         return sorted({*self._with_suffix(code), *_bare_names(code, calls)}), computed
 
     def _with_suffix(self, code: str) -> Iterator[tuple[str, str, str]]:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from leakcheck.findings import Finding
 from leakcheck.project.encoding import decode_path, folder_of
 from leakcheck.project.workspace import Workspace
-from leakcheck.settings import NOTATIONS, ConfigurationFile, Notation
+from leakcheck.settings import NOTATIONS, Command, ConfigurationFile, Direction, Notation
 
 if TYPE_CHECKING:
     from leakcheck.syntax import Module
@@ -35,6 +35,11 @@ def answer(workspace: Workspace, question: Sequence[str]) -> Any:
         return [file.name for file in workspace.configuration_files.in_folder(entry, Path(name[0]))]
     if kind == "package":
         return str(workspace.packages.root_of(folder_of(entry), name[0]) or "")
+    if kind == "pipelines":
+        return [str(file) for file in workspace.pipeline_files(entry).naming(entry)]
+    if kind == "computing":
+        direction: Direction = "save" if name[1] == "save" else "load"
+        return [str(each) for each in workspace.computed_names(entry).partners(entry, name[0], direction)]
     if kind == "savers":
         return not workspace.handoffs(entry).savers <= {entry}
     if kind == "roots":
@@ -50,6 +55,7 @@ class RecordingProject:
         self._entry = entry
         self.answers: dict[Question, Any] = {}
         self.modules: dict[Path, Module] = {}
+        self._passed: set[Path] = set()
 
     def entry_module(self) -> Module:
         """One that cannot be read is empty, and says why among its problems."""
@@ -57,10 +63,15 @@ class RecordingProject:
         return self.modules[self._entry]
 
     def problems(self) -> list[Finding]:
-        return [problem for module in self.modules.values() for problem in module.problems]
+        needed = (module for path, module in self.modules.items() if path not in self._passed)
+        return [problem for module in needed for problem in module.problems]
 
-    def module(self, path: Path) -> Module | None:
+    def module(self, path: Path, *, in_passing: bool = False) -> Module | None:
         path = Path(os.path.normpath(path))
+        if not in_passing:
+            self._passed.discard(path)
+        elif path not in self.modules:
+            self._passed.add(path)
         question = ("module", str(path))
         if question not in self.answers:
             self.answers[question] = self._load(path) if self._workspace.files.exists(str(path)) else None
@@ -94,6 +105,35 @@ class RecordingProject:
 
     def scripts_reading(self, entry: Path, file_name: str) -> Sequence[Path]:
         return [Path(script) for script in self._ask("readers", str(entry), file_name)]
+
+    def scripts_computing(self, entry: Path, file_name: str, direction: Direction) -> Sequence[Path]:
+        return [Path(script) for script in self._ask("computing", str(entry), file_name, direction)]
+
+    def commands(self, script: Path) -> Sequence[Command]:
+        if not (files := [Path(file) for file in self._ask("pipelines", str(script))]):
+            return []
+        from leakcheck.project.pipelines.commands import commands_of
+
+        found = commands_of({file: self._text(file) for file in files}, self._declared)
+        return [command for command in found if command.script == script]
+
+    def command_line(self, text: str, folder: Path) -> Sequence[Command]:
+        from leakcheck.project.pipelines.shell import commands_in
+
+        return list(commands_in(text, folder))
+
+    def entry_point(self, folder: Path, name: str, parameters: dict[str, str]) -> Sequence[Command]:
+        from leakcheck.project.pipelines.declared import mlflow_entry_point
+
+        return list(mlflow_entry_point(folder / "MLproject", self._declared, name, parameters))
+
+    def _text(self, path: Path) -> str:
+        self._ask("configuration", str(self._entry), str(path))
+        return self._workspace.configuration_files.text(self._entry, path)
+
+    def _declared(self, path: Path) -> dict[str, Any]:
+        file = None if "\0" in str(path) else self.configuration_file(path)
+        return file.data if file and isinstance(file.data, dict) else {}
 
     def _ask(self, *question: str) -> Any:
         if question not in self.answers:

@@ -25,6 +25,20 @@ class Names:
         return sorted(name.decode() for name in self._names.intersection(code.encode().translate(_SEPARATORS).split()))
 
 
+class Phrases:
+    """Names that count only in a text that also has their library, as `kedro.node` does."""
+
+    def __init__(self, phrases: Sequence[str]) -> None:
+        self._by_first: dict[str, list[tuple[str, ...]]] = {}
+        for phrase in phrases:
+            self._by_first.setdefault(phrase.partition(".")[0], []).append(tuple(phrase.split(".")))
+
+    def among(self, code: str) -> list[str]:
+        possible = [phrase for first, phrases in self._by_first.items() if first in code for phrase in phrases]
+        words = set(Names([word for phrase in possible for word in phrase]).among(code)) if possible else set()
+        return sorted(".".join(phrase) for phrase in possible if words.issuperset(phrase))
+
+
 class Vocabulary:
     """For the shipped tables and one set of the user's."""
 
@@ -41,6 +55,8 @@ class Vocabulary:
         self.displaying = Names(names["display"])
         self.opening = Names(names["open"])
         self.moving = {"save": Names(names["save"]), "load": Names(names["load"])}
+        self.by_name = {"save": Phrases(names["publish"]), "load": Phrases(names["fetch"])}
+        self.launching = Phrases(names["launch"])
         self.touching_files = Names([*names["open"], *names["save"], *names["load"]])
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from leakcheck.options import Options
 from leakcheck.project.cache import open_cache
+from leakcheck.project.computed_names import ComputedNames
 from leakcheck.project.configuration import Configurations
 from leakcheck.project.configuration_files import ConfigurationFiles
 from leakcheck.project.discovery import Discovery
@@ -17,6 +18,7 @@ from leakcheck.project.imports import ImportGraph
 from leakcheck.project.layout import Layout, Layouts
 from leakcheck.project.mentions import Mentions
 from leakcheck.project.packages import Packages
+from leakcheck.project.pipelines.files import PipelineFiles
 from leakcheck.project.snapshot import PRESENT, Snapshot
 from leakcheck.project.vocabulary import Vocabulary
 
@@ -36,6 +38,8 @@ class Workspace:
         self.packages = Packages(self.layouts, self.discovery)
         self.graph = ImportGraph(self.files, self.layouts, self.packages)
         self._handoffs: dict[tuple[Path, bool, Vocabulary], Handoffs] = {}
+        self._pipeline_files: dict[Path, PipelineFiles] = {}
+        self._computed_names: dict[Handoffs, ComputedNames] = {}
         self._vocabularies: dict[tuple[Path, ...], Vocabulary] = {}
 
     def vocabulary(self, file: Path) -> Vocabulary:
@@ -47,6 +51,18 @@ class Workspace:
 
     def handoffs(self, entry: Path) -> Handoffs:
         return self._handoffs_in(self.layouts.of(folder_of(entry)), self.vocabulary(entry))
+
+    def pipeline_files(self, entry: Path) -> PipelineFiles:
+        layout = self.layouts.of(folder_of(entry))
+        if layout.scope not in self._pipeline_files:
+            find, read = partial(self.discovery.pipeline_files, layout), partial(self.configuration_files.text, entry)
+            self._pipeline_files[layout.scope] = PipelineFiles(find, read)
+        return self._pipeline_files[layout.scope]
+
+    def computed_names(self, entry: Path) -> ComputedNames:
+        if (around := self.handoffs(entry)) not in self._computed_names:
+            self._computed_names[around] = ComputedNames(around, self.files, self.graph, self.pipeline_files(entry))
+        return self._computed_names[around]
 
     def by_repository(self, files: Iterable[Path]) -> dict[Handoffs, list[Path]]:
         """Wider than `handoffs` where it can be: a program may import from a project inside its own."""

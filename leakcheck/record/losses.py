@@ -18,6 +18,7 @@ Cause = Literal[
     "bound",
     "unknown_input",
     "unknown_output",
+    "unused_stage",
     "unknown_model",
     "no_model",
     "no_score",

@@ -5,10 +5,11 @@ from pathlib import Path
 
 from leakcheck.project.handoffs import Handoffs
 from leakcheck.project.imports import Reach, imported_names
-from leakcheck.project.mentions import OPPOSITE, Direction
+from leakcheck.project.mentions import OPPOSITE
 from leakcheck.project.prose import without_strings
 from leakcheck.project.vocabulary import Vocabulary
 from leakcheck.project.workspace import Workspace
+from leakcheck.settings import Direction
 
 
 def names_evaluation(code: str, vocabulary: Vocabulary) -> bool:
@@ -90,4 +91,5 @@ class Relevance:
 
     def _evaluates(self, code: str) -> bool:
         # What a merge left unresolved is for the parser to report, whatever the file is about.
-        return "\n<<<<<<< " in f"\n{code}" or names_evaluation(code, self._vocabulary)
+        is_unmerged = "\n<<<<<<< " in f"\n{code}"
+        return is_unmerged or names_evaluation(code, self._vocabulary) or bool(self._vocabulary.launching.among(code))

@@ -155,7 +155,9 @@ class Run:
         for around, group in self.workspace.by_repository(files).items():
             evaluating = list(filter(self._evaluates, (*group, *around.programs)))
             if evaluating:
-                found |= around.dependents(group) & around.importers.closure(evaluating)
+                dependents = around.dependents(group)
+                dependents |= around.importers.closure(self.workspace.computed_names(group[0]).dependents(dependents))
+                found |= dependents & around.importers.closure(evaluating)
         return sorted(found.difference(files))
 
     def _models_around(self, settings: list[Path]) -> set[Path]:

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import posixpath
 import re
+from fnmatch import fnmatchcase
 
 from leakcheck.flow import assumptions
 from leakcheck.flow.domain.data import Data, Rowless, Table
 from leakcheck.flow.domain.values import (
     HOLE,
+    INERT,
     NONE,
     VARYING,
     Const,
@@ -16,7 +18,6 @@ from leakcheck.flow.domain.values import (
     Items,
     Mapping,
     Value,
-    flattened,
     identity,
 )
 from leakcheck.flow.effects import handoffs
@@ -25,8 +26,8 @@ from leakcheck.flow.effects.tables import columns, sampling
 from leakcheck.flow.language import scoring
 from leakcheck.flow.language.conversion import as_data, some_rows
 from leakcheck.record.builder import amend, one_at_a_time
-from leakcheck.record.events import Choice, Prediction
-from leakcheck.record.provenance import NO_MARKS, Marks, Origin, events, raw, without_raw
+from leakcheck.record.events import Choice
+from leakcheck.record.provenance import NO_MARKS, Marks, Origin, events, without_raw
 from leakcheck.record.rows import ONE_ROW, Ordering, Purpose, Rows, Source
 
 _LOAD = (
@@ -36,7 +37,7 @@ _REQUEST = re.compile(r"(?is)\?\w+=.*|^\s*(?:select|with)\s.*")
 """A URL's query, or SQL. Either may hold a secret."""
 
 
-@effect("save", "Writes a table or an object.", "data:0 path:1", "archive suffix as_frame columns")
+@effect("save", "Writes a table or an object.", "data:0 path:1", "archive suffix as_frame columns store pattern alias")
 def _save(call: Invocation) -> Value:
     run, value = call.run, call.given("data") if "data" in call.entry.args else call.receiver or call.given("data")
     if call.flag("archive"):
@@ -46,23 +47,60 @@ def _save(call: Invocation) -> Value:
     run.show([value])
     for choice in events(value.marks(), Choice):
         amend(choice, escapes=True)
-    if call.given("path") is None:
-        scoring.hand_over(run, [value])
-        return NONE
-    path = handoffs.path_of(run, call.given("path"))
-    suffix = str(call.constant("suffix") or "")
     if isinstance(value, Data) and call.flag("as_frame"):
         value = columns.as_frame(value) if call.given("columns") is None else value.widened(form="frame")
-    if HOLE in posixpath.basename(path):
+    path, suffix = _path(call, call.given("path")), str(call.constant("suffix") or "")
+    is_unnamed = HOLE in posixpath.basename(path)
+    if is_unnamed or call.constant("store"):
         scoring.hand_over(run, [value])
-        tables = [leaf for leaf in flattened(value) if type(leaf) is Table and raw(leaf.marks()) and not leaf.current()]
-        if tables and not events(value.marks(), Prediction):
-            run.record.losses.append(run.lose("unknown_output", call.name, rows=tables[0].rows))
+    if call.given("path") and (is_unnamed or run.is_stage):
+        handoffs.note_prepared(run, value, *(("unknown_output", call.name) if is_unnamed else ("unused_stage", path)))
     handoffs.save(run, path if path.endswith(suffix) else path + suffix, value)
-    return NONE
+    if alias := call.given("alias"):
+        handoffs.save(run, _path(call, alias), value)
+    if call.constant("store"):
+        return artifact(call, path)
+    return NONE if call.given("path") else Const(path).widened()  # The text stands for the table that it spells.
 
 
-@effect("load", "Reads a table or a saved object.", "path:0", _LOAD)
+def _path(call: Invocation, given: Value | None) -> str:
+    """In a store, the entry's `pattern` finds the name within an address or a query."""
+    path, store = handoffs.path_of(call.run, given), call.constant("store")
+    match = re.search(str(call.constant("pattern") or "(.*)"), path) if store and given else None
+    return f"{store}{handoffs.STORE}{'/'.join(filter(None, match.groups()))}" if match else path
+
+
+def artifact(call: Invocation, path: str) -> Handle:
+    handle = Handle(call)
+    handle.role, handle.state = "artifact", {"location": Const(path)}
+    return handle
+
+
+@effect("artifact", "Names a folder of files that a library keeps.", "path:0:name", "store pattern")
+def _artifact(call: Invocation) -> Value:
+    return artifact(call, _path(call, call.given("path")))
+
+
+@effect("location", "Where an artifact lies.", "name", "", ("artifact",))
+def _location(call: Invocation) -> Value:
+    path, name = handoffs.path_of(call.run, call.receiver), call.given("name")
+    return artifact(call, f"{path}/{handoffs.path_of(call.run, name)}") if name else Const(path)
+
+
+@effect("copy_file", "Copies a file or a folder.", "path:0 target:1 name", "store pattern into")
+def _copy_file(call: Invocation) -> Value:
+    run, target = call.run, call.receiver or call.given("target")
+    source = _path(call, call.given("path")) if call.constant("pattern") else handoffs.path_of(run, call.given("path"))
+    place = f"{store}{handoffs.STORE}" if (store := call.constant("store")) else ""
+    place += handoffs.path_of(run, target) if target else ""
+    name = handoffs.path_of(run, call.given("name")) if call.given("name") else posixpath.basename(source)
+    for rest, value in handoffs.saved_here(run, source).items():
+        inner = rest or (name if call.flag("into") else "")
+        handoffs.save(run, posixpath.normpath(f"{place}/{inner}"), value)
+    return INERT
+
+
+@effect("load", "Reads a table or a saved object.", "path:0", f"{_LOAD} store pattern")
 def _load(call: Invocation) -> Value:
     loaded = _loaded(call)
     return Items([loaded, Rowless()], "tuple") if call.flag("recording") else loaded  # with its sampling rate
@@ -83,7 +121,7 @@ def _loaded(call: Invocation) -> Value:
         and type(listed) is Table
     ):
         return _contents(call, listed)
-    path = handoffs.path_of(run, given) if given is not None else call.name
+    path = _path(call, given) if given is not None else call.name
     value = handoffs.saved(run, path) if given is not None and not _REQUEST.search(path) else None
     if value is not None:
         if isinstance(value, Data) and (call.given("columns") or call.given("index")):
@@ -139,7 +177,9 @@ def _new_table(call: Invocation, path: str) -> Data:
         source.has_known_path or source.loss or (VARYING in path and run.repeats()) or call.flag("image")
     ) and run.project.saves_files(run.script):
         amend(source, loss=run.lose("unknown_input", call.name))
-    if source.at and source.at.linked and run.script == run.entry.path:
+    elif not source.loss and handoffs.search_was_cut_short(run, path):
+        amend(source, loss=run.lose("bound", f"over {handoffs.MOST_GUESSED_SCRIPTS} programs may have saved this"))
+    if source.at and source.at.linked and not run.trial:
         amend(source, at=run.now())
     rows = Rows.of(source)
     if limits := [identity(value) for slot in ("limit", "skip") if (value := call.given(slot))]:
@@ -162,6 +202,13 @@ def _purpose(call: Invocation, path: str) -> Purpose | None:
     return assumptions.purpose_of(str(call.constant("part") or "")) or assumptions.purpose_of_path(path)
 
 
+def _saved_in(call: Invocation, path: str) -> list[str]:
+    """A folder in a store holds only what a stage has saved there."""
+    folder, pattern = posixpath.split(path) if "*" in path else (path, "*")
+    found = [each for each in handoffs.files_in(call.run, folder) if fnmatchcase(posixpath.basename(each), pattern)]
+    return found if "*" in path else [posixpath.basename(each) for each in found]
+
+
 @effect("listing", "Lists a folder.", "path:0")
 def _listing(call: Invocation) -> Value:
     """The names of a folder's files, each of which will be a row or a recording."""
@@ -169,6 +216,8 @@ def _listing(call: Invocation) -> Value:
     if type(given) is Table and given.current():
         return given.derive(form="column")
     path = handoffs.path_of(call.run, given)
+    if handoffs.STORE in path and (found := _saved_in(call, path)):
+        return Items([Const(each) for each in found])
 
     def make() -> Rows:
         source = Source("a folder's files", "loaded", purpose=assumptions.purpose_of_path(path))

@@ -9,6 +9,7 @@ from leakcheck.flow.domain.tables import by_hand, resolved
 from leakcheck.flow.domain.values import Arguments, Const, Deferred, Handle, Items, Library, Value, identity
 from leakcheck.flow.effects import dispatch
 from leakcheck.flow.effects.models import composites, home_made, networks
+from leakcheck.flow.effects.pipelines import graph
 from leakcheck.flow.effects.tables import columns, deferred, indexing, masks, running, stacking
 from leakcheck.flow.language import scoring
 from leakcheck.flow.language.conversion import as_data, combined
@@ -22,6 +23,7 @@ from leakcheck.record.rows import Side
 from leakcheck.flow.effects import basics, bystanders, files  # noqa: F401  # isort: skip
 from leakcheck.flow.effects.models import automl, metrics, splitting, trainers, tuning  # noqa: F401  # isort: skip
 from leakcheck.flow.effects.configuration import hydra  # noqa: F401  # isort: skip
+from leakcheck.flow.effects.pipelines import flows, jobs, nodes, tasks  # noqa: F401  # isort: skip
 from leakcheck.flow.effects.python import introspection, sequences  # noqa: F401  # isort: skip
 from leakcheck.flow.effects.tables import filtering, frames, named_splits, statistics  # noqa: F401  # isort: skip
 
@@ -95,6 +97,8 @@ def delete_item(run: Interpreter, data: Data, key: Value) -> None:
 
 
 def binary(run: Interpreter, sign: str, left: Value, right: Value) -> Value:
+    if sign == ">>" and run.stages:
+        return graph.chain(left, right)
     if isinstance(left, Data) and isinstance(right, Data) and sign in "&|" and left.rows and right.rows:
         return masks.joined(run, sign, left, right)
     if sign == "+" and _joins_lists(left, right):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from leakcheck.flow.domain.data import Data
@@ -13,6 +13,7 @@ from leakcheck.flow.journal import Exit
 from leakcheck.flow.state import State
 from leakcheck.knowledge import Entry
 from leakcheck.record.losses import Cause
+from leakcheck.settings import Command
 from leakcheck.syntax import Module, tree
 
 
@@ -77,7 +78,8 @@ class Interpreter(State, ABC):
     def attribute(self, owner: Value, name: str) -> Value: ...
 
     @abstractmethod
-    def run_script(self, module: Module) -> None: ...
+    def run_script(self, module: Module, commands: Sequence[Command] = ()) -> None:
+        """By default, as the project's pipeline files run it."""
 
     def applied(self, entry: Entry, arguments: Arguments, result: Value) -> None:
         """A library's call gave this result."""

@@ -25,7 +25,7 @@ from leakcheck.flow.domain.values import (
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.record.amounts import ZERO, Amount
 from leakcheck.record.provenance import NO_MARKS, without_raw
-from leakcheck.record.rows import Region, Rows
+from leakcheck.record.rows import ONE_ROW, Region, Rows
 
 _LONGEST_TEXT = 2000
 _DATE = re.compile(r"(\d{4})(?:-(\d\d?)(?:-(\d\d?))?)?(?:[ T]\d.*)?")
@@ -90,7 +90,7 @@ def spelled(run: Interpreter, value: Value) -> str:
 
 def concatenated(run: Interpreter, parts: list[Value], separator: str = "") -> Value:
     for part in parts:
-        if type(part) is Table and part.current():
+        if type(part) is Table and part.current() and (part.current() is not ONE_ROW or run.loops):
             # Text made from one row, such as its image's path, still is that row.
             return part.widened(NO_MARKS.union(*[without_raw(other.marks()) for other in parts]))
     text = separator.join(spelled(run, part) for part in parts)

@@ -1,0 +1,1 @@
+"""Pipeline frameworks, each lowered to plain calls or to a graph of stages."""

@@ -1,0 +1,93 @@
+"""Scripts that Python code launches: MLflow's projects, SageMaker's jobs and command lines."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from leakcheck.flow.domain.values import HOLE, INERT, Handle, Items, Mapping, Value, flattened, text_of
+from leakcheck.flow.effects import handoffs
+from leakcheck.flow.effects.files import artifact
+from leakcheck.flow.effects.invocation import Invocation, effect
+from leakcheck.flow.language.imports import normalised
+from leakcheck.flow.language.interpreter import Interpreter
+from leakcheck.flow.language.scalars import spelled
+from leakcheck.settings import Command
+
+_JOB = "script source_folder arguments settings inputs outputs channels launcher"
+
+
+def _start(run: Interpreter, commands: Iterable[Command], mounts: dict[str, str] | None = None) -> bool:
+    """Whether one of the scripts was found. Its evaluations are this program's own."""
+    for command in commands:
+        if command.script not in run.unfinished and (module := run.project.module(command.script)):
+            with run.in_new_process(mounts=mounts or {}):
+                run.run_script(module, [command])
+            return True
+    return False
+
+
+def _places(run: Interpreter, *parts: Value | None) -> list[Path]:
+    """A relative path may be meant from the script's folder, or from one above it."""
+    path = "/".join(handoffs.path_of(run, part) for part in parts if part)
+    path = path.rpartition(HOLE)[2].lstrip("/") if HOLE in path else path
+    return list(dict.fromkeys(normalised(folder / path) for folder in run.scope.module.path.parents[:3]))
+
+
+def _texts(run: Interpreter, settings: Value | None) -> dict[str, str]:
+    return {str(k): spelled(run, each) for k, each in settings.entries.items()} if type(settings) is Mapping else {}
+
+
+@effect("run_project", "Runs a project's entry point.", "folder:0:uri entry_point:1:entry_point parameters")
+def _run_project(call: Invocation) -> Value:
+    run, name = call.run, text_of(call.get("entry_point")) or ""
+    parameters = _texts(run, call.given("parameters"))
+    folders = _places(run, call.given("folder"))
+    _start(run, (command for folder in folders for command in run.project.entry_point(folder, name, parameters)))
+    return INERT
+
+
+@effect("run_command", "Runs a command line.", "command:0")
+def _run_command(call: Invocation) -> Value:
+    run, given = call.run, call.given("command") or INERT
+    words = given.items if type(given) is Items else [given]
+    line = " ".join(spelled(run, word) for word in words)
+    _start(run, (command for folder in _places(run) for command in run.project.command_line(line, folder)))
+    return run.libraries.call_unknown(run, f"{call.entry.library}.{call.name}", call.arguments)
+
+
+@effect("mount", "Ties a folder of a job to a place outside it.", "", "inner outer name")
+@effect("launcher", "Makes an object that starts jobs.", "", _JOB)
+def _describe(call: Invocation) -> Value:
+    return Handle(call)
+
+
+@effect("job", "Runs a script with folders mounted.", "", f"{_JOB} channel_folder model_folder")
+def _job(call: Invocation) -> Value:
+    run, launcher = call.run, call.receiver or call.given("launcher")
+
+    def given(slot: str) -> Value | None:
+        return call.given(slot) or (launcher.made.given(slot) if type(launcher) is Handle else None)
+
+    store = f"{call.entry.library}{handoffs.STORE}{run.now().serial}"
+    mounts = {str(call.constant("model_folder")): f"{store}/model"} | _channels(call, given("channels"))
+    outputs = Mapping()
+    for index, mount in enumerate(flattened(Items([given("inputs") or INERT, given("outputs") or INERT]))):
+        if type(mount) is Handle and mount.role == "mount":
+            outer = handoffs.path_of(run, place) if (place := mount.made.given("outer")) else f"{store}/{index}"
+            mounts[handoffs.path_of(run, mount.made.given("inner"))] = outer
+            outputs.entries[text_of(mount.made.given("name")) or index] = artifact(call, outer)
+    listed = given("arguments")
+    words = [spelled(run, word) for word in listed.items] if type(listed) is Items else []
+    words += [word for key, text in _texts(run, given("settings")).items() for word in (f"--{key}", text)]
+    if script := given("script"):
+        places = [*_places(run, given("source_folder"), script), *_places(run, script)]
+        _start(run, (Command(path, tuple(words), path.parent) for path in places), mounts)
+    outcome = Handle(call)
+    outcome.role, outcome.state = "outcome", {"outputs": outputs, "output": artifact(call, f"{store}/model")}
+    return outcome
+
+
+def _channels(call: Invocation, channels: Value | None) -> dict[str, str]:
+    named = channels.entries if type(channels) is Mapping else {"training": channels} if channels else {}
+    return {f"{call.constant('channel_folder')}/{name}": handoffs.path_of(call.run, at) for name, at in named.items()}

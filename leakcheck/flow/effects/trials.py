@@ -1,0 +1,46 @@
+"""Other scripts, run apart. One that only seemed to share a file has no bearing on the program."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from leakcheck.flow.language.interpreter import Interpreter
+from leakcheck.flow.state import Trial
+
+__all__ = ["Trial", "attempt", "rely_on"]
+
+_MOST_ATTEMPTS = 3
+
+
+def attempt(run: Interpreter, script: Path, *, is_guess: bool = False) -> None:
+    if script in run.unfinished:
+        if run.trial and script != run.script:
+            run.trial.awaits.add(script)
+        return
+    earlier = run.trials.get(script)
+    if earlier and not _came_too_early(run, earlier):
+        return
+    if not (module := run.project.module(script, in_passing=is_guess)):
+        return
+    for versions in run.files.values() if earlier else ():
+        versions[:] = [file for file in versions if file.trial is not earlier]
+    trial = run.trials[script] = Trial(script, earlier.attempts + 1 if earlier else 1)
+    with run.in_new_process(trial=trial, record=trial.record, mounts={}):
+        run.run_script(module)
+
+
+def _came_too_early(run: Interpreter, trial: Trial) -> bool:
+    """It was tried before an earlier stage had saved what it reads."""
+    return not (trial.is_absorbed or trial.attempts == _MOST_ATTEMPTS or trial.awaits.issubset(run.unfinished))
+
+
+def rely_on(run: Interpreter, other: Trial | None) -> None:
+    """What it recorded, and what it relied on, belongs to the current script. None is the program itself."""
+    if run.trial:
+        run.trial.inputs[other] = None
+    elif other and not other.is_absorbed:
+        other.is_absorbed = True
+        run.project.module(other.script)  # What could not be read of it now matters.
+        for earlier in other.inputs:
+            rely_on(run, earlier)
+        run.record.absorb(other.record)

@@ -1,0 +1,1 @@
+"""The commands that a project's pipeline files run, each as a script with its arguments, inputs and outputs."""

@@ -1,0 +1,126 @@
+"""Pipelines that are declared in YAML: DVC's stages, MLflow's entry points and Azure ML's jobs."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+import shlex
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from leakcheck.project.pipelines.shell import commands_in, unknown
+from leakcheck.settings import Command
+
+Read = Callable[[Path], dict[str, Any]]
+"""A committed YAML file's top level. Empty if there is none."""
+
+_DVC_FIELD = re.compile(r"\$\{([^{}]+)\}")
+_MLFLOW_FIELD = re.compile(r"(?<!\$)\{(\w+)\}")
+_AZURE_FIELD = re.compile(r"\$\{\{\s*([\w.-]+)\s*\}\}")
+_MOST_REPEATS = 8
+
+
+def as_dict(data: object) -> dict[Any, Any]:
+    return data if isinstance(data, dict) else {}
+
+
+def _as_list(data: object) -> list[Any]:
+    return data if isinstance(data, list) else [] if data is None else [data]
+
+
+def look_up(data: Any, dotted: str) -> str:
+    for key in re.findall(r"[^.\[\]\s]+", dotted):
+        data = (dict(enumerate(data)) if isinstance(data, list) else as_dict(data)).get(
+            int(key) if key.isdecimal() and isinstance(data, list) else key
+        )
+    return str(data) if isinstance(data, str | int | float) else unknown(dotted)
+
+
+def dvc_stages(path: Path, read: Read) -> Iterator[Command]:
+    document, variables = read(path), dict(read(path.with_name("params.yaml")))
+    for more in _as_list(document.get("vars")):
+        variables |= read(path.parent / more.partition(":")[0]) if isinstance(more, str) else as_dict(more)
+    for stage in map(as_dict, as_dict(document.get("stages")).values()):
+        for repeat in _repeats(stage)[:_MOST_REPEATS]:
+            yield from _dvc_stage(as_dict(stage.get("do", stage)), path.parent, variables | repeat)
+
+
+def _repeats(stage: dict[str, Any]) -> list[dict[str, Any]]:
+    each = stage.get("foreach")
+    pairs = each.items() if isinstance(each, dict) else enumerate(each) if isinstance(each, list) else ()
+    return [{"key": key, "item": item} for key, item in pairs] or [{}]
+
+
+def _dvc_stage(stage: dict[str, Any], folder: Path, variables: dict[str, Any]) -> Iterator[Command]:
+    def filled(text: object) -> str:
+        return _DVC_FIELD.sub(lambda match: look_up(variables, match[1]), str(text))
+
+    def paths(key: str) -> tuple[str, ...]:
+        names = (name for each in _as_list(stage.get(key)) for name in (each if isinstance(each, dict) else [each]))
+        return tuple(posixpath.normpath(posixpath.join(folder.as_posix(), filled(name))) for name in names)
+
+    folder /= filled(stage.get("wdir", "."))
+    for line in _as_list(stage.get("cmd")):
+        for command in commands_in(filled(line), folder):
+            yield command._replace(inputs=paths("deps"), outputs=paths("outs"))
+
+
+def mlflow_entry_points(path: Path, read: Read) -> Iterator[Command]:
+    for name in as_dict(read(path).get("entry_points")):
+        yield from mlflow_entry_point(path, read, name, {})
+
+
+def mlflow_entry_point(path: Path, read: Read, name: str, given: Mapping[str, str]) -> Iterator[Command]:
+    entry_point = as_dict(as_dict(read(path).get("entry_points")).get(name))
+    declared = as_dict(entry_point.get("parameters"))
+    values = {key: as_dict(each).get("default") for key, each in declared.items()} | dict(given)
+    text = str(entry_point.get("command", f"python {name}"))
+    extra = tuple(word for key, value in given.items() if key not in declared for word in (f"--{key}", value))
+    # A value stays one word, whatever it holds.
+    for command in commands_in(text, path.parent):
+        words = (_MLFLOW_FIELD.sub(lambda match: look_up(values, match[1]), word) for word in command.arguments)
+        yield command._replace(arguments=(*words, *extra))
+
+
+def azure_jobs(path: Path, read: Read) -> Iterator[Command]:
+    """Each output is a folder of its own, named after its job."""
+    document = read(path)
+    jobs = {name: as_dict(job) for name, job in as_dict(document.get("jobs")).items()}
+    store = f"azureml:/{path.stem}"
+
+    def location(value: Any, fallback: str, depth: int = 0) -> str:
+        value = value.get("path", value.get("default")) if isinstance(value, dict) else value
+        if not (field := _AZURE_FIELD.fullmatch(str(value))):
+            return fallback if value is None else str(value)
+        *owner, kind, name = f"..{field[1]}".split(".")
+        holder = jobs.get(owner[-1], {}) if "jobs" in owner else document
+        place = f"{store}/{owner[-1]}/{name}" if kind == "outputs" else unknown(name)
+        return place if depth > 3 else location(as_dict(holder.get(kind)).get(name), place, depth + 1)
+
+    for job_name, job in jobs.items() or ([("job", document)] if document.get("type") != "command" else []):
+        component, folder = _component(job, path.parent, read)
+        ports = {
+            kind: {
+                name: location(value, f"{store}/{job_name}/{name}" if kind == "outputs" else unknown(str(name)))
+                for name, value in (as_dict(component.get(kind)) | as_dict(job.get(kind))).items()
+            }
+            for kind in ("inputs", "outputs")
+        }
+        inputs, outputs = (tuple(each.values()) for each in ports.values())
+        code = folder / str(component.get("code", "."))
+        for command in _azure_commands(str(component.get("command", "")), code, ports):
+            yield command._replace(inputs=inputs, outputs=outputs)
+
+
+def _azure_commands(text: str, folder: Path, ports: Mapping[str, Mapping[str, str]]) -> Iterator[Command]:
+    text = re.sub(r"\$\[\[|\]\]", "", " ".join(text.split()))  # The brackets of an optional argument.
+    return commands_in(_AZURE_FIELD.sub(lambda match: shlex.quote(look_up(ports, match[1])), text), folder)
+
+
+def _component(job: dict[str, Any], folder: Path, read: Read) -> tuple[dict[str, Any], Path]:
+    component = job.get("component", job.get("trial", job))
+    if not isinstance(component, str):
+        return as_dict(component), folder
+    file = folder / component.removeprefix("file:")
+    return read(file), file.parent

@@ -1,0 +1,71 @@
+"""Which of a project's files declare pipelines, and what its files of settings say, judged from their text."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from pathlib import Path
+
+_KINDS = {
+    "dvc": r"dvc\.yaml",
+    "mlflow": r"(?i:mlproject)",
+    "make": r"(?:GNUm|[Mm])akefile|.*\.mk",
+    "snakemake": r"Snakefile|.*\.(?:smk|snakefile)",
+    "shell": r".*\.(?:sh|bash|slurm|sbatch)",
+    "yaml": r".*\.ya?ml",
+    "settings": r".*\.(?:json|toml|ini|cfg|conf)",
+}
+_NAME = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _KINDS.items()))
+_MOST_FILES = 300
+
+
+def kind_of(name: str) -> str | None:
+    match = _NAME.fullmatch(name)
+    return match.lastgroup if match else None
+
+
+def words_of(text: str) -> set[str]:
+    """The parts that a file's name may be put together from."""
+    return set(re.findall(r"[a-z]+", text.lower()))
+
+
+def _is_pipeline(kind: str | None, text: str) -> bool:
+    """Azure ML's jobs have no name of their own, and spell their fields as GitHub's workflows do."""
+    if kind == "yaml":
+        return "runs-on" not in text and bool(re.search(r"\$\{\{\s*(?:parent|inputs|outputs)\.", text))
+    return kind != "settings"
+
+
+class PipelineFiles:
+    def __init__(self, find: Callable[[], Sequence[Path]], read: Callable[[Path], str]) -> None:
+        self._find = find
+        self._read = read
+        self._mentioned: dict[str, bool] = {}
+
+    @cached_property
+    def _texts(self) -> dict[Path, str]:
+        """A folder of data may hold any number of JSON files, so those come last."""
+        paths = sorted(self._find(), key=lambda path: (kind_of(path.name) == "settings", len(path.parts), path))
+        return {path: self._read(path) for path in paths[:_MOST_FILES]}
+
+    @cached_property
+    def _pipelines(self) -> dict[Path, str]:
+        return {path: text for path, text in self._texts.items() if _is_pipeline(kind_of(path.name), text)}
+
+    def naming(self, script: Path) -> list[Path]:
+        """Those that may run the script, and those that may say how."""
+        name = script.parent.name if script.stem == "__main__" else script.stem
+        found = [path for path, text in self._pipelines.items() if name in text]
+        kinds = {kind_of(path.name) for path in found} & {"yaml", "snakemake"}
+        return [path for path in self._pipelines if path in found or kind_of(path.name) in kinds]
+
+    def mention(self, word: str) -> bool:
+        if word not in self._mentioned:
+            pattern = re.compile(rf"{word}(?<![a-z]{word})(?![a-z])")
+            self._mentioned[word] = bool(pattern.search(self._lowered))
+        return self._mentioned[word]
+
+    @cached_property
+    def _lowered(self) -> str:
+        return "\n".join(self._texts.values()).lower()
