@@ -213,7 +213,7 @@ def union(parts: list[Rows], at: Moment) -> Rows:
         shared: dict[Source, frozenset[Side]] = {}
         for region in regions:
             shared[region.source] = shared.get(region.source, region.sides) & region.sides
-        some = Side(Cut("unknown", at, arms=at.arms))
+        some = Side(Cut("unknown", at, arms=at.arms, uses=(at,)))
         regions = tuple(Region(source, sides | {some}) for source, sides in shared.items())
         if len(regions) > _MOST_REGIONS:
             regions = (*regions[: _MOST_REGIONS - 1], Region(Source("other tables", "unknown")))
