@@ -27,12 +27,14 @@ _LISTS = (
     "src",
 )
 _TABLES = ("per-file-ignores", "severity")
-KEYS = (*_LISTS, *_TABLES, "fail-on", "baseline")
+KEYS = (*_LISTS, *_TABLES, "fail-on", "baseline", "extend")
 
 
 class Configuration(NamedTuple):
     rules: frozenset[str] = DEFAULT_RULES
     exclude: tuple[Patterns, ...] = ()
+    extend_exclude: tuple[Patterns, ...] = ()
+    """The part of `exclude` that an extending file's own `exclude` does not replace."""
     per_file_ignores: tuple[tuple[Patterns, frozenset[str]], ...] = ()
     severities: Mapping[str, Severity] = {}
     fail_on: FailOn = "warning"
@@ -48,7 +50,7 @@ class Configuration(NamedTuple):
 
 
 class Configurations:
-    """As in Ruff, the nearest file holds alone: nothing is inherited from one further up."""
+    """As in Ruff, the nearest file holds alone: it inherits only from a file that its `extend` names."""
 
     def __init__(self, options: Options, snapshot: Snapshot = PRESENT) -> None:
         self._snapshot = snapshot
@@ -58,10 +60,7 @@ class Configurations:
         self._fixed = options.isolated or options.config is not None
         self._default = self._with_flags(Configuration())
         if options.config is not None and not options.isolated:
-            named = _read(Path(os.path.abspath(options.config)), snapshot)
-            if named is None:
-                raise UsageError(f"{options.config}: there is no [tool.leakcheck] table")
-            self._default = self._with_flags(named)
+            self._default = self._with_flags(_read_named(Path(os.path.abspath(options.config)), snapshot))
 
     def of(self, file: Path) -> Configuration:
         if (found := self._by_file.get(name := str(file))) is None:
@@ -97,55 +96,88 @@ class Configurations:
         )
 
 
-def _read(file: Path, snapshot: Snapshot) -> Configuration | None:
+def _read(file: Path, snapshot: Snapshot, extending: tuple[str, ...] = ()) -> Configuration | None:
+    """`extending` holds the real paths of the files whose `extend` has led here."""
     try:
-        data = snapshot.on_disk(file).read_bytes()
-        if file.name == "pyproject.toml" and b"leakcheck" not in data:
+        if (real := os.path.realpath(file)) in extending:
+            raise UsageError("'extend' leads back to this file")
+        if (table := _load(file, snapshot)) is None:
             return None
-        import tomllib
-
-        document = tomllib.loads(data.decode("utf-8-sig"))
-        tools = document.get("tool")
-        if isinstance(tools, dict) and "leakcheck" in tools:
-            return _interpret(tools["leakcheck"], file.parent, snapshot)
-        return None if file.name == "pyproject.toml" else _interpret(document, file.parent, snapshot)
+        base = Configuration()
+        if name := _path("extend", table.get("extend", "")):
+            extended = Path(os.path.abspath(file.parent / os.path.expandvars(os.path.expanduser(name))))
+            base = _read_named(extended, snapshot, (*extending, real))
+        return _interpret(table, base, file.parent, snapshot)
     except OSError as error:
         raise UsageError(f"{file}: {error.strerror}") from None
     except (ValueError, UsageError) as error:
         raise UsageError(f"{file}: {error}") from None
 
 
-def _interpret(table: Any, folder: Path, snapshot: Snapshot) -> Configuration:
-    for key in _table("tool.leakcheck", table):
+def _read_named(file: Path, snapshot: Snapshot, extending: tuple[str, ...] = ()) -> Configuration:
+    if (found := _read(file, snapshot, extending)) is None:
+        raise UsageError(f"{file}: there is no [tool.leakcheck] table")
+    return found
+
+
+def _load(file: Path, snapshot: Snapshot) -> dict[str, Any] | None:
+    data = snapshot.on_disk(file).read_bytes()
+    if file.name == "pyproject.toml" and b"leakcheck" not in data:
+        return None
+    import tomllib
+
+    document = tomllib.loads(data.decode("utf-8-sig"))
+    tools = document.get("tool")
+    if isinstance(tools, dict) and "leakcheck" in tools:
+        return _table("tool.leakcheck", tools["leakcheck"])
+    return None if file.name == "pyproject.toml" else document
+
+
+def _interpret(table: dict[str, Any], base: Configuration, folder: Path, snapshot: Snapshot) -> Configuration:
+    """A key that the table leaves out keeps the value that it has in `base`."""
+    for key in table:
         if key not in KEYS:
             raise UsageError(f"unknown key {key!r}; did you mean {nearest_spelling(key, KEYS)!r}?")
     lists = {key: _strings(key, table.get(key, [])) for key in _LISTS}
     per_file, severities = (_table(key, table.get(key, {})) for key in _TABLES)
-    if not isinstance(baseline := table.get("baseline", ""), str):
-        raise UsageError("'baseline' must be a path")
+    baseline = _path("baseline", table.get("baseline", ""))
     select = lists["select"] if "select" in table else None
-    return Configuration(
-        rules=select_rules(DEFAULT_RULES, select, lists["extend-select"], lists["ignore"]),
-        exclude=(_patterns(folder, [*lists["exclude"], *lists["extend-exclude"]]),),
-        per_file_ignores=tuple(
+    replacing = {
+        "per_file_ignores": tuple(
             (_patterns(folder, [pattern]), codes_of(_strings(f"per-file-ignores.{pattern}", selectors)))
             for pattern, selectors in per_file.items()
         ),
-        severities={
-            code: _choice(f"severity.{selector}", severities[selector], get_args(Severity))
-            for selector in sorted(severities, key=specificity)
-            for code in codes_of([selector])
-        },
-        fail_on=_choice("fail-on", table.get("fail-on", "warning"), get_args(FailOn)),
-        baseline=Path(os.path.abspath(folder / baseline)) if baseline else None,
-        src=tuple(root for pattern in lists["src"] for root in _source_roots(folder, pattern)),
-        settings=AnalysisSettings(
-            time_columns=lists["time-columns"],
-            group_columns=lists["group-columns"],
-            coordinate_columns=lists["coordinate-columns"],
-            library_tables=tuple(_library_table(snapshot.on_disk(folder / name)) for name in lists["library-tables"]),
-        ),
+        "fail_on": _choice("fail-on", table.get("fail-on", "warning"), get_args(FailOn)),
+        "baseline": Path(os.path.abspath(folder / baseline)) if baseline else None,
+        "src": tuple(root for pattern in lists["src"] for root in _source_roots(folder, pattern)),
+    }
+    settings = {
+        "time_columns": lists["time-columns"],
+        "group_columns": lists["group-columns"],
+        "coordinate_columns": lists["coordinate-columns"],
+        "library_tables": tuple(_library_table(snapshot.on_disk(folder / name)) for name in lists["library-tables"]),
+    }
+    still_excluded = base.extend_exclude if "exclude" in table else base.exclude
+    return base._replace(
+        rules=select_rules(base.rules, select, lists["extend-select"], lists["ignore"]),
+        exclude=(_patterns(folder, [*lists["exclude"], *lists["extend-exclude"]]), *still_excluded),
+        extend_exclude=(_patterns(folder, [*lists["extend-exclude"]]), *base.extend_exclude),
+        severities={**base.severities, **_severities(severities)},
+        settings=base.settings._replace(**_given(table, settings)),
+        **_given(table, replacing),
     )
+
+
+def _given(table: dict[str, Any], fields: dict[str, Any]) -> dict[str, Any]:
+    return {field: value for field, value in fields.items() if field.replace("_", "-") in table}
+
+
+def _severities(table: dict[str, Any]) -> dict[str, Severity]:
+    return {
+        code: _choice(f"severity.{selector}", table[selector], get_args(Severity))
+        for selector in sorted(table, key=specificity)
+        for code in codes_of([selector])
+    }
 
 
 def _patterns(folder: Path, patterns: list[str]) -> Patterns:
@@ -176,6 +208,12 @@ def _library_table(path: Path) -> Path:
 def _table(key: str, value: object) -> dict[str, Any]:
     if not isinstance(value, dict):
         raise UsageError(f"{key!r} must be a table")
+    return value
+
+
+def _path(key: str, value: object) -> str:
+    if not isinstance(value, str):
+        raise UsageError(f"{key!r} must be a path")
     return value
 
 

@@ -45,6 +45,9 @@ def test_selection(user_project, text, flags, expected):
         ("severity = 3", "must be a table"),
         ("baseline = 3", "must be a path"),
         ('library-tables = ["ours.toml"]', "does not exist"),
+        ("extend = []", "must be a path"),
+        ('extend = "gone.toml"', r"gone\.toml: No such file"),
+        ('extend = "./leakcheck.toml"', "leads back to this file"),
         ("select = [\n!", "line 2"),
     ],
 )
@@ -72,6 +75,36 @@ def test_the_nearest_file_holds_alone(user_project, programs):
     assert user_project.found() == ["strict/a.py:8 LC103"]
     assert user_project.found(config=Path("pyproject.toml")) == []
     assert len(user_project.found(isolated=True)) == 3
+
+
+def test_a_package_changes_one_setting_and_keeps_the_baseline(user_project, programs):
+    user_project.write({"pkg/old.py": programs.error})
+    assert user_project.run("check", "--write-baseline", "known.json").returncode == 0
+    user_project.write(
+        {
+            "pyproject.toml": '[tool.leakcheck]\nbaseline = "known.json"\nexclude = ["/pkg/scratch.py"]',
+            "pkg/leakcheck.toml": 'extend = "../pyproject.toml"\nignore = ["LC103"]',
+            "pkg/scratch.py": programs.error.replace("k=5", "k=6"),
+            "pkg/new.py": programs.error.replace("k=5", "k=7"),
+        }
+        | dict.fromkeys(["scaled.py", "pkg/scaled.py"], programs.warning)
+    )
+    assert user_project.found() == ["pkg/new.py:8 LC101", "scaled.py:8 LC103"]
+
+
+def test_each_key_replaces_or_adds_to_what_it_inherits(user_project, programs):
+    first = 'select = ["LC1"]\nignore = ["LC103"]\nexclude = ["a.py"]\nextend-exclude = ["b.py"]\n'
+    first += 'time-columns = ["day"]\ngroup-columns = ["ward"]\nfail-on = "never"\nbaseline = "known.json"\n'
+    user_project.write({"first.toml": first + '[severity]\nLC101 = "warning"\nLC102 = "warning"'})
+    user_project.write({"shared/second.toml": 'extend = "../first.toml"\nextend-select = ["LC103", "LC501"]'})
+    own = 'extend = "shared/second.toml"\nexclude = ["c.py"]\ngroup-columns = []\nbaseline = ""\n'
+    found = configured(user_project, own + '[severity]\nLC101 = "error"')
+    assert found.rules == {"LC001", "LC501", *(code for code in DEFAULT_RULES if code.startswith("LC1"))}
+    assert (found.settings.time_columns, found.settings.group_columns) == (("day",), ())
+    assert (found.fail_on, found.baseline) == ("never", None)
+    assert found.severities == {"LC101": "error", "LC102": "warning"}
+    user_project.write(dict.fromkeys(["a.py", "b.py", "c.py"], programs.error))
+    assert user_project.found() == ["a.py:8 LC101"]
 
 
 def test_exclusion_flags_replace_or_extend(user_project, programs):
