@@ -4,6 +4,8 @@
   entry: leakcheck check --force-exclude --changed
   language: python
   types_or: [python, jupyter, yaml, json, toml, ini]
+  # Only `measure` and `reproduce` need scikit-learn, SciPy and NumPy, which are most of a full install.
+  additional_dependencies: [--no-deps, click, libcst, pyyaml, "colorama; sys_platform == 'win32'"]
   # leakcheck has its own workers, and must see a commit's files together to report each finding once.
   require_serial: true
   minimum_pre_commit_version: "2.9.2"

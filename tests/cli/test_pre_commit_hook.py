@@ -1,7 +1,7 @@
 """The shipped hook under the real pre-commit and Git.
 
-pre-commit would build an environment with scikit-learn in it, which takes a minute. So the manifest's language is
-switched to run the leakcheck under test; set LEAKCHECK_TEST_INSTALL=1 to install the committed repository instead.
+pre-commit would build an environment, which needs a package index. So the manifest's language is switched to run the
+leakcheck under test; set LEAKCHECK_TEST_INSTALL=1 to install the committed repository instead.
 """
 
 import os
@@ -10,20 +10,28 @@ import sys
 from pathlib import Path
 
 import pytest
+import yaml
 
 REPOSITORY = Path(__file__).parents[2]
+INSTALLS = bool(os.environ.get("LEAKCHECK_TEST_INSTALL"))
+
+
+@pytest.fixture(scope="module")
+def environments(tmp_path_factory):
+    return tmp_path_factory.mktemp("pre-commit")
 
 
 @pytest.fixture
-def hooked(user_project, tmp_path, monkeypatch):
-    monkeypatch.setenv("PRE_COMMIT_HOME", str(tmp_path / "pre-commit"))
-    if os.environ.get("LEAKCHECK_TEST_INSTALL"):
+def hooked(user_project, tmp_path, monkeypatch, environments):
+    monkeypatch.setenv("PRE_COMMIT_HOME", str(environments))
+    if INSTALLS:
         source = type(user_project)(REPOSITORY)
     else:
         monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
-        manifest = (REPOSITORY / ".pre-commit-hooks.yaml").read_text()
+        [hook] = yaml.safe_load((REPOSITORY / ".pre-commit-hooks.yaml").read_text())
+        hook.update(language="system", additional_dependencies=[])
         source = type(user_project)(tmp_path / "hook")
-        source.commit({".pre-commit-hooks.yaml": manifest.replace("language: python", "language: system")})
+        source.commit({".pre-commit-hooks.yaml": yaml.safe_dump([hook])})
     revision = source.git("rev-parse", "HEAD").stdout.strip()
     configuration = f"repos:\n- repo: {source.root}\n  rev: '{revision}'\n  hooks:\n  - id: leakcheck\n"
     user_project.commit({".pre-commit-config.yaml": configuration, "leakcheck.toml": 'exclude = ["archive"]'})
@@ -74,3 +82,15 @@ def test_a_commit_that_loses_the_trail_is_refused_where_that_is_the_gate(hooked,
     assert "helper.py:3" in done.stderr
     assert "Followed 0 of 1 evaluation from data to score" in done.stderr
     assert hooked.commit({"helper.py": f"{lost}  # leakcheck: ignore[LC003]"}).returncode == 0
+
+
+@pytest.mark.skipif(not INSTALLS, reason="LEAKCHECK_TEST_INSTALL is not set")
+def test_the_environment_is_small_and_can_read_yaml_and_fix(hooked, programs, environments):
+    configuration = (hooked.root / ".pre-commit-config.yaml").read_text() + "    args: [--fix]\n"
+    reads_yaml = 'import yaml\nprint(yaml.safe_load(open("params.yaml"))["k"])\n'
+    files = {".pre-commit-config.yaml": configuration, "params.yaml": "k: 5", "train.py": reads_yaml + programs.error}
+    hooked.commit(files)
+    done = subprocess.run([sys.executable, "-m", "pre_commit", "run", "--all-files"], capture_output=True, text=True)
+    assert "make_pipeline" in (hooked.root / "train.py").read_text(), done.stdout
+    [environment] = environments.glob("*/py_env-*")
+    assert sum(file.lstat().st_size for file in environment.rglob("*")) <= 60_000_000
