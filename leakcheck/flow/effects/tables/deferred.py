@@ -94,7 +94,7 @@ def _frame_end(call: Invocation) -> Value:
     return Const(-1 if sign is None else sign)
 
 
-@effect("expression", "A column expression.", "", "names literal several of_table widens")
+@effect("expression", "A column expression.", "column:name:col", "names literal several of_table widens")
 def _expression(call: Invocation) -> Value:
     """`col("x")`, or a function such as `mean("x")` that stands for the method of the same name."""
     run = call.run
@@ -102,7 +102,9 @@ def _expression(call: Invocation) -> Value:
     def resolve(table: Data) -> Value:
         if call.flag("of_table"):
             return run.call_method(table, call.name, call.arguments)
-        first, *others = resolved_arguments(call.arguments, table).positional or [table]
+        first, *others = resolved_arguments(call.arguments, table).positional or [
+            resolved(call.given("column") or table, table)
+        ]
         if call.flag("literal"):
             return Rowless(first.marks())
         if call.flag("several") and others:
