@@ -94,7 +94,7 @@ def _frame_end(call: Invocation) -> Value:
     return Const(-1 if sign is None else sign)
 
 
-@effect("expression", "A column expression.", "column:name:col", "names literal several of_table widens")
+@effect("expression", "A column expression.", "column:name:col:col_name", "names literal several of_table widens")
 def _expression(call: Invocation) -> Value:
     """`col("x")`, or a function such as `mean("x")` that stands for the method of the same name."""
     run = call.run
