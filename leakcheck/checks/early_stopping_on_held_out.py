@@ -8,6 +8,8 @@ from leakcheck.checks.reporting import Stop, finding, outcome
 from leakcheck.findings import Finding
 from leakcheck.record.events import Choice
 from leakcheck.record.places import Moment
+from leakcheck.record.provenance import raw
+from leakcheck.record.rows import Rows
 
 _ADVICE = "stop on a validation part of the training rows, and keep these rows for the final score"
 
@@ -24,14 +26,23 @@ def check(evaluations: Evaluations) -> Iterator[Finding]:
 def _result(evaluations: Evaluations, choice: Choice, used: Evaluation) -> Moment | None:
     for each in rescorings(evaluations, choice):
         # A score that only picks among models is judged with that choice.
-        if each.score and not (each.is_inner() and each.score.search and evaluations.is_confirmed(each.score.search)):
-            is_final = choice.by_library or not _in_same_loop(choice, each.score.at)
-            if is_final and not (each.is_inner() and each.score.search and each.score.search.by_library):
-                return each.score.at
+        search = each.score.search if each.score and each.is_inner() else None
+        is_inner = search and (search.by_library or evaluations.is_confirmed(search))
+        if each.score and not is_inner and (choice.by_library or not _in_same_loop(choice, each.score.at)):
+            return each.score.at
     shows_score = any(score.shown is choice.shown for score in choice.scores)
-    best = choice.reported if choice.by_library else choice.shown if shows_score else None
-    is_result = best and not best.linked and (choice.by_library or not _in_same_loop(choice, best))
-    return best if is_result else None
+    best = choice.shown if shows_score and not choice.by_library else choice.reported
+    if best is None and choice.keeps_weights and used.score and _is_own_test_part(used.rows):
+        best = used.score.at
+    return best if best and not best.linked else None
+
+
+def _is_own_test_part(rows: Rows) -> bool:
+    masks = (origin.source for side in rows.common_sides() for origin in raw(side.cut.tested) if origin.source)
+    is_split = any(side.cut.kind in ("split", "folds") for side in rows.sides())
+    return not is_split and (
+        all(s.purpose == "test" for s in rows.sources()) or any(s.purpose == "test" for s in masks)
+    )
 
 
 def _in_same_loop(choice: Choice, at: Moment) -> bool:

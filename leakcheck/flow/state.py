@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -14,10 +15,10 @@ from leakcheck.flow.journal import Journal
 from leakcheck.knowledge import Knowledge
 from leakcheck.record.amounts import Amount
 from leakcheck.record.builder import Builder, amend
-from leakcheck.record.events import Clue, ClueKind, Report, Step, StepKind
+from leakcheck.record.events import Clue, ClueKind, Figure, Fit, Prediction, Report, Score, Step, StepKind
 from leakcheck.record.losses import Cause, Loss
 from leakcheck.record.places import Loop, Moment, PathCondition, Site
-from leakcheck.record.provenance import NO_MARKS, Event, Marks
+from leakcheck.record.provenance import NO_MARKS, Event, Marks, events
 from leakcheck.record.rows import Cut, CutKind, Rows
 from leakcheck.settings import AnalysisSettings, Project
 from leakcheck.syntax import Module, tree
@@ -270,9 +271,30 @@ class State:
         self.record.clues.append(clue)
         return clue
 
+    def scores_of(self, marks: Marks, is_wanted: Callable[[Fit], bool]) -> list[Score]:
+        """Take the numbers among these marks that came from a wanted fit's predictions for scores."""
+        rows = {each: each.rows for each in events(marks, Prediction)} | {
+            each.prediction: each.rows for each in events(marks, Figure)
+        }
+        known = {score.prediction for score in events(marks, Score)}
+        wanted = [
+            each for each in rows if each.fits and not each.trains and each not in known and is_wanted(each.fits[-1])
+        ]
+        return [
+            self.remember(("score", each), partial(self.score, each, rows[each], NO_MARKS, NO_MARKS)) for each in wanted
+        ]
+
+    def score(self, prediction: Prediction, rows: Rows, labels: Marks, choices: Marks, assumed: bool = False) -> Score:
+        score = Score(self.now(), prediction, rows, labels, choices, assumed)
+        amend(prediction, scores=(*prediction.scores, score))
+        self.record.scores.append(score)
+        return score
+
     def show(self, values: list[Value]) -> None:
         if self.record.scores:
-            shown = [mark for value in values for mark in value.marks() if isinstance(mark, Event)]
+            marks = Items(values).marks()
+            shown = [mark for mark in marks if isinstance(mark, Event)]
+            shown += self.scores_of(marks, lambda fit: fit.model.is_judged_by_figures)
             now = self.now()
             for event in shown:
                 amend(event, shown=now)

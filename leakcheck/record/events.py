@@ -62,6 +62,8 @@ class Model(Frozen):
     """Where it came from, or went to, that we could not follow."""
     for_inference: bool = False
     is_network: bool = False
+    is_judged_by_figures: bool = False
+    """An epoch was chosen by a number that is no known score, so other such numbers are its scores too."""
 
 
 class Fit(Event):
@@ -120,6 +122,13 @@ class Residual(Event):
     score: Score
 
 
+class Figure(Event):
+    """A number that came from a prediction, by code that we cannot tell to be a metric. Its use may show it to be one."""
+
+    prediction: Prediction
+    rows: Rows
+
+
 class Choice(Event):
     """Code picked a setting or an epoch by these scores."""
 
@@ -131,6 +140,7 @@ class Choice(Event):
     by_library: bool = False
     is_figure_only: bool = False
     """Only the best figure was taken, and not what it belongs to."""
+    keeps_weights: bool = False
     takes_lowest: bool = False
 
 

@@ -165,3 +165,7 @@ def shifted(marks: Marks, by: int, window: Clue | None) -> Marks:
             for m in marks
         ]
     )
+
+
+def has(marks: Marks, *kinds: type[Event]) -> bool:
+    return any(type(mark) in kinds for mark in marks)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from leakcheck.flow.domain.data import Data, Table
+from collections.abc import Callable
+
+from leakcheck.flow.domain.data import Data, Rowless, Table
 from leakcheck.flow.domain.values import Const, Items, Number, Value
 from leakcheck.flow.journal import Journal
 from leakcheck.flow.language import scoring
@@ -10,8 +12,8 @@ from leakcheck.flow.language.conditions import Condition
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.record.amounts import Amount
 from leakcheck.record.builder import take
-from leakcheck.record.events import Residual
-from leakcheck.record.provenance import events, raw
+from leakcheck.record.events import Prediction, Residual, Score
+from leakcheck.record.provenance import Marks, events, has, learned, raw
 from leakcheck.record.rows import Cut, Side
 
 _DEEPEST = 3
@@ -26,13 +28,32 @@ def decided_by(row: Data, value: Value) -> Value:
     return row.collapsed(row.marks() | value.own, name=None) if not isinstance(value, Data) else value
 
 
-def review(run: Interpreter, row: Data, journals: list[Journal]) -> None:
-    for journal in journals:
-        for place, value in journal.bound.items():
-            if type(value) is Number and events(row.marks(), Residual):
-                journal.bound[place] = scoring.summarise_residuals(run, row)  # counting the right answers
-            elif type(value) is Const and value.value is not None and len(journal.bound) == 1:
-                journal.bound[place] = decided_by(row, value)
+def decisive(run: Interpreter, tested: Marks) -> Marks:
+    """What a condition passes on to the lists that are filled under it."""
+    depends_on_model = run.repeats() and run.record.predictions and not events(tested, Score)
+    return learned(tested) | scoring.figures(run, tested) if depends_on_model else learned(tested)
+
+
+def watch(run: Interpreter, row: Data | None, tested: Marks) -> Callable[[list[Journal]], None] | None:
+    counts_hits = has(tested, Residual, Prediction) and run.repeats()
+
+    def review(journals: list[Journal]) -> None:
+        for journal in journals:
+            for place, value in journal.bound.items():
+                if counts_hits and isinstance(value, Number | Rowless):
+                    journal.bound[place] = _count(run, tested).adding(value.marks())
+                elif row and type(value) is Const and value.value is not None and len(journal.bound) == 1:
+                    journal.bound[place] = decided_by(row, value)
+
+    return review if row or counts_hits else None
+
+
+def _count(run: Interpreter, tested: Marks) -> Data:
+    return (
+        scoring.summarise_residuals(run, Rowless(tested))
+        if events(tested, Residual)
+        else Rowless(scoring.figures(run, tested))
+    )
 
 
 def collected(run: Interpreter, value: Value) -> Value:

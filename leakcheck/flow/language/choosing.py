@@ -7,14 +7,15 @@ from functools import partial
 
 from leakcheck.flow.domain.data import Data, Table
 from leakcheck.flow.domain.objects import Estimator, Instance
-from leakcheck.flow.domain.values import Arguments, Const, Items, Mapping, OneOf, Span, Value
+from leakcheck.flow.domain.values import Arguments, Const, Items, Mapping, OneOf, Span, Value, flattened
 from leakcheck.flow.journal import Journal
 from leakcheck.flow.language import scoring
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.iteration import iterate, marked
 from leakcheck.record.builder import amend
-from leakcheck.record.events import Choice, Clue, Score
-from leakcheck.record.provenance import NO_MARKS, Marks, events, learned
+from leakcheck.record.events import Choice, Clue, Figure, Fit, Prediction, Score
+from leakcheck.record.places import Loop
+from leakcheck.record.provenance import NO_MARKS, Mark, Marks, events, has, learned
 
 _DEEPEST = 3
 
@@ -34,7 +35,7 @@ def candidates(marks: Marks, carried: bool = True) -> list[Score]:
 
 
 def choose(run: Interpreter, scores: Sequence[Score], name: str, of_settings: bool = False) -> Choice:
-    picks_epoch = not of_settings and any(_spans_epochs(run, score) for score in scores)
+    picks_epoch = not of_settings and any(_spans_epochs(score.prediction.fits[-1], score.at.loops) for score in scores)
     choice = Choice(run.now(), "epoch" if picks_epoch else "setting", name, tuple(scores))
     for score in scores:
         if score.search is None or score.search.kind == "epoch":
@@ -43,13 +44,22 @@ def choose(run: Interpreter, scores: Sequence[Score], name: str, of_settings: bo
     return choice
 
 
-def _spans_epochs(run: Interpreter, score: Score) -> bool:
-    """Whether the candidates are one network at different stages of its training."""
-    fit = score.prediction.fits[-1]
-    shared = [loop for loop in score.at.loops if loop.over == "other" and loop in fit.at.loops]
+def _spans_epochs(fit: Fit, loops: tuple[Loop, ...]) -> bool:
+    """Whether what is scored in these loops is one network at different stages of its training."""
+    shared = [loop for loop in loops if loop.over == "other" and loop in fit.at.loops]
     epochs = [loop for loop in shared if loop.began > fit.model.born]
     compares_runs = any(loop.active for loop in shared if loop not in epochs) and not any(e.active for e in epochs)
     return fit.model.is_network and bool(epochs) and not compares_runs
+
+
+def by_figures(run: Interpreter, marks: Marks) -> list[Score]:
+    """To know that some rows chose the epoch, it is enough that a number came from the network and those rows."""
+    predictions = [*events(marks, Prediction), *(figure.prediction for figure in events(marks, Figure))]
+    fits = {each.fits[-1] for each in predictions if each.fits and _spans_epochs(each.fits[-1], each.at.loops)}
+    scores = run.scores_of(marks, fits.__contains__)
+    for score in scores:
+        amend(score.prediction.fits[-1].model, is_judged_by_figures=True)
+    return candidates(frozenset(scores))
 
 
 def chosen(value: Value, choice: Choice, depth: int = 0) -> Value:
@@ -120,33 +130,65 @@ def after_subscript(run: Interpreter, owner: Value, key: Value, value: Value) ->
     return value
 
 
-def watch_comparison(run: Interpreter, tested: Marks) -> Callable[[list[Journal]], None] | None:
+def watch_comparison(run: Interpreter, tested: Marks, is_of_row: bool) -> Callable[[list[Journal]], None] | None:
     """`if score > best:` is a choice if an arm keeps the score, or keeps one of the models compared."""
-    scores = _compared(tested)
-    if not scores:
+    known = _compared(tested)
+    is_figure = not known and not is_of_row and _orders(tested) and not events(tested, Score)
+    if not known and not is_figure:
         return None
-    node = run.node
+    node, sources = run.node, frozenset[Mark](known or [m for m in tested if isinstance(m, Prediction | Figure)])
 
     def review(journals: list[Journal]) -> None:
         written = [(journal, place, value) for journal in journals for place, value in journal.bound.items()]
         keeps_score = any(
             journal.overwritten[place].before is not None
-            and not value.marks().isdisjoint(scores)
-            and not isinstance(value, Items)
+            and not sources.isdisjoint(value.marks())
+            and type(value) is not Items
             for journal, place, value in written
-        )
-        keeps_model = len(scores) > 1 and any(type(value) is Estimator and value.fits for _, _, value in written)
-        if keeps_score or keeps_model:
-            run.node = node
-            choice = choose(run, scores, "the comparison")
-            for journal, place, value in written:
-                journal.bound[place] = chosen(value, choice)
-            for versions in run.files.values():
-                versions[:] = [
-                    f._replace(value=chosen(f.value, choice)) if f.serial > journals[0].began else f for f in versions
-                ]
+        ) or any(_overwrites(journal, sources) for journal in journals)
+        keeps_model = len(known) > 1 and any(type(value) is Estimator and value.fits for _, _, value in written)
+        run.node = node
+        if (keeps_score or keeps_model) and (scores := known or by_figures(run, sources)):
+            _note_choice(run, choose(run, scores, "the comparison"), journals)
 
     return review
+
+
+def _overwrites(journal: Journal, sources: Marks) -> bool:
+    """Whether the arm put the score in place of an item of a list, as in `best[0] = score`."""
+    pairs = ((journal.originals[value], edited) for value, edited in journal.edited.items())
+    return any(
+        type(old) is Items
+        and type(new) is Items
+        and new.exact
+        and len(old.items) == len(new.items)
+        and not sources.isdisjoint(new.marks() - old.marks())
+        for old, new in pairs
+    )
+
+
+def _note_choice(run: Interpreter, choice: Choice, journals: list[Journal]) -> None:
+    began, scores = journals[0].began, frozenset(choice.scores)
+    for journal in journals:
+        for place, value in journal.bound.items():
+            is_score = (
+                not scores.isdisjoint(value.marks())
+                or not isinstance(value, Data)
+                or not has(value.marks(), Figure, Prediction)
+            )
+            journal.bound[place] = chosen(value if is_score else marked(value, scores), choice)
+        for edited in journal.edited.values():
+            if type(edited) is Items:
+                edited.own |= (
+                    {choice, *scores} if _overwrites(journal, scores | {s.prediction for s in scores}) else {choice}
+                )
+    for versions in run.files.values():
+        versions[:] = [f._replace(value=chosen(f.value, choice)) if f.serial > began else f for f in versions]
+    saved = [file.value for versions in run.files.values() for file in versions if file.serial > began]
+    kept = [leaf for value in (*saved, *(v for j in journals for v in j.bound.values())) for leaf in flattened(value)]
+    amend(choice, keeps_weights=any(isinstance(leaf, Estimator | Instance) for leaf in kept))
+    shown = [score.shown for score in choice.scores if score.shown and score.shown.serial > began]
+    amend(choice, reported=next(iter(shown), None))
 
 
 def picked_by_comparison(run: Interpreter, tested: Marks, result: Value) -> Value:
@@ -163,4 +205,8 @@ def is_on_curve(choice: Choice) -> bool:
 
 def _compared(tested: Marks) -> list[Score]:
     """The scores that a condition puts in order."""
-    return candidates(tested) if any(clue.kind == "comparison" for clue in events(tested, Clue)) else []
+    return candidates(tested) if _orders(tested) else []
+
+
+def _orders(tested: Marks) -> bool:
+    return any(clue.kind == "comparison" for clue in events(tested, Clue))

@@ -8,12 +8,12 @@ from typing import Any
 
 from leakcheck.flow.domain.data import Data, Rowless, Table, Unknown
 from leakcheck.flow.domain.tables import later
-from leakcheck.flow.domain.values import Const, Deferred, Inert, Items, Labels, Mapping, OneOf, Value, is_absent
+from leakcheck.flow.domain.values import Const, Deferred, Inert, Items, Labels, Mapping, Number, OneOf, Value, is_absent
 from leakcheck.flow.language import scoring
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.scalars import number_of
-from leakcheck.record.events import Clue, Score
-from leakcheck.record.provenance import events
+from leakcheck.record.events import Clue, Figure, Prediction, Score
+from leakcheck.record.provenance import Marks
 
 _NEGATIONS = {"!=": "==", "is not": "is", "not in": "in"}
 _ORDERINGS: dict[str, Callable[[Any, Any], bool]] = {
@@ -28,11 +28,14 @@ def compare(run: Interpreter, sign: str, left: Value, right: Value) -> Value:
     if type(left) is Deferred or type(right) is Deferred:
         return later([left, right], lambda a, b: compare(run, sign, a, b))
     verdict = _verdict(_NEGATIONS.get(sign, sign), left, right)
+    if verdict is None and type(left) is Number and number_of(right) == 0 and _counts_split(run, left):
+        verdict = {"==": False, "<=": False, ">": True}.get(_NEGATIONS.get(sign, sign))
     if verdict is not None:
         return Const(verdict != (sign in _NEGATIONS))
-    if sign in _ORDERINGS and run.record.scores and events(left.marks() | right.marks(), Score):
+    if sign in _ORDERINGS and run.record.predictions and _is_result(left.marks() | right.marks()):
         ordered = Clue(run.now(), "comparison", "one score against another")
-        return run.libraries.compare(run, sign, left, right).adding(frozenset({ordered}))
+        mask = run.libraries.compare(run, sign, left, right)
+        return mask.adding(frozenset({ordered}), condition=mask.condition)
     if sign in ("is", "is not"):
         return _recalled(run, sign, left, None, lambda _: Rowless()) if is_absent(right) else Rowless()
     if sign in ("in", "not in") or not (isinstance(left, Data) or isinstance(right, Data)):
@@ -40,6 +43,13 @@ def compare(run: Interpreter, sign: str, left: Value, right: Value) -> Value:
     if isinstance(left, Rowless | Unknown) and type(right) is Const:
         return _recalled(run, sign, left, right.value, lambda each: run.libraries.compare(run, each, left, right))
     return scoring.after_operator(run, sign, left, right, run.libraries.compare(run, sign, left, right))
+
+
+def _is_result(marks: Marks) -> bool:
+    return any(
+        type(m) is Score or type(m) is Figure or (type(m) is Prediction and any(f.model.is_network for f in m.fits))
+        for m in marks
+    )
 
 
 def _verdict(sign: str, left: Value, right: Value) -> bool | None:
@@ -65,6 +75,12 @@ def _verdict(sign: str, left: Value, right: Value) -> bool | None:
     if number_of(left) is not None and number_of(right) is not None:
         return _ORDERINGS[sign](left.value, right.value) if sign in _ORDERINGS else None
     return None
+
+
+def _counts_split(run: Interpreter, number: Number) -> bool:
+    """Whether it is the length of one part of a split, which is taken not to be empty."""
+    rows = run.lengths.get(number.amount)
+    return bool(rows and rows.sides() and all(side.cut.kind in ("split", "folds") for side in rows.sides()))
 
 
 def _holds(container: Value, wanted: object) -> bool | None:

@@ -9,7 +9,7 @@ from typing import Any
 from leakcheck.flow.domain.data import Data, Rowless, Table
 from leakcheck.flow.domain.joins import join
 from leakcheck.flow.domain.objects import Scope
-from leakcheck.flow.domain.values import INERT, NONE, Arguments, Const, Items, Lazy, Mapping, Span, Value
+from leakcheck.flow.domain.values import INERT, NONE, Arguments, Const, Items, Lazy, Mapping, Number, Span, Value
 from leakcheck.flow.language import (
     by_row,
     choosing,
@@ -28,7 +28,7 @@ from leakcheck.flow.language.declarations import Declaration, held
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.iteration import elements
 from leakcheck.flow.language.scalars import concatenated, truth
-from leakcheck.record.provenance import NO_MARKS, Marks, widen, without_raw
+from leakcheck.record.provenance import NO_MARKS, Marks, learned, widen, without_raw
 from leakcheck.syntax import tree
 
 _WAITING = (Lazy, Declaration)
@@ -175,6 +175,10 @@ def _conditional(run: Interpreter, node: tree.Conditional) -> Value:
             if isinstance(result, Data) and result.rows
             else row.collapsed(row.marks() | result.marks(), name=None)
         )
+    if isinstance(result, Number | Const | Rowless) and (
+        figures := by_row.decisive(run, condition.marks) - learned(condition.marks)
+    ):
+        return Rowless(result.marks() | figures)
     return choosing.picked_by_comparison(run, condition.marks, result)
 
 

@@ -122,7 +122,7 @@ def _collect(
             run.spend()
             targets.assign(run, clause.target, value)
             verdict, undecided = _passes(run, clause)
-            result.own |= _learned_by(undecided)
+            result.own |= NO_MARKS.union(*[by_row.decisive(run, each.marks) for each in undecided])
             certain = exact and loop.unrolled and verdict is True
             result.exact = result.exact and (certain or (verdict is False and loop.unrolled))
             if verdict is False:

@@ -9,7 +9,7 @@ from leakcheck.flow.domain.values import Arguments, Const, Handle, Items, Number
 from leakcheck.flow.language.conversion import as_data
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.record.builder import amend
-from leakcheck.record.events import Choice, Clue, Prediction, Residual, Score, Step, StrayScore
+from leakcheck.record.events import Choice, Clue, Figure, Prediction, Residual, Score, Step, StrayScore
 from leakcheck.record.losses import Loss
 from leakcheck.record.provenance import NO_MARKS, Event, Marks, Origin, events, raw, without_raw
 from leakcheck.record.rows import Rows, contains, overlaps
@@ -21,17 +21,13 @@ _DEEPEST = 3
 
 
 def _scores(run: Interpreter, predicted: Data, labels: Data | None, assumed: bool) -> list[Score]:
-    marks = predicted.marks()
-    scores = []
+    marks, scores = predicted.marks(), []
     for prediction in events(marks, Prediction):
         is_part = predicted.rows is not None and contains(prediction.rows, predicted.rows)
         rows = predicted.rows if is_part and predicted.rows else prediction.rows
         rows = _horizon(prediction, labels or predicted) if prediction.is_forecast else rows
         choices = frozenset(events(marks, Choice))
-        made = Score(run.now(), prediction, rows, labels.marks() if labels else NO_MARKS, choices, assumed)
-        amend(prediction, scores=(*prediction.scores, made))
-        scores.append(made)
-    run.record.scores += scores
+        scores.append(run.score(prediction, rows, labels.marks() if labels else NO_MARKS, choices, assumed))
     return scores
 
 
@@ -96,6 +92,40 @@ def summarise_residuals(run: Interpreter, data: Data) -> Data:
         if each.assumed:
             amend(each, assumed=False, at=each.at._replace(site=run.site()))
     return Rowless(frozenset([*scores, *events(data.marks(), Score)]))
+
+
+def summary(run: Interpreter, data: Data) -> Data | None:
+    """What summing over the rows makes of predictions: a score if labels went in too, else a figure."""
+    marks = data.marks()
+    if any(isinstance(mark, Residual | Score) for mark in marks):
+        return summarise_residuals(run, data)
+    if not (predictions := events(marks, Prediction)):
+        return None
+    if not raw(marks):
+        return Rowless(figures(run, marks, data.rows))
+    if not data.grouping and data.form != "frame" and any(_reads_labels(marks, each) for each in predictions):
+        return score(run, data, Rowless(frozenset(raw(marks))))
+    return None
+
+
+def _reads_labels(marks: Marks, prediction: Prediction) -> bool:
+    inputs = {(origin.source, origin.column) for origin in raw(prediction.inputs)}
+    target = {origin.column for fit in prediction.fits[-1:] for origin in raw(fit.target)}
+    others = {
+        o.column for o in raw(marks) if (o.source, o.column) not in inputs and o.source and o.source.kind != "noise"
+    }
+    return bool(others & target if target else others)
+
+
+def figures(run: Interpreter, marks: Marks, rows: Rows | None = None) -> Marks:
+    """The marks of a number that depends on values with these marks, if only by a condition."""
+    made = [
+        Figure(run.now(), each, rows if rows and contains(each.rows, rows) else each.rows)
+        for each in events(marks, Prediction)
+    ]
+    for figure in made:
+        amend(figure.prediction, summarised=figure.prediction.summarised or figure.at)
+    return frozenset([*made, *events(marks, Figure)])
 
 
 def fold_scores(marks: Marks) -> tuple[Score, ...]:

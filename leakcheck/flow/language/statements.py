@@ -16,7 +16,6 @@ from leakcheck.flow.language.conditions import decide
 from leakcheck.flow.language.idle import is_idle
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.state import Test
-from leakcheck.record.provenance import learned
 from leakcheck.syntax import tree
 
 
@@ -68,9 +67,9 @@ def _if(run: Interpreter, node: tree.If) -> Exit:
         return run.execute(node.body if condition.verdict else node.otherwise)
     run.node = node.test
     row = by_row.tested_row(condition.branch)
-    review = choosing.watch_comparison(run, condition.marks) or (partial(by_row.review, run, row) if row else None)
+    review = choosing.watch_comparison(run, condition.marks, bool(row)) or by_row.watch(run, row, condition.marks)
     outer = run.guard, run.tests
-    run.guard |= learned(condition.marks)
+    run.guard |= by_row.decisive(run, condition.marks)
     if isinstance(condition.branch, Data):
         run.tests += (Test(condition.branch, run.serial + 1),)
     bodies = (node.otherwise, node.body) if condition.negated else (node.body, node.otherwise)

@@ -14,11 +14,12 @@ from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.iteration import marked
 from leakcheck.record.amounts import Amount
 from leakcheck.record.builder import align, amend
-from leakcheck.record.events import Clue, Prediction, Residual, Score, StepKind
+from leakcheck.record.events import Clue, Figure, Prediction, Residual, Score, StepKind
 from leakcheck.record.provenance import (
     NO_MARKS,
     Marks,
     events,
+    has,
     learned,
     raw,
     result_of,
@@ -78,15 +79,16 @@ def _reduction(call: Invocation) -> Value:
         marks = widen(data.marks()) | _along_other_axis(call, data)
         across = data.collapsed(marks, form="column", name=None, is_structural=False)
         return Items([across, across], "tuple") if call.flag("with_positions") else across
-    if any(isinstance(mark, Residual | Score) for mark in data.marks()):
-        return scoring.summarise_residuals(run, data)
-    if events(data.marks(), Prediction) and not raw(data.marks()):
+    marks = data.marks() if run.record.predictions else NO_MARKS
+    if has(marks, Prediction) and not (raw(marks) or has(marks, Residual, Score)):
         # Averaging the predictions of several models keeps the rows, and so does picking one row's class.
-        keeps_rows = call.given("axis") or type(subject) is Items or data.current()
-        for prediction in () if keeps_rows or call.flag("picks") else events(data.marks(), Prediction):
-            amend(prediction, summarised=prediction.summarised or run.now())
-        return data.derive() if keeps_rows else Rowless()
-    return summarise(run, data, call.name)
+        if call.given("axis") or (data.current() and (call.flag("picks") or data.is_within("rows"))):
+            return data.derive()
+        if type(subject) is Items or data.current():
+            return data.adding(scoring.figures(run, marks, data.rows))
+        if call.flag("picks"):
+            return Rowless()
+    return scoring.summary(run, data) or summarise(run, data, call.name)
 
 
 def _along_other_axis(call: Invocation, data: Data) -> Marks:
@@ -302,7 +304,7 @@ def test_of_fold_scores(call: Invocation) -> Data | None:
 def _pick_best(call: Invocation) -> Value | None:
     """`max`, `argmin` and the like, where what they compare are scores or the entries of a statistic."""
     run, key = call.run, call.given("key")
-    if not run.record.scores and key is None:
+    if not run.record.predictions and key is None:
         return None
     several = call.flag("variadic") and len(call.arguments.positional) > 1
     subject = Items(call.arguments.positional) if several else call.subject()
@@ -310,6 +312,8 @@ def _pick_best(call: Invocation) -> Value | None:
         return None
     values, marks = choosing.keyed(run, subject, key)
     scores = choosing.candidates(marks, carried=bool(several))
+    if not scores and type(subject) is Items and events(marks, Figure) and not call.given("axis"):
+        scores = choosing.by_figures(run, frozenset(events(marks, Figure)))
     if not scores:
         return marked(join(values), learned(marks)) if values else None
     choice = choosing.choose(run, scores, f"`{call.name}`")
