@@ -3,13 +3,11 @@
 from collections.abc import Iterator
 
 from leakcheck.checks.choices import rescorings, unconfirmed
-from leakcheck.checks.evaluations import Evaluation, Evaluations
+from leakcheck.checks.evaluations import Evaluation, Evaluations, purpose
 from leakcheck.checks.reporting import Stop, finding, outcome
 from leakcheck.findings import Finding
 from leakcheck.record.events import Choice
 from leakcheck.record.places import Moment
-from leakcheck.record.provenance import raw
-from leakcheck.record.rows import Rows
 
 _ADVICE = "stop on a validation part of the training rows, and keep these rows for the final score"
 
@@ -32,17 +30,9 @@ def _result(evaluations: Evaluations, choice: Choice, used: Evaluation) -> Momen
             return each.score.at
     shows_score = any(score.shown is choice.shown for score in choice.scores)
     best = choice.shown if shows_score and not choice.by_library else choice.reported
-    if best is None and choice.keeps_weights and used.score and _is_own_test_part(used.rows):
+    if best is None and choice.keeps_weights and used.score and purpose(used.rows) == "test":
         best = used.score.at
     return best if best and not best.linked else None
-
-
-def _is_own_test_part(rows: Rows) -> bool:
-    masks = (origin.source for side in rows.common_sides() for origin in raw(side.cut.tested) if origin.source)
-    is_split = any(side.cut.kind in ("split", "folds") for side in rows.sides())
-    return not is_split and (
-        all(s.purpose == "test" for s in rows.sources()) or any(s.purpose == "test" for s in masks)
-    )
 
 
 def _in_same_loop(choice: Choice, at: Moment) -> bool:

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from functools import cache, cached_property
 from itertools import chain
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from leakcheck.record.events import Choice, Fit, Prediction, Record, Score
 from leakcheck.record.places import Moment, exclusive
 from leakcheck.record.provenance import Event, Marks, Origin, Others, raw
-from leakcheck.record.rows import Cut, Rows, Side, contains, overlaps, separating_cut, without_warm_up
+from leakcheck.record.rows import Cut, Purpose, Rows, Side, contains, overlaps, separating_cut, without_warm_up
 
 
 class Evaluation(NamedTuple):
@@ -102,13 +102,14 @@ class Evaluations:
             score
             for key in (choice, *(fit.model for fit in candidates))
             for score in self._tested_by.get(key, ())
-            if not score.monitored or score.at.serial > choice.at.serial
+            if score.at.serial > choice.at.serial or (not score.monitored and _is_looked_up(score, choice))
         )
         names = dict.fromkeys(fit.model.family for fit in candidates)
         # Settings that leave the program may have come back in, for a model that seems to come earlier.
         since = 0 if choice.escapes and choice.by_library and choice.kind == "setting" else choice.at.serial
         alike = (s for name in names for s in self._tested_by.get(name, ()) if s.at.serial > since)
-        if any(not any(self.overlaps(rows, score.rows) for rows in used) for score in chain(of_winner, alike)):
+        others = (s for s in chain(of_winner, alike) if not _is_lesser(s, choice))
+        if any(not any(self.overlaps(rows, score.rows) for rows in used) for score in others):
             return True
         return self.has_lost_score(used, choice.at.serial)
 
@@ -163,3 +164,25 @@ def reads_target(origins: list[Origin], target: list[Origin]) -> bool:
 
 def is_named(origin: Origin) -> bool:
     return not isinstance(origin.column, Others)
+
+
+def _is_looked_up(earlier: Score, choice: Choice) -> bool:
+    """Whether a score was taken of each candidate, so that the winner's can be read off afterwards."""
+    loops = {loop for score in choice.scores for loop in score.at.loops}
+    return not loops.isdisjoint(earlier.at.loops) or len({score.prediction.fits[-1] for score in choice.scores}) > 1
+
+
+def _is_lesser(score: Score, choice: Choice) -> bool:
+    """A validation part that is watched along the way does not vouch for what the test part chose."""
+    is_watched = not set(choice.scores[0].at.loops).isdisjoint(score.at.loops) if choice.scores else False
+    return is_watched and purpose(score.rows) in ("train", "validation") and purpose(choice.scores[0].rows) == "test"
+
+
+def purpose(rows: Rows) -> Hashable:
+    """What the data set itself says that these rows are for."""
+    sides = rows.common_sides()
+    if any(side.cut.kind in ("split", "folds") for side in sides):
+        return None
+    named = {side.part for side in sides if side.inside and side.part in get_args(Purpose)}
+    purposes = named or {source.purpose for source in rows.sources()}
+    return purposes.pop() if len(purposes) == 1 else None

@@ -1,13 +1,13 @@
 """LC402: a feature of a time series is computed from later rows."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 
 from leakcheck.checks.evaluations import Evaluation, Evaluations, is_named
 from leakcheck.checks.exchangeability import clues
 from leakcheck.checks.reporting import Stop, finding, graded
 from leakcheck.findings import Finding
 from leakcheck.record.events import Clue
-from leakcheck.record.provenance import events, raw
+from leakcheck.record.provenance import Marks, events, raw
 
 _ADVICE = "use earlier rows only: a positive shift, a trailing window, a forward fill"
 
@@ -31,4 +31,11 @@ def _looks_ahead(evaluation: Evaluation) -> list[Clue]:
     found = [clue for clue in events(ahead, Clue) if not clue.slides and evaluation.can_follow(clue)]
     is_series = clues(evaluation, "time") or (evaluation.cut and evaluation.cut.is_forward)
     filled = [clue for clue in clues(evaluation, "backfill") if clue in fit.inputs] if is_series else []
-    return found + filled
+    # A filter is harmless where the target is another quantity, such as the class of each window.
+    forecasts = is_series and not set(_read(fit.target)).isdisjoint(_read(fit.inputs))
+    smoothed = [clue for clue in clues(evaluation, "smoothing") if clue in fit.inputs] if forecasts else []
+    return found + filled + smoothed
+
+
+def _read(marks: Marks) -> Iterator[Hashable]:
+    return ((origin.source, origin.column) for origin in raw(marks) if origin.source)

@@ -80,7 +80,9 @@ def _counts(step: Step, origins: list[Origin], evaluation: Evaluation) -> bool:
         return False  # it summarised one group at a time, and each summary became a row
     # Fitted on one fold's training rows and applied to the others: cross-fitting, not a leak into a later split.
     fold_loops = {loop for loop in step.at.loops if loop.over == "folds"}.difference(evaluation.prediction.at.loops)
-    is_cross_fitted = bool(fold_loops) and any(side.cut.kind == "folds" or side.cut.loop for side in ours - theirs)
+    is_cross_fitted = bool(fold_loops) and any(
+        side.cut.kind == "folds" or (side.cut.loop and not side.inside) for side in ours - theirs
+    )
     return not is_cross_fitted or any(origin.chooses for origin in origins)
 
 

@@ -54,15 +54,18 @@ def set_apart_at(evaluations: Evaluations, evaluation: Evaluation) -> Moment | N
 def _is_other_part(evaluations: Evaluations, side: Side) -> bool:
     """One part of a division by position or by lot, on which alone no model was trained."""
     cut = side.cut
-    if (
-        side.inside
-        and side.upper
-        and side.complement() in cut.taken
-        and cut.kind == "slice"
-        and side.lower
-        and side.lower.counter()
-    ):
+    if side.inside and side.moves_with() and side.complement() in cut.taken and cut.kind == "slice":
         return True  # the loop also takes all the other rows
     is_division = cut.divides() and (cut.kind in ("slice", "sample") or cut.of_positions) and not cut.loop
-    is_part = is_division and not (side.lower and side.lower.counter()) and any(disjoint(side, s) for s in cut.taken)
+    is_part = (
+        is_division and not side.moves_with() and any(disjoint(side, s) or _is_remainder(side, s) for s in cut.taken)
+    )
     return is_part and side not in evaluations.training_sides
+
+
+def _is_remainder(side: Side, other: Side) -> bool:
+    """As many rows as the other slice leaves over, taken from the wrong end."""
+    if side.lower or other.lower or not side.upper or not other.upper or side == other:
+        return False
+    total = side.upper.plus(other.upper)
+    return len(total.symbols()) == 1 and total.reaches_end() and not side.upper.reaches_end()

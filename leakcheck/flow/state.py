@@ -107,6 +107,8 @@ class State:
         """The current entry point is a function that nothing in its file names or decorates."""
         self.gradients: list[Callable[[], None]] = []
         """The training that the next step of an optimiser will do."""
+        self.has_graph = False
+        """Whether any value can be a symbolic tensor."""
         self.last_return: Site | None = None
 
         self.script: Path = entry.path

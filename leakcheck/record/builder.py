@@ -86,7 +86,7 @@ def align(first: Rows, second: Rows) -> None:
 def without_counters(rows: Rows, only_spent: bool = False) -> Rows:
     """All the rows that a loop goes through, given its current row, window or batch."""
     for side in rows.sides():
-        counter = side.lower.counter() if side.lower and side.upper else None
+        counter = side.lower.counter() if side.lower and side.upper and side.inside else None
         if counter and counter.loop and not (only_spent and counter.loop.active):
             swept = _swept(side, counter)
             regions = (r._replace(sides=r.sides - {side} | swept) if side in r.sides else r for r in rows.regions)

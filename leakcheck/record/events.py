@@ -151,7 +151,18 @@ class Report(Event):
 
 
 ClueKind = Literal[
-    "time", "backfill", "total", "group", "one_each", "place", "ranking", "comparison", "spread", "interval", "rare"
+    "time",
+    "backfill",
+    "smoothing",
+    "total",
+    "group",
+    "one_each",
+    "place",
+    "ranking",
+    "comparison",
+    "spread",
+    "interval",
+    "rare",
 ]
 
 

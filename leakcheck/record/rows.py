@@ -115,6 +115,10 @@ class Side(NamedTuple):
             return Side(self.cut, self.part, self.upper, self.lower)
         return self._replace(inside=not self.inside)
 
+    def moves_with(self) -> Loop | None:
+        counter = self.lower.counter() if self.lower else None
+        return counter.loop if counter else None
+
     def is_set_apart(self) -> bool:
         """Whether the code put these rows aside, as opposed to keeping them for training or filtering them."""
         if self.cut.kind in ("split", "folds"):
@@ -300,6 +304,8 @@ def _regions_overlap(a: Region, b: Region, filters_meet: bool) -> bool:
     left, right = _unmet(a.sides, b.sides), _unmet(b.sides, a.sides)
     if not left or not right:
         return True
+    if len(left) == len(right) == 1 and _are_two_folds(left[0], right[0]):
+        return True
     whole = [[side for side in sides if side.cut.kind != "sample"] for sides in (left, right)]
     if len(whole[0]) == len(whole[1]) == 1 and _intervals_meet(whole[0][0], whole[1][0]):
         return not any(side.cut is whole[0][0].cut and not side.inside for side in a.sides)
@@ -357,3 +363,10 @@ def without_warm_up(training: Rows, rows: Rows) -> Rows:
             if starts_early and not _within(side, earlier):
                 return rows.without({side}).narrowed([side._replace(lower=earlier.upper)])
     return rows
+
+
+def _are_two_folds(a: Side, b: Side) -> bool:
+    """All but one pass's slice, and the slice of another pass of that loop."""
+    if a.cut is not b.cut or a.inside == b.inside or a.lower is None or b.lower is None:
+        return False
+    return a.moves_with() is b.moves_with() is not None and a.lower.counter() is not b.lower.counter()

@@ -39,6 +39,8 @@ class EditedColumns(dict[Hashable, Column]):
 class Grouping(NamedTuple):
     names: tuple[Hashable, ...]
     marks: Marks
+    table: Data | None = None
+    """The very table that was grouped."""
 
 
 class Window(NamedTuple):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import posixpath
+from collections.abc import Hashable
 
 from leakcheck.flow.domain.copies import copied
 from leakcheck.flow.domain.data import Data, Rowless, Table
@@ -67,12 +68,14 @@ def _copy(call: Invocation) -> Value:
     "layout",
     "The same values in another container, type or shape.",
     "data:0",
-    "form gives_list library casts drops_rows",
+    "form gives_list library casts drops_rows takes_sizes",
     looks=True,
 )
 def _layout(call: Invocation) -> Value:
     """The same values in another container, type or shape. Other arguments do not flow in."""
     subject = call.subject()
+    if call.flag("takes_sizes") and type(subject) is Number:
+        return _blank(call)
     is_listed = type(subject) is Items and all(type(item) is Const and text_of(item) for item in subject.items)
     if isinstance(subject, Labels | Number | Const) or (
         is_listed and type(subject) is Items and subject.items and not raw(subject.own)
@@ -85,6 +88,7 @@ def _layout(call: Invocation) -> Value:
         form=form or data.form,
         condition=data.condition,
         span=data.span,
+        members=_packed(subject),
         grouping=None,
         is_list=bool(call.flag("gives_list")),
         library=call.entry.defaults.get("library", data.library),
@@ -256,3 +260,13 @@ def _folder(call: Invocation) -> Value:
 @effect("trainer", "Makes an object that runs the training loop.", "", "model data validation")
 def _handle(call: Invocation) -> Value:
     return Handle(call)
+
+
+def _packed(value: Value) -> dict[Hashable, Value] | None:
+    """An array made of a few others gives each of them back by its position."""
+    is_packed = type(value) is Items and value.exact and len(value.items) > 1
+    return (
+        dict(enumerate(value.children()))
+        if is_packed and all(type(item) is Table for item in value.children())
+        else None
+    )

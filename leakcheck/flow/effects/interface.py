@@ -8,9 +8,9 @@ from leakcheck.flow.domain.objects import Estimator
 from leakcheck.flow.domain.tables import by_hand, resolved
 from leakcheck.flow.domain.values import Arguments, Const, Deferred, Handle, Items, Library, Value, identity
 from leakcheck.flow.effects import dispatch
-from leakcheck.flow.effects.models import composites, home_made, networks
+from leakcheck.flow.effects.models import composites, home_made, networks, sessions
 from leakcheck.flow.effects.pipelines import graph
-from leakcheck.flow.effects.tables import columns, deferred, indexing, masks, running, stacking
+from leakcheck.flow.effects.tables import columns, deferred, indexing, masks, products, running, stacking
 from leakcheck.flow.language import scoring
 from leakcheck.flow.language.conversion import as_data, combined
 from leakcheck.flow.language.interpreter import Interpreter
@@ -21,7 +21,7 @@ from leakcheck.record.rows import Side
 
 # Importing a module registers its effects.
 from leakcheck.flow.effects import basics, bystanders, files  # noqa: F401  # isort: skip
-from leakcheck.flow.effects.models import automl, metrics, splitting, trainers, tuning  # noqa: F401  # isort: skip
+from leakcheck.flow.effects.models import automl, engines, metrics, splitting, trainers, tuning  # noqa: F401  # isort: skip
 from leakcheck.flow.effects.configuration import hydra  # noqa: F401  # isort: skip
 from leakcheck.flow.effects.pipelines import flows, jobs, nodes, tasks  # noqa: F401  # isort: skip
 from leakcheck.flow.effects.python import introspection, sequences  # noqa: F401  # isort: skip
@@ -36,6 +36,13 @@ compare, invert, appended = masks.compared, masks.negated, stacking.note_copy
 
 
 def call(run: Interpreter, function: Value, arguments: Arguments) -> Value:
+    name = function.name if type(function) is Library else ""
+    if (
+        run.has_graph
+        and not name.startswith("builtins.")
+        and (result := sessions.intercept(run, None, name, arguments))
+    ):
+        return result
     if type(function) is Library:
         return dispatch.call_function(run, function.name, arguments)
     if isinstance(function, Data):
@@ -50,6 +57,8 @@ def call(run: Interpreter, function: Value, arguments: Arguments) -> Value:
 
 
 def call_method(run: Interpreter, receiver: Value, name: str, arguments: Arguments) -> Value:
+    if run.has_graph and (result := sessions.intercept(run, receiver, name, arguments)):
+        return result
     if isinstance(receiver, Data):
         return dispatch.call_data_method(run, receiver, name, arguments)
     if type(receiver) is Deferred:
@@ -103,8 +112,8 @@ def binary(run: Interpreter, sign: str, left: Value, right: Value) -> Value:
         return masks.joined(run, sign, left, right)
     if sign == "+" and _joins_lists(left, right):
         return stacking.concatenated(run, [as_data(run, left), as_data(run, right)], "+")
-    if sign == "@" and (summed := statistics.product(run, left, right)):
-        return summed
+    if sign == "@" and (multiplied := products.product(run, left, right)):
+        return multiplied
     result = combined(run, [left, right])
     result = running.after_subtraction(left, result) if sign == "-" else result
     if result.form == "index" and sign in ("%", "//"):

@@ -136,7 +136,10 @@ def watch_comparison(run: Interpreter, tested: Marks, is_of_row: bool) -> Callab
     is_figure = not known and not is_of_row and _orders(tested) and not events(tested, Score)
     if not known and not is_figure:
         return None
-    node, sources = run.node, frozenset[Mark](known or [m for m in tested if isinstance(m, Prediction | Figure)])
+    node, sources = (
+        run.node,
+        frozenset[Mark](known) or frozenset(m for m in tested if isinstance(m, Prediction | Figure)),
+    )
 
     def review(journals: list[Journal]) -> None:
         written = [(journal, place, value) for journal in journals for place, value in journal.bound.items()]

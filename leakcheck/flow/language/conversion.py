@@ -179,8 +179,8 @@ def _from_dataset(run: Interpreter, instance: Instance, depth: int) -> Data:
             one_at_a_time(loop, "rows")
             item = run.call_method(instance, "__getitem__", Arguments.of(Number(Amount.unknown(loop))))
         data = as_data(run, Items([item], exact=False), depth)
-    elif instance.of.find("__iter__"):
-        data = as_data(run, run.call_method(instance, "__iter__", Arguments.of()), depth)
+    elif given := batches(run, instance):
+        data = as_data(run, given, depth)
     elif isinstance(instance.delegate, Data):
         data = instance.delegate
     else:
@@ -221,3 +221,11 @@ def _confined(table: Data, shared: Marks) -> Data:
             m._replace(only=sources) if type(m) is Origin and m.step in steps and not m.only else m for m in marks
         )
     )
+
+
+def batches(run: Interpreter, instance: Instance) -> Value | None:
+    """What an object of the user's gives through the iterator protocol."""
+    iterator = run.call_method(instance, "__iter__", Arguments.of()) if instance.of.find("__iter__") else instance
+    if type(iterator) is Instance and iterator.of.find("__next__"):
+        return Items([run.call_method(iterator, "__next__", Arguments.of())], exact=False)
+    return None if iterator is instance else iterator

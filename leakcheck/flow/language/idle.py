@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from leakcheck.flow import assumptions
 from leakcheck.flow.domain.data import Table
 from leakcheck.flow.domain.objects import Instance
 from leakcheck.flow.domain.values import INERT, Library, Value
@@ -10,11 +11,19 @@ from leakcheck.knowledge import Entry
 from leakcheck.knowledge.roles import ROLES
 from leakcheck.syntax import tree
 
+_LONGEST_KEY = 20
+
 
 def is_idle(run: Interpreter, node: tree.Expression | None) -> bool:
     """Whether evaluating this is certain to change nothing, and to record nothing that can reach a model."""
     kind = type(node)
-    if kind is tree.Constant or kind is tree.Name or node is None:
+    if type(node) is tree.Constant:
+        return not (
+            isinstance(node.value, str)
+            and len(node.value) < _LONGEST_KEY
+            and assumptions.names_subject(run, node.value)
+        )
+    if kind is tree.Name or node is None:
         return True
     if type(node) is tree.Call:
         return (

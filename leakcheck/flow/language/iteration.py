@@ -10,7 +10,6 @@ from leakcheck.flow.domain.objects import Instance
 from leakcheck.flow.domain.tables import fold_indices
 from leakcheck.flow.domain.values import (
     INERT,
-    Arguments,
     Const,
     Folds,
     Items,
@@ -21,7 +20,7 @@ from leakcheck.flow.domain.values import (
     Zipped,
     text_of,
 )
-from leakcheck.flow.language.conversion import as_data
+from leakcheck.flow.language.conversion import as_data, batches
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.record.amounts import Amount
 from leakcheck.record.builder import amend, one_at_a_time, take
@@ -43,8 +42,7 @@ def iterate(run: Interpreter, value: Value, loop: Loop) -> list[Value]:
     if type(value) is Mapping:
         value = Items([key for key, _ in value.pairs()], exact=value.exact)
     elif type(value) is Instance:
-        has_iterator = value.of.find("__iter__") and not value.of.find("__next__")
-        value = run.call_method(value, "__iter__", Arguments.of()) if has_iterator else as_data(run, value)
+        value = batches(run, value) or as_data(run, value)
     if type(value) is Items:
         return _items(run, value, loop)
     if type(value) is Zipped:

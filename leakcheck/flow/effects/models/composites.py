@@ -133,6 +133,8 @@ def _is_positions(key: Value) -> bool:
 
 def part(run: Interpreter, estimator: Estimator, key: Value) -> Value:
     parts = [each for each, _ in estimator.parts]
+    if estimator.role == "network" and not parts:
+        return estimator
     if type(key) is Span:
         shorter = copy.copy(estimator)
         shorter.parts = estimator.parts[key.known() or slice(None)]

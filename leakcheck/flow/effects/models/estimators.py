@@ -19,7 +19,7 @@ from leakcheck.flow.language.scalars import truth
 from leakcheck.knowledge.roles import ESTIMATORS
 from leakcheck.record.builder import amend
 from leakcheck.record.events import Choice
-from leakcheck.record.provenance import NO_MARKS, events, learned, result_of, selecting, without_raw
+from leakcheck.record.provenance import NO_MARKS, events, learned, result_of, selecting, widen, without_raw
 
 
 def fit(run: Interpreter, estimator: Estimator, data: Data, target: Data | None, adds: bool = False) -> None:
@@ -210,7 +210,10 @@ def unknown_attribute(run: Interpreter, estimator: Estimator, name: str) -> Valu
         return estimator.settings[name]
     if run.knowledge.object_method(estimator.library, (estimator.role, "estimator"), name, False):
         return Method(estimator, name)
-    return Rowless(fitting.state_of(estimator) | estimator.own, "column")
+    state, seen = fitting.state_of(estimator) | estimator.own, estimator.trained_on
+    if seen and seen.is_within("recordings") and not estimator.fits:
+        return seen.collapsed(widen(seen.marks()) | state, name=None)  # a summary of that one recording
+    return Rowless(state, "column")
 
 
 def unknown_method(run: Interpreter, estimator: Estimator, name: str, arguments: Arguments) -> Value:

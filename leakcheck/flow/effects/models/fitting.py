@@ -16,9 +16,9 @@ from leakcheck.record.amounts import Amount
 from leakcheck.record.builder import align, amend
 from leakcheck.record.events import Choice, Fit, Prediction, StepKind
 from leakcheck.record.losses import Loss
-from leakcheck.record.places import exclusive
+from leakcheck.record.places import Loop, exclusive
 from leakcheck.record.provenance import NO_MARKS, Marks, Origin, events, learned, raw, result_of, selecting, widen
-from leakcheck.record.rows import Rows, Source
+from leakcheck.record.rows import Rows, Side, Source
 
 _STEP_KINDS: dict[str, StepKind] = {"transformer": "transformer", "selector": "selector", "encoder": "encoder"}
 
@@ -249,11 +249,14 @@ def accumulate(run: Interpreter, network: Estimator, fit: Fit, adds: bool) -> No
     oldest = min((weights.at.serial for weights in network.weights if not weights.frozen), default=run.serial)
     oldest = min(oldest, network.at.serial) if adds else oldest
     for loop in run.loops:
-        if oldest < loop.began and any(
-            (s.cut.is_arbitrary() and s.cut.at.serial > loop.began) or (loop.over == "folds" and s.cut.kind == "folds")
-            for s in fit.rows.sides()
-        ):
+        if oldest < loop.began and any(_changes_with(side, loop) for side in fit.rows.sides()):
             run.carrying.add(loop)
+
+
+def _changes_with(side: Side, loop: Loop) -> bool:
+    if side.cut.is_arbitrary() and side.cut.at.serial > loop.began:
+        return True
+    return (loop.over == "folds" and side.cut.kind == "folds") or (not side.inside and side.moves_with() is loop)
 
 
 def network_of(value: Value | None) -> Estimator | None:

@@ -7,7 +7,7 @@ from functools import partial
 from leakcheck.flow.domain.data import Data, Rowless
 from leakcheck.flow.domain.objects import Estimator, Layer, Weights
 from leakcheck.flow.domain.tables import leading
-from leakcheck.flow.domain.values import INERT, NONE, Arguments, Items, Value
+from leakcheck.flow.domain.values import INERT, NONE, Arguments, Handle, Items, Value, flattened
 from leakcheck.flow.effects import handoffs
 from leakcheck.flow.effects.invocation import Invocation, effect
 from leakcheck.flow.effects.models import fitting
@@ -16,7 +16,7 @@ from leakcheck.flow.language.conversion import as_data, unknown_result
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.scalars import truth
 from leakcheck.record.builder import amend, without_counters
-from leakcheck.record.events import Choice, Prediction, Residual, Score
+from leakcheck.record.events import Choice, Figure, Prediction, Residual, Score
 from leakcheck.record.provenance import NO_MARKS, Marks, Origin, events, without_raw
 
 _NETWORK = ("network", "layer", "estimator")
@@ -113,6 +113,9 @@ def _backward(call: Invocation) -> Value:
     run, marks = call.run, call.arguments.marks()
     scores = [*events(marks, Score), *(residual.score for residual in events(marks, Residual))]
     losses = {score.prediction: score for score in scores}
+    covered = {
+        figure.prediction: figure.rows for figure in events(scoring.figures(run, marks, call.data().rows), Figure)
+    }
     place = {field: getattr(run, field) for field in ("scope", "node", "caller", "arms", "loops")}
 
     def train(network: Estimator, data: Data, target: Data) -> None:
@@ -120,13 +123,13 @@ def _backward(call: Invocation) -> Value:
             fitting.fit(run, network, data, target)
 
     run.gradients = []
-    for prediction in dict.fromkeys([*losses, *events(marks, Prediction)]):
+    for prediction in dict.fromkeys([*losses, *covered]):
         made: tuple[Estimator, Data] | None = run.remember(prediction, lambda: None)
         if made and not prediction.trains:
             amend(prediction, trains=True)
             network, data = made
             loss = losses.get(prediction)
-            rows = without_counters(loss.rows if loss else prediction.rows)
+            rows = without_counters(loss.rows if loss else covered.get(prediction, prediction.rows))
             features = data.derive(rows=rows.with_grain(), form="array").widened()
             run.gradients.append(partial(train, network, features, Rowless(loss.labels if loss else NO_MARKS, "array")))
     return _update(call) if call.receiver else NONE
@@ -162,3 +165,32 @@ def _restore(call: Invocation) -> Value:
     for weights in network.weights:
         weights.fits, weights.restored = latest, True
     return network
+
+
+@effect(
+    "differentiate",
+    "Gives a function that computes another's gradient, by which weights are then moved.",
+    "data:0:fun",
+    "with_value",
+)
+def _differentiate(call: Invocation) -> Value:
+    return Handle(call)
+
+
+@effect("descend", "Calls such a function.", "", "", ("differentiate",))
+def _descend(call: Invocation) -> Value:
+    assert type(call.receiver) is Handle
+    run, made, node = call.run, call.receiver.made, call.run.node
+    result = run.call(made.subject(), call.arguments)
+    run.node = node
+    _backward(
+        Invocation(
+            run, call.entry, call.name, Arguments.of(flattened(result)[0] if flattened(result) else None), call.receiver
+        )
+    )
+    return Items([result, Rowless()], "tuple") if made.flag("with_value") else Rowless()
+
+
+@effect("forward", "Runs a network on rows.", "data:0", "", _NETWORK)
+def _forward(call: Invocation) -> Value:
+    return forward(call.run, _network_called(call), Arguments.of(call.subject()))

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from leakcheck.flow.domain.data import Data, Rowless, Table
 from leakcheck.flow.domain.joins import join
-from leakcheck.flow.domain.objects import is_callable
-from leakcheck.flow.domain.values import Folds, Items, Labels, Mapping, Number, Value, Zipped
+from leakcheck.flow.domain.objects import Instance, is_callable
+from leakcheck.flow.domain.values import Arguments, Folds, Items, Labels, Mapping, Number, Value, Zipped
 from leakcheck.flow.effects.invocation import Invocation, effect
 from leakcheck.flow.effects.tables import indexing
 from leakcheck.flow.language import choosing, containers
@@ -117,6 +117,8 @@ def _next(call: Invocation) -> Value:
     subject = call.subject()
     if isinstance(subject, Data) and subject.form == "bundle":
         return subject.derive()
+    if type(subject) is Instance and subject.of.find("__next__"):
+        return call.run.call_method(subject, "__next__", Arguments.of())
     items = elements(call.run, subject)
     return items.items[0] if items.exact and items.items else join(items.items)
 

@@ -29,7 +29,7 @@ def grouped(run: Interpreter, data: Data, keys: Value) -> Data:
         column = key if type(key) is Table else _key_column(run, data, key)
         names.append(identity(key) if type(key) is Const else column.name or column_key(column))
         marks |= column.marks() if data.form != "column" or column is key else NO_MARKS
-    return data.derive(grouping=Grouping(tuple(names), marks))
+    return data.derive(grouping=Grouping(tuple(names), marks, data))
 
 
 def _key_column(run: Interpreter, data: Data, key: Value) -> Data:
@@ -64,6 +64,10 @@ def summarise_groups(run: Interpreter, data: Data, name: str) -> Data:
     note_groups(run, step, data)
     assert step.summary is not None
     source = step.summary.regions[0].source
+    if step.subject and data.grouping.table and len(step.key_names) == 1 and name in run.knowledge.words("counting"):
+        counted = run.clue("group", f"counts the rows of each `{step.subject}`", key_names=step.key_names)
+        with run.changing(data.grouping.table) as table:
+            table.become(table.adding(frozenset({Origin(None, window=counted)})))
 
     def summary(marks: Marks, column: Hashable) -> Marks:
         return through(step, marks) | {Origin(source, column)}

@@ -14,7 +14,7 @@ from leakcheck.flow.language.conversion import as_data, combined, some_rows
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.scalars import amount_of, length_of
 from leakcheck.record.amounts import ONE, ZERO, Amount
-from leakcheck.record.builder import one_at_a_time, take, without_counters
+from leakcheck.record.builder import align, one_at_a_time, take, without_counters
 from leakcheck.record.provenance import NO_MARKS, Marks, Origin, Tag, learned, raw, shifted, widen, without_raw
 from leakcheck.record.rows import ONE_ROW, Cut, Ordering, Rows, Side, Source, union
 
@@ -22,6 +22,9 @@ from leakcheck.record.rows import ONE_ROW, Cut, Ordering, Rows, Side, Source, un
 def select(run: Interpreter, data: Data, key: Value) -> Value:
     if data.wrapped and type(key) is Const:
         return data.derive(condition=data.condition)
+    place = identity(key.items[0] if type(key) is Items and all(map(_takes_all, key.items[1:])) and key.items else key)
+    if data.members and type(place) is int and place in data.members:
+        return data.members[place]
     if is_callable(key):
         key = run.call(key, Arguments.of(data.derive()))
     for each in () if isinstance(key, Const | Number) else (data, key, *key.children()):
@@ -31,6 +34,7 @@ def select(run: Interpreter, data: Data, key: Value) -> Value:
         data = data.along() if _is_foreign(key, data) else data
     if data.rows is None or (data.rows.is_kind("groups") and _looks_up(data, key)):
         return _look_up(run, data, key)
+    data = series.note_plane(run, data, key)
     row_key, column_key = _parts(run, data, key)
     if row_key is None:
         return data.derive() if column_key is None else pick_columns(run, data, column_key, _by_position(data))
@@ -193,6 +197,8 @@ def _many_rows(run: Interpreter, data: Data, index: Data, which: Hashable) -> Da
     assert data.rows is not None
     if index.span and index.span[2] == ONE:
         return between(run, data, index.span[0] if index.span[0] != ZERO else None, index.span[1])
+    if not any(source.purpose for source in data.rows.sources()) and masks.purpose_of_index(index):
+        return data.derive(rows=masks.where(run, data.rows, index.derive()))
     if index.rows is None or (type(index) is Unknown and not index.condition and not index.rows.sides()):
         unknown = data.derive(rows=some_rows(run, data.rows, ("rows", which)))
         return unknown.widened() if data.form == "unknown" and not data.indexer else unknown  # they may be columns
@@ -263,6 +269,9 @@ def _slice(run: Interpreter, data: Data, key: Span) -> Data:
         if identity(key.step) == -1 and key.lower is None and key.upper is None:
             return data.derive(rows=data.rows.reordered(run.remember(("reversed", data.rows), lambda: Ordering(False))))
         return data.derive(rows=strided(run, data.rows, key.lower, key.step))
+    if type(place := key.lower) is Table and place.form == "index" and place.current() and place.rows.sides():
+        align(data.rows, Rows.of(place.rows.regions[0].source))
+        return data.derive(rows=indexed(run, data.rows, place.rows))  # the neighbourhood of one of some places
     lower, upper = (None if bound is None else amount_of(run, bound) for bound in (key.lower, key.upper))
     if text_of(key.lower) is not None or text_of(key.upper) is not None:
         return data.derive(rows=take(data.rows, Side(run.cut("threshold", masks.INDEX), 0, lower, upper)))

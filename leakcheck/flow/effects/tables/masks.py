@@ -17,13 +17,15 @@ from leakcheck.record.amounts import Amount
 from leakcheck.record.builder import amend, one_at_a_time, take
 from leakcheck.record.places import Loop
 from leakcheck.record.provenance import NO_MARKS, Tag, learned, raw
-from leakcheck.record.rows import Cut, Rows, Side, Source, contains
+from leakcheck.record.rows import Cut, Purpose, Rows, Side, Source, contains
 
 INDEX = ("index",)
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 
 def condition_of(run: Interpreter, mask: Data) -> frozenset[Side]:
+    if mask.condition is None and (purpose := purpose_of_index(mask)):
+        mask.condition = frozenset({Side(run.cut("mask", "named parts", "the data set's own division"), purpose)})
     if mask.condition is None:
         is_by_hand = not raw(mask.marks()) or is_built(mask)
         key = column_key(mask) if mask.owner else mask
@@ -223,3 +225,13 @@ def _where(call: Invocation) -> Value:
     rows = where(call.run, mask.rows, mask)
     chosen = learned(mask.marks()) if mask.rows.is_kind("groups") else mask.crosswise(mask.marks())
     return mask.collapsed(chosen, rows=rows, form="index", wrapped=bool(call.flag("wrapped")))
+
+
+def purpose_of_index(index: Data) -> Purpose | None:
+    """A mask or a list of positions that came ready-made, under a name such as `train_mask` or `idx_test`."""
+    if index.rows is None or index.rows.sides() or index.current() or index.condition or index.form == "index":
+        return None
+    if isinstance(index.name, str):
+        return assumptions.purpose_of(index.name)
+    source = index.rows.regions[0].source
+    return source.purpose if index.name is None and not source.has_known_path and not index.influences() else None

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from leakcheck.flow.domain.data import Data
-from leakcheck.flow.domain.values import Value
+from leakcheck.flow.domain.values import Handle, Value
 from leakcheck.flow.effects.invocation import EFFECTS, Invocation, effect
 from leakcheck.flow.language.conversion import as_data
-from leakcheck.record.events import Clue
+from leakcheck.record.events import Clue, ClueKind
 
 
 @effect("running_total", "Adds each row to those before it.")
@@ -24,10 +24,13 @@ def after_subtraction(minuend: Value, difference: Data) -> Data:
     return difference.widened() if is_total else difference
 
 
-@effect("decompose", "Separates a series into trend, season and rest.", "data:0:x:endog", "kind two_sided")
+@effect("decompose", "Separates a series into trend, season and rest.", "data:0:x:endog", "kind two_sided transposes")
 def _decompose(call: Invocation) -> Value:
-    parts = as_data(call.run, EFFECTS["evidence"](call)).widened(form="array")
+    parts = as_data(call.run, EFFECTS["evidence"](call) if call.constant("kind") else call.data()).widened(form="array")
     is_whole = parts.rows is not None and not any(side.cut.divides() for side in parts.rows.sides())
     if not is_whole or parts.current() or not call.flag("two_sided"):
         return parts
-    return parts.adding(frozenset({call.run.clue("backfill", f"`{call.name}` smooths over later rows too")}))
+    name = call.receiver.made.name if type(call.receiver) is Handle else call.name
+    kind: ClueKind = "backfill" if call.constant("kind") else "smoothing"
+    parts = parts.adding(frozenset({call.run.clue(kind, f"`{name}` smooths over later rows too")}))
+    return parts.transposed() if call.flag("transposes") else parts

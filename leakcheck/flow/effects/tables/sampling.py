@@ -83,7 +83,10 @@ def _shuffle(call: Invocation) -> Value:
     stable = call.flag("reshuffles") is False or call.constant("reshuffles") is False
     tables = [_population(call, value) for value in given]
     results: list[Value] = [
-        table.derive(rows=table.rows and shuffled(run, table.rows, seed, stable)) for table in tables
+        table.adding(_noise(call).marks())  # a shuffled mask picks rows by lot
+        if table.condition
+        else table.derive(rows=table.rows and shuffled(run, table.rows, seed, stable))
+        for table in tables
     ]
     return results[0] if len(results) == 1 else Items(results)
 
@@ -152,8 +155,9 @@ def _repeat(call: Invocation) -> Value:
 @effect("resample", "Applies a resampler.", FIT, "", ESTIMATORS)
 def _resample(call: Invocation) -> Value:
     """A resampler's `fit_resample`."""
-    assert call.receiver is not None
     data, target = call.data(), call.table("target")
+    if call.receiver is None:
+        return resample(call.run, call.others()[0] if call.others() else NONE, data, None)[0]  # a table's own method
     return Items([*resample(call.run, call.receiver, data, target)], "tuple")
 
 

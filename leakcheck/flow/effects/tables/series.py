@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from leakcheck.flow.domain.data import Data, Window
 from leakcheck.flow.domain.tables import bundle
-from leakcheck.flow.domain.values import Span, Value
+from leakcheck.flow.domain.values import Items, Number, Span, Value
 from leakcheck.flow.effects.invocation import Invocation, effect
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.scalars import amount_of
@@ -14,6 +14,8 @@ from leakcheck.record.events import Clue
 from leakcheck.record.places import Loop
 from leakcheck.record.provenance import Marks, Origin, raw, shifted
 from leakcheck.record.rows import Grain
+
+_VOLUME = 3
 
 
 def neighbours(run: Interpreter, data: Data, by: int, description: str) -> Data:
@@ -140,3 +142,14 @@ def _evidence(call: Invocation) -> Value:
     for source in data.rows.sources() if data.rows else ():
         amend(source, clues=(*source.clues, clue))
     return data.derive()
+
+
+def note_plane(run: Interpreter, volume: Data, key: Value) -> Data:
+    """`volume[:, :, depth]`, for each depth of each scan."""
+    if type(key) is not Items or len(key.items) < _VOLUME or not volume.is_within("recordings"):
+        return volume
+    counters = [counter for part in key.items if type(part) is Number and (counter := part.amount.counter())]
+    if len(counters) != 1 or sum(type(part) is Span and part.is_everything() for part in key.items) < _VOLUME - 1:
+        return volume
+    clue = run.clue("group", "each scan is cut into several slices", loop=counters[0].loop, slides=True)
+    return volume.mapped(lambda marks: shifted(marks, 0, clue))

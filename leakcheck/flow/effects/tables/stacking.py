@@ -12,7 +12,7 @@ from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.record.builder import take, without_counters
 from leakcheck.record.places import exclusive
 from leakcheck.record.provenance import NO_MARKS, Origin, learned, raw, widen
-from leakcheck.record.rows import ONE_ROW, contains, union
+from leakcheck.record.rows import ONE_ROW, Rows, Side, contains, union
 
 
 def _parts(call: Invocation) -> list[Data]:
@@ -70,6 +70,8 @@ def _concatenate(call: Invocation) -> Value:
 
 def concatenated(run: Interpreter, parts: list[Data], name: str) -> Data:
     table = stacked(run, parts)
+    if table.rows and (rest := _around_fold(run, table.rows)):
+        return table.derive(rows=rest)
     twice = next((b for i, a in enumerate(parts) for b in parts[i + 1 : i + 9] if _repeats(a, b)), None)
     return sampling.with_copies(run, table, twice, name) if twice else table
 
@@ -177,3 +179,15 @@ def _bundle(call: Invocation) -> Value:
 
 def _is_noise(origin: Origin, table: Data) -> bool:
     return bool(origin.source and origin.source.kind == "noise" and table.rows and not table.rows.is_kind("noise"))
+
+
+def _around_fold(run: Interpreter, rows: Rows) -> Rows | None:
+    """All that lies before a moving slice, and all that lies after it."""
+    shared = rows.common_sides()
+    own = [side for region in rows.regions for side in region.sides - shared]
+    if len(own) != 2 or len(rows.regions) != 2 or own[0].cut is not own[1].cut:
+        return None
+    front, back = sorted(own, key=lambda side: side.lower is not None)
+    if front.lower or back.upper or not (front.upper and back.lower and front.upper.counter()):
+        return None
+    return take(rows.without(set(own)), Side(front.cut, 0, front.upper, back.lower, inside=False))

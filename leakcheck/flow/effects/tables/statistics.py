@@ -5,7 +5,7 @@ from __future__ import annotations
 from leakcheck.flow.domain.data import Data, Rowless, Table, Unknown
 from leakcheck.flow.domain.joins import join
 from leakcheck.flow.domain.tables import beside, identify, is_built, leading, with_rows
-from leakcheck.flow.domain.values import NONE, Const, Items, Mapping, Number, Value
+from leakcheck.flow.domain.values import Const, Items, Mapping, Number, Value
 from leakcheck.flow.effects.invocation import Invocation, effect
 from leakcheck.flow.effects.tables import columns, grouping, series
 from leakcheck.flow.language import choosing, scoring
@@ -137,7 +137,7 @@ def _association(call: Invocation) -> Value:
     if interval := test_of_fold_scores(call):
         return interval
     values = [value for value in call.arguments.values() if not isinstance(value, Const | Mapping)]
-    tables = _with_labels([as_data(run, value) for value in values])
+    tables = with_labels([as_data(run, value) for value in values])
     if not tables:
         return Rowless(without_raw(call.arguments.marks()))
     if len(tables) > 1 and (score := scoring.measure(run, values, strict=True)):
@@ -151,10 +151,10 @@ def _association(call: Invocation) -> Value:
             else t
             for t in tables
         ]
-    return summarise(run, tables[0], call.name) if len(tables) == 1 else _together(run, tables, call.name)
+    return summarise(run, tables[0], call.name) if len(tables) == 1 else together(run, tables, call.name)
 
 
-def _together(run: Interpreter, tables: list[Data], name: str) -> Data:
+def together(run: Interpreter, tables: list[Data], name: str) -> Data:
     """Columns for the same rows, as for a correlation, or several samples of rows, as for a t-test."""
     if any(not table.current() for table in tables) or len({table.across for table in tables}) > 1:
         tables = [table.along() if table.is_within("rows") and table.form != "column" else table for table in tables]
@@ -174,30 +174,12 @@ def _together(run: Interpreter, tables: list[Data], name: str) -> Data:
     return summarise(run, lead.collapsed(marks, form="column"), name)
 
 
-def _with_labels(given: list[Data]) -> list[Data]:
+def with_labels(given: list[Data]) -> list[Data]:
     """Those with rows. What was built by hand and stands beside them has their rows."""
     for each in given if any(type(table) is Table for table in given) else ():
         if each.form in ("array", "column") and is_built(identify(each)):
             with_rows(each)
     return [each for each in given if each.rows]
-
-
-def product(run: Interpreter, left: Value, right: Value) -> Data | None:
-    """A matrix product that sums over the rows, as `X.T @ y` and `y @ X` do."""
-    if not isinstance(left, Data) or not isinstance(right, Data) or left.current() or right.current():
-        return None
-    if left.across and (left.is_flipped or (left.is_transposed() and left.across.sides())):
-        is_weights = left.across.is_kind("noise", "unknown") and right.rows and right.rows.is_kind("loaded", "argument")
-        left = left if is_weights else left.transposed()
-        return None if is_weights or not raw(right.marks()) else _together(run, _with_labels([left, right]), "@")
-    is_vector = (left.form in ("column", "index") or is_built(left)) and type(right) is Table and not right.across
-    return _together(run, _with_labels([right, left]), "@") if is_vector else None
-
-
-@effect("product", "A matrix product.")
-def _product(call: Invocation) -> Value:
-    left, right, *_ = [*call.arguments.positional, NONE, NONE]
-    return product(call.run, left, right) or combined(call.run, call.arguments.values()).widened()
 
 
 @effect("frequencies", "Counts each value.", looks=True)
@@ -275,11 +257,11 @@ def screening(call: Invocation) -> Data | None:
         or any(type(t) is Unknown for t in given)
     ):
         return None
-    tables = _with_labels(given)
+    tables = with_labels(given)
     is_plain = all(not t.widenings and all(o.certain for o in raw(t.marks())) for t in tables)
     is_looped = any(t.is_within("rows") or isinstance(t.name, Amount | Value) for t in features)
     return (
-        _together(call.run, tables, call.name)
+        together(call.run, tables, call.name)
         if len(tables) == 2 and (is_looped or (is_plain and len(features) == 2))
         else None
     )

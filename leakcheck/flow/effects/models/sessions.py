@@ -1,0 +1,98 @@
+"""Computation graphs, as in TensorFlow 1: built from placeholders, then run with data fed into those."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+
+from leakcheck.flow.domain.data import Data, Rowless, Table
+from leakcheck.flow.domain.objects import Estimator
+from leakcheck.flow.domain.tables import leading, with_rows
+from leakcheck.flow.domain.values import NONE, Arguments, Items, Mapping, Value
+from leakcheck.flow.effects.invocation import Invocation, effect
+from leakcheck.flow.effects.models import fitting
+from leakcheck.flow.language import scoring
+from leakcheck.flow.language.conversion import as_data
+from leakcheck.flow.language.interpreter import Interpreter
+from leakcheck.record.builder import amend, without_counters
+from leakcheck.record.provenance import NO_MARKS, Event, events
+
+
+class Node(Event):
+    """Marks the symbolic tensors that depend on a placeholder, or that take a gradient step when they are run."""
+
+    trains: bool = False
+
+
+@effect("placeholder", "A graph's symbolic input.", "")
+def _placeholder(call: Invocation) -> Value:
+    call.run.has_graph = True
+    return Rowless(frozenset({Node(call.run.now())}))
+
+
+def intercept(run: Interpreter, receiver: Value | None, name: str, arguments: Arguments) -> Value | None:
+    """Any call that is given a feed runs the graph, and any other that is given symbolic tensors builds on it."""
+    feed = next((value for value in arguments.values() if type(value) is Mapping and _fed(run, value)), None)
+    own = _nodes(receiver) if isinstance(receiver, Data) else []
+    if feed is not None:
+        fetches = receiver if own else next((value for value in arguments.values() if value is not feed), None)
+        return _run(run, fetches or Rowless(), _fed(run, feed))
+    if not (nodes := own + events(arguments.marks(), Node)):
+        return None
+    if name in run.knowledge.words("minimising"):
+        nodes.append(Node(run.now(), trains=True))
+    return Rowless(frozenset(nodes))
+
+
+def _nodes(value: Value) -> list[Node]:
+    return events(value.marks(), Node)
+
+
+def _fed(run: Interpreter, feed: Mapping) -> dict[Node, Data]:
+    """The tables of a feed, in the order in which their placeholders were made."""
+    pairs = [(nodes[0], as_data(run, value)) for key, value in feed.others if (nodes := _nodes(key))]
+    pairs.sort(key=lambda pair: pair[0].at.serial)
+    tables = {node: data for node, data in pairs if type(data) is Table or data.grain}
+    return tables or {node: data for node, data in pairs if data.rows} or dict(pairs)
+
+
+def _run(run: Interpreter, fetches: Value, fed: dict[Node, Data]) -> Value:
+    first = next(iter(fed))
+    network = run.remember(("graph", first), partial(_network, first))
+    trains = any(node.trains for node in _nodes(fetches))
+    if trains:
+        *inputs, labels = tables = list(fed.values())
+        features = _side_by_side(inputs or tables)
+        rows = without_counters(with_rows(features)).with_grain()
+        fitting.fit(run, network, features.derive(rows=rows), Rowless(labels.marks(), "array") if inputs else None)
+        run.edit(network).settings["labels"] = Rowless(frozenset([*fed][1:][-1:]))
+    return _results(fetches, (lambda _: Rowless()) if trains else partial(_fetched, run, network, fed))
+
+
+def _network(first: Node) -> Estimator:
+    network = Estimator("the graph", "network", first.at)
+    amend(network.model, is_network=True)
+    return network
+
+
+def _side_by_side(tables: list[Data]) -> Data:
+    return leading(tables).widened(NO_MARKS.union(*[table.marks() for table in tables]), form="array")
+
+
+def _results(fetches: Value, fetch: Callable[[Value], Value]) -> Value:
+    if type(fetches) is Items:
+        return Items([fetch(each) for each in fetches.items], fetches.kind, fetches.exact)
+    if type(fetches) is Mapping:
+        return Mapping({key: fetch(each) for key, each in fetches.entries.items()})
+    return fetch(fetches)
+
+
+def _fetched(run: Interpreter, network: Estimator, fed: dict[Node, Data], tensor: Value) -> Value:
+    """What also depends on the labels is a score."""
+    read = _nodes(tensor) or list(fed)
+    labels = next((fed[n] for n in _nodes(network.settings.get("labels", NONE)) if n in fed and n in read), None)
+    inputs = [data for node, data in fed.items() if node in read and data is not labels]
+    if not inputs:
+        return Rowless()
+    predicted = fitting.predict(run, network, _side_by_side(inputs))
+    return scoring.score(run, predicted, labels) if labels else predicted
