@@ -87,7 +87,8 @@ def look_up(run: Interpreter, mapping: Mapping, key: Value) -> Value | None:
         return None
     if len(candidates) == 1 and type(candidates[0]) is Items:
         return candidates[0]
-    if type(key) is Table and not any(isinstance(v, Items | Mapping) for v in candidates):
+    holds_tables = any(type(v) is Table and v.grain and v.grain[-1].unit == "recordings" for v in candidates)
+    if type(key) is Table and not holds_tables and not any(isinstance(v, Items | Mapping) for v in candidates):
         return combined(run, [key, Rowless(without_raw(mapping.marks()))])
     return marked(_one_of(run, candidates, key), mapping.own | without_raw(key.marks()))
 

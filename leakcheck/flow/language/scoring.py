@@ -23,8 +23,7 @@ _DEEPEST = 3
 def _scores(run: Interpreter, predicted: Data, labels: Data | None, assumed: bool) -> list[Score]:
     marks, scores = predicted.marks(), []
     for prediction in events(marks, Prediction):
-        is_part = predicted.rows is not None and contains(prediction.rows, predicted.rows)
-        rows = predicted.rows if is_part and predicted.rows else prediction.rows
+        rows = _covered(prediction, predicted.rows)
         rows = _horizon(prediction, labels or predicted) if prediction.is_forecast else rows
         choices = frozenset(events(marks, Choice))
         scores.append(run.score(prediction, rows, labels.marks() if labels else NO_MARKS, choices, assumed))
@@ -119,10 +118,7 @@ def _reads_labels(marks: Marks, prediction: Prediction) -> bool:
 
 def figures(run: Interpreter, marks: Marks, rows: Rows | None = None) -> Marks:
     """The marks of a number that depends on values with these marks, if only by a condition."""
-    made = [
-        Figure(run.now(), each, rows if rows and contains(each.rows, rows) else each.rows)
-        for each in events(marks, Prediction)
-    ]
+    made = [Figure(run.now(), each, _covered(each, rows)) for each in events(marks, Prediction)]
     for figure in made:
         amend(figure.prediction, summarised=figure.prediction.summarised or figure.at)
     return frozenset([*made, *events(marks, Figure)])
@@ -177,3 +173,11 @@ def unattributed(run: Interpreter, values: list[Value]) -> Data:
     if tables and (rows := leading(tables).rows):
         run.record.stray_scores.append(StrayScore(run.now(), rows, Items(values).marks()))
     return Rowless()
+
+
+def _covered(prediction: Prediction, rows: Rows | None) -> Rows:
+    """Those of the predicted rows that a value with these rows is about. Its rows may be those of the labels."""
+    if rows is None or contains(prediction.rows, rows):
+        return rows or prediction.rows
+    is_foreign = set(rows.sources()).isdisjoint(prediction.rows.sources()) and not prediction.rows.sides()
+    return prediction.rows.narrowed(rows.common_sides()) if is_foreign else prediction.rows

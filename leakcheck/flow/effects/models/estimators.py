@@ -211,7 +211,7 @@ def unknown_attribute(run: Interpreter, estimator: Estimator, name: str) -> Valu
     if run.knowledge.object_method(estimator.library, (estimator.role, "estimator"), name, False):
         return Method(estimator, name)
     state, seen = fitting.state_of(estimator) | estimator.own, estimator.trained_on
-    if seen and seen.is_within("recordings") and not estimator.fits:
+    if seen and seen.is_within("recordings") and not any(fit.target for fit in estimator.fits):
         return seen.collapsed(widen(seen.marks()) | state, name=None)  # a summary of that one recording
     return Rowless(state, "column")
 

@@ -151,5 +151,6 @@ def note_plane(run: Interpreter, volume: Data, key: Value) -> Data:
     counters = [counter for part in key.items if type(part) is Number and (counter := part.amount.counter())]
     if len(counters) != 1 or sum(type(part) is Span and part.is_everything() for part in key.items) < _VOLUME - 1:
         return volume
-    clue = run.clue("group", "each scan is cut into several slices", loop=counters[0].loop, slides=True)
-    return volume.mapped(lambda marks: shifted(marks, 0, clue))
+    loop = counters[0].loop
+    clue = run.clue("group", "each scan is cut into several slices", loop=loop, slides=True)
+    return volume.mapped(lambda marks: shifted(marks, 0, clue)).one(Grain("rows", loop)) if loop else volume
