@@ -133,6 +133,8 @@ class State:
         self.imported: list[Callable[[], object]] = []
         self.found: list[Callable[[], object]] = []
         """Imports that have not had to run."""
+        self.holes: dict[str, Loss] = {}
+        """Why each unknown part of a string is unknown."""
         self.has_registry = False
         self.loading = 0
         """How many modules and declarations are running."""

@@ -18,7 +18,7 @@ HANDLES = (
     "parser",
     "command",
     "decorator",
-    "parameter",
+    "command_option",
     "scorer",
     "scheduler",
     "settings",

@@ -42,6 +42,12 @@ def test_roles_and_effects_match():
     assert set(ROLES) == set(EFFECTS)
 
 
+def test_no_role_is_declared_twice():
+    sources = (Path(__file__).parents[2] / "leakcheck" / "flow" / "effects").rglob("*.py")
+    declared = [role for path in sources for role in re.findall(r'@effect\(\s*"(\w+)"', path.read_text("utf-8"))]
+    assert sorted(declared) == sorted(ROLES)
+
+
 def test_every_library_is_in_the_manual():
     manual = (Path(__file__).parents[2] / "docs" / "libraries.md").read_text(encoding="utf-8")
     assert {path.stem for path in TABLES} - {"common", "stdlib"} - set(re.findall(r"`(\w+)`", manual)) == set()

@@ -185,6 +185,24 @@ def test_references_that_multiply_or_go_round_come_to_an_end(user_project):
     assert found(user_project, script, "", {"a.yaml": text}) == ["study.py:7 LC102"]
 
 
+@pytest.mark.parametrize(
+    "defaults",
+    [
+        "[config, ./config, config@a]",
+        "[1, null, {}, [], '', {a: {b: c}}, {'': ''}, {/: ..}]",
+        "7",
+        "[list, {x@y: list}]",
+    ],
+)
+def test_an_odd_defaults_list_leaves_the_rest_readable(user_project, defaults):
+    files = {
+        "conf/config.yaml": f"defaults: {defaults}\ncolumn: churned",
+        "conf/list.yaml": "[1]",
+        "conf/x/list.yaml": "[1]",
+    }
+    assert found(user_project, HYDRA + "    study(cfg.column)", "", files) == ["study.py:7 LC102"]
+
+
 @pytest.mark.parametrize("path", ["ignored.yaml", ".env.yaml", "../outside.yaml", "link.yaml"])
 def test_only_what_the_project_commits_is_read(user_project, path):
     user_project.commit({".gitignore": "ignored.yaml"})

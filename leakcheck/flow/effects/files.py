@@ -25,6 +25,7 @@ from leakcheck.flow.effects.invocation import Invocation, effect
 from leakcheck.flow.effects.tables import columns, sampling
 from leakcheck.flow.language import scoring
 from leakcheck.flow.language.conversion import as_data, some_rows
+from leakcheck.flow.language.scalars import cause_of_holes
 from leakcheck.record.builder import amend, one_at_a_time
 from leakcheck.record.events import Choice
 from leakcheck.record.provenance import NO_MARKS, Marks, Origin, events, without_raw
@@ -176,8 +177,8 @@ def _new_table(call: Invocation, path: str) -> Data:
     if not (
         source.has_known_path or source.loss or (VARYING in path and run.repeats()) or call.flag("image")
     ) and run.project.saves_files(run.script):
-        amend(source, loss=run.lose("unknown_input", call.name))
-    elif not source.loss and handoffs.search_was_cut_short(run, path):
+        amend(source, loss=cause_of_holes(run, posixpath.basename(path)) or run.lose("unknown_input", call.name))
+    elif not (source.loss or _REQUEST.search(path)) and handoffs.search_was_cut_short(run, path):
         amend(source, loss=run.lose("bound", f"over {handoffs.MOST_GUESSED_SCRIPTS} programs may have saved this"))
     if source.at and source.at.linked and not run.trial:
         amend(source, at=run.now())

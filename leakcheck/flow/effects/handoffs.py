@@ -11,7 +11,7 @@ from collections.abc import Callable, Hashable, Iterator
 from leakcheck.flow.domain.copies import copied
 from leakcheck.flow.domain.data import Data, Table
 from leakcheck.flow.domain.objects import Estimator, Instance
-from leakcheck.flow.domain.values import HOLE, Handle, OneOf, Value, flattened
+from leakcheck.flow.domain.values import HOLE, Handle, OneOf, Value, flattened, text_of
 from leakcheck.flow.effects import trials
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.scalars import spelled
@@ -34,7 +34,7 @@ def path_of(run: Interpreter, value: Value | None) -> str:
     if type(value) is Handle and value.role == "artifact":
         value = value.state["location"]
     if type(value) is OneOf:
-        value = value.options[0]
+        value = next(filter(text_of, value.options), value.options[0])  # as in `given or default`
     path = posixpath.normpath(spelled(run, value or Value()).replace("\\", "/"))
     inner = next((inner for inner in run.mounts if f"{path}/".startswith(f"{inner}/")), None)
     return run.mounts[inner] + path.removeprefix(inner) if inner else path

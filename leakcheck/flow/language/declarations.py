@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,6 +14,8 @@ from leakcheck.flow.domain.values import Lazy, Value
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.scanning import assignments
 from leakcheck.syntax import Module, tree, walk, walk_statements
+
+_STORING = re.compile(r"regist|^(?:append|add|setdefault)$")
 
 
 class Declaration(Value):
@@ -88,14 +91,13 @@ def _registers(statement: tree.Statement) -> bool:
 
 
 def _stores(statement: tree.Assign | tree.Evaluate, name: str) -> bool:
-    value = statement.value
-    if isinstance(statement, tree.Assign):
-        target = statement.targets[0]
-        is_kept = type(target) is tree.Subscript and getattr(target.owner, "name", name) != name
-        return is_kept and any(type(each) is tree.Name and each.name == name for each in walk([value]))
-    is_method = type(value) is tree.Call and type(value.function) is tree.Attribute
-    given = [*value.arguments, *(each for _, each in value.keywords)] if type(value) is tree.Call and is_method else []
-    return any(type(each) is tree.Name and each.name == name for each in given)
+    value, kept = statement.value, list[tree.Expression]()
+    if isinstance(statement, tree.Assign) and type(target := statement.targets[0]) is tree.Subscript:
+        is_computed = isinstance(value, tree.Call | tree.Subscript | tree.Binary)
+        kept = [] if is_computed or getattr(target.owner, "name", name) == name else [value]
+    elif type(value) is tree.Call and _STORING.search(getattr(value.function, "name", "")):
+        kept = [each for each in (*value.arguments, *dict(value.keywords).values()) if type(each) is tree.Name]
+    return any(type(each) is tree.Name and each.name == name for each in walk(kept))
 
 
 def _declared_by(statement: tree.Statement) -> list[str]:

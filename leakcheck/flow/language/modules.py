@@ -82,10 +82,14 @@ def search_path(run: Interpreter) -> Items:
 def _roots(run: Interpreter, package: str) -> Iterator[Path]:
     if run.knowledge.is_library(package):
         return
-    added = filter(None, map(text_of, flattened(search_path(run))))
-    usual = [*run.project.import_roots(run.script), run.scope.module.path.parent]
-    listed = [place for text in added for place in paths.places(run, f"{text}/.")]
-    for root in dict.fromkeys([*listed, *usual]):
+    added = tuple(filter(None, map(text_of, flattened(search_path(run)))))
+    here = run.scope.module.path.parent
+
+    def listed() -> dict[Path, None]:
+        places = (place for text in added for place in paths.places(run, f"{text}/."))
+        return dict.fromkeys([*places, *run.project.import_roots(run.script), here])
+
+    for root in run.remember(("roots", run.script, here, added), listed):
         if not _is_source_of_library(run, root, package):
             yield root
     if not run.knowledge.is_known(package) and (elsewhere := run.project.package_root(package)):

@@ -28,7 +28,7 @@ def places(run: Interpreter, written: str) -> list[Path]:
         folder = folder.rpartition("*")[2].partition("/")[2]
     elif written.startswith("/"):
         folder = folder or "/"
-    starts = [run.script.parent, *run.project.import_roots(run.script), run.scope.module.path.parent]
+    starts = [run.folder or run.script.parent, *run.project.import_roots(run.script), run.scope.module.path.parent]
     return list(dict.fromkeys(Path(os.path.normpath(start / folder / name)) for start in starts))
 
 

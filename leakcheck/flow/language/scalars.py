@@ -6,7 +6,7 @@ import math
 import re
 from functools import partial
 
-from leakcheck.flow.domain.data import Data, Table
+from leakcheck.flow.domain.data import Data, Table, Unknown
 from leakcheck.flow.domain.tables import may_vary
 from leakcheck.flow.domain.values import (
     HOLE,
@@ -24,6 +24,7 @@ from leakcheck.flow.domain.values import (
 )
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.record.amounts import ZERO, Amount
+from leakcheck.record.losses import Loss
 from leakcheck.record.provenance import NO_MARKS, without_raw
 from leakcheck.record.rows import ONE_ROW, Region, Rows
 
@@ -85,7 +86,16 @@ def spelled(run: Interpreter, value: Value) -> str:
         return str(number)
     run.serial += 1
     key = value.trail if isinstance(value, Data) and value.trail else identity(value)
-    return run.remember(("hole", key), lambda: f"{VARYING if may_vary(value) else HOLE}{run.serial}{HOLE}")
+    hole = run.remember(("hole", key), lambda: f"{VARYING if may_vary(value) else HOLE}{run.serial}{HOLE}")
+    if type(value) is Unknown and (loss := value.rows.regions[0].source.loss):
+        run.holes[hole] = loss
+    return hole
+
+
+def cause_of_holes(run: Interpreter, text: str) -> Loss | None:
+    """A want of the caller, if that is why a part of the text is unknown."""
+    losses = (run.holes.get(hole) for hole in re.findall(f"{HOLE}[^{HOLE}]*{HOLE}", text))
+    return next((loss for loss in losses if loss and loss.cause == "no_caller"), None)
 
 
 def concatenated(run: Interpreter, parts: list[Value], separator: str = "") -> Value:

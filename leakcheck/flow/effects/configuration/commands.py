@@ -56,7 +56,7 @@ def _handle(call: Invocation, role: str) -> Handle:
 
 
 @effect(
-    "parameter",
+    "command_option",
     "Declares a command's option.",
     "default count:nargs switch:is_flag many:multiple type",
     "is_positional",
@@ -65,7 +65,7 @@ def _parameter(call: Invocation) -> Value:
     return Handle(call)
 
 
-@effect("add_parameter", "Gives a function an option, as its decorator.", "function:0", "", ("parameter",))
+@effect("add_option", "Gives a function an option, as its decorator.", "function:0", "", ("command_option",))
 def _add_parameter(call: Invocation) -> Value:
     assert type(call.receiver) is Handle
     made, function = call.receiver.made, call.given("function") or INERT
@@ -143,7 +143,7 @@ def _add_command(call: Invocation) -> Value:
     return NONE
 
 
-@effect("run_command", "Calls a command with the command line's values.", "command:0", "reads_signature directly")
+@effect("call_command", "Calls a command with the command line's values.", "command:0", "reads_signature directly")
 def _run_command(call: Invocation) -> Value:
     run = call.run
     if call.flag("directly"):
@@ -231,7 +231,7 @@ def _signature(function: Value | None) -> list[Option]:
 def _from_parameter(parameter: tree.Parameter, default: Value | None) -> Option:
     flags = [f"--{spelling}" for spelling in _spellings(parameter.name)] + list(parameter.annotation)
     is_positional = not any(name.endswith("Option") for name in parameter.annotation)
-    if type(default) is Handle and default.role == "parameter":
+    if type(default) is Handle and default.role == "command_option":
         flags += [text_of(each) or "" for each in default.made.arguments.positional]
         is_positional, default = bool(default.made.flag("is_positional")), default.made.given("default")
     is_switch = "bool" in parameter.annotation or (type(default) is Const and type(default.value) is bool)

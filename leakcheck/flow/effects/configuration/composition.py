@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import posixpath
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from leakcheck.flow.effects.configuration.overrides import REMOVED, applied, merged, nested
 from leakcheck.settings import ConfigurationFile
 
-_MOST_FILES = 200
+_MOST_USES = 16
+"""Of one file, so that lists which name each other come to an end."""
 _SELF = "_self_"
 _PACKAGE = re.compile(r"\s*#\s*@package\s+(\S+)")
 _CHOICE = re.compile(r"\$\{([^{}]+)\}")
@@ -34,14 +36,14 @@ class Composition:
     def __init__(self, read: Callable[[str], ConfigurationFile | None], name: str, changes: dict[str, object]) -> None:
         self._read = read
         self._chosen = dict(changes)
-        self._files = 0
+        self._uses = Counter[str]()
         self.choices: dict[str, str] = {}
         """The group of each choice, by the key that changes it."""
         self.is_complete = True
         self._options: dict[str, object] = {}
         added = {key: option for key, option in changes.items() if read(f"{key.partition('@')[0]}/{option}")}
         for _ in range(2):  # The first pass finds the choices that later ones refer to.
-            self._files, self.is_complete = 0, True
+            self._uses, self.is_complete = Counter(), True
             parts = list(self._expand(_Default(posixpath.dirname(name), "", None, False), name, "", added))
         self.data: dict[Any, Any] = {}
         for part in reversed(parts):
@@ -51,8 +53,9 @@ class Composition:
 
     def _expand(self, default: _Default, name: str, package: str, added: dict[str, object]) -> Iterator[Any]:
         """Last first, as an override comes after what it overrides."""
-        self._files += 1
-        file = self._read(name) if self._files <= _MOST_FILES else None
+        name = posixpath.normpath(name)
+        self._uses[name] += 1
+        file = self._read(name) if self._uses[name] <= _MOST_USES else None
         if file is None or file.problem:
             self.is_complete = self.is_complete and name.startswith("hydra/")
             return

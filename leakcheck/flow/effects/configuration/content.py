@@ -12,6 +12,7 @@ from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.settings import ConfigurationFile, Notation
 
 MOST_ALTERNATIVES = 64
+_VALUES_PER_STEP = 8
 _ABSENT = object()
 
 
@@ -19,6 +20,7 @@ def as_value(run: Interpreter, data: object, others: Sequence[object] = ()) -> V
     """`others` are committed configurations that may be used instead. Where one differs, a value decides no branch."""
     if isinstance(data, Value):
         return data
+    run.spend(len(data) // _VALUES_PER_STEP if isinstance(data, dict | list) else 0)
     if isinstance(data, dict):
         alike = [each if isinstance(each, dict) else {} for each in others]
         mapping = Mapping({k: as_value(run, v, [each.get(k, _ABSENT) for each in alike]) for k, v in data.items()})
