@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from leakcheck.project.cache import digest
-from leakcheck.project.discovery import Discovery
+from leakcheck.project.discovery import Discovery, is_program_name
 from leakcheck.project.files import Files
 from leakcheck.project.layout import Layouts
+from leakcheck.project.pipelines.files import kind_of
 from leakcheck.settings import NOTATIONS, ConfigurationFile, Notation
 
 LARGEST_FILE = 1_000_000
@@ -29,6 +30,11 @@ class _TooLargeError(_RefusedError):
 
 def is_configuration_name(name: str) -> bool:
     return os.path.splitext(name)[1].lower() in NOTATIONS
+
+
+def is_settings_name(name: str) -> bool:
+    """Whether a file of this name may steer a program, as its configuration or its pipeline."""
+    return is_configuration_name(name) or (kind_of(name) is not None and not is_program_name(name))
 
 
 class ConfigurationFiles:

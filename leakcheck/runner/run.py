@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Self
 from leakcheck.filters.selection import Occurrence, Selection, line_of, one_for_each_line
 from leakcheck.findings import Finding, Trail
 from leakcheck.options import Options, Progress
-from leakcheck.project.configuration_files import is_configuration_name
+from leakcheck.project.configuration_files import is_settings_name
 from leakcheck.project.discovery import is_program_name, locate, with_real_folder
 from leakcheck.project.files import Overlay
 from leakcheck.project.snapshot import PRESENT, Snapshot
@@ -86,7 +86,7 @@ class Run:
 
     def check_changed(self) -> Result:
         """Take the files as those of a commit: report what touches them or is caused by them, in any program."""
-        settings = [path for path in self.named if is_configuration_name(path.name) and not path.is_dir()]
+        settings = [path for path in self.named if is_settings_name(path.name) and not path.is_dir()]
         self.named = [path for path in self.named if path not in settings]
         self.files = [file for file in self.files if file not in settings]
         self.checked = frozenset(self.files)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from leakcheck.errors import UsageError
 from leakcheck.filters.baseline import Baseline
 from leakcheck.filters.selection import Occurrence
-from leakcheck.project.configuration_files import LARGEST_FILE, is_configuration_name
+from leakcheck.project.configuration_files import LARGEST_FILE, is_settings_name
 from leakcheck.project.discovery import is_program_name
 from leakcheck.project.git import versions_at_merge_base
 from leakcheck.project.snapshot import Snapshot
@@ -37,7 +37,7 @@ def not_at_merge_base(run: Run, reference: str) -> set[Occurrence]:
 
 def _can_change_findings(file: Path) -> bool:
     is_small = not file.is_file() or file.stat().st_size <= LARGEST_FILE
-    return is_program_name(file.name) or (is_configuration_name(file.name) and is_small)
+    return is_program_name(file.name) or (is_settings_name(file.name) and is_small)
 
 
 def _not_in(snapshot: Snapshot, run: Run) -> set[Occurrence]:

@@ -10,7 +10,7 @@ from pathlib import Path
 _KINDS = {
     "dvc": r"dvc\.yaml",
     "mlflow": r"(?i:mlproject)",
-    "make": r"(?:GNUm|[Mm])akefile|.*\.mk",
+    "make": r"(?:GNUm|[Mm])akefile(?:\..*)?|.*\.(?:mk|mak|make)",
     "snakemake": r"Snakefile|.*\.(?:smk|snakefile)",
     "shell": r".*\.(?:sh|bash|slurm|sbatch)",
     "yaml": r".*\.ya?ml",
@@ -25,11 +25,6 @@ def kind_of(name: str) -> str | None:
     return match.lastgroup if match else None
 
 
-def words_of(text: str) -> set[str]:
-    """The parts that a file's name may be put together from."""
-    return set(re.findall(r"[a-z]+", text.lower()))
-
-
 def _is_pipeline(kind: str | None, text: str) -> bool:
     """Azure ML's jobs have no name of their own, and spell their fields as GitHub's workflows do."""
     if kind == "yaml":
@@ -41,7 +36,6 @@ class PipelineFiles:
     def __init__(self, find: Callable[[], Sequence[Path]], read: Callable[[Path], str]) -> None:
         self._find = find
         self._read = read
-        self._mentioned: dict[str, bool] = {}
 
     @cached_property
     def _texts(self) -> dict[Path, str]:
@@ -60,12 +54,10 @@ class PipelineFiles:
         kinds = {kind_of(path.name) for path in found} & {"yaml", "snakemake"}
         return [path for path in self._pipelines if path in found or kind_of(path.name) in kinds]
 
-    def mention(self, word: str) -> bool:
-        if word not in self._mentioned:
-            pattern = re.compile(rf"{word}(?<![a-z]{word})(?![a-z])")
-            self._mentioned[word] = bool(pattern.search(self._lowered))
-        return self._mentioned[word]
+    def mention(self, name: str) -> bool:
+        """Whether it is a word, or a part of a path, in any of the files."""
+        return name in self._words
 
     @cached_property
-    def _lowered(self) -> str:
-        return "\n".join(self._texts.values()).lower()
+    def _words(self) -> frozenset[str]:
+        return frozenset(re.findall(r"[\w.-]+", "\n".join(self._texts.values())))

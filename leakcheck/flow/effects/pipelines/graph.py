@@ -25,10 +25,13 @@ class Store:
         self.prefix = name + handoffs.STORE
 
     def read(self, name: str) -> Value | None:
-        return handoffs.saved(self.run, self.prefix + name)
+        return handoffs.saved(self.run, self._path(name))
 
     def write(self, name: str, value: Value) -> None:
-        handoffs.save(self.run, self.prefix + name, value)
+        handoffs.save(self.run, self._path(name), value)
+
+    def _path(self, name: str) -> str:
+        return self.prefix + name.replace(".", "/")  # A namespace is a folder.
 
 
 class Stage(Value):
