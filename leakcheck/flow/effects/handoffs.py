@@ -6,6 +6,7 @@ What a library keeps by name, such as a table or an artifact, is a file whose pa
 from __future__ import annotations
 
 import posixpath
+import re
 from collections.abc import Callable, Hashable, Iterator
 
 from leakcheck.flow.domain.copies import copied
@@ -24,6 +25,7 @@ from leakcheck.record.rows import Rows
 from leakcheck.settings import Direction
 
 STORE = ":/"
+_ABSOLUTE = re.compile(r"(?:[A-Za-z]:)?/")
 _MOST_LINKED_SCRIPTS = 4
 MOST_GUESSED_SCRIPTS = 10
 
@@ -177,7 +179,7 @@ def _inside(run: Interpreter, folder: str) -> list[SavedFile]:
 
 def _is_same(run: Interpreter, file: SavedFile, written: str, read: str) -> bool:
     """A relative path may be meant from the script's folder, from its command's or from the project's."""
-    if written == read and (file.script == run.script or (file.folder and file.folder == run.folder)):
+    if written == read and (STORE in read or file.script == run.script or (file.folder and file.folder == run.folder)):
         return True
     if HOLE in written or HOLE in read:
         tails = [each.rpartition(HOLE)[2].strip("/").split("/")[::-1] for each in (written, read)]
@@ -189,11 +191,9 @@ def _is_same(run: Interpreter, file: SavedFile, written: str, read: str) -> bool
     if not first.isdisjoint(second):
         return True
     shorter, longer = sorted((each.lstrip("./") for each in (written, read)), key=len)
-    is_relative = not (written.startswith("/") and read.startswith("/"))
-    return (
-        is_relative
-        and "/" in shorter
-        and (longer == shorter or (longer.endswith("/" + shorter) and "/" in (written[0], read[0])))
+    absolute = sum(bool(_ABSOLUTE.match(each)) for each in (written, read))
+    return "/" in shorter and (
+        (longer == shorter and absolute < 2) or (longer.endswith("/" + shorter) and absolute == 1)
     )
 
 

@@ -84,6 +84,8 @@ def set_attribute(run: Interpreter, owner: Value, name: str, value: Value) -> No
     elif isinstance(owner, Data) and name == "columns":
         with run.changing(owner):
             owner.become(columns.relabelled(owner, value))
+    elif isinstance(owner, Data) and name == "name" and type(value) is Const:
+        run.edit(owner).members = {**(owner.members or {}), name: value}
     elif isinstance(owner, Data) and name != "index" and not _is_view(run, owner, name, value):
         indexing.store(run, owner, Const(name), value)
 

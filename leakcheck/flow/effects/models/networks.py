@@ -7,7 +7,7 @@ from functools import partial
 from leakcheck.flow.domain.data import Data, Rowless
 from leakcheck.flow.domain.objects import Estimator, Layer, Weights
 from leakcheck.flow.domain.tables import leading
-from leakcheck.flow.domain.values import INERT, NONE, Arguments, Handle, Items, Value, flattened
+from leakcheck.flow.domain.values import INERT, NONE, Arguments, Handle, Items, OneOf, Value, flattened
 from leakcheck.flow.effects import handoffs
 from leakcheck.flow.effects.invocation import Invocation, effect
 from leakcheck.flow.effects.models import fitting
@@ -151,6 +151,7 @@ def apply_gradients(run: Interpreter) -> None:
 @effect("restore", "Loads weights.", "data:0:filepath", "", _NETWORK)
 def _restore(call: Invocation) -> Value:
     run, network, given = call.run, _network_called(call), call.given("data")
+    given = given.options[0] if type(given) is OneOf else given  # The same network, wrapped in either way.
     saved = fitting.network_of(given) or fitting.network_of(handoffs.saved(run, handoffs.path_of(run, given)))
     choices = events(given.marks() if given else NO_MARKS, Choice)
     if saved:

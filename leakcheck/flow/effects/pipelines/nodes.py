@@ -32,18 +32,18 @@ class Catalog(Store):
         if found := super().read(name.partition("@")[0]):
             return found
         kind = str(self._data_set(name).get("type", "other")).split(".")[-2:][0]
-        return self.run.call_library(f"{self._loaders}.{kind}", Arguments.of(Const(self._path(name) or name)))
+        return self.run.call_library(f"{self._loaders}.{kind}", Arguments.of(Const(self._file(name) or name)))
 
     def write(self, name: str, value: Value) -> None:
         super().write(name.partition("@")[0], value)
-        if path := self._path(name):
+        if path := self._file(name):
             handoffs.save(self.run, path, value)
 
     def _data_set(self, name: str) -> dict[str, Any]:
         found = self._data_sets.get(name)
         return found if isinstance(found, dict) else {}
 
-    def _path(self, name: str) -> str:
+    def _file(self, name: str) -> str:
         return str(self._data_set(name).get("filepath") or "")
 
     def _parameter(self, name: str) -> Value:
