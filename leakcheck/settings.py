@@ -64,6 +64,9 @@ class Project(Protocol):
 
     def is_folder(self, path: Path) -> bool: ...
 
+    def modules_in(self, folder: Path) -> Sequence[str]:
+        """The names of the modules that lie directly in a folder of the project."""
+
     def configuration_file(self, path: Path, notation: Notation | None = None) -> ConfigurationFile | None:
         """None unless the project commits this file. By default its suffix tells the notation, or else it is YAML."""
 

@@ -35,6 +35,9 @@ def answer(workspace: Workspace, question: Sequence[str]) -> Any:
         return [file.name for file in workspace.configuration_files.in_folder(entry, Path(name[0]))]
     if kind == "package":
         return str(workspace.packages.root_of(folder_of(entry), name[0]) or "")
+    if kind == "modules":
+        names = workspace.files.names_in(name[0]) if workspace.layouts.holds(entry, Path(name[0])) else ()
+        return sorted(each[:-3] for each in names if each.endswith(".py") and not each.startswith("__"))
     if kind == "pipelines":
         return [str(file) for file in workspace.pipeline_files(entry).naming(entry)]
     if kind == "computing":
@@ -79,6 +82,9 @@ class RecordingProject:
 
     def is_folder(self, path: Path) -> bool:
         return bool(self._ask("folder", str(path)))
+
+    def modules_in(self, folder: Path) -> Sequence[str]:
+        return [*self._ask("modules", str(self._entry), str(folder))]
 
     def configuration_file(self, path: Path, notation: Notation | None = None) -> ConfigurationFile | None:
         path = Path(os.path.normpath(path))

@@ -27,6 +27,9 @@ def run_module(run: Interpreter, module: Module, name: str, names: dict[str, Val
     if name == "__main__":
         _execute(run, scope, module.body)
         return scope
+    is_package = module.path.stem == "__init__"
+    scope.names["__package__"] = Const(name if is_package else name.rpartition(".")[0])
+    scope.names |= {"__path__": Items([Const(module.path.parent.as_posix())])} if is_package else {}
     declared, statements, keeps_registry = outline(module)
     scope.names |= declared
     with loading(run):
@@ -133,10 +136,11 @@ def _find(run: Interpreter, folder: Path, parts: list[str], dotted: str) -> Name
         return None  # a script named after the library that it imports
     if module is None and not is_folder:
         return None
+    own: dict[str, Value] = {"__name__": Const(dotted), "__path__": Items([Const(path.as_posix())])}
     found = Namespace(
         dotted,
         lambda: run_module(run, module, dotted) if module else None,
-        lambda name: _find(run, path, [name], f"{dotted}.{name}") if is_folder else None,
+        lambda name: own.get(name) or _find(run, path, [name], f"{dotted}.{name}") if is_folder else None,
     )
     _note(run, found, module)
     if len(parts) > 1:

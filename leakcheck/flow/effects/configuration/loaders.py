@@ -43,9 +43,13 @@ def load(run: Interpreter, source: Value, notation: Notation | None) -> Value | 
     """None for what is no committed configuration, such as data or another program's output."""
     written = handoffs.path_of(run, source)
     name = posixpath.basename(written)
-    if name.startswith(HOLE) and name.endswith(HOLE):
+    is_unnamed, folder = name.startswith(HOLE) and name.endswith(HOLE), posixpath.dirname(written)
+    is_placed = notation != "json" and posixpath.basename(folder).isidentifier()
+    found = (
+        content.find(run, written, None if _tells_notation(name) else notation) if is_placed or not is_unnamed else []
+    )
+    if is_unnamed and not found:
         return _guessed(run, notation)
-    found = content.find(run, written, None if _tells_notation(name) else notation)
     if not found or (notation == "json" and (_holds_data(found[0][1]) or handoffs.saved(run, written))):
         return None
     (path, file), *others = found

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+
 from leakcheck.flow.domain.data import Rowless
 from leakcheck.flow.domain.joins import join
 from leakcheck.flow.domain.objects import Class, Estimator, Instance, Method, Partial, Super, is_callable
@@ -9,6 +11,7 @@ from leakcheck.flow.domain.values import (
     HOLE,
     INERT,
     NONE,
+    Arguments,
     Const,
     Items,
     Library,
@@ -135,6 +138,15 @@ def _imported(call: Invocation, name: str) -> Value:
         return call.run.unknown("dynamic", "the name of a module")
     is_top = call.flag("top") and len(call.arguments.values()) == 1
     return modules.resolve(call.run, dotted.partition(".")[0] if is_top else dotted, level)
+
+
+@effect("modules", "Lists the modules of a package.", "path:0 prefix:1:prefix")
+def _modules(call: Invocation) -> Value:
+    run, prefix = call.run, text_of(call.given("prefix")) or ""
+    folders = filter(None, map(text_of, flattened(call.given("path") or NONE)))
+    names = (name for folder in folders if HOLE not in folder for name in run.project.modules_in(Path(folder)))
+    described = Class("a module", [], {}, ["module_finder", "name", "ispkg"])
+    return Items([run.call(described, Arguments.of(INERT, Const(prefix + name), Const(False))) for name in names])
 
 
 @effect("search_path", "`sys.path`.", "")

@@ -150,6 +150,8 @@ def _joining(table: Data, keys: list[object]) -> Data:
             rest = (rest or NO_MARKS) | learned(column.marks)
         elif name not in keys:
             kept[name] = column
+    if keys and rest is None and not any(raw(column.marks) for column in kept.values()):
+        return table.derive(columns=kept, rest=rest, rows=None)  # Keys with a flag add no rows of their own.
     return table.derive(columns=kept, rest=rest)
 
 
