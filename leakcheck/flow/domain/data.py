@@ -81,6 +81,8 @@ class Data(Value):
 
     # True of this very object, and of nothing derived from it.
     owner: tuple[Data, Hashable] | None = None
+    picked_by: tuple[Data, Value] | None = None
+    """The table that it is one column of, and the name, which is not known."""
     condition: frozenset[Side] | None = None
     span: tuple[Amount, Amount, Amount] | None = None
     indexer: Literal["label", "position"] | None = None
@@ -318,6 +320,6 @@ def _kind(rows: Rows | None, form: Form) -> type[Data]:
 
 
 _PARTICULAR = frozenset(
-    {"owner", "condition", "span", "indexer", "amount", "estimator", "members", "optional", "wrapped"}
+    {"owner", "picked_by", "condition", "span", "indexer", "amount", "estimator", "members", "optional", "wrapped"}
     | {"trail", "opposite", "fold", "is_flipped", "derivation", "_flat", "_owns_columns"}
 )

@@ -11,7 +11,7 @@ from leakcheck.flow.domain.tables import later, resolved_arguments
 from leakcheck.flow.domain.values import INERT, NONE, Arguments, Const, Deferred, Handle, Library, Value, flattened
 from leakcheck.flow.effects.invocation import EFFECTS, Invocation
 from leakcheck.flow.effects.models import estimators, fitting, networks
-from leakcheck.flow.effects.tables import columns
+from leakcheck.flow.effects.tables import columns, indexing
 from leakcheck.flow.language import scoring
 from leakcheck.flow.language.conversion import unknown_result
 from leakcheck.flow.language.interpreter import Interpreter
@@ -203,6 +203,8 @@ def _apply(call: Invocation) -> Value:
     if isinstance(result, Data) and ("inplace" in call.arguments.keywords or "inplace" in call.entry.defaults):
         subject = call.given("data")
         if isinstance(subject, Data) and subject is not result and call.flag("inplace") is not False:
+            if subject.picked_by and not subject.owner:
+                indexing.store(run, *subject.picked_by, result)
             with run.changing(subject):
                 subject.become(result)
             return subject if "inplace" in call.entry.defaults else NONE

@@ -126,6 +126,8 @@ def _aggregate(call: Invocation) -> Value:
     if not parts:
         return data.widened(grouping=None)
     result = parts[0] if len(parts) == 1 and not call.flag("gives_frame") else beside(parts)
+    if data.grouping and (groups := [part.rows for part in parts if part.rows and part.rows.is_kind("groups")]):
+        result = result.derive(rows=groups[0])  # Even a group's first value is one row for each group.
     if data.grouping and call.flag("keeps_rows") and result.rows and result.rows.is_kind("groups"):
         made = result.rows.regions[0].source
         result = result.mapped(

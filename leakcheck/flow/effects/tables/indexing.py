@@ -51,6 +51,8 @@ def select(run: Interpreter, data: Data, key: Value) -> Value:
 
 def pick_columns(run: Interpreter, data: Data, key: Value, by_position: bool) -> Value:
     picked = columns.pick(run, data, key, by_position)
+    if type(picked) is Table and picked is not data and isinstance(key, Rowless | Unknown) and not data.indexer:
+        picked.picked_by = data, key
     if isinstance(picked, Data) and picked.rows and picked.form != "column" and data.rows:
         picked.across = _among(run, data.other_axis(), key) or picked.across
     return picked
