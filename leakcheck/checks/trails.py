@@ -50,7 +50,8 @@ def _evaluated(evaluations: Evaluations) -> Iterator[Way]:
 
 
 def _way(end: Moment, losses: list[Loss], evaluations: Sequence[Evaluation] = (), is_partial: bool = False) -> Way:
-    return Way(end, losses, evaluations, is_partial=is_partial or any(loss.cause == "no_caller" for loss in losses))
+    lacks_input = any(loss.cause in ("no_caller", "unknown_input") for loss in losses)  # A caller may know it.
+    return Way(end, losses, evaluations, is_partial=is_partial or lacks_input)
 
 
 def _path(site: Site) -> tuple[object, ...]:

@@ -58,12 +58,14 @@ def names_by_use(shipped: Sequence[Entry], own: Sequence[Entry]) -> dict[str, se
 
 def _spelled(entry: Entry, use: str) -> Sequence[str]:
     """Names such as `run` and `node` say nothing without their library."""
+    if "signs" in entry.defaults:
+        return str(entry.defaults["signs"]).split()
     needs_library = (use in _BY_NAME.values() and entry.module) or use == "launch"
     return [f"{entry.library}.{name}" for name in entry.names] if needs_library else entry.names
 
 
 def _use(entry: Entry) -> str | None:
-    if "store" in entry.defaults and entry.role in _BY_NAME:
+    if entry.defaults.keys() & {"store", "signs"} and entry.role in _BY_NAME:
         return _BY_NAME[entry.role]
     if entry.role == "model" and _FITS_AT_ONCE in entry.defaults:
         return "evaluate"

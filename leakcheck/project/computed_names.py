@@ -105,7 +105,10 @@ class ComputedNames:
         return self._modules[program]
 
     def _spells(self, program: Path, name: str, direction: Direction) -> bool:
-        """Whether it has the name, or a template and the words that turn it into the name."""
+        """Whether it has the name, or a template and the words that turn it into the name.
+
+        Where a library's signs stand for its calls, the text does not tell a save from a load.
+        """
         modules = self._modules_of(program)
 
         def has(word: str) -> bool:
@@ -119,6 +122,11 @@ class ComputedNames:
                 not hole or hole.isdigit() or has(hole) or self._settings.mention(hole) for hole in holes
             )
 
-        mentions = (each for module in modules for each in self._around.text.of(module))
-        templates = {template for template, stated, _ in mentions if stated != OPPOSITE[direction]}
+        text = self._around.text
+        templates = {
+            template
+            for module in modules
+            for template, stated, _ in text.of(module)
+            if stated != OPPOSITE[direction] or any("." in word for word in text.computed_paths(module)[direction])
+        }
         return ("." not in name and has(name)) or any(map(fills, templates))

@@ -31,6 +31,7 @@ from leakcheck.record.events import Choice
 from leakcheck.record.provenance import NO_MARKS, Marks, Origin, events, without_raw
 from leakcheck.record.rows import ONE_ROW, Ordering, Purpose, Rows, Source
 
+_SAVE = "archive suffix as_frame columns store pattern alias signs"
 _LOAD = (
     "form columns index limit skip part variant trains subset seed image recording raster pairs generates reshuffles"
 )
@@ -38,7 +39,7 @@ _REQUEST = re.compile(r"(?is)\?\w+=.*|^\s*(?:select|with)\s.*")
 """A URL's query, or SQL. Either may hold a secret."""
 
 
-@effect("save", "Writes a table or an object.", "data:0 path:1", "archive suffix as_frame columns store pattern alias")
+@effect("save", "Writes a table or an object.", "data:0 path:1", _SAVE)
 def _save(call: Invocation) -> Value:
     run, value = call.run, call.given("data") if "data" in call.entry.args else call.receiver or call.given("data")
     if call.flag("archive"):

@@ -39,7 +39,7 @@ def is_idle(run: Interpreter, node: tree.Expression | None) -> bool:
     if type(node) is tree.Slice:
         return is_idle(run, node.lower) and is_idle(run, node.upper)
     if isinstance(node, tree.Binary | tree.Compare):
-        return is_idle(run, node.left) and is_idle(run, node.right)
+        return not run.stages and is_idle(run, node.left) and is_idle(run, node.right)  # `>>` orders stages
     if type(node) is tree.Display:
         return all(is_idle(run, item) for item in node.items)
     if type(node) is tree.Formatted:

@@ -122,7 +122,7 @@ def _collection(run: Interpreter, sign: str, left: Value, right: Value) -> Value
         merged.exact, merged.own = left.exact and type(right) is Mapping and right.exact, without_raw(right.marks())
         return merged
     lists = [side for side in (left, right) if type(side) is Items]
-    if not lists or any(type(side) is Table for side in (left, right)):
+    if not lists or sign == ">>" or any(type(side) is Table for side in (left, right)):
         return None
     if sign in "+|":
         parts = [elements(run, side) for side in (left, right)]
