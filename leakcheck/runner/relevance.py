@@ -61,12 +61,14 @@ class Relevance:
 
     def _saves_blindly(self, entry: Path) -> bool:
         """Whether it saves under a name that only its analysis can tell, in a project that may evaluate a model."""
-        around = self._workspace.handoffs(entry)
-        if not around.text.computed_paths(entry)["save"] or not self._workspace.files.fact(
-            entry, self._vocabulary.moving["save"].among, f"saves {self.tables_digest}"
-        ):
+        if not self._workspace.handoffs(entry).text.computed_paths(entry)["save"]:
             return False
-        return self._is_near_model(entry)
+        return self._workspace.files.fact(entry, self._saves, f"saves {self.tables_digest}") and self._is_near_model(
+            entry
+        )
+
+    def _saves(self, code: str) -> bool:
+        return bool(self._vocabulary.moving["save"].among(code) or self._vocabulary.by_name["save"].among(code))
 
     def _is_near_model(self, entry: Path) -> bool:
         around = self._workspace.handoffs(entry)

@@ -39,7 +39,7 @@ def commands_in(text: str, folder: Path) -> Iterator[Command]:
 def _simple_commands(text: str) -> Iterator[list[str]]:
     for line in re.sub(r"\\\r?\n|\\ ", " ", text).splitlines():
         line = _SUBSTITUTION.sub(lambda match: unknown(match[0]), line[:LONGEST_TEXT])
-        lexer = shlex.shlex(line, posix=True, punctuation_chars=f"{_SEPARATORS}<>")
+        lexer = shlex.shlex(re.sub(r" \d>", " >", line), posix=True, punctuation_chars=f"{_SEPARATORS}<>")
         lexer.whitespace_split = True
         try:
             words = list(lexer)

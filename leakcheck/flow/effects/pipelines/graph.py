@@ -30,8 +30,12 @@ class Store:
     def write(self, name: str, value: Value) -> None:
         handoffs.save(self.run, self._path(name), value)
 
+    def key(self, name: str) -> str:
+        """Equal for all the names of one value."""
+        return name
+
     def _path(self, name: str) -> str:
-        return self.prefix + name.replace(".", "/")  # A namespace is a folder.
+        return self.prefix + self.key(name).replace(".", "/")  # A namespace is a folder.
 
 
 class Stage(Value):
@@ -45,10 +49,10 @@ class Stage(Value):
         self.place = {"scope": store.run.scope, "node": store.run.node}
 
     def needs(self) -> list[str]:
-        return [*self.inputs.values(), *self.after]
+        return [*map(self.store.key, self.inputs.values()), *self.after]
 
     def makes(self) -> list[str]:
-        return [*self.outputs.values()]
+        return [*map(self.store.key, self.outputs.values())]
 
 
 def declare(run: Interpreter, stage: Stage) -> Stage:
@@ -97,7 +101,7 @@ def in_order(stages: Sequence[T], needs: Callable[[T], Iterable[str]], makes: Ca
 def run_declared(run: Interpreter) -> None:
     while stages := stages_in(Items(run.stages)):
         run.stages = []
-        needed = {name for stage in stages for name in stage.inputs.values()}
+        needed = {stage.store.key(name) for stage in stages for name in stage.inputs.values()}
         for stage in in_order(stages, Stage.needs, Stage.makes):
             with run.meanwhile(**stage.place):
                 _run(run, stage, needed)
@@ -111,7 +115,7 @@ def _run(run: Interpreter, stage: Stage, needed: set[str]) -> None:
     for port, name in stage.outputs.items():
         value = _part(run, result, port, len(stage.outputs))
         stage.store.write(name, value)
-        if name not in needed:
+        if stage.store.key(name) not in needed:
             scoring.hand_over(run, [value])
             handoffs.note_prepared(run, value, "unused_stage", name)
 

@@ -29,15 +29,18 @@ class Catalog(Store):
     def read(self, name: str) -> Value | None:
         if name == _EVERY_PARAMETER or name.startswith(_PARAMETER):
             return self._parameter(name)
-        if found := super().read(name.partition("@")[0]):
+        if found := super().read(name):
             return found
         kind = str(self._data_set(name).get("type", "other")).split(".")[-2:][0]
         return self.run.call_library(f"{self._loaders}.{kind}", Arguments.of(Const(self._file(name) or name)))
 
     def write(self, name: str, value: Value) -> None:
-        super().write(name.partition("@")[0], value)
+        super().write(name, value)
         if path := self._file(name):
             handoffs.save(self.run, path, value)
+
+    def key(self, name: str) -> str:
+        return name.partition("@")[0]  # What follows only says in which form it is read.
 
     def _data_set(self, name: str) -> dict[str, Any]:
         found = self._data_sets.get(name)
