@@ -28,6 +28,17 @@ LAYOUTS = {
             "@enrol('a')\ndef a(X, y): return prepare(X, y)",
         },
     ),
+    "discovered": (
+        "from x.registry import KINDS\nprepare = KINDS['a']",
+        "x",
+        {
+            "x/registry.py": REGISTRY + "import importlib, pkgutil\npackage = importlib.import_module(__package__)\n"
+            "for _, name, _ in pkgutil.walk_packages(package.__path__, package.__name__ + '.'):\n"
+            "    importlib.import_module(name)",
+            "x/kinds.py": "from . import registry, helper\nregistry.enrol('a')(helper.prepare)",
+        },
+    ),
+    "any module": ("import importlib, sys\nprepare = importlib.import_module(f'x.{sys.argv[1]}').prepare", "x", {}),
     "subclasses": (
         "from x import Base\nprepare = Base.known['A']().run",
         "x",

@@ -42,6 +42,10 @@ WAYS = {
     "by suffix": "import yaml, json, os, pathlib\np = pathlib.Path(os.getenv('C', 'conf/a.x')).with_suffix('.json')\n"
     "study((yaml.safe_load if p.suffix == '.yaml' else json.load)(p.open())['data']['column'])",
     "edited text": "import os\nstudy('{b}{a}'.format(a='', b=os.getenv('C', 'a, NAME').split(',')[1].strip()))",
+    "known folder": "import yaml, sys\nstudy(yaml.safe_load(open(f'conf/{sys.argv[1]}'))['names']['y'])",
+    "found root": "import yaml, pathlib\ndef root():\n    for up in pathlib.Path(__file__).parents:\n"
+    "        if (up / '.git').exists(): return up\n"
+    "study(yaml.safe_load(open(root() / 'params.yaml'))['data']['column'])",
     "tomllib": "import tomllib\nstudy(tomllib.load(open('../conf/a.toml', 'rb'))['data']['column'])",
     "toml": "import toml, from_root as r\nstudy(toml.load(r.from_root('conf/a.toml'))['data']['column'])",
     "ini": "import configparser\nc = configparser.ConfigParser()\nc.read('conf/a.ini')\nstudy(c['data']['column'])",

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
+from functools import reduce
 from pathlib import Path
 
 from leakcheck.flow.domain.values import Const, Items, Mapping, Value
+from leakcheck.flow.effects.configuration.overrides import merged
 from leakcheck.flow.language import paths
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.settings import ConfigurationFile, Notation
@@ -34,6 +36,11 @@ def as_value(run: Interpreter, data: object, others: Sequence[object] = ()) -> V
     if isinstance(data, str | int | float) or (data is None and is_certain):
         return Const(data) if is_certain else Const(data).widened()
     return run.unknown("dynamic", "a value of a configuration file")
+
+
+def any_of(run: Interpreter, files: Sequence[object]) -> Value:
+    """Whichever of them is used. Where they differ, the first one's value names the path or the column."""
+    return as_value(run, reduce(merged, reversed(files)), files)
 
 
 def read(run: Interpreter, path: Path, notation: Notation | None = None) -> Value | None:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import posixpath
 import re
+from pathlib import Path
 from typing import Any, cast
 
 from leakcheck.flow import assumptions
 from leakcheck.flow.domain.data import Rowless
-from leakcheck.flow.domain.values import HOLE, NONE, Const, Handle, Items, Mapping, Value, text_of
+from leakcheck.flow.domain.values import HOLE, NONE, VARYING, Const, Handle, Items, Mapping, Value, flattened, text_of
 from leakcheck.flow.effects import handoffs
 from leakcheck.flow.effects.configuration import content, interpolation
 from leakcheck.flow.effects.invocation import EFFECTS, Invocation, effect
@@ -41,23 +42,37 @@ def _as_data(call: Invocation) -> Value:
 
 def load(run: Interpreter, source: Value, notation: Notation | None) -> Value | None:
     """None for what is no committed configuration, such as data or another program's output."""
-    written = handoffs.path_of(run, source)
-    name = posixpath.basename(written)
-    is_unnamed, folder = name.startswith(HOLE) and name.endswith(HOLE), posixpath.dirname(written)
-    is_placed = notation != "json" and posixpath.basename(folder).isidentifier()
-    found = (
-        content.find(run, written, None if _tells_notation(name) else notation) if is_placed or not is_unnamed else []
-    )
-    if is_unnamed and not found:
-        return _guessed(run, notation)
-    if not found or (notation == "json" and (_holds_data(found[0][1]) or handoffs.saved(run, written))):
-        return None
+    given = (source.made.given("path") if type(source) is Handle else source) or Value()
+    spellings = [handoffs.path_of(run, each) for each in flattened(given)] or ["."]
+    written = spellings[0]
+    found = next(filter(None, (_candidates(run, each, notation) for each in spellings)), [])
+    if not found:
+        return _guessed(run, notation) if _is_unknown(posixpath.basename(written)) else None
     (path, file), *others = found
+    if notation == "json" and (_holds_data(file) or handoffs.saved(run, written)):
+        return None
     if file.problem:
         return content.refused(run, path.name, file.problem)
-    if _may_be_another(source):
-        return content.as_value(run, file.data, content.alternatives(run, path, file.data))
-    return content.as_value(run, file.data, [other.data for _, other in others if not other.problem])
+    if others:
+        return content.any_of(run, [each.data for _, each in found if not each.problem])
+    is_certain = type(given) is Const and not given.assumed
+    return content.as_value(run, file.data, [] if is_certain else content.alternatives(run, path, file.data))
+
+
+def _candidates(run: Interpreter, written: str, notation: Notation | None) -> list[tuple[Path, ConfigurationFile]]:
+    folder, name = posixpath.split(written)
+    if HOLE in name and (
+        not folder or folder.endswith(HOLE) or (VARYING in name and run.repeats() and notation == "json")
+    ):
+        return []
+    if not _is_unknown(name):
+        return content.find(run, written, None if _tells_notation(name) else notation)
+    found = content.find(run, written, None) if notation != "json" else []
+    return [(path, file) for path, file in found if notation in (None, NOTATIONS[path.suffix.lower()])]
+
+
+def _is_unknown(name: str) -> bool:
+    return name.startswith(HOLE) and name.endswith(HOLE)
 
 
 def _tells_notation(name: str) -> bool:
@@ -69,11 +84,6 @@ def _guessed(run: Interpreter, notation: Notation | None) -> Value | None:
     path = assumptions.usual_configuration(run) if notation != "json" else None
     file = run.project.configuration_file(path) if path and notation in (None, NOTATIONS[path.suffix.lower()]) else None
     return content.as_value(run, file.data, [{}]) if file and not file.problem else None
-
-
-def _may_be_another(source: Value | None) -> bool:
-    path = source.made.given("path") if type(source) is Handle else source
-    return type(path) is not Const or (path.assumed and HOLE not in posixpath.basename(str(path.value)))
 
 
 def _holds_data(file: ConfigurationFile) -> bool:

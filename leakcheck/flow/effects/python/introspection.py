@@ -1,8 +1,6 @@
-"""Types, attributes by name, records, and modules by name."""
+"""Types, attributes by name, and records."""
 
 from __future__ import annotations
-
-from pathlib import Path
 
 from leakcheck.flow.domain.data import Rowless
 from leakcheck.flow.domain.joins import join
@@ -11,7 +9,6 @@ from leakcheck.flow.domain.values import (
     HOLE,
     INERT,
     NONE,
-    Arguments,
     Const,
     Items,
     Library,
@@ -22,7 +19,7 @@ from leakcheck.flow.domain.values import (
     text_of,
 )
 from leakcheck.flow.effects.invocation import Invocation, effect
-from leakcheck.flow.language import attributes, imports, modules
+from leakcheck.flow.language import attributes
 from leakcheck.record.provenance import without_raw
 
 
@@ -119,36 +116,3 @@ def _names(call: Invocation) -> Value:
         names.exact = False
         return names
     return run.attribute(owner, "__dict__") if isinstance(owner, Instance | Mapping) else Rowless()
-
-
-@effect("import", "Imports a module, or one of its members, by name.", "name:0:name package:1:package", "member top")
-def _import(call: Invocation) -> Value:
-    given = call.given("name") or NONE
-    return join([_imported(call, text_of(each) or "?") for each in flattened(given)])
-
-
-def _imported(call: Invocation, name: str) -> Value:
-    dotted = name.lstrip(".")
-    level, package = len(name) - len(dotted), text_of(call.given("package"))
-    if level and package and package != "__main__":
-        dotted, level = ".".join([*package.rsplit(".", level - 1)[:1], dotted]), 0
-    if call.flag("member"):
-        return imports.locate(call.run, dotted)
-    if not all(map(str.isidentifier, dotted.split("."))):
-        return call.run.unknown("dynamic", "the name of a module")
-    is_top = call.flag("top") and len(call.arguments.values()) == 1
-    return modules.resolve(call.run, dotted.partition(".")[0] if is_top else dotted, level)
-
-
-@effect("modules", "Lists the modules of a package.", "path:0 prefix:1:prefix")
-def _modules(call: Invocation) -> Value:
-    run, prefix = call.run, text_of(call.given("prefix")) or ""
-    folders = filter(None, map(text_of, flattened(call.given("path") or NONE)))
-    names = (name for folder in folders if HOLE not in folder for name in run.project.modules_in(Path(folder)))
-    described = Class("a module", [], {}, ["module_finder", "name", "ispkg"])
-    return Items([run.call(described, Arguments.of(INERT, Const(prefix + name), Const(False))) for name in names])
-
-
-@effect("search_path", "`sys.path`.", "")
-def _search_path(call: Invocation) -> Value:
-    return modules.search_path(call.run)
