@@ -82,6 +82,9 @@ class Project(Protocol):
     def scripts_writing(self, entry: Path, file_name: str) -> Sequence[Path]:
         """Other programs of the entry's project whose text suggests that they save a file of this base name."""
 
+    def is_in_large_package(self, script: Path) -> bool:
+        """Whether it is a module that imports very much of its own project."""
+
     def saves_files(self, entry: Path) -> bool:
         """Whether the text of another program of the entry's project suggests that it saves any file."""
 

@@ -31,6 +31,7 @@ def ways(evaluations: Evaluations) -> list[Way]:
         # Beside a program that runs, a function that nothing calls is dead code.
         found = [way for way in found if not any(loss.cause == "no_caller" and loss.is_unused for loss in way.losses)]
     refused = [loss for loss in evaluations.record.losses if loss.cause == "bad_configuration"]
+    refused += [loss for loss in evaluations.record.losses if loss.stops_work][:1]
     stopped = [Way(loss.at, [loss], is_evaluation=False) for loss in (*evaluations.record.bounds[:1], *refused)]
     return [*found, *_unused_stages(evaluations.record), *stopped]
 

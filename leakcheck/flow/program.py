@@ -22,6 +22,10 @@ from leakcheck.settings import Command
 from leakcheck.syntax import Module, tree, walk
 
 _MOST_COMMANDS = 6
+# With unknown arguments few branches are decided, and the work can grow without end. So a module's entry points share
+# some steps, and each has a few more once those are spent.
+_ALLOWANCE = 25_000, 2_000
+_ALLOWANCE_IN_LARGE_PACKAGE = 2_000, 200
 _UNKNOWN_ARGUMENTS = Arguments([], {}, NO_MARKS)
 
 
@@ -97,11 +101,14 @@ def _run_entry_points(run: Interpreter, module: Module) -> None:
     named = _names_in(module.body) if waiting else set()
     declarations = (node for node in walk(module.body) if type(node) is tree.Declare) if run.scope.reassigned else ()
     declared = Counter(name for node in declarations for name in node.names)
-    branch = object()
+    is_large = bool(waiting) and run.project.is_in_large_package(module.path)
+    shared, own = _ALLOWANCE_IN_LARGE_PACKAGE if is_large else _ALLOWANCE
+    branch, shared_until = object(), run.budget - shared
     for index, value in enumerate(_callers_first(waiting)):
         if not _was_used(run, value):
             journal, is_unused = Journal(run.serial), type(value) is not Partial and _name(value) not in named
-            with run.meanwhile(journal=journal, arms=((branch, index),), is_unused=is_unused):
+            until = min(shared_until, run.budget - own)
+            with run.meanwhile(journal=journal, arms=((branch, index),), is_unused=is_unused, follows_until=until):
                 for name in (
                     name for name, had_value in run.scope.reassigned.items() if had_value or declared[name] > 1
                 ):

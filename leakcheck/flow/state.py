@@ -84,6 +84,8 @@ class State:
         self.knowledge = knowledge
         self.record = Builder()
         self.budget = BUDGET
+        self.follows_until = 0
+        """Calls are followed while more of the budget than this is left."""
         self.serial = 0
 
         self.scope = Scope(entry)
@@ -135,6 +137,8 @@ class State:
         """Imports that have not had to run."""
         self.holes: dict[str, Loss] = {}
         """Why each unknown part of a string is unknown."""
+        self.parsed: set[Path] = set()
+        self.parsed_size = 0
         self.has_registry = False
         self.loading = 0
         """How many modules and declarations are running."""
@@ -218,7 +222,9 @@ class State:
 
     def in_new_process(self, **state: object) -> AbstractContextManager[None]:
         empty: dict[str, object] = {name: [] for name in ("imported", "found", "due", "stages", "gradients")}
-        return self.from_the_top(seed=None, modules={}, idle_steps={}, has_registry=False, loading=0, **empty, **state)
+        return self.from_the_top(
+            seed=None, follows_until=0, modules={}, idle_steps={}, has_registry=False, loading=0, **empty, **state
+        )
 
     def repeats(self, since: int = 0) -> bool:
         """Whether the current code stands for an unknown number of iterations."""
@@ -265,6 +271,9 @@ class State:
 
     def lose(self, cause: Cause, subject: str, **facts: Any) -> Loss:
         return Loss(self.now(), cause, subject, **facts)
+
+    def leave_out(self, reason: str) -> None:
+        self.record.losses.append(self.lose("bound", reason, stops_work=True))
 
     def unknown(self, cause: Cause, subject: str, marks: Marks = NO_MARKS) -> Data:
         loss = self.lose(cause, subject, is_unused=self.is_unused)

@@ -26,15 +26,18 @@ USES = {
 """For each role that matters, what its names show."""
 
 _BY_NAME = {"save": "publish", "load": "fetch"}
+_HOLDING_OUT = ("split", "split_parts", "splitter", "old_splitter", "cross_validation", "backtest", "search", "metric")
 _FITS_AT_ONCE = "fits_at_once"
 _SAVES_TO = "saves_to"
-_WANTED = re.compile(rf'role = "(?:{"|".join((*USES, *HANDLES))})"|{_FITS_AT_ONCE}|{_SAVES_TO}')
+_WANTED = re.compile(rf'role = "(?:{"|".join((*USES, *HANDLES, *_HOLDING_OUT))})"|{_FITS_AT_ONCE}|{_SAVES_TO}')
 
 
 def vocabulary(user_tables: Sequence[Path] = ()) -> dict[str, list[str]]:
     """Names by use. `*acme` stands for every name in that package."""
     knowledge = load(user_tables)
-    names = names_by_use(shipped_entries_matching(_WANTED), knowledge.own_entries)
+    shipped = shipped_entries_matching(_WANTED)
+    names = names_by_use(shipped, knowledge.own_entries)
+    names["hold_out"] = {name for entry in (*shipped, *knowledge.own_entries) for name in _holding_out(entry)}
     names["evaluate"].update(knowledge.fitting_methods, knowledge.words("predicting"), knowledge.words("scoring"))
     return {use: sorted(found) for use, found in names.items()}
 
@@ -54,6 +57,15 @@ def names_by_use(shipped: Sequence[Entry], own: Sequence[Entry]) -> dict[str, se
             methods = (each for each in shipped if each.on == entry.role and each.library == entry.library)
             names["evaluate"].update(name for each in methods if _use(each) == "evaluate" for name in each.names)
     return names
+
+
+def _holding_out(entry: Entry) -> Sequence[str]:
+    """A plain word, such as `cv`, says nothing. Neither does one metric, which may be a network's loss."""
+    if entry.role not in _HOLDING_OUT:
+        return ()
+    if entry.is_wildcard:
+        return [f"*{entry.module}"]
+    return [name for name in entry.names if entry.role != "metric" and not (name.isalpha() and name.islower())]
 
 
 def _spelled(entry: Entry, use: str) -> Sequence[str]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 
 Question = tuple[str, ...]
 
-_KEPT_MODULES = 256
+_KEPT_MODULES = 512
 _recent_modules: dict[tuple[Path, str], Module] = {}
 """Helpers are parsed once for all the programs, and all the edits in an editor, that import them."""
 
@@ -42,7 +43,10 @@ def answer(workspace: Workspace, question: Sequence[str]) -> Any:
         return [str(file) for file in workspace.pipeline_files(entry).naming(entry)]
     if kind == "computing":
         direction: Direction = "save" if name[1] == "save" else "load"
-        return [str(each) for each in workspace.computed_names(entry).partners(entry, name[0], direction)]
+        guessed = workspace.computed_names(entry).partners(entry, name[0], direction)
+        return [str(each) for each in guessed if not workspace.large_packages(each).passes_over(each)]
+    if kind == "large":
+        return workspace.large_packages(entry).holds(entry)
     if kind == "savers":
         return not workspace.handoffs(entry).savers <= {entry}
     if kind == "roots":
@@ -50,6 +54,11 @@ def answer(workspace: Workspace, question: Sequence[str]) -> Any:
     else:
         found = workspace.handoffs(entry).partners(entry, name[0], "save" if kind == "writers" else "load")
     return [str(each) for each in found]
+
+
+@lru_cache(8192)
+def _normalised(path: Path) -> Path:
+    return Path(os.path.normpath(path))
 
 
 class RecordingProject:
@@ -70,7 +79,7 @@ class RecordingProject:
         return [problem for module in needed for problem in module.problems]
 
     def module(self, path: Path, *, in_passing: bool = False) -> Module | None:
-        path = Path(os.path.normpath(path))
+        path = _normalised(path)
         if not in_passing:
             self._passed.discard(path)
         elif path not in self.modules:
@@ -97,7 +106,7 @@ class RecordingProject:
         return [folder / name for name in self._ask("configurations", str(self._entry), str(folder))]
 
     def import_roots(self, entry: Path) -> Sequence[Path]:
-        return [Path(root) for root in self._ask("roots", str(entry))]
+        return [decode_path(root) for root in self._ask("roots", str(entry))]
 
     def package_root(self, package: str) -> Path | None:
         root = self._ask("package", str(self._entry), package)
@@ -105,6 +114,9 @@ class RecordingProject:
 
     def scripts_writing(self, entry: Path, file_name: str) -> Sequence[Path]:
         return [Path(script) for script in self._ask("writers", str(entry), file_name)]
+
+    def is_in_large_package(self, script: Path) -> bool:
+        return bool(self._ask("large", str(script)))
 
     def saves_files(self, entry: Path) -> bool:
         return bool(self._ask("savers", str(entry)))

@@ -50,6 +50,7 @@ class Vocabulary:
             if cache:
                 cache.store(names, "words", self.digest)
         self.evaluating = Names(names["evaluate"])
+        self.holding_out: list[str] = names["hold_out"]
         self.calling_by_name = Names(names["call_by_name"])
         self.importing_by_name = Names(names["import_by_name"])
         self.displaying = Names(names["display"])

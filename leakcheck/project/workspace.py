@@ -15,6 +15,7 @@ from leakcheck.project.encoding import folder_of
 from leakcheck.project.files import Files, Overlay
 from leakcheck.project.handoffs import Handoffs
 from leakcheck.project.imports import ImportGraph
+from leakcheck.project.large_packages import LargePackages
 from leakcheck.project.layout import Layout, Layouts
 from leakcheck.project.mentions import Mentions
 from leakcheck.project.packages import Packages
@@ -40,6 +41,7 @@ class Workspace:
         self._handoffs: dict[tuple[Path, bool, Vocabulary], Handoffs] = {}
         self._pipeline_files: dict[Path, PipelineFiles] = {}
         self._computed_names: dict[Handoffs, ComputedNames] = {}
+        self._large_packages: dict[Vocabulary, LargePackages] = {}
         self._vocabularies: dict[tuple[Path, ...], Vocabulary] = {}
 
     def vocabulary(self, file: Path) -> Vocabulary:
@@ -48,6 +50,11 @@ class Workspace:
         if tables not in self._vocabularies:
             self._vocabularies[tables] = Vocabulary(tables, self.cache)
         return self._vocabularies[tables]
+
+    def large_packages(self, file: Path) -> LargePackages:
+        if (vocabulary := self.vocabulary(file)) not in self._large_packages:
+            self._large_packages[vocabulary] = LargePackages(self.files, self.graph, vocabulary)
+        return self._large_packages[vocabulary]
 
     def handoffs(self, entry: Path) -> Handoffs:
         return self._handoffs_in(self.layouts.of(folder_of(entry)), self.vocabulary(entry))

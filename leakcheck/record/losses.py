@@ -36,6 +36,8 @@ class Loss(Event):
     """Those that went in."""
     is_unused: bool = False
     """The function that has no caller is not even named anywhere in its file."""
+    stops_work: bool = False
+    """Code was left out, so it matters whether or not any data went through it."""
     is_harmless: bool = False
     """A call of a library that we know, which is taken to learn nothing."""
 

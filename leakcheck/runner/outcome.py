@@ -7,8 +7,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
-from leakcheck.catalogue import FIXABLE_RULES
-from leakcheck.findings import Coverage, Finding
+from leakcheck.catalogue import FIXABLE_RULES, RULES
+from leakcheck.findings import Coverage, Finding, Trail
 from leakcheck.project.recording import RecordingProject
 from leakcheck.project.workspace import Workspace
 
@@ -32,6 +32,7 @@ class Outcome(NamedTuple):
     planned: list[int] | None = None
     """Which of the findings have a plan for a fix. None if that was not worked out."""
     coverage: Coverage = Coverage()
+    is_passed_over: bool = False
 
 
 Answers = list[Any]
@@ -42,6 +43,15 @@ def unreadable(path: Path, message: str, help_text: str) -> Finding:
     from leakcheck.sources import unreadable_document
 
     return unreadable_document(path, "").problems[0].finding()._replace(message=message, help=help_text)
+
+
+def passed_over(module: Path, problems: list[Finding]) -> Outcome:
+    """Of a module in a large package."""
+    message = "this module of a large package shows no sign of an evaluation, and is followed only from its callers"
+    advice = "if it does evaluate a model, call it from a script or under `if __name__ == '__main__':`"
+    loss = unreadable(module, message, advice)._replace(code="LC003", severity=RULES["LC003"].severity)
+    trail = Trail((loss.location.place,), (loss.location.place,), is_evaluation=False)
+    return Outcome([*problems, loss], coverage=Coverage((trail,)), is_passed_over=True)
 
 
 class Failure(NamedTuple):

@@ -121,7 +121,8 @@ class Run:
     def has_read(self, program: Path) -> bool:
         """Whether enough of it was analysed to say that a finding has gone. Many notebooks have a bad cell for good."""
         outcome = self._outcomes[program]
-        return all(each.location.cell and outcome.evaluated for each in outcome.findings if each.code == "LC001")
+        unread = (each for each in outcome.findings if each.code == "LC001")
+        return not outcome.is_passed_over and all(each.location.cell and outcome.evaluated for each in unread)
 
     def fixes(self, findings: Iterable[Finding]) -> list[FileFix]:
         """For some of the findings of this run's check. Nothing is written."""
@@ -253,7 +254,7 @@ class Run:
         suppressions.note(finding for outcome in others.values() for finding in outcome.findings)
         unfinished = set()
         for entry, outcome in (outcomes | others).items():
-            if any(finding.code == "LC001" for finding in outcome.findings):
+            if outcome.is_passed_over or any(finding.code == "LC001" for finding in outcome.findings):
                 unfinished |= {entry, *outcome.modules}
         return [finding for file in doubtful if file not in unfinished for finding in suppressions.stale(file)]
 

@@ -14,7 +14,16 @@ from leakcheck.project.encoding import decode_coverage, decode_finding, decode_p
 from leakcheck.project.recording import answer
 from leakcheck.project.vocabulary import Vocabulary
 from leakcheck.project.workspace import Workspace
-from leakcheck.runner.outcome import Answers, Failure, Outcome, analyse_program, attempt, describe_program, load_engine
+from leakcheck.runner.outcome import (
+    Answers,
+    Failure,
+    Outcome,
+    analyse_program,
+    attempt,
+    describe_program,
+    load_engine,
+    passed_over,
+)
 from leakcheck.runner.relevance import Relevance
 from leakcheck.runner.repairs import Repair, plan_repair
 
@@ -48,6 +57,8 @@ class Scheduler:
         for entry in entries:
             if not self.relevance(entry).matters(entry):
                 outcomes[entry] = Outcome(self._workspace.files.problems(entry))
+            elif self._workspace.large_packages(entry).passes_over(entry):
+                outcomes[entry] = passed_over(entry, self._workspace.files.problems(entry))
             elif cached := self._cached(entry):
                 outcomes[entry] = cached
             else:

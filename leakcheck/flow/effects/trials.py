@@ -25,8 +25,10 @@ def attempt(run: Interpreter, script: Path, *, is_guess: bool = False) -> None:
     for versions in run.files.values() if earlier else ():
         versions[:] = [file for file in versions if file.trial is not earlier]
     trial = run.trials[script] = Trial(script, earlier.attempts + 1 if earlier else 1)
+    budget = run.budget
     with run.in_new_process(trial=trial, record=trial.record, mounts={}):
         run.run_script(module)
+    run.follows_until -= budget - run.budget  # It is not the current entry point's work.
 
 
 def _came_too_early(run: Interpreter, trial: Trial) -> bool:

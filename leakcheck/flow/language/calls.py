@@ -131,6 +131,9 @@ def _follow(run: Interpreter, closure: Closure, arguments: Arguments) -> Value:
     recurs = sum(frame.closure is closure for frame in run.frames[-20:]) > 1
     if recurs or (idle > _MOST_IDLE_STEPS and not _carries_table(arguments)):
         return run.libraries.call_unknown(run, function.name, arguments, "bound")
+    if run.budget < run.follows_until and run.frames:
+        run.leave_out("code that nothing calls took too many steps")
+        return run.libraries.call_unknown(run, function.name, arguments, "bound")
     if len(run.frames) >= DEEPEST_CALL:
         run.record.bounds.append(run.lose("bound", f"calls are nested more than {DEEPEST_CALL} deep"))
         return run.libraries.call_unknown(run, function.name, arguments, "bound")

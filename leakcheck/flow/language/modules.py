@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
@@ -16,6 +16,8 @@ from leakcheck.syntax import Module, tree
 
 _MOST_REGISTERING = 300
 """Modules that are run only because they may add to a registry."""
+_MOST_IMPORTED = 3_000_000
+"""Characters in the modules of one program."""
 _edits_path: WeakKeyDictionary[Module, bool] = WeakKeyDictionary()
 
 
@@ -127,11 +129,11 @@ def _package(run: Interpreter, folder: Path, level: int) -> list[str]:
 
 
 def _find(run: Interpreter, folder: Path, parts: list[str], dotted: str) -> Namespace | None:
-    path = folder.joinpath(*parts)
+    path, initialiser, file = _spellings(folder, *parts)
     is_folder = run.project.is_folder(path)
-    module = run.project.module(path / "__init__.py") if is_folder else None
+    module = _read(run, initialiser) if is_folder else None
     if module is None and parts:
-        module = run.project.module(path.with_name(path.name + ".py"))
+        module = _read(run, file)
     if module is run.scope.module and parts and not is_folder:
         return None  # a script named after the library that it imports
     if module is None and not is_folder:
@@ -146,6 +148,25 @@ def _find(run: Interpreter, folder: Path, parts: list[str], dotted: str) -> Name
     if len(parts) > 1:
         _note_effect(run, lambda: _find(run, folder, parts[:-1], dotted.rpartition(".")[0]))
     return found
+
+
+@lru_cache(8192)
+def _spellings(folder: Path, *parts: str) -> tuple[Path, Path, Path]:
+    """As a folder, a package and a module. Making paths would be most of the work of an import."""
+    path = folder.joinpath(*parts)
+    return path, path / "__init__.py", path.parent / f"{path.name}.py"
+
+
+def _read(run: Interpreter, path: Path) -> Module | None:
+    if path in run.parsed:
+        return run.project.module(path)
+    if run.parsed_size > _MOST_IMPORTED:
+        run.leave_out(f"the program imports over {_MOST_IMPORTED // 1_000_000} MB of the project")
+        return None
+    if module := run.project.module(path):
+        run.parsed.add(path)
+        run.parsed_size += sum(len(cell.text) for cell in module.document.cells)
+    return module
 
 
 def _note(run: Interpreter, found: Namespace, module: Module | None) -> None:

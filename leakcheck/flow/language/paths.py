@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import posixpath
 import re
+from functools import lru_cache
 from pathlib import Path, PurePosixPath
 
 from leakcheck.flow.domain.values import HOLE, Const, Items, Value
@@ -21,15 +22,20 @@ _TEXT_METHODS = {
 _LONGEST_EDIT = 20_000
 
 
-def places(run: Interpreter, written: str) -> list[Path]:
+def places(run: Interpreter, written: str) -> tuple[Path, ...]:
     """Likeliest first, since the working folder is not known. `*` stands for what is not known of the last name."""
+    start = run.folder or run.script.parent
+    return _places(written, start, *run.project.import_roots(run.script), run.scope.module.path.parent)
+
+
+@lru_cache(1024)
+def _places(written: str, *starts: Path) -> tuple[Path, ...]:
     folder, _, name = _HOLE.sub("*", written.replace("\\", "/")).replace(HOLE, "*").rpartition("/")
     if "*" in folder:
         folder = folder.rpartition("*")[2].partition("/")[2]
     elif written.startswith("/"):
         folder = folder or "/"
-    starts = [run.folder or run.script.parent, *run.project.import_roots(run.script), run.scope.module.path.parent]
-    return list(dict.fromkeys(Path(os.path.normpath(start / folder / name)) for start in starts))
+    return tuple(dict.fromkeys(Path(os.path.normpath(start / folder / name)) for start in starts))
 
 
 def project_root(run: Interpreter) -> Path:
