@@ -120,7 +120,7 @@ def command(
             write_output(show(run.flows(run.files), Path.cwd()), output_file)
             return
         result = run.check_changed() if changed else run.check()
-        fixes = run.fixes(result.findings) if fix or diff else []
+        fixes, refusals = run.fixes_and_refusals(result.findings) if fix or diff else ([], {})
 
     if not run.files and not options.force_exclude:
         click.echo("warning: no scripts or notebooks were found", err=True)
@@ -129,6 +129,7 @@ def command(
         from leakcheck.cli import fixing
 
         if diff:
+            fixing.explain(refusals)
             write_output(fixing.diff(fixes, for_terminal=not output_file), output_file)
             if changed:
                 click.echo(coverage(result.summary), err=True)

@@ -1,14 +1,15 @@
 """What `leakcheck check --fix` and `--diff` print."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from difflib import unified_diff
 from pathlib import Path
 
 import click
 
+from leakcheck.findings import Finding
 from leakcheck.fixes.saving import lines_of
-from leakcheck.report.text import counted, printable, shown_path
+from leakcheck.report.text import counted, place, printable, shown_path
 from leakcheck.runner.repairs import FileFix
 
 
@@ -22,6 +23,11 @@ def apply(fixes: list[FileFix]) -> bool:
             written.append(fix)
     click.echo(f"Fixed {_amount(written)}." if written else "Nothing was fixed.", err=True)
     return len(written) == len(fixes)
+
+
+def explain(refusals: Mapping[Finding, str]) -> None:
+    for finding, reason in refusals.items():
+        click.echo(f"{place(finding.location, Path.cwd())}: {finding.code} has no fix: {printable(reason)}", err=True)
 
 
 def diff(fixes: list[FileFix], for_terminal: bool) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -83,6 +84,9 @@ class Bindings:
     def place(self, node: tree.Node) -> Place:
         return self.places[self.statement(node)]
 
+    def number(self, node: tree.Node) -> int:
+        return self.place(node).number
+
     def enclosing(self, node: tree.Node) -> Iterator[tree.Statement]:
         """The node's statement, then those around it in the same scope."""
         statement: tree.Statement | None = self.statement(node)
@@ -153,6 +157,11 @@ class Bindings:
         if name not in self._free_loads:
             self._free_loads[name] = [each for each in self._loads.get(name, ()) if not self.binder(each)]
         return self._free_loads[name]
+
+    def unbound(self) -> set[str]:
+        """The names that are read somewhere with no binding in reach."""
+        names = self._loads.keys() - self._declared - vars(builtins).keys()
+        return {name for name in names if not all(self.reaching(name, each) for each in self.loads(name))}
 
     def uses(self, name: str, binding: tree.Statement) -> list[tree.Name]:
         """Every read that may see the binding, in the order of the text."""

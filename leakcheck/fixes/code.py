@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import takewhile
 from typing import NamedTuple
 
 from leakcheck.fixes.bindings import Bindings, names_in, targets_of
@@ -17,9 +18,10 @@ from leakcheck.knowledge import Knowledge
 from leakcheck.knowledge.roles import ROLES
 from leakcheck.record.derivations import Derivations
 from leakcheck.sources import Cell
-from leakcheck.syntax import Module, tree
+from leakcheck.syntax import Module, tree, walk, walk_statements
 
 _AFTER_STATEMENT = re.compile(r"[ \t]*;?(?P<comment>[ \t]*#.*)?[ \t]*$", re.MULTILINE)
+_REMARK = re.compile(r"[ \t]*#(?![ \t]*(?:%%|In\[|!|.*coding[:=]|COMMAND|MAGIC|<codecell>))")
 
 
 class _Span(NamedTuple):
@@ -41,10 +43,28 @@ class Code:
 
     def text(self, node: tree.Node, changes: Mapping[tree.Expression, str] | None = None) -> str:
         """A node's code, with some of its parts replaced."""
-        if not changes:
+        if not changes or changes.keys().isdisjoint(walk([node])):
             return self.module.text(node)
+        if isinstance(node, tree.Expression) and node in changes:
+            return changes[node]
         cell, start, end = self._span(node)
-        return spliced(cell.text, sorted(self.replace(part, text) for part, text in changes.items()), start, end)
+        text = spliced(cell.text, self.changed(node, changes), start, end)
+        require("\n" not in text or "#" not in text, "a comment would be lost")
+        return re.sub(r"\s*\\?\n\s*", " ", text)
+
+    def source(self, statement: tree.Statement, changes: Mapping[tree.Expression, str]) -> list[str]:
+        """A statement's lines with its body and comments, without its indentation."""
+        cell, start, _ = self._span(statement)
+        text = spliced(cell.text, self.changed(statement, changes), start, self._rest_of_line(statement).end())
+        require("\n" not in text or not re.search(r"\'{3}|\"{3}|\\\n.*[\'\"]", text), "a string spans lines")
+        first, *others = text.split("\n")
+        return [first, *(line.removeprefix(self._indent(statement)) for line in others)]
+
+    def remarks(self, statement: tree.Statement) -> list[str]:
+        """The comments just above a statement."""
+        cell, start, _ = self._span(statement)
+        above = reversed(cell.text[:start].split("\n")[:-1])
+        return [line.strip() for line in takewhile(_REMARK.match, above)][::-1]
 
     def qualified(self, node: tree.Expression) -> str:
         """The full name of something imported. Empty for anything else."""
@@ -75,8 +95,19 @@ class Code:
         return is_sure and not any(isinstance(each, tree.For | tree.Delete) for each in bindings)
 
     def is_only_shown(self, use: tree.Name) -> bool:
-        calls = (each for each in self.bindings.ancestors(use) if isinstance(each, tree.Call))
-        return isinstance(self.bindings.statement(use), tree.Evaluate) and all(map(self._only_looks, calls))
+        return self.only_shows(self.bindings.statement(use))
+
+    def only_shows(self, statement: tree.Statement) -> bool:
+        """Whether it does nothing but print or plot."""
+        if isinstance(statement, tree.For):
+            return all(map(self._only_looks, self.bindings.calls[statement])) and all(
+                map(self.only_shows, statement.body)
+            )
+        is_plain = isinstance(statement, tree.Evaluate) and not statement.origin[0].code.startswith(("assert", "raise"))
+        return is_plain and all(map(self._only_looks, self.bindings.calls[statement]))
+
+    def draws(self, statement: tree.Statement) -> bool:
+        return any(map(self._draws, self.bindings.calls[statement]))
 
     def fresh(self, wanted: str, meaning: object) -> str:
         """A name that the file does not use, and that no other proposal has given another meaning."""
@@ -115,7 +146,7 @@ class Code:
         reaching = self.bindings.reaching
         names = [each for each in mentions(node) if not self.bindings.binder(each)]
         own = self.bindings.statement(node)
-        return (
+        return own is at or (
             self.bindings.places[own].scope is self.bindings.places[at].scope
             and all(reaching(each.name, own) == reaching(each.name, at) for each in names)
             and self.tables.is_unchanged(node, own, at)
@@ -129,6 +160,25 @@ class Code:
         require(not (in_string and quotes), "the quotes might end an f-string")
         self._require_no_comment(node)
         return Edit(cell.number, start, end, text)
+
+    def replace_run(self, nodes: Sequence[tree.Expression], text: str) -> Edit:
+        """Neighbours, with the commas between them."""
+        (cell, start, _), end = self._span(nodes[0]), self._span(nodes[-1]).end
+        require(
+            not re.search(
+                r"#|\(.*,.*\)", re.sub("|".join(re.escape(self.text(each)) for each in nodes), "", cell.text[start:end])
+            ),
+            "a comment would be lost",
+        )
+        return Edit(cell.number, start, end, text)
+
+    def add_parameter(self, definition: tree.FunctionDef, name: str) -> Edit:
+        cell, start, _ = self._span(definition)
+        start = cell.text.index("(", cell.text.index(f"def {definition.function.name}", start)) + 1
+        return Edit(cell.number, start, start, f"{name}, ")
+
+    def cell(self, node: tree.Node) -> int | None:
+        return self.module.locate(node).cell
 
     def prepend(self, node: tree.Node, text: str) -> Edit:
         cell, start, _ = self._span(node)
@@ -164,18 +214,20 @@ class Code:
         require(re.fullmatch(r"\s*,\s*(?:\w+\s*=\s*)?", cell.text[previous:start]), "a comment would be lost")
         return Edit(cell.number, previous, end, "")
 
-    def before(self, statement: tree.Statement, *lines: str) -> Edit:
+    def before(self, statement: tree.Statement, *lines: str, above_remarks: bool = False) -> Edit:
         cell, start, _ = self._span(statement)
         indent = self._indent(statement)
         is_clause = cell.text.startswith(("elif", "def", "class", "async", "case"), start)
         require(not (is_clause and hasattr(statement, "body")), "no statement can stand there")
         require(not getattr(statement, "decorators", None), "no statement can stand there")
-        start -= len(indent)
-        return Edit(cell.number, start, start, "".join(f"{indent}{line}\n" for line in lines))
+        start = self._above_remarks(statement) if above_remarks else start - len(indent)
+        return Edit(cell.number, start, start, "".join(f"{indent}{line}".rstrip() + "\n" for line in lines))
 
     def after(self, statement: tree.Statement, *lines: str) -> Edit:
         end, indent = self._rest_of_line(statement).end(), self._indent(statement)
-        return Edit(self._span(statement).cell.number, end, end, "".join(f"\n{indent}{line}" for line in lines))
+        return Edit(
+            self._span(statement).cell.number, end, end, "".join("\n" + f"{indent}{line}".rstrip() for line in lines)
+        )
 
     def extract(self, node: tree.Expression, name: str) -> list[Edit]:
         """Name part of a statement on a line before it, which counts as the old line: its findings move there."""
@@ -198,7 +250,13 @@ class Code:
         cell, start, _ = self._span(statement)
         rest, indent = self._rest_of_line(statement), self._indent(statement)
         require(len(self.bindings.places[statement].block) > 1, "its block would be empty")
-        self._require_no_comment(statement)
+        if with_comment:
+            start = self._above_remarks(statement) + len(indent)
+        else:
+            require(
+                "#" not in cell.text[start : rest.start()] or "\n" not in cell.text[start : rest.start()],
+                "a comment would be lost",
+            )
         names = [name for target in targets_of(statement) for name in names_in(target)]
         names += filter(None, map(root, self.bindings.calls[statement]))
         require(not any(name.name in self.hidden_reads for name in names if not self.qualified(name)), "it may be read")
@@ -207,9 +265,35 @@ class Code:
         return Edit(cell.number, start - len(indent), min(rest.end() + 1, len(cell.text)), "")
 
     def _only_looks(self, call: tree.Call) -> bool:
-        is_text = isinstance(receiver(call), tree.Constant) and called(call) == "format"
+        is_text = isinstance(receiver(call), tree.Constant) or called(call) in (
+            "Counter",
+            "sorted",
+            "zip",
+            "enumerate",
+            "list",
+            "dict",
+        )
         role = ROLES.get(self.libraries.role(call))
-        return is_text or bool(role and role.looks and not argument(call, None, "inplace"))
+        return is_text or self._draws(call) or bool(role and role.looks and not argument(call, None, "inplace"))
+
+    def _draws(self, call: tree.Call) -> bool:
+        """As `plt.bar()`, `table.plot.bar()` and a method of the axes that such a call gave."""
+        if "ignored" in (self.libraries.role(call), self.libraries.role(receiver(call) or call)):
+            return True
+        owner = root(call)
+        makers = (getattr(each, "value", None) for each in self.bindings.binding(owner.name)) if owner else ()
+        is_axes = any(isinstance(each, tree.Call) and self.libraries.role(each) == "ignored" for each in makers)
+        return is_axes or self.libraries.knowledge.is_ignored(self.qualified(call.function))
+
+    def changed(self, node: tree.Node, changes: Mapping[tree.Expression, str]) -> list[Edit]:
+        """Of parts that lie within one another, the outer is replaced."""
+        inner = set(walk([node]))
+        outer = (
+            each
+            for each in changes
+            if each in inner and not any(a in changes and a in inner for a in self.bindings.ancestors(each))
+        )
+        return sorted(self.replace(part, changes[part]) for part in outer)
 
     def _span(self, node: tree.Node) -> _Span:
         place = self.module.locate(node)
@@ -223,6 +307,12 @@ class Code:
         cell, start, end = self._span(node)
         require("\n" not in cell.text[start:end] or "#" not in cell.text[start:end], "a comment would be lost")
 
+    def _above_remarks(self, statement: tree.Statement) -> int:
+        cell, start, _ = self._span(statement)
+        for _ in range(1 + len(self.remarks(statement))):
+            start = cell.text.rfind("\n", 0, start)
+        return start + 1
+
     def _indent(self, statement: tree.Statement) -> str:
         cell, start, _ = self._span(statement)
         indent = cell.text[cell.text.rfind("\n", 0, start) + 1 : start]
@@ -230,7 +320,8 @@ class Code:
         return indent
 
     def _rest_of_line(self, statement: tree.Statement) -> re.Match[str]:
-        cell, _, end = self._span(statement)
+        *_, last = walk_statements([statement])
+        cell, _, end = self._span(last)
         if not (rest := _AFTER_STATEMENT.match(cell.text, end)):
             raise UnsafeError("the statement shares its line")
         return rest

@@ -16,6 +16,10 @@ class UnsafeError(Exception):
     """The rewrite does not apply, or might change what the rest of the program means."""
 
 
+class OtherSplitError(UnsafeError):
+    """The rewrite is for another kind of split, which says nothing of why there is no fix."""
+
+
 def require(condition: object, reason: str) -> None:
     if not condition:
         raise UnsafeError(reason)

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Hashable, Iterator
+from collections.abc import Collection, Hashable, Iterator, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
 from leakcheck.findings import Finding
 from leakcheck.fixes.edits import Edit, Revision, UnsafeError
 from leakcheck.fixes.leaks import Key, Leak, Linted
-from leakcheck.fixes.rewrites import proposals
+from leakcheck.fixes.rewrites import proposals, refusal
 from leakcheck.settings import AnalysisSettings, Project
 from leakcheck.sources import Document
 from leakcheck.syntax import Module, parse
@@ -25,6 +25,8 @@ class Fixed(NamedTuple):
     findings: list[Finding]
     """Those that are gone, at their places in the original."""
     revisions: tuple[Revision, ...] = ()
+    refusals: Mapping[Key, str] = {}
+    """Why each of the others that were asked for has no fix."""
 
     def new_line(self, cell: int | None, line: int) -> int | None:
         """Where a line of the original now is, in the same cell. None if it was removed."""
@@ -47,7 +49,8 @@ def fix_linted(linted: Linted, project: Project, settings: AnalysisSettings, onl
     wanted = [key for key in linted.findings if key in asked and key in linted.leaks]
     draft = _Fixer(project, settings).fix(_Draft(linted, ()), wanted)
     gone = [finding for key, finding in linted.findings.items() if draft.moved(key) not in draft.linted.findings]
-    return Fixed(draft.linted.module.document, gone, draft.revisions)
+    refusals = {key: refusal(draft.linted.code, leak) for key in wanted if (leak := draft.leak(key))}
+    return Fixed(draft.linted.module.document, gone, draft.revisions, refusals)
 
 
 def _moved(revisions: tuple[Revision, ...], cell: int | None, line: int | None) -> int | None:
@@ -155,7 +158,8 @@ class _Fixer:
             revision = Revision(draft.linted.module.document, edits)
             linted = Linted.of(parse(revision.document), self._project, self._settings)
             # A leak that vanished with the evaluation itself was hidden, not fixed.
-            if _held_out_places(linted) >= _held_out_places(draft.linted):
+            is_evaluated = _held_out_places(linted) >= _held_out_places(draft.linted)
+            if is_evaluated and linted.code.bindings.unbound() <= draft.linted.code.bindings.unbound():
                 return _Draft(linted, (*draft.revisions, revision))
         return None
 

@@ -7,7 +7,6 @@ from leakcheck.fixes.code import Code
 from leakcheck.fixes.edits import UnsafeError
 from leakcheck.fixes.fixing import fix_linted
 from leakcheck.fixes.leaks import Key, Leak, Linted
-from leakcheck.fixes.learners import only_learner, output
 from leakcheck.fixes.rewrites import INSIDE_FOLDS, REWRITES, after_split, pipeline, proposals
 from leakcheck.fixes.splits import hold_outs
 from leakcheck.record.rows import Cut
@@ -50,12 +49,8 @@ def _may_take_several(code: Code, leak: Leak, planned: Collection[Leak]) -> bool
         return False
     if len(kinds) > 1:
         return any(proposals(code, leak, (after_split.rewrite, after_split.repeated)))
-    try:
-        made = output(code, only_learner(code, leak))
-        users = {code.bindings.parents[use] for use in code.bindings.uses(made.names[0], made.statement)}
-    except UnsafeError:
-        return False
-    return any(users.intersection(each.nodes) for each in planned)
+    cuts = _holding_out(leak)
+    return any(cuts & _holding_out(each) for each in planned if each.key.code != "LC105")
 
 
 def _holding_out(leak: Leak) -> set[Cut]:

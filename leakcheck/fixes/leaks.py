@@ -43,6 +43,8 @@ class Leak(NamedTuple):
     """The learning steps, or the splits, on the finding's line."""
     steps: list[Step]
     evaluations: list[Evaluation]
+    stays_in_range: bool = False
+    """The rewrite leaves the program's own tables as they are, as a pipeline does."""
 
 
 class Linted:
@@ -96,8 +98,8 @@ class _WithEntry:
         self._project = project
         self._entry = entry
 
-    def module(self, path: Path) -> Module | None:
-        return self._entry if path == self._entry.path else self._project.module(path)
+    def module(self, path: Path, *, in_passing: bool = False) -> Module | None:
+        return self._entry if path == self._entry.path else self._project.module(path, in_passing=in_passing)
 
     def __getattr__(self, question: str) -> Any:
         return getattr(self._project, question)

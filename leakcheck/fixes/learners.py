@@ -7,12 +7,11 @@ from typing import NamedTuple
 
 from leakcheck.fixes.code import Code
 from leakcheck.fixes.edits import Edit, UnsafeError, require
-from leakcheck.fixes.leaks import Leak
 from leakcheck.fixes.shapes import argument, assigned_name, called, constant, is_spread, receiver
 from leakcheck.syntax import tree, walk
 
 RESAMPLING = ("fit_resample", "fit_sample")
-_FITTING = ("fit", "fit_transform", "fit_on_texts", *RESAMPLING)
+FITTING = ("fit", "fit_transform", "fit_on_texts", *RESAMPLING)
 _LIBRARIES = (
     "sklearn_pandas",
     "feature_engine",
@@ -56,30 +55,12 @@ class Learner(NamedTuple):
             return code.text(self.owner)
         return code.imported("sklearn.preprocessing", "StandardScaler", self.call, edits) + "()"
 
+    def width_varies(self) -> bool:
+        return called(self.constructor).endswith(_WIDTH_DEPENDS_ON_ROWS)
+
     def wanted_name(self) -> str:
         kind = called(self.constructor) or "Scaler"
         return next((name for word, name in _NAMES.items() if word in kind), "transformer")
-
-
-class Output(NamedTuple):
-    """A step whose result is given a name and nothing more."""
-
-    statement: tree.Assign
-    names: list[str]
-    """The features, then the labels if the step resamples."""
-    suffix: str
-    """Such as `.toarray()`."""
-    fit: tree.Statement | None
-    """The statement that fits, if that is another one."""
-
-
-def only_learner(code: Code, leak: Leak) -> Learner:
-    require(len(leak.nodes) == 1, "the line has several steps")
-    found = learner(code, leak.nodes[0])
-    is_network = any(each.fit.model.is_network for each in leak.evaluations)
-    if is_network and called(found.constructor).endswith(_WIDTH_DEPENDS_ON_ROWS):
-        require(not _has_typed_width(code), "the network's input width is typed in")
-    return found
 
 
 def learner(code: Code, call: tree.Node) -> Learner:
@@ -90,7 +71,7 @@ def learner(code: Code, call: tree.Node) -> Learner:
     if code.is_library_call(call, "sklearn", "scale") and not target:
         require(_is_matrix(code, data), "a scaler takes only two dimensions")
         return Learner(call, None, None, data, None)
-    if not owner or called(call) not in _FITTING:
+    if not owner or called(call) not in FITTING:
         raise UnsafeError("it is not the fit of an object")
     require(isinstance(owner, tree.Name | tree.Call), "the object may be used under another name")
     constructor = constructor_of(code, owner)
@@ -102,6 +83,16 @@ def learner(code: Code, call: tree.Node) -> Learner:
         is_same = code.text(each.owner) == code.text(owner) or code.bindings.value(each.owner) is call
         require(not is_same, "the program reads a value for each fitted row")
     return Learner(call, owner, constructor, data, target)
+
+
+def fitted_on(call: tree.Node) -> list[tree.Expression]:
+    """The tables that a fit is given. Empty for anything else."""
+    is_fit = isinstance(call, tree.Call) and called(call) in FITTING
+    return (
+        [each for each in (argument(call, 0, "X"), argument(call, 1, "y")) if each]
+        if is_fit and isinstance(call, tree.Call)
+        else []
+    )
 
 
 def transforms_target(code: Code, constructor: tree.Call | None) -> bool:
@@ -130,51 +121,6 @@ def constructors_within(code: Code, node: tree.Expression) -> Iterator[tree.Call
             is_part = called(value)[:1].isupper() or called(value).startswith("make_")
             if is_part or isinstance(value, tree.Display):
                 yield from constructors_within(code, value)
-
-
-def output(code: Code, step: Learner) -> Output:
-    bindings = code.bindings
-    statement, call, fit = bindings.statement(step.call), step.call, None
-    if step.method == "fit":
-        call = _application(code, step)
-        if bindings.statement(call) is not statement:
-            statement, fit = bindings.statement(call), statement
-    require(called(call) != "fit_on_texts", "it returns nothing")
-    if not isinstance(statement, tree.Assign) or len(statement.targets) > 1:
-        raise UnsafeError("its result has no name")
-    value, target = statement.value, statement.targets[0]
-    suffix = ""
-    if isinstance(value, tree.Call) and code.libraries.role(value) == "layout" and receiver(value) is call:
-        value, suffix = call, code.text(value).removeprefix(code.text(call))
-    items = target.items if isinstance(target, tree.Display) else [target]
-    names = [each.name for each in items if isinstance(each, tree.Name)]
-    require(value is call and len(items) == len(names) == 1 + (step.method in RESAMPLING), "its result is reworked")
-    return Output(statement, names, suffix, fit)
-
-
-def other_uses(code: Code, step: Learner, made: Output) -> list[tree.Name]:
-    """Of the fitted object, outside the step's own statements."""
-    bindings, kept = code.bindings, made.fit and assigned_name(made.fit)
-    uses = bindings.uses_since(step.owner) if isinstance(step.owner, tree.Name) else []
-    uses += bindings.uses(kept, made.fit) if kept and made.fit else []
-    return [use for use in uses if bindings.statement(use) is not made.statement]
-
-
-def _application(code: Code, step: Learner) -> tree.Call:
-    """The `transform` of the very rows that were fitted on."""
-    statement = code.bindings.statement(step.call)
-    users: list[tree.Expression] = [step.call]
-    if isinstance(statement, tree.Evaluate) and statement.value is step.call and isinstance(step.owner, tree.Name):
-        users += code.bindings.uses_since(step.owner)[:1]
-    elif isinstance(statement, tree.Assign) and statement.value is step.call and (name := assigned_name(statement)):
-        users += code.bindings.uses(name, statement)[:1]
-    call = method_call(code, users[-1])
-    if not call or called(call) != "transform" or len(call.arguments) != 1 or call.keywords:
-        raise UnsafeError("the fit is not followed by a transform")
-    require(code.text(call.arguments[0]) == code.text(step.data), "other rows are transformed")
-    require(code.means_the_same(step.data, code.bindings.statement(call)), "the rows change after the fit")
-    require(code.bindings.place(call).block is code.bindings.place(step.call).block, "it may not be applied")
-    return call
 
 
 def method_call(code: Code, node: tree.Expression) -> tree.Call | None:
@@ -210,7 +156,7 @@ def _same(code: Code, node: tree.Expression) -> list[tree.Name]:
     return [use for name in names for use in code.bindings.loads(name)]
 
 
-def _has_typed_width(code: Code) -> bool:
+def has_typed_width(code: Code) -> bool:
     calls = code.calls("")
     widths = (argument(call, 0 if called(call) in ("Linear", "Input") else None, *_WIDTHS) for call in calls)
     return any(width and "shape" not in code.text(code.bindings.value(width)) for width in widths)

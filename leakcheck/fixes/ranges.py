@@ -86,7 +86,11 @@ def _carries(code: Code, leak: Leak, node: tree.Node) -> bool:
 def _may_exceed(leak: Leak, value: Derivation) -> bool:
     """The training rows themselves stay in range."""
     is_shaped = any(type(mark) is Origin and mark.step in leak.steps for mark in value.marks)
-    return is_shaped and not (value.rows and all(contains(each.fit.rows, value.rows) for each in leak.evaluations))
+    return (
+        is_shaped
+        and not leak.stays_in_range
+        and not (value.rows and all(contains(each.fit.rows, value.rows) for each in leak.evaluations))
+    )
 
 
 def _may_need_range(code: Code, node: tree.Node) -> bool:

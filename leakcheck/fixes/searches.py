@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from typing import NamedTuple
 
 from leakcheck.fixes.bindings import names_in
@@ -32,23 +32,33 @@ def prefixed(code: Code, key: tree.Expression | None) -> Edit:
 class Search(NamedTuple):
     code: Code
     constructor: tree.Call
-    fit: tree.Call
+    fit: tree.Call | None
     model: tree.Expression
 
     @staticmethod
     def fitted_by(code: Code, fit: tree.Call) -> Search | None:
         owner = receiver(fit)
-        made = code.bindings.value(owner) if owner and called(fit) == "fit" else None
+        return Search.named(code, owner, fit) if owner and called(fit) == "fit" else None
+
+    @staticmethod
+    def named(code: Code, search: tree.Expression, fit: tree.Call | None = None) -> Search | None:
+        made = code.bindings.value(search)
         if isinstance(made, tree.Call) and code.is_library_call(made, "sklearn", *SEARCHES):
             model = argument(made, 0, "estimator")
             return Search(code, made, fit, model) if model else None
         return None
 
-    def adapted(self, step: Learner, is_new: bool, untransform: Callable[[tree.Expression], None] | None) -> list[Edit]:
+    def adapted(
+        self,
+        step: Learner | None,
+        is_new: bool,
+        served: Container[tree.Node],
+        untransform: Callable[[tree.Expression], None] | None,
+    ) -> list[Edit]:
         """`is_new` says that the pipeline is. `untransform` is None where the step leaves new rows as they are."""
         require(not is_spread(self.constructor), "its arguments are not known")
         edits = self._grid() if is_new else []
-        for use in self._uses():
+        for use in (each for each in self._uses() if each not in served):
             attribute = self.code.bindings.parents[use]
             if isinstance(attribute, tree.Evaluate) or self._is_shown(use):
                 continue
@@ -72,7 +82,7 @@ class Search(NamedTuple):
         """Of the search, under its own name and under that of its fit."""
         bindings = self.code.bindings
         found: list[tree.Expression] = []
-        for value in (self.constructor, self.fit):
+        for value in filter(None, (self.constructor, self.fit)):
             parent = bindings.parents[value]
             if isinstance(parent, tree.Assign) and (name := assigned_name(parent)):
                 require(name not in self.code.hidden_reads, "it may be read where that cannot be seen")
@@ -81,7 +91,7 @@ class Search(NamedTuple):
                 found += uses
             else:
                 found.append(value)
-        return [each for each in found if each is not receiver(self.fit)]
+        return found
 
     def _grid(self) -> list[Edit]:
         code = self.code
@@ -111,7 +121,7 @@ class Search(NamedTuple):
         text = f'{{key.removeprefix("{PREFIX}__"): value for key, value in {code.text(node)}.items()}}'
         return [code.replace(node, text)]
 
-    def _best_model(self, node: tree.Attribute, step: Learner, is_new: bool, same_rows: bool) -> list[Edit]:
+    def _best_model(self, node: tree.Attribute, step: Learner | None, is_new: bool, same_rows: bool) -> list[Edit]:
         """The pipeline's last step takes the rows that the model used to, if the step comes out as it did before."""
         code, parent = self.code, self.code.bindings.parents[node]
         if self._is_shown(node):
@@ -162,7 +172,9 @@ def _is_arithmetic(node: tree.Node) -> bool:
     return isinstance(node, tree.Binary) and node.operator in ("+", "-", "*", "/")
 
 
-def _is_repeatable(code: Code, step: Learner) -> bool:
+def _is_repeatable(code: Code, step: Learner | None) -> bool:
+    if step is None:
+        return False
     for part in constructors_within(code, step.constructor) if step.constructor else ():
         is_ranked = called(part) in _SELECTORS and "mutual_info" not in code.text(part)
         is_seeded = isinstance(constant(argument(part, None, "random_state")), int) and "Encoder" not in called(part)

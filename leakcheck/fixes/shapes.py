@@ -48,3 +48,18 @@ def assigned_name(statement: tree.Statement) -> str | None:
         case tree.Assign(targets=[tree.Name(name=name)]):
             return name
     return None
+
+
+def assigned_value(statement: tree.Assign, name: str) -> tree.Expression | None:
+    """Also in `a, b = c, d`."""
+    target, value = statement.targets[0], statement.value
+    pairs = zip(
+        getattr(target, "items", [target]),
+        value.items
+        if isinstance(value, tree.Display) and isinstance(target, tree.Display)
+        else [value]
+        if isinstance(target, tree.Name)
+        else [],
+        strict=False,
+    )
+    return next((given for each, given in pairs if isinstance(each, tree.Name) and each.name == name), None)

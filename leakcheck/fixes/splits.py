@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from leakcheck.fixes.code import Code
-from leakcheck.fixes.edits import UnsafeError
+from leakcheck.fixes.edits import OtherSplitError, UnsafeError
 from leakcheck.fixes.leaks import Leak
 from leakcheck.fixes.shapes import is_spread
 from leakcheck.record.rows import Cut
@@ -14,9 +14,12 @@ def cuts(code: Code, leak: Leak) -> list[Cut]:
     """Those made in the leak's own file and scope, earliest first."""
     found = {side.cut for each in leak.evaluations for side in each.fit.rows.sides() | each.rows.sides()}
     seen = {side.cut for step in leak.steps for side in step.rows.sides()}
-    scope = code.bindings.place(leak.nodes[0]).scope
+    sites = [
+        site for step in leak.steps for site in (step.at.site, *step.at.site.calls()) if site.module is code.module
+    ]
+    scopes = {code.bindings.place(site.node).scope for site in sites}
     own = (cut for cut in found - seen if cut.at.site.module is code.module)
-    near = (cut for cut in own if code.bindings.place(cut.at.site.node).scope is scope)
+    near = (cut for cut in own if code.bindings.place(cut.at.site.node).scope in scopes)
     return sorted(near, key=lambda cut: cut.at.serial)
 
 
@@ -27,17 +30,29 @@ def hold_outs(code: Code, leak: Leak) -> tuple[list[tree.Call], Cut]:
             scope = code.bindings.place(cut.at.site.node).scope
             alike = [call for call in code.calls("train_test_split") if _settings(code, call) == settings]
             return [call for call in alike if code.bindings.place(call).scope is scope], cut
-    raise UnsafeError("no plain train_test_split holds the rows out")
+    raise OtherSplitError("the rows are not held out by a plain `train_test_split` in the same function")
 
 
 def next_hold_out(code: Code, leak: Leak) -> tuple[tree.Call, Cut]:
     """The first after the step, of those whose held-out part is used."""
     calls, cut = hold_outs(code, leak)
-    start = max(code.bindings.place(node).number for node in (leak.nodes[0], cut.at.site.node))
+    scope = code.bindings.place(cut.at.site.node).scope
+    places = map(code.bindings.place, (leak.nodes[0], cut.at.site.node))
+    start = max(place.number for place in places if place.scope is scope)
     for call in calls:
         if code.bindings.place(call).number >= start and not _discards_a_part(code, call):
             return call, cut
     raise UnsafeError("the split comes first")
+
+
+def parts_of(code: Code, split: tree.Call) -> dict[tree.Expression, tuple[str, str]]:
+    """The names of each table's training and test parts."""
+    match code.bindings.statement(split):
+        case tree.Assign(targets=[tree.Display(items=items)], value=value) if value is split:
+            names = [each.name for each in items if isinstance(each, tree.Name)]
+            if len(set(names)) == len(items) == 2 * len(split.arguments):
+                return dict(zip(split.arguments, zip(names[::2], names[1::2], strict=True), strict=True))
+    raise UnsafeError("the split's parts have no names")
 
 
 def _discards_a_part(code: Code, call: tree.Call) -> bool:

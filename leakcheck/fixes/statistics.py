@@ -13,6 +13,7 @@ from leakcheck.fixes.leaks import Leak
 from leakcheck.fixes.ranges import require_any_range, require_any_shift
 from leakcheck.fixes.shapes import assigned_name, called, constant, mentions, receiver, root
 from leakcheck.fixes.spelling import spelled
+from leakcheck.fixes.tables import all_of
 from leakcheck.record.derivations import Columns
 from leakcheck.syntax import tree, walk
 
@@ -28,15 +29,22 @@ class Statistic(NamedTuple):
     """Every mention of the table in the call."""
     columns: tuple[str, ...] = ()
     """Those that are read, where the statistic takes more than a change of name to move."""
-    spell: Callable[[str], str] | None = None
-    """Code for the call's result, given the name of the table to learn from."""
+    spell: Callable[[str, str], str] | None = None
+    """Code for the call's result, given the table to learn from and the table to apply it to."""
 
     def columns_read(self, code: Code) -> Columns:
-        found = [frozenset(self.columns)] if self.columns else [code.tables.columns(each) for each in self.places]
-        return frozenset().union(*filter(None, found)) if all(found) else None
+        return frozenset(self.columns) or all_of(map(code.tables.columns, self.places))
+
+    def wanted_name(self, code: Code, *table: str) -> str:
+        columns = [each for each in self.columns_read(code) or () if isinstance(each, str)]
+        return "_".join([*(columns if len(columns) == 1 else table), called(self.call)]).lower()
 
     def of(self, code: Code, table: str) -> str:
-        return self.spell(table) if self.spell else code.text(self.call, dict.fromkeys(self.places, table))
+        return (
+            self.spell(table, self.table.name)
+            if self.spell
+            else code.text(self.call, dict.fromkeys(self.places, table))
+        )
 
 
 def statistic(code: Code, leak: Leak, call: tree.Node) -> Statistic:
@@ -65,23 +73,32 @@ def statistic(code: Code, leak: Leak, call: tree.Node) -> Statistic:
     return Statistic(call, subject, table, places)
 
 
-def _column_of(node: tree.Expression | None) -> tuple[tree.Expression | None, str]:
+def column_of(node: tree.Expression | None) -> tuple[tree.Expression | None, str]:
     match node:
         case tree.Subscript(owner=owner, index=tree.Constant(value=str(name))) | tree.Attribute(owner=owner, name=name):
             return owner, name
     return None, ""
 
 
-def _quoted(value: object) -> str:
+def quoted(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def _by_group(code: Code, node: tree.Node) -> Statistic | None:
+class GroupAverage(NamedTuple):
+    call: tree.Call
+    table: tree.Name
+    keys: list[object]
+    column: str
+    how: str
+    fills: bool
+
+
+def group_average(code: Code, node: tree.Node) -> GroupAverage | None:
     """`table.groupby(keys)[column].transform(how)`, where `how` is an average or fills gaps with one."""
     call = next((each for each in (node, *code.bindings.ancestors(node)) if called(each) == "transform"), None)
     if not isinstance(call, tree.Call) or call.keywords or len(call.arguments) != 1 or not (subject := receiver(call)):
         return None
-    (groups, column), how = _column_of(subject), call.arguments[0]
+    (groups, column), how = column_of(subject), call.arguments[0]
     table = root(groups)
     if not isinstance(groups, tree.Call) or called(groups) != "groupby" or not table or receiver(groups) is not table:
         return None
@@ -91,16 +108,23 @@ def _by_group(code: Code, node: tree.Node) -> Statistic | None:
     fills = re.fullmatch(r"lambda(\w+):\1\.fillna\(\1\.(\w+)\(\)\)", spelled(code.module, how))
     average = fills[2] if fills else constant(how)
     require(average in ("mean", "median"), "it is not an average")
-    by, picked = _quoted(keys[0] if len(keys) == 1 else keys), f"[{_quoted(column)}]"
+    return GroupAverage(call, table, keys, column, str(average), bool(fills))
 
-    def spell(other: str) -> str:
+
+def _by_group(code: Code, node: tree.Node) -> Statistic | None:
+    if not (found := group_average(code, node)):
+        return None
+    call, table, keys, column, average, fills = found
+    by, picked = quoted(keys[0] if len(keys) == 1 else keys), f"[{quoted(column)}]"
+
+    def spell(other: str, own: str) -> str:
         averages = f"{other}.groupby({by}){picked}.{average}()"
         joined = f"map({averages})" if len(keys) == 1 else f"join({averages}, on={by}){picked}"
         # A group that the other table lacks gets the figure for all its rows.
-        text = f"{table.name}[{by}].{joined}.fillna({other}{picked}.{average}())"
-        return f"{table.name}{picked}.fillna({text})" if fills else text
+        text = f"{own}[{by}].{joined}.fillna({other}{picked}.{average}())"
+        return f"{own}{picked}.fillna({text})" if fills else text
 
-    return Statistic(call, subject, table, [table], (*map(str, keys), column), spell)
+    return Statistic(call, call.function, table, [table], (*map(str, keys), column), spell)
 
 
 def _quantile_bins(code: Code, call: tree.Node) -> Statistic | None:
@@ -109,16 +133,17 @@ def _quantile_bins(code: Code, call: tree.Node) -> Statistic | None:
         return None
     match call:
         case tree.Call(arguments=[subject, tree.Constant(value=int(count))], keywords=[("labels", labels)]):
-            table, column = _column_of(subject)
+            table, column = column_of(subject)
         case _:
             return None
     if not isinstance(table, tree.Name):
         return None
     cut = code.text(call.function).replace("qcut", "cut")
 
-    def spell(other: str) -> str:
-        inner = f"{code.text(call.function)}({other}[{_quoted(column)}], {count}, retbins=True)[1][1:-1]"
-        return f'{cut}({code.text(subject)}, [-float("inf"), *{inner}, float("inf")], labels={code.text(labels)})'
+    def spell(other: str, own: str) -> str:
+        inner = f"{code.text(call.function)}({other}[{quoted(column)}], {count}, retbins=True)[1][1:-1]"
+        edges = f'[-float("inf"), *{inner}, float("inf")]'
+        return f"{cut}({code.text(subject, {table: own})}, {edges}, labels={code.text(labels)})"
 
     return Statistic(call, subject, table, [table], (column,), spell)
 

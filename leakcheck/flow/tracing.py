@@ -29,7 +29,8 @@ _ROLES: dict[type[tree.Expression], str] = {
 _GUESSES = ("call", "join", "passthrough")
 # The rules lose nothing by taking their results for the same rows, though some may be gone, repeated or moved.
 _MOVING_ROWS = ("merge", "deduplicate", "filter", "sample", "shuffle", "sort", "transpose", "resample", "repeat")
-_CONVERTING = ("transform", "fit_transform", "layout", "frame")
+_TRANSFORMING = ("transform", "fit_transform")
+_CONVERTING = (*_TRANSFORMING, "layout", "frame")
 
 
 class TracedProgram(Program):
@@ -91,7 +92,7 @@ class TracedProgram(Program):
         if entry.role in _CONVERTING and type(rows := next(iter(arguments.positional), None)) is Items:
             lineup = self._held[rows]
         role = "rowwise" if entry.role in _GUESSES and entry.defaults.get("keeps_rows") else entry.role
-        moves, container = _moves_rows(entry, arguments), _container(entry, arguments)
+        moves, container = _moves_rows(entry, arguments), self._container(entry, arguments)
         self._results = self._derive(result, role, given, moves_rows=moves, lineup=lineup, container=container)
 
     def bind(self, store: dict[Any, Value], key: Hashable, value: Value | None) -> None:
@@ -161,7 +162,10 @@ class TracedProgram(Program):
         only = frozenset([data.name]) if data.form == "column" and data.name is not None else None
         only = frozenset(data.columns) if data.rest is None and data.columns else only
         if container is None:
-            container = inputs[0].container if inputs and exact else ""
+            sources = [each for each in inputs if each.rows] if role in ("operator", "join") else inputs[:1]
+            kinds = {each.container for each in sources or inputs[:1]}
+            container = kinds.pop() if len(kinds) == 1 and exact else ""
+        container = "" if container == "numpy" and data.form == "frame" and role != "rescale" else container
         at, edges = self._moment(node), tuple(dict.fromkeys(inputs))
         more = data.name, lineup, data.marks(), only, data.dropped, written, container
         return Derivation(at, role, edges, data.rows, data.form, keeps_rows, exact, *more)
@@ -170,16 +174,21 @@ class TracedProgram(Program):
         at = self.now()
         return at._replace(site=at.site._replace(node=node)) if node else at
 
-
-def _container(entry: Entry, arguments: Arguments) -> str | None:
-    """None where the result is of its input's kind."""
-    form = entry.defaults.get("form")
-    if entry.role == "frame" or form == "frame" or "as_frame" in arguments.keywords:
-        return "pandas"
-    if entry.defaults.get("gives_list") or entry.role == "sequence":
-        return ""
-    is_made = entry.role in ("transform", "fit_transform", "noise", "repeat", "where", "blank", "range")
-    return "numpy" if is_made or form == "array" or (entry.role == "load" and entry.library == "sklearn") else None
+    def _container(self, entry: Entry, arguments: Arguments) -> str | None:
+        """None where the result is of its input's kind."""
+        form, role = entry.defaults.get("form"), entry.role
+        library = getattr(self._estimator, "library", "") if role in _TRANSFORMING else entry.library
+        if entry.defaults.get("gives_list") or role == "sequence":
+            return ""
+        if library == "pandas" and (role == "frame" or form == "frame"):
+            return "pandas"
+        if role == "load" and library == "sklearn":
+            is_bundled = entry.defaults.get("generates") or "load_" in self.scope.module.text(self.node)
+            return "pandas" if "as_frame" in arguments.keywords else "numpy" if is_bundled else ""
+        if library not in ("pandas", "numpy", "sklearn") and (entry.module or role in _TRANSFORMING):
+            return ""
+        is_made = role in (*_TRANSFORMING, "noise", "repeat", "where", "blank", "range", "load") or form == "array"
+        return "numpy" if is_made or (library == "sklearn" and role in ("rescale", "passthrough")) else None
 
 
 def _moves_rows(entry: Entry, arguments: Arguments) -> bool:

@@ -29,6 +29,7 @@ class Fixing:
         self._named = named
         self._overlays = overlays
         self._outcomes = outcomes
+        self._reasons: dict[Finding, str] = {}
 
     def fixable(self, findings: list[Finding], files: list[Path]) -> set[Finding]:
         """By their plans. Only an imported file's fixes are tried out, since they may harm the importer."""
@@ -55,15 +56,25 @@ class Fixing:
             # Whoever imports a module may use the names that its top-level code leaves.
             if finding.location.path not in self._imported or self._is_private(finding.location):
                 wanted[finding.location.path].append(finding)
+            else:
+                self._reasons[finding] = "another file imports this one, and may use the names that it leaves"
         repairs = self._scheduler.repairs(wanted)
+        for path, repair in repairs.items():
+            self._reasons |= zip(wanted[path], repair.reasons, strict=True)
         fixes = {
             path: FileFix.of(self._workspace.files, path, wanted[path], repair)
             for path, repair in sorted(repairs.items())
             if repair.fixed
         }
         while harmful := self._harmful(fixes):
-            fixes = {path: fix for path, fix in fixes.items() if path not in harmful}
+            dropped = (finding for path in harmful for finding in fixes.pop(path).findings)
+            self._reasons |= dict.fromkeys(dropped, "the fix would cause a finding in another program")
         return list(fixes.values())
+
+    def refusals(self, findings: Iterable[Finding], fixes: list[FileFix]) -> dict[Finding, str]:
+        """After `fixes`: why each of the other findings has none."""
+        fixed = {finding for fix in fixes for finding in fix.findings}
+        return {each: self._reasons.get(each) or _usual_reason(each) for each in findings if each not in fixed}
 
     def _is_private(self, place: Location) -> bool:
         """Whether a line is within a definition, or within code that an import does not run."""
@@ -91,6 +102,12 @@ class Fixing:
             if excess := _tally(outcomes[entry].findings) - _tally(expected):
                 harmful |= touched.intersection(path for path, _ in excess) or touched
         return harmful
+
+
+def _usual_reason(finding: Finding) -> str:
+    if finding.code not in FIXABLE_RULES:
+        return "the rule has no rewrite"
+    return "the step and its evaluation are in different files, or in code that cannot be rewritten"
 
 
 def _tally(findings: Iterable[Finding]) -> Counter[tuple[Path, str]]:

@@ -18,6 +18,8 @@ class Repair(NamedTuple):
     """Which of the findings that were asked for are gone."""
     texts: list[str]
     """Of the file's Python cells."""
+    reasons: list[str]
+    """For each finding that was asked for, why it has no fix. Empty where that is not known."""
 
 
 class FileFix(NamedTuple):
@@ -72,4 +74,5 @@ def plan_repair(wanted: Mapping[Path, list[Finding]], workspace: Workspace, entr
     gone = set(map(Key.of, fixed.findings))
     indices = [index for index, finding in enumerate(wanted[entry]) if Key.of(finding) in gone]
     texts = [cell.text for cell in fixed.document.cells] if indices else []
-    return Repair(indices, texts), list(project.answers.items())
+    reasons = [fixed.refusals.get(Key.of(finding), "") for finding in wanted[entry]]
+    return Repair(indices, texts, reasons), list(project.answers.items())

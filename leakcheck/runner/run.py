@@ -128,6 +128,12 @@ class Run:
         """For some of the findings of this run's check. Nothing is written."""
         return self._fixing().fixes(findings, self.files)
 
+    def fixes_and_refusals(self, findings: Collection[Finding]) -> tuple[list[FileFix], dict[Finding, str]]:
+        """With the reason why each of the other findings has no fix."""
+        fixing = self._fixing()
+        fixes = fixing.fixes(findings, self.files)
+        return fixes, fixing.refusals(findings, fixes)
+
     def flows(self, programs: list[Path]) -> "dict[Path, Flow]":
         return self._scheduler.flows(programs)
 

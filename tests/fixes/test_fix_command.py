@@ -63,7 +63,7 @@ def test_standard_input_has_a_diff_but_no_fix(user_project, programs):
 
 
 def test_json_says_what_is_fixable_with_a_cold_or_a_warm_cache(user_project, programs):
-    user_project.write({"a.py": programs.error, "b.py": programs.error.replace("print(", "X[0] = 0\nprint(")})
+    user_project.write({"a.py": programs.error, "b.py": programs.error.replace("print(", "X = tidy(X)\nprint(")})
     for _ in range(2):
         assert [each["fixable"] for each in json.loads(check("--format", "json").stdout)["findings"]] == [True, False]
 

@@ -49,7 +49,7 @@ CASES = {
         "pass",
         "mark()",
     ),
-    "result edited": ("LC103", SCALE + "pass\n" + CV, "pass", "Z[:, 0] *= 2"),
+    "result edited": ("LC103", SCALE + "pass\n" + CV, "pass", "Z[:9] *= 2"),
     "step in a branch": ("LC103", "Z = X\n" + SCALE + CV, "Z = St", "if input():\n    Z = St"),
     "weights for the model": ("LC103", SCALE + CV, "Z, y))", "Z, y, params={'sample_weight': y}))"),
     "scorer that reads rows": ("LC103", SCALE + CV, "Z, y))", "Z, y, scoring=lambda m, X, y: m.coef_.sum()))"),
@@ -82,18 +82,6 @@ CASES = {
     ),
     "rows shuffled between": ("LC103", SCALE + "pass\n" + SPLIT + SCORE, "pass", "np.random.shuffle(Z)"),
     "rows dropped between": ("LC103", SCALE + "pass\n" + SPLIT + SCORE, "pass", "Z, y = Z[y > 0], y[y > 0]"),
-    "seed is a generator": (
-        "LC103",
-        SCALE + "width = Z.shape[1]\n" + SPLIT + SCORE,
-        "random_state=0",
-        "random_state=np.random.RandomState(0)",
-    ),
-    "repeated unseeded split": (
-        "LC103",
-        SCALE + "for _ in range(9):\n    " + SPLIT + "    " + SCORE,
-        ", random_state=0",
-        "",
-    ),
     "values may fall below zero": (
         "LC103",
         "from sklearn.preprocessing import MinMaxScaler\nZ = MinMaxScaler().fit_transform(X)\nranks = f_classif(Z, y)\n"
@@ -108,11 +96,12 @@ CASES = {
         '[["age"]]',
         '["age"]',
     ),
-    "table used after the folds": (
+    "fitted object used after the folds": (
         "LC103",
-        SCALE + "for a, b in KFold().split(Z):\n    model.fit(Z[a], y[a]).score(Z[b], y[b])\npass\n",
+        "s = StandardScaler()\nZ = s.fit_transform(X)\n"
+        "for a, b in KFold().split(Z):\n    model.fit(Z[a], y[a]).score(Z[b], y[b])\npass\n",
         "pass",
-        "save(Z)",
+        "save(s)",
     ),
     "scaler fitted on something else since": (
         "LC105",

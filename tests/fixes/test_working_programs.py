@@ -89,6 +89,18 @@ FIXED = {
     "selection by PLS": "Z = RFECV(PLSRegression(1)).fit_transform(X, y)\n" + CV,
     "PLS before the folds": "X = np.array(X)\nZ = PLSRegression(2).fit(X, y).transform(X)\n" + FOLDS,
     "PLS before a split": "Z = PLSRegression(2).fit(X, y).transform(X)\n" + HOLD_OUT,
+    # Steps that can move, though the split could not be made twice, and projections in a class of their own
+    "setting from a later star import": SCALE
+    + NARROW
+    + "from math import *\n"
+    + HOLD_OUT.replace("random_state", "test_size=1 / pi, random_state"),
+    "labels popped in the split": SCALE + NARROW + HOLD_OUT.replace("=0", '=0, stratify=df.pop("y")'),
+    "dictionary of tables": 'data = {"X": X.values, "y": y, "name": "trial"}\n'
+    + 'Z = data["X"] - data["X"].mean(axis=0)\n'
+    + HOLD_OUT,
+    "PLS": "Z = PLSRegression(2).fit(X, y).transform(X)\n" + CV,
+    "CCA": "cca = CCA(1)\ncca.fit(X, y)\nZ = cca.transform(X)\n" + CV,
+    "PLSSVD": "Z = PLSSVD(1).fit(X, y).transform(X)\n" + CV,
     # Pipelines that imbalanced-learn does not nest
     "pipeline before a sampler's": PIPELINE
     + "from imblearn.over_sampling import SMOTE\nimport imblearn.pipeline as ip\n"
@@ -108,10 +120,6 @@ FIXED = {
 }
 
 REFUSED = {
-    "setting from a later star import": SCALE
-    + NARROW
-    + "from math import *\n"
-    + HOLD_OUT.replace("random_state", "test_size=1 / pi, random_state"),
     "name taken by a comprehension": SCALE + "print([cross_val_score(model, Z, y) for X in range(2)])\n",
     # Settings that are read by name
     "field of the search": SEARCH + 'print("{0.best_params_[C]}".format(search))\n',
@@ -151,15 +159,8 @@ REFUSED = {
     + SCALE.replace("X", "take()")
     + CV
     + "print(Z)\n",
-    "labels popped in the split": SCALE + NARROW + HOLD_OUT.replace("=0", '=0, stratify=df.pop("y")'),
     "selector with listed folds": "Z = RFECV(model, cv=list(KFold().split(X))).fit_transform(X, y)\n" + CV,
-    "dictionary of tables": 'data = {"X": X.values, "y": y, "name": "trial"}\n'
-    + 'Z = data["X"] - data["X"].mean(axis=0)\n'
-    + HOLD_OUT,
     # Projections that score the target too
-    "PLS": "Z = PLSRegression(2).fit(X, y).transform(X)\n" + CV,
-    "CCA": "cca = CCA(1)\ncca.fit(X, y)\nZ = cca.transform(X)\n" + CV,
-    "PLSSVD": "Z = PLSSVD(1).fit(X, y).transform(X)\n" + CV,
     "both scores": "Z, _ = PLSRegression(2).fit_transform(X, y)\n" + HOLD_OUT,
     "fitted rows' scores": "pls = PLSRegression(2).fit(X, y)\nZ = pls.transform(X)\n"
     + HOLD_OUT

@@ -4,7 +4,7 @@ from collections.abc import Callable, Container, Iterator
 from contextlib import suppress
 
 from leakcheck.fixes.code import Code
-from leakcheck.fixes.edits import Edit, UnsafeError
+from leakcheck.fixes.edits import Edit, OtherSplitError, UnsafeError
 from leakcheck.fixes.leaks import Leak
 from leakcheck.fixes.rewrites import (
     after_split,
@@ -19,19 +19,25 @@ from leakcheck.fixes.rewrites import (
 Rewrite = Callable[[Code, Leak], list[Edit]]
 
 INSIDE_FOLDS = (fold_loop.rewrite, pipeline.rewrite)
-_LEARNED = (after_split.rewrite, training_part.of_learner, after_split.repeated, *INSIDE_FOLDS)
-_STATISTIC = (training_statistic.rewrite, training_part.of_statistic)
+_LEARNED = (after_split.rewrite, training_part.rewrite, after_split.repeated, *INSIDE_FOLDS)
 REWRITES: dict[str, tuple[Rewrite, ...]] = {
-    "LC101": (*_LEARNED, training_part.of_statistic),
+    "LC101": _LEARNED,
     "LC102": _LEARNED,
-    "LC103": (*_LEARNED, training_part.of_z_scores),
-    "LC104": _STATISTIC,
+    "LC103": _LEARNED,
+    "LC104": (training_statistic.rewrite, *_LEARNED),
     "LC105": (reuse_fitted.rewrite, training_statistic.rewrite, training_statistic.shared),
-    "LC201": (after_split.rewrite, after_split.repeated, pipeline.rewrite),
+    "LC201": (after_split.rewrite, after_split.repeated, *INSIDE_FOLDS),
     "LC401": (splitter.ordered,),
     "LC403": (splitter.grouped,),
 }
 """The plainest first."""
+_MOST_GENERAL = (
+    *INSIDE_FOLDS,
+    training_part.rewrite,
+    after_split.rewrite,
+    reuse_fitted.rewrite,
+    training_statistic.rewrite,
+)
 
 
 def proposals(code: Code, leak: Leak, among: Container[Rewrite] | None = None) -> Iterator[list[Edit]]:
@@ -39,3 +45,22 @@ def proposals(code: Code, leak: Leak, among: Container[Rewrite] | None = None) -
         if among is None or rewrite in among:
             with suppress(UnsafeError):
                 yield rewrite(code, leak)
+
+
+def refusal(code: Code, leak: Leak) -> str:
+    """Why a finding that stays has no fix: the reason of the most general rewrite for its kind of split."""
+    reasons: dict[Rewrite, UnsafeError] = {}
+    for rewrite in REWRITES[leak.key.code]:
+        try:
+            rewrite(code, leak)
+        except UnsafeError as reason:
+            reasons[rewrite] = reason
+    is_statistic = all(step.kind == "statistic" for step in leak.steps)
+    ours = [
+        each for each in _MOST_GENERAL if each in reasons and (is_statistic or each is not training_statistic.rewrite)
+    ]
+    ours = [each for each in ours if not (is_statistic and each is reuse_fitted.rewrite)]
+    fitting = [each for each in ours if not isinstance(reasons[each], OtherSplitError)]
+    if len(reasons) < len(REWRITES[leak.key.code]) and set(fitting).isdisjoint(INSIDE_FOLDS):
+        return "a rewrite for one split would leave the leak in another, or cause a new finding"
+    return str(next((reasons[each] for each in (*fitting, *ours)), None) or reasons.popitem()[1])

@@ -2,76 +2,118 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
-
 from leakcheck.fixes.code import Code
-from leakcheck.fixes.edits import Edit, UnsafeError, require
+from leakcheck.fixes.edits import Edit, OtherSplitError, UnsafeError, require
 from leakcheck.fixes.leaks import Leak
-from leakcheck.fixes.learners import RESAMPLING, Learner, Output, only_learner, other_uses, output, transforms_target
 from leakcheck.fixes.originals import original
-from leakcheck.fixes.ranges import require_bounds_unneeded
+from leakcheck.fixes.recipes import Recipe
+from leakcheck.fixes.resampling import Copying
 from leakcheck.fixes.reuse import require_reusable_input, suits_any_rows
 from leakcheck.fixes.searches import PREFIX, Search, prefixed
-from leakcheck.fixes.shapes import argument, called, is_spread, mentions
+from leakcheck.fixes.shapes import argument, called, is_spread, mentions, receiver
+from leakcheck.fixes.steps import Steps
 from leakcheck.syntax import tree
-
-_VALIDATORS = (
-    "cross_val_score",
-    "cross_validate",
-    "cross_val_predict",
-    "learning_curve",
-    "validation_curve",
-    "permutation_test_score",
-)
 
 
 def rewrite(code: Code, leak: Leak) -> list[Edit]:
-    step = only_learner(code, leak)
-    require_reusable_input(code, step)
-    require(not transforms_target(code, step.constructor), "a pipeline would hand on the target's scores too")
-    made = output(code, step)
-    require(not made.suffix, "the model may need dense rows")
-    uses = [use for name in made.names for use in code.bindings.uses(name, made.statement)]
-    calls = [call for use in uses if use.name == made.names[0] and (call := _validation(code, use))]
-    require(calls, "the result is not cross-validated as it is")
-    require_bounds_unneeded(code, step, leak._replace(steps=[]))
-    with suppress(UnsafeError):
-        return _Rewriting(code, step, made, stays=False).edits_for(calls, uses)
-    # The line stays for what else reads the table or the fitted object, such as a final fit.
-    return _Rewriting(code, step, made, stays=True).edits_for(calls, uses)
+    calls = _validations(code, leak)
+    first = _given(code, calls[0])[0]
+    alike = [call for call in calls if _is_alike(code, first, _given(code, call)[0])]
+    return _Rewriting(
+        code, leak._replace(evaluations=[e for e in leak.evaluations if e.cut and e.cut.kind == "folds"]), alike
+    ).edits()
 
 
-def _validation(code: Code, use: tree.Name) -> tree.Call | None:
-    call = code.bindings.parents[use]
-    if not isinstance(call, tree.Call):
-        return None
-    if code.is_library_call(call, "sklearn", *_VALIDATORS):
-        return call if argument(call, 1, "X") is use else None
-    return call if argument(call, 0, "X") is use and Search.fitted_by(code, call) else None
+def _validations(code: Code, leak: Leak) -> list[tree.Call]:
+    """The calls that cross-validate or search, in the order of the text."""
+    moments = (use for each in leak.evaluations if each.cut for use in (each.fit.at, each.split_at()))
+    nodes = {moment.site.node for moment in moments if moment.site.module is code.module}
+    found = [call for call in code.calls("") if call in nodes and _is_validation(code, call)]
+    if not found:
+        raise OtherSplitError("the folds are not made by scikit-learn's cross-validation or search, in the same file")
+    return found
+
+
+def _is_validation(code: Code, call: tree.Call) -> bool:
+    is_sklearn = code.qualified(call.function).startswith("sklearn.") and called(call) != "from_estimator"
+    return (is_sklearn and code.libraries.role(call) == "cross_validation") or bool(Search.fitted_by(code, call))
+
+
+def _given(code: Code, call: tree.Call) -> tuple[tree.Expression, tree.Expression | None, tree.Expression]:
+    """The features, the labels and the model."""
+    search = Search.fitted_by(code, call)
+    start = 0 if search else 1
+    data, model = argument(call, start, "X"), search.model if search else argument(call, 0, "estimator")
+    if not data or not model or is_spread(call):
+        raise UnsafeError("the arguments of the cross-validation are not known")
+    return data, argument(call, start + 1, "y"), model
+
+
+def _is_alike(code: Code, first: tree.Expression, other: tree.Expression) -> bool:
+    return other is first or (
+        code.text(first) == code.text(other) and code.means_the_same(first, code.bindings.statement(other))
+    )
 
 
 class _Rewriting:
-    def __init__(self, code: Code, step: Learner, made: Output, stays: bool) -> None:
-        self._code, self._step, self._made, self._stays = code, step, made, stays
-        self._resamples = step.method in RESAMPLING
+    def __init__(self, code: Code, leak: Leak, calls: list[tree.Call]) -> None:
+        self._code, self._calls = code, calls
         self._edits: list[Edit] = []
-        self._replaced: set[tree.Expression] = set()
+        given = [_given(code, call) for call in calls]
+        data, labels, _ = given[0]
+        self._resamples = leak.key.code == "LC201"
+        ends = [
+            each for table, target, _ in given for each in (table, *([target] if self._resamples and target else []))
+        ]
+        self._recipe = recipe = Recipe(code, leak._replace(stays_in_range=True), ends, [data, *filter(None, [labels])])
+        is_last = all(code.libraries.role(code.bindings.value(model)) != "pipeline" for _, _, model in given)
+        require(
+            self._resamples
+            or all(not labels or (target and _is_alike(code, labels, target)) for _, target, _ in given),
+            "the labels differ",
+        )
+        self._step = Steps(recipe, labels, is_last, self._edits).step()
+        if self._resamples and self._step.learner:
+            require_reusable_input(code, self._step.learner)
+        self._swaps: dict[tree.Expression, tree.Expression] = {}
 
-    def edits_for(self, calls: list[tree.Call], uses: list[tree.Name]) -> list[Edit]:
-        code, made = self._code, self._made
-        for call in calls:
-            require(not is_spread(call), "its arguments are not known")
-            names = (each.name for each in mentions(self._step.call))
+    def edits(self) -> list[Edit]:
+        code, recipe = self._code, self._recipe
+        for call in self._calls:
+            names = {name.name for line in recipe.lines for name in line.reads}
             require(not any(code.bindings.binder(call, name) for name in names), "a name means something else there")
             if search := Search.fitted_by(code, call):
-                self._search(search)
+                self._search(call, search)
             else:
                 self._validator(call)
-        if self._stays:
-            return self._edits
-        require(not other_uses(code, self._step, made), "the object has other uses")
-        require(self._replaced.issuperset(uses), "the result has other uses")
-        return [*self._edits, *(code.remove(each) for each in (made.fit, made.statement) if each)]
+        if self._step.wraps:
+            return [*self._edits, *self._round_the_copies()]
+        return [*self._edits, *self._to_originals()] if self._step.given != [recipe.ends[0].value] else self._edits
+
+    def _to_originals(self) -> list[Edit]:
+        """Lines stay for what else reads the table or the fitted object, such as a final fit."""
+        code, recipe, step = self._code, self._recipe, self._step
+        served = [name for node in self._swaps for name in mentions(node)]
+        gone, edits = recipe.dead(recipe.lines, [*served, *self._cloned_models()]), list[Edit]()
+        for use, given in self._swaps.items():
+            text = original(code, given, code.bindings.statement(use), gone if given in step.given else [], edits)
+            edits.append(code.replace(use, text + (step.suffix if given in step.given else "")))
+        if recipe.helper and set(gone).issuperset(recipe.lines):
+            edits.append(code.remove(recipe.helper.definition, with_comment=True))
+        return [*edits, *recipe.removal(gone, with_comment=not step.learner)]
+
+    def _round_the_copies(self) -> list[Edit]:
+        code, recipe = self._code, self._recipe
+        gone, edits = recipe.dead(recipe.lines), list[Edit]()
+        raw = {text: original(code, table, recipe.until, gone, edits) for text, table in recipe.inputs().items()}
+        edits += [code.replace(use, Copying(recipe).before(use, raw)) for use in self._swaps]
+        return [*edits, *recipe.removal(gone, with_comment=True)]
+
+    def _cloned_models(self) -> list[tree.Name]:
+        """A model that is cross-validated is cloned first, so an earlier fit of it does not matter."""
+        made = {name.name for line in self._recipe.lines for name in line.stores}
+        models = (_given(self._code, call)[2] for call in self._calls)
+        return [model for model in models if isinstance(model, tree.Name) and model.name not in made]
 
     def _validator(self, call: tree.Call) -> None:
         code, model = self._code, argument(call, 0, "estimator")
@@ -80,20 +122,31 @@ class _Rewriting:
         is_by_row = called(call) in ("cross_val_predict", "learning_curve") or argument(call, None, "groups")
         require(not (self._resamples and is_by_row), "it depends on the number of rows")
         self._require_plain_scoring(call)
-        self._take_originals(call, argument(call, 1, "X"), argument(call, 2, "y"))
-        if called(call) != "validation_curve":
+        self._take_originals(call)
+        if search := Search.named(code, model):
+            # The search has folds of its own.
+            self._join(search)
+        elif called(call) != "validation_curve":
             self._wrap(model, named=False)
         elif self._wrap(model, named=True):
             self._edits.append(prefixed(code, argument(call, 3, "param_name")))
 
-    def _search(self, search: Search) -> None:
-        call = search.fit
+    def _search(self, call: tree.Call, search: Search) -> None:
         require(len(call.arguments) + len(call.keywords) <= 2 + bool(argument(call, None, "groups")), "it has weights")
         require(not (self._resamples and argument(call, None, "groups")), "it depends on the number of rows")
+        self._take_originals(call)
+        self._join(search)
+
+    def _served(self) -> set[tree.Node]:
+        """Where these calls name their searches."""
+        return {each for call in self._calls for each in (receiver(call), argument(call, 0, "estimator")) if each}
+
+    def _join(self, search: Search) -> None:
         self._require_plain_scoring(search.constructor)
-        self._take_originals(call, argument(call, 0, "X"), argument(call, 1, "y"))
         is_new = self._wrap(search.model, named=True)
-        self._edits += search.adapted(self._step, is_new, None if self._resamples else self._untransformed)
+        self._edits += search.adapted(
+            self._step.learner, is_new, self._served(), None if self._resamples else self._untransformed
+        )
 
     def _require_plain_scoring(self, call: tree.Call) -> None:
         bindings = self._code.bindings
@@ -106,65 +159,49 @@ class _Rewriting:
             require(not is_own, "a function is handed the model or its settings")
         require(not self._resamples or suits_any_rows(self._code, folds), "the folds may list the copied rows")
 
-    def _take_originals(self, call: tree.Call, data: tree.Expression | None, labels: tree.Expression | None) -> None:
-        code, step = self._code, self._step
-        self._take_original(data, self._made.names[0], step.data)
-        if self._resamples and step.target:
-            self._take_original(labels, self._made.names[1], step.target)
-        elif step.target:
-            is_same = labels and code.text(labels) == code.text(step.target)
-            require(is_same and code.means_the_same(step.target, code.bindings.statement(call)), "the labels differ")
-
-    def _take_original(self, use: tree.Expression | None, name: str, given: tree.Expression) -> None:
-        if not isinstance(use, tree.Name) or use.name != name:
-            raise UnsafeError("it is given something else")
-        self._swap(use, self._made.statement, given, None if self._stays else self._made.statement)
-
-    def _swap(self, use: tree.Name, made: tree.Statement, given: tree.Expression, gone: tree.Statement | None) -> None:
-        code = self._code
-        require(code.bindings.reaching(use.name, use) == [made], "another table may be meant")
-        text = original(code, given, code.bindings.statement(use), gone, self._edits)
-        require(code.tables.is_intact(use, made), "the table is edited")
-        self._replaced.add(use)
-        if text != use.name:
-            self._edits.append(code.replace(use, text))
+    def _take_originals(self, call: tree.Call) -> None:
+        data, labels, _ = _given(self._code, call)
+        require(not self._resamples or (labels and self._recipe.supplier(labels)), "the labels are not copied too")
+        self._swaps |= zip(filter(None, (data, labels)), self._step.given, strict=False)
 
     def _untransformed(self, rows: tree.Expression) -> None:
-        """Give a fitted search the original of rows that the step's object transformed."""
-        code, step = self._code, self._step
-        value = code.bindings.value(rows)
-        if isinstance(rows, tree.Name) and code.bindings.reaching(rows.name, rows) == [self._made.statement]:
-            self._take_original(rows, self._made.names[0], step.data)
+        """Give a fitted search the original of rows that were prepared as its own were."""
+        code, data = self._code, _given(self._code, self._calls[0])[0]
+        value, ours = code.bindings.value(rows), code.bindings.value(data)
+        if _is_alike(code, data, rows):
+            self._swaps[rows] = self._step.given[0]
             return
-        match value:
-            case tree.Call(function=tree.Attribute(name="transform", owner=tree.Name() as owner), arguments=[given]):
-                require(self._is_same_fit(owner), "another fit transformed the rows")
+        require(
+            (isinstance(rows, tree.Name) and code.tables.is_intact(rows, code.bindings.statement(value)))
+            or rows is value,
+            "the table is edited",
+        )
+        match value, ours:
+            case tree.Call(function=tree.Attribute(name="transform", owner=tree.Name() as owner), arguments=[given]), _:
+                require(self._is_same_fit(owner), "another fit transformed the rows that the search predicts")
+            case tree.Subscript(owner=tree.Name() as given, index=index), tree.Subscript(owner=table, index=picked) if (
+                code.text(table) == code.text(self._step.given[0])
+            ):
+                require(_is_alike(code, picked, index), "the search predicts rows whose original is not known")
             case _:
-                raise UnsafeError("the rows' original is not known")
-        if isinstance(rows, tree.Name):
-            self._swap(rows, code.bindings.statement(value), given, None)
-        else:
-            self._edits.append(code.replace(rows, code.text(given)))
+                raise UnsafeError("the search predicts rows whose original is not known")
+        self._swaps[rows] = given
 
     def _is_same_fit(self, owner: tree.Name) -> bool:
-        bindings, ours = self._code.bindings, self._step.owner
-        if bindings.value(owner) is self._step.call:
+        bindings, step = self._code.bindings, self._step.learner
+        if step and bindings.value(owner) is step.call:
             return True
-        if not isinstance(ours, tree.Name) or owner not in (later := bindings.uses_since(ours)):
+        if not step or not isinstance(step.owner, tree.Name) or owner not in (later := bindings.uses_since(step.owner)):
             return False
         return not any(getattr(bindings.parents[use], "name", "fit").startswith("fit") for use in later)
 
     def _wrap(self, model: tree.Expression, named: bool) -> bool:
         """Whether a new pipeline was needed, so that the model's settings now have a prefix."""
-        code, step, edits = self._code, self._step, self._edits
-        statement = code.bindings.statement(model)
-        if step.owner and not code.means_the_same(step.owner, statement):
-            constructor = step.constructor
-            if not constructor or not code.means_the_same(constructor, statement):
-                raise UnsafeError("the object cannot be named there")
-            first = code.text(constructor)
-        else:
-            first = step.spelled(code, edits)
+        code, edits = self._code, self._edits
+        first = self._step.spell(code.bindings.statement(model))
+        if self._step.wraps:
+            edits += [code.prepend(model, f'{first}([("{PREFIX}", '), code.append(model, ")])")]
+            return True
         library = "imblearn" if self._resamples else "sklearn"
         if named:
             first = f'("{self._step_name(model)}", {first})'
@@ -183,15 +220,17 @@ class _Rewriting:
         """imbalanced-learn takes a pipeline only as the last step of another."""
         code = self._code
         is_strict = self._resamples or not code.qualified(model.function).startswith("sklearn")
-        earlier = [self._step.constructor, *(code.bindings.value(each) for each in _without_names(steps[:-1]))]
+        earlier = [
+            self._step.learner and self._step.learner.constructor,
+            *(code.bindings.value(each) for each in _without_names(steps[:-1])),
+        ]
         return is_strict and any(each and code.libraries.role(each) == "pipeline" for each in earlier)
 
     def _import(self, library: str, name: str, at: tree.Node) -> str:
         return self._code.imported(f"{library}.pipeline", name, at, self._edits)
 
     def _step_name(self, model: tree.Expression) -> str:
-        owner = self._step.owner
-        name = (owner.name if isinstance(owner, tree.Name) else self._step.wanted_name()).replace("__", "_").strip("_")
+        name = self._step.name.replace("__", "_").strip("_")
         taken = self._code.text(model)
         while name in ("", PREFIX, "steps", "memory", "verbose") or f'"{name}"' in taken or f"'{name}'" in taken:
             name += "_step" if name else "step"

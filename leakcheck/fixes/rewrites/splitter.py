@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from leakcheck.checks.groups_split_apart import group_clue
 from leakcheck.fixes.code import Code
 from leakcheck.fixes.edits import Edit, UnsafeError, require
 from leakcheck.fixes.leaks import Leak
 from leakcheck.fixes.searches import Search
 from leakcheck.fixes.shapes import argument, called, constant, is_spread, receiver
+from leakcheck.fixes.training_rows import dealt_by_position
 from leakcheck.syntax import tree
 
 _MODULE = "sklearn.model_selection"
@@ -14,15 +16,74 @@ _DEFAULT_FOLDS = "5"
 
 
 def grouped(code: Code, leak: Leak) -> list[Edit]:
-    require(all(each.cut and each.cut.ignores_groups for each in leak.evaluations), "the groups are not known")
-    site, given, made = _splitter(code, _split(code, leak))
+    call = _split(code, leak)
+    if all(each.cut and each.cut.ignores_groups for each in leak.evaluations):
+        return _by_group(code, call)
+    edits: list[Edit] = []
+    position = 1 if code.libraries.role(call) == "cross_validation" else 0
+    groups = _subjects(code, leak, call, argument(call, position, "X"), edits)
+    if code.libraries.role(call) == "split":
+        return [*edits, *_hold_out_by_group(code, call, groups)]
+    require(not argument(call, position + 2, "groups"), "it is given other groups")
+    return [*edits, code.set_keyword(call, "groups", groups), *_by_group(code, call)]
+
+
+def _subjects(code: Code, leak: Leak, split: tree.Call, data: tree.Expression | None, edits: list[Edit]) -> str:
+    """Code for the subject of each row, from the table that the program itself groups by subject."""
+    statement = code.bindings.statement(split)
+    for clue in filter(None, map(group_clue, leak.evaluations)):
+        place = clue.at.site
+        if place.module is not code.module or not data or not code.bindings.precedes(place.node, split):
+            continue
+        for call in code.bindings.calls[code.bindings.statement(place.node)]:
+            table, key = receiver(call), argument(call, 0, "by")
+            if code.libraries.role(call) != "group" or not isinstance(table, tree.Name) or not key:
+                continue
+            if not isinstance(constant(code.bindings.value(key)), str):
+                continue
+            text = f"{table.name}[{code.text(key)}]"
+            for now in (names[table.name] for names in code.tables.names(split)[:1] if table.name in names):
+                column = constant(code.bindings.value(key))
+                has_it = now.form == "frame" and column not in now.dropped and column in (now.only or [column])
+                if (
+                    has_it
+                    and frozenset([now.lineup]) == code.tables.lineup(data)
+                    and code.means_the_same(key, statement)
+                ):
+                    return text
+            if code.tables.is_beside(table, [data]):
+                name = code.fresh("groups", text)
+                edits.append(code.before(code.bindings.statement(call), f"{name} = {text}"))
+                return name
+    raise UnsafeError("no column is known to give the subject of each row that is split")
+
+
+def _hold_out_by_group(code: Code, split: tree.Call, groups: str) -> list[Edit]:
+    """A share of the subjects is held out. They cannot also be stratified."""
+    edits: list[Edit] = []
+    settings = {"n_splits": "1"} | ({} if argument(split, None, "train_size") else {"test_size": "0.25"})
+    settings |= {key: code.text(value) for key, value in split.keywords if key and key not in ("stratify", "shuffle")}
+    _require_shares(code, split)
+    rows = code.fresh("train_rows", split), code.fresh("test_rows", split)
+    name, maker = code.fresh("by_subject", split), code.imported(_MODULE, "GroupShuffleSplit", split, edits)
+    first = f"{name} = {maker}({', '.join(map('='.join, settings.items()))})"
+    second = f"{', '.join(rows)} = next({name}.split({code.text(split.arguments[0])}, groups={groups}))"
+    return [*edits, *dealt_by_position(code, split, rows, first, second)]
+
+
+def _require_shares(code: Code, call: tree.Call) -> None:
+    sizes = (argument(call, None, size) for size in ("test_size", "train_size"))
+    is_share = all(isinstance(constant(code.bindings.value(size)), float) for size in sizes if size)
+    require(is_share, "a number of rows would become a number of groups")
+
+
+def _by_group(code: Code, call: tree.Call) -> list[Edit]:
+    site, given, made = _splitter(code, call)
     if code.is_library_call(made or site, "sklearn", "StratifiedKFold") and made:
         settings = [*map(code.text, made.arguments), *(f"{key}={code.text(value)}" for key, value in made.keywords)]
         return _replaced(code, site, given, made, "StratifiedGroupKFold", ", ".join(settings))
     if code.is_library_call(made or site, "sklearn", "ShuffleSplit") and made:
-        sizes = (argument(made, None, size) for size in ("test_size", "train_size"))
-        is_share = all(isinstance(constant(code.bindings.value(size)), float) for size in sizes if size)
-        require(is_share, "a number of rows would become a number of groups")
+        _require_shares(code, made)
         # The two classes have different defaults.
         defaults = {"n_splits": "10"} | ({} if argument(made, None, "train_size") else {"test_size": "0.1"})
         count = {"n_splits": code.text(made.arguments[0])} if made.arguments else {}

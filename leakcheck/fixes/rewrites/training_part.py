@@ -5,68 +5,63 @@ Every table keeps its name, rows and type, so this suits a step whose result has
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-
 from leakcheck.fixes.code import Code
-from leakcheck.fixes.edits import Edit, UnsafeError, require
+from leakcheck.fixes.edits import Edit, OtherSplitError, require
+from leakcheck.fixes.helpers import helper_of, own_steps
+from leakcheck.fixes.in_place import InPlace
 from leakcheck.fixes.leaks import Leak
-from leakcheck.fixes.learners import only_learner
-from leakcheck.fixes.ranges import require_bounds_unneeded
-from leakcheck.fixes.reuse import is_table, require_reusable_input
-from leakcheck.fixes.statistics import statistic
-from leakcheck.fixes.training_rows import training_rows
-from leakcheck.record.derivations import Columns
+from leakcheck.fixes.lines import Line, Lines
+from leakcheck.fixes.recipes import Recipe
+from leakcheck.fixes.shapes import mentions
+from leakcheck.fixes.spots import Fitting, spots_of
+from leakcheck.fixes.training_rows import positions, training_rows
+from leakcheck.fixes.undivided import Undivided
 from leakcheck.syntax import tree
 
 
-def of_learner(code: Code, leak: Leak) -> list[Edit]:
-    step = only_learner(code, leak)
-    is_applied = step.method in ("fit_transform", "scale")
-    kinds = {each.kind for each in leak.steps}
-    # An encoder's `fit_transform` is not `fit` and then `transform`; a model's fit may be there for its own score.
-    require("model" not in kinds or leak.key.code == "LC101", "it is a model")
-    require("encoder" not in kinds or not is_applied, "it encodes its own rows differently")
-    require_reusable_input(code, step)
-    require_bounds_unneeded(code, step, leak)
+def rewrite(code: Code, leak: Leak) -> list[Edit]:
+    cuts = [each.cut for each in leak.evaluations if each.cut and not each.cut.is_inner]
+    if cuts and all(cut.kind == "folds" and cut.loop not in leak.steps[0].at.loops for cut in cuts):
+        raise OtherSplitError("each fold needs its own")
+    splits = [cut.at.site.node for cut in cuts if cut.at.site.module is code.module and cut.kind == "split"]
+    steps = own_steps(code, leak, splits[0]) if splits else leak.nodes
+    whole = Undivided(code, leak, (table for split in splits for table in getattr(split, "arguments", ())))
+    helper = helper_of(code, leak, whole, steps)
+    spots = spots_of(code, leak, whole, leak.nodes if helper else steps)
+    statements = {code.bindings.statement(spot.node) for spot in spots}
+    require(len(statements) == 1, "the function that takes the step is called in several places")
+    earlier = _parts_taken_earlier(code, whole, [source for spot in spots for source in spot.sources])
     edits: list[Edit] = []
-    tables = [step.data, *([step.target] if step.target else [])]
-    names = training_rows(code, leak, tables, edits)
-    if not is_applied:
-        return [*edits, *(code.replace(table, name) for table, name in zip(tables, names, strict=True))]
-    fitted = f"fit({', '.join(names)}).transform"
-    if not step.owner:
-        scaler = step.spelled(code, edits)
-        return [*edits, code.replace(step.call.function, f"{scaler}.{fitted}")]
-    unwanted = [code.remove_argument(step.call, step.target)] if step.target else []
-    return [*edits, code.rename_method(step.call, fitted), *unwanted]
+    learning = InPlace(code, whole, spots, earlier, edits)
+    if helper:
+        rows = positions(code, leak, learning.tables, helper.call, edits)
+        edits.append(code.prepend(helper.call.arguments[0], f"{rows}, "))
+        learning.take_in_helper(helper, rows)
+    else:
+        first = earlier[0].statement if earlier else statements.pop()
+        learning.take(*training_rows(code, leak, learning.tables, first, edits, learning.columns()))
+    learning.write(earlier)
+    if any(isinstance(spot, Fitting) and spot.suffix for spot in spots):
+        recipe = Recipe(code, leak, [spots[0].node], [])
+        edits += recipe.removal(recipe.dead(recipe.replaced))
+    return edits
 
 
-def of_statistic(code: Code, leak: Leak) -> list[Edit]:
-    found = [statistic(code, leak, node) for node in leak.nodes]
-    table = found[0].table
-    require(all(each.table.name == table.name for each in found), "the line reads several tables")
-    require(not any(each.spell for each in found), "it is more than a summary")
-    require(not any(each.cut and each.cut.kind == "folds" for each in leak.evaluations), "each fold needs its own")
-    require(is_table(code, table), "it may be a dictionary of tables")
-    edits: list[Edit] = []
-    [name] = training_rows(code, leak, [table], edits, _union(each.columns_read(code) for each in found))
-    return [*edits, *(code.replace(place, name) for each in found for place in each.places)]
-
-
-def of_z_scores(code: Code, leak: Leak) -> list[Edit]:
-    """`table.apply(zscore)`, which only a frame has."""
-    match code.bindings.statement(leak.nodes[0]):
-        case tree.Assign(
-            value=tree.Call(
-                function=tree.Attribute(name="apply", owner=tree.Name() as table), arguments=[function], keywords=[]
-            ) as call
-        ) if code.qualified(function) == "scipy.stats.zscore":
-            edits: list[Edit] = []
-            [name] = training_rows(code, leak, [table], edits)
-            return [*edits, code.replace(call, f"({table.name} - {name}.mean()) / {name}.std(ddof=0)")]
-    raise UnsafeError("it is not a frame's z-scores")
-
-
-def _union(columns: Iterable[Columns]) -> Columns:
-    found = list(columns)
-    return frozenset().union(*filter(None, found)) if all(found) else None
+def _parts_taken_earlier(code: Code, whole: Undivided, sources: list[tree.Expression]) -> list[Line]:
+    """The lines, such as `cases = table[sick]`, that take the rows or the figures which the step reads."""
+    own = [name for source in sources for name in mentions(source)]
+    if not (pending := [name for name in own if not code.bindings.binder(name) and whole.is_drawn_on(name)]):
+        return []
+    earlier = Lines(code, code.bindings.statement(sources[0]))
+    found: set[Line] = set()
+    while pending:
+        lines = set(earlier.writers(pending.pop())) - found
+        found |= lines
+        pending += [read for line in lines for read in line.reads if whole.is_drawn_on(read)]
+    own += [name for line in found for name in line.names]
+    for use in (use for line in found for use in line.readers if use not in own):
+        statement = code.bindings.statement(use)
+        made = code.tables.values(getattr(statement, "value", use))
+        is_figure = not any(each.rows and not each.rows.is_kind("groups") and each.form != "index" for each in made)
+        require(is_figure or code.only_shows(statement), f"`{use.name}` has other uses")
+    return earlier.in_order(found)

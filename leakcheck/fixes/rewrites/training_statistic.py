@@ -102,8 +102,7 @@ class _Substitution:
         return bool(is_fill and is_plain and is_file and libraries.option(call, "averages"))
 
     def _name(self, table: str) -> str:
-        column = [each for each in self._columns or () if isinstance(each, str) and len(self._columns or ()) == 1]
-        return "_".join([table, *column, called(self._found.call)]).lower()
+        return f"{table.lower()}_{self._found.wanted_name(self._code)}"
 
 
 def _earlier_statements(code: Code, node: tree.Node) -> Iterator[tree.Statement]:

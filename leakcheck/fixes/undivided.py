@@ -1,0 +1,146 @@
+"""The tables that still hold both sides of a split."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Iterable, Iterator
+
+from leakcheck.fixes.code import Code
+from leakcheck.fixes.edits import require
+from leakcheck.fixes.leaks import Leak
+from leakcheck.fixes.shapes import called, constant, mentions
+from leakcheck.record.derivations import Derivation
+from leakcheck.record.provenance import Origin, learned
+from leakcheck.record.rows import contains
+from leakcheck.syntax import tree, walk
+from leakcheck.syntax.walking import children
+
+_VIEWS = ("group", "rolling", "indexer")
+
+
+class Undivided:
+    def __init__(self, code: Code, leak: Leak, given: Iterable[tree.Expression] = ()) -> None:
+        """`given` are known to be such tables, though they may be lists, or labels that were typed in."""
+        self._code, self._given = code, set(given)
+        self._sides = {(each.fit.rows, each.rows) for each in leak.evaluations}
+        self._objects = {held for each in self._given for held in code.tables.objects(each)}
+        values = [value for each in self._given for value in code.tables.values(each)]
+        self._turned = {each for value in values for each in _turned_versions(value, leak)}
+        self.is_turned = bool(self._turned)
+        """On the way from the step, the samples were the table's columns."""
+        self._lineups = {each.lineup for each in (*values, *self._turned)}
+
+    def has_samples_in_columns(self, table: tree.Expression) -> bool:
+        return not self._turned.isdisjoint(self._code.tables.values(table))
+
+    def is_whole(self, table: Derivation) -> bool:
+        rows = table.rows
+        if not rows or table.form in ("index", "bundle") or table.role in _VIEWS:
+            return False
+        return table.lineup in self._lineups or any(
+            contains(rows, training) and contains(rows, held_out) for training, held_out in self._sides
+        )
+
+    def __contains__(self, node: tree.Node) -> bool:
+        tables = self._code.tables
+        is_given = node in self._given or not self._objects.isdisjoint(tables.objects(node))
+        return is_given or any(map(self.is_whole, tables.values(node)))
+
+    def admit(self, table: tree.Name) -> None:
+        self._objects.update(self._code.tables.objects(table))
+
+    def is_drawn_on(self, read: tree.Name) -> bool:
+        """Whether a name holds some of the rows of such a table, or a figure of them."""
+        values = [each for each in self._code.tables.values(read)[:1] if each.rows or learned(each.marks)]
+        return read not in self and any(self.is_whole(step) for each in values for step in each.ancestry())
+
+    def within(self, node: tree.Node, atoms: Iterable[tree.Node] = ()) -> list[tree.Expression]:
+        """The smallest such expressions, in the order of the text. `atoms` are not looked into."""
+        if node in atoms and isinstance(node, tree.Expression):
+            return [node]
+        found = [table for part in reversed(children(node)) for table in self.within(part, atoms)]
+        if not isinstance(node, tree.Name | tree.Subscript | tree.Attribute) or node not in self or self._is_item(node):
+            return found
+        # A bundle or a dictionary of tables cannot be divided itself.
+        is_member = (
+            isinstance(node, tree.Subscript | tree.Attribute) and self._code.tables.form(node.owner) == "unknown"
+        )
+        is_named = not isinstance(node, tree.Subscript) or isinstance(constant(node.index), str)
+        return [node] if not found or (is_member and is_named and not self._is_library(node)) else found
+
+    def rows_within(self, node: tree.Node) -> list[tree.Expression]:
+        """Without those of which only the header is read."""
+        return [each for each in self.within(node) if not is_header(self._code, each)]
+
+    def require_any_rows(self, roots: Iterable[tree.Node], own: Container[str]) -> None:
+        """The code must run as well on some of the rows as on all. It sets the names in `own` itself."""
+        code = self._code
+        for node in walk(roots):
+            if isinstance(node, tree.Subscript) and not self.is_turned and self._picks_by_position(node):
+                require(any(name.name in own for name in mentions(node.index) if self._has_rows(name)), _BY_POSITION)
+            elif isinstance(node, tree.Call):
+                is_stacked = code.libraries.role(node) == "concatenate"
+                for part in walk([node]) if is_stacked else ():
+                    require(code.libraries.role(part) not in ("blank", "noise") or self.within(part), _BY_POSITION)
+                for name in _outer_names(code, node):
+                    require(name not in self, f"`{called(node)}` reads `{name.name}`, which it is not given")
+            elif isinstance(node, tree.Name) and node.name not in own and node not in self:
+                is_foreign = any(each.role in ("repeat", "noise") for each in code.tables.values(node))
+                require(not is_foreign or code.bindings.binder(node), f"`{node.name}` may have a value for every row")
+
+    def _has_rows(self, name: tree.Name) -> bool:
+        return not self._code.bindings.binder(name) and any(each.rows for each in self._code.tables.values(name))
+
+    def _picks_by_position(self, node: tree.Subscript) -> bool:
+        tables = self._code.tables
+        owner = node.owner
+        owner = (
+            owner.owner
+            if isinstance(owner, tree.Attribute) and self._code.libraries.role(owner) == "indexer"
+            else owner
+        )
+        takes_rows = any(each.rows and not each.keeps_rows for each in tables.values(node))
+        return takes_rows and owner in self and not self.within(node.index)
+
+    def _is_item(self, node: tree.Expression) -> bool:
+        return isinstance(node, tree.Name) and bool(self._code.bindings.binder(node))
+
+    def _is_library(self, node: tree.Expression) -> bool:
+        return isinstance(node, tree.Attribute) and bool(self._code.libraries.role(node))
+
+
+_BY_POSITION = "its code counts on the number or the positions of the rows"
+
+
+def _turned_versions(table: Derivation, leak: Leak) -> Iterator[Derivation]:
+    """The earlier versions of a table, back to the step's input, that lie the other way round."""
+    is_turned = False
+    while table.inputs and any(type(mark) is Origin and mark.step in leak.steps for mark in table.marks):
+        is_turned, table = is_turned != (table.role == "transpose"), table.inputs[0]
+        if is_turned:
+            yield table
+
+
+def is_counted(code: Code, table: tree.Expression) -> bool:
+    """As in `len(table)` and `table.shape[0]`."""
+    parent, role = code.bindings.parents[table], code.libraries.role
+    is_first = role(parent) == "dimensions" and constant(getattr(code.bindings.parents[parent], "index", None)) == 0
+    return is_first or (isinstance(parent, tree.Call) and role(parent) == "length")
+
+
+def is_header(code: Code, table: tree.Expression) -> bool:
+    """As in `table.columns` and `table.shape[1]`."""
+    parent = code.bindings.parents[table]
+    if not isinstance(parent, tree.Attribute):
+        return False
+    role, index = code.libraries.role(parent), getattr(code.bindings.parents[parent], "index", None)
+    return role == "labels" or (role == "dimensions" and constant(index) in (1, 2, 3))
+
+
+def _outer_names(code: Code, call: tree.Call) -> Iterator[tree.Name]:
+    """Those that one of the file's own functions reads from outside itself."""
+    for made in code.bindings.binding(called(call)) if isinstance(call.function, tree.Name) else ():
+        if isinstance(made, tree.FunctionDef) and made.function.name == called(call):
+            for name in mentions(made):
+                scopes = {code.bindings.places[each].scope for each in code.bindings.binding(name.name)}
+                if made not in scopes and made not in code.bindings.binding(name.name) and not is_header(code, name):
+                    yield name
