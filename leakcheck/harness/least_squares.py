@@ -7,7 +7,7 @@ from sklearn.model_selection import BaseCrossValidator, cross_val_score
 from leakcheck.harness.results import Array
 
 
-def fold_errors(X: Array, y: Array, splitter: BaseCrossValidator) -> Array:
+def fold_errors(X: Array, y: Array, splitter: BaseCrossValidator | list[tuple[Array, Array]]) -> Array:
     return -np.asarray(cross_val_score(LinearRegression(), X, y, cv=splitter, scoring="neg_mean_squared_error"))
 
 

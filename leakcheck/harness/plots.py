@@ -33,7 +33,8 @@ def sweep(option: str, results: Sequence[Result]) -> Picture:
     for panels in zip(*(result.report.panels for result in results), strict=True):
         lines = [_swept_line(panels, i) for i in range(len(panels[0].figures))]
         band = "95% interval" if _is_rate(panels[0]) else BAND_OF_REPEATS
-        curves.append(Curve(option, panels[0].title, panels[0].metric, option, x, lines, band, log_x))
+        panel = panels[0]
+        curves.append(Curve(option, panel.title, panel.metric, option, x, lines, band, log_x, promised=panel.promised))
     if not curves:
         return one(results[-1])
     return _page(first, f"As --{option} varies. The first run: {first.setup}", curves)
@@ -104,6 +105,9 @@ def _draw_panel(axes: Axes, panel: Panel) -> None:
         axes.plot([low, high], [row, row], "|-", color="black", linewidth=1.2)
         axes.plot(mean, row, "D", color="black", markersize=4)
         axes.text(mean, row - 0.22, panel.metric.show(mean), ha="center", va="bottom", fontsize=9, fontweight="bold")
+    if panel.promised:
+        axes.axvline(panel.promised, color="black", linestyle=":", linewidth=1)
+        axes.text(panel.promised, -0.6, f"{panel.promised:.0%} promised", ha="center", va="bottom", fontsize=9)
     axes.set_yticks(range(len(panel.figures)), [textwrap.fill(figure.label, 36) for figure in panel.figures])
     axes.set_ylim(len(panel.figures) - 0.6, -0.6)
     if _is_rate(panel):
@@ -124,6 +128,8 @@ def _draw_curve(axes: Axes, curve: Curve) -> None:
             axes.fill_between(curve.x, *line.band, color=colour, alpha=0.14, linewidth=0)
     for index, (label, x) in enumerate(curve.marks):
         axes.axvline(x, color="black", linestyle=(":", "-.")[index % 2], linewidth=1, label=f"{label}: {x:g}")
+    if curve.promised:
+        axes.axhline(curve.promised, color="black", linestyle=":", linewidth=1, label=f"{curve.promised:.0%} promised")
     if curve.log_x:
         axes.set_xscale("log")
         axes.set_xticks(curve.x, [f"{x:,g}" for x in curve.x])

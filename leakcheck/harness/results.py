@@ -77,6 +77,8 @@ class Panel(NamedTuple):
     title: str
     metric: Metric
     figures: Sequence[Figure]
+    promised: float | None = None
+    """What the figures are meant to be, such as an interval's level."""
 
     @classmethod
     def of(cls, title: str, metric: Metric, trials: Trials, labels: Mapping[str, str]) -> "Panel":
@@ -126,6 +128,7 @@ class Curve(NamedTuple):
     log_x: bool = False
     marks: Sequence[tuple[str, float]] = ()
     """Labelled places on the x axis."""
+    promised: float | None = None
 
 
 class Report(NamedTuple):

@@ -132,6 +132,13 @@ def test_naive_interval_covers_too_seldom(seed):
     assert result["distance_procedure"]["mean"] < result["distance_model"]["mean"]
 
 
+def test_the_shortfall_of_coverage_is_split_between_1_96_and_dependence():
+    result = measure("coverage", repeats=150, folds=4, samples=50)
+    assert result["from_1_96"] > 0.04 and result["from_dependence"] > 0.01
+    assert result["expected_interval"]["mean"] < result["expected_student"]["mean"]
+    assert result["expected_independent"]["mean"] > 0.8
+
+
 def test_exact_true_error_matches_fresh_rows():
     rng, weights = np.random.default_rng(0), np.array([1.0, 0.5, 0.7])
     X, y = linear(rng, 20, weights)
