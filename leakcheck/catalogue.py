@@ -50,8 +50,14 @@ RULES = {
         Rule("LC404", "spatial-random-split", "warning", "spatial"),
         Rule("LC501", "fold-scores-as-independent", "warning", "coverage", on_by_default=False),
         Rule("LC502", "unstratified-rare-class", "warning", "stratification", on_by_default=False),
+        Rule("LC601", "copies-across-split", "error", "oversampling"),
+        Rule("LC602", "subjects-across-split", "error", "groups"),
+        Rule("LC603", "feature-gives-away-target", "warning"),
     )
 }
+
+DATA_RULES = frozenset(code for code in RULES if code.startswith("LC6"))
+"""Those that look at the data, so that only `measure` reports them."""
 
 FIXABLE_RULES = frozenset(("LC101", "LC102", "LC103", "LC104", "LC105", "LC201", "LC401", "LC403"))
 """Those for which `leakcheck.fixes` has a rewrite."""

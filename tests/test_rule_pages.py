@@ -1,9 +1,11 @@
 import re
+import sys
 
 import pytest
 
 from leakcheck import RULES, Options, check_source
-from leakcheck.catalogue import RULES_FOLDER
+from leakcheck.catalogue import DATA_RULES, RULES_FOLDER
+from leakcheck.harness.measure.experiment import Request, measure
 
 each_rule = pytest.mark.parametrize("rule", RULES.values(), ids=list(RULES))
 
@@ -14,6 +16,9 @@ def examples(rule):
 
 
 def found(source, rule, folder):
+    if rule.code in DATA_RULES:
+        (folder / "example.py").write_text(source)
+        return measure(Request(folder / "example.py", sys.executable, repeats=1)).data.findings
     options = Options(extend_select=[rule.code], isolated=True, cache=False)
     return check_source(source, folder / "example.py", options).findings
 

@@ -63,41 +63,41 @@ def _find_python(context: click.Context, parameter: click.Parameter, name: str |
     is_flag=True,
     help="Let the code make connections. Each request is sent in every run, those on shuffled labels included.",
 )
-@click.option("--format", "output", type=click.Choice(["text", "json"]), default="text", show_default=True)
-def command(file: Path, output: str, **options: Any) -> None:
-    """Run a script or notebook to measure what its leaks do.
+@click.option("--format", "output", type=click.Choice(["text", "json", "markdown"]), default="text", show_default=True)
+def command(file: Path, **options: Any) -> None:
+    """Run a script or notebook to check its data and to measure what its leaks do.
 
-    Reports each score that a finding touches: as written, with the leak fixed, and on shuffled labels.
+    Looks at the rows that reach each fit and each score, for copies, shared subjects and a feature that gives the
+    target away. Reports each score that a finding in the code touches: as written, fixed, and on shuffled labels.
 
-    This is the one command that runs your code, and it runs it many times. The files that the code writes are
+    This is the one command that runs your code, and it may run it many times. The files that the code writes are
     redirected and discarded, and its connections are refused, but this is not a sandbox: measure only code that you
     would run yourself.
     """
-    from leakcheck.harness.measure import report
-    from leakcheck.harness.measure.experiment import Request, measure
     from leakcheck.harness.measure.program import MeasureError
     from leakcheck.project.discovery import locate
-    from leakcheck.report.text import printable
 
-    request = Request(locate(file), **options)
     # So that the program's processes and scratch files are cleaned up, as after Ctrl-C.
     for name in ("SIGTERM", "SIGHUP"):
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
             signal.signal(getattr(signal, name), signal.default_int_handler)
     try:
-        with _ProgressLine() as progress:
-            measurements = measure(request, progress.show)
+        write_output(measured(locate(file), **options))
     except MeasureError as error:
-        click.echo("Error: " + "\n".join(map(printable, error.lines)), err=True)
+        click.echo(f"Error: {error.text}", err=True)
         raise click.exceptions.Exit(2) from None
-    if output == "json":
-        write_output(report.as_json(measurements, request.repeats))
-    elif measurements:
-        write_output(report.as_text(measurements, request.repeats))
-    elif request.all_scores:
-        write_output("No score was recognised, so nothing was run.\n")
-    else:
-        write_output("No finding touches a measurable score, so nothing was run. See also --all-scores.\n")
+
+
+def measured(path: Path, output: str, **options: Any) -> str:
+    """The report, for the command's options."""
+    from leakcheck.harness.measure import report
+    from leakcheck.harness.measure.experiment import Request, measure
+
+    request = Request(path, **options)
+    with _ProgressLine() as progress:
+        outcome = measure(request, progress.show)
+    render = {"text": report.as_text, "json": report.as_json, "markdown": report.as_markdown}[output]
+    return render(outcome, request.repeats)
 
 
 class _ProgressLine:

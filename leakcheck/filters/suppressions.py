@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from leakcheck.catalogue import RULES
+from leakcheck.catalogue import DATA_RULES, RULES
 from leakcheck.errors import UsageError
 from leakcheck.findings import Finding, Location
 from leakcheck.project.encoding import decode_location, encode_location
@@ -63,7 +63,8 @@ class Suppressions:
         by_place = defaultdict(list)
         for suppressions in self._in(file).values():
             for suppression in suppressions:
-                if suppression not in self._used and suppression.codes != {"LC002"}:
+                cannot_tell = suppression.codes and suppression.codes <= {"LC002", *DATA_RULES}
+                if suppression not in self._used and not cannot_tell:
                     by_place[suppression.location].append(suppression)
         return [_stale_finding(unused) for unused in by_place.values()]
 

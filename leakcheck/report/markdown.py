@@ -17,10 +17,11 @@ from leakcheck.version import __version__
 _LONGEST_QUOTATION = 160
 _PREFACE = (
     "Data leakage is information from the rows that a model is scored on reaching it beforehand, which makes the score"
-    " too good. leakcheck read this code without running it or opening its data. Each line where a model is scored, or"
-    " where an unscored one predicts, counts as one evaluation. Where the data were not followed, a leak could pass"
-    " unseen; so could one that was made before the files were loaded."
+    " too good. leakcheck {}. Each line where a model is scored, or where an unscored one predicts, counts as one"
+    " evaluation. Where the data were not followed, a leak could pass unseen; so could one that was made before the"
+    " files were loaded."
 )
+_READ, _RAN = "read this code without running it or opening its data", "read this code, and then ran it"
 # A quotation, a call, or a word that Markdown, HTML or GitHub's links and mentions could give a meaning.
 _SPECIAL = re.compile(r"(?:`[^`]*`|\b[\w.]+\([^`]*\)|[^\s`]*(?:[\\*_\[\]<>&~|$@#]|\w[:.][\w/])[^\s`]*|`)+")
 
@@ -40,6 +41,8 @@ class Audit(NamedTuple):
     rules: Mapping[str, bool]
     """Those checked, and whether in every file."""
     hashes: Mapping[Path, str | None]
+    measured: Sequence[Sequence[str]] = ()
+    """What running the program showed: statements, each followed by its details."""
 
 
 def render(audit: Audit, root: Path) -> str:
@@ -47,8 +50,9 @@ def render(audit: Audit, root: Path) -> str:
     blocks = [
         "# Data leakage audit",
         f"**{verdict(result)}** {scope(result.summary)} {extent(result.summary)}.",
-        _PREFACE,
+        _PREFACE.format(_RAN if audit.measured else _READ),
         *_findings(result.findings, root),
+        *_measured(audit.measured),
         *(block for chapter in audit.chapters for block in _chapter(chapter, root)),
         *_record(audit, root),
     ]
@@ -64,6 +68,12 @@ def _findings(findings: Sequence[Finding], root: Path) -> Iterator[str]:
             f"  - Remedy: {_prose(each.help)}."
             for each in findings
         )
+
+
+def _measured(statements: Sequence[Sequence[str]]) -> Iterator[str]:
+    if statements:
+        yield "## Measured"
+        yield "\n".join("- " + "\n  - ".join(map(_prose, each)) for each in statements)
 
 
 def _quotation(finding: Finding) -> str:

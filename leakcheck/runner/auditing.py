@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from leakcheck.audit import Flow
-from leakcheck.catalogue import RULES
+from leakcheck.catalogue import DATA_RULES, RULES
 from leakcheck.findings import Finding, Trail
 from leakcheck.report.markdown import Audit, Chapter
 from leakcheck.report.result import Result, Status
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 def audit(run: Run, result: Result) -> Audit:
     files = sorted(run.files_read(), key=str)
-    selected = {run.workspace.configurations.of(file).rules for file in run.files}
+    selected = {run.workspace.configurations.of(file).rules - DATA_RULES for file in run.files}
     rules = {code: all(code in each for each in selected) for code in RULES if any(code in each for each in selected)}
     digests = {file: run.workspace.files.digest(str(file)) or "" for file in files}
     hashes = {file: digest if digest.isalnum() else None for file, digest in digests.items()}

@@ -40,9 +40,11 @@ def test_a_system_that_does_not_fork_gives_the_same_figures(measurer, monkeypatc
     assert (result.exit_code, result.output) == (0, forked.output)
 
 
-def test_nothing_runs_without_a_finding(measurer, programs):
-    result = measurer.run({"train.py": programs.clean})  # Its data file is absent.
-    assert (result.exit_code, "nothing was run" in result.stdout) == (0, True)
+def test_nothing_runs_without_a_finding_or_a_data_rule(measurer, programs):
+    failed = measurer.run({"train.py": programs.clean})  # Its data file is absent.
+    assert (failed.exit_code, "FileNotFoundError" in failed.stderr) == (2, True)
+    result = measurer.run({"train.py": programs.clean, "leakcheck.toml": 'ignore = ["LC6"]\n'})
+    assert (result.exit_code, "Nothing was run" in result.stdout) == (0, True)
     assert (
         measurer.scores({"train.py": programs.error.replace("(X, y)\n", "(X, y)  # leakcheck: ignore[LC101]\n")}) == []
     )

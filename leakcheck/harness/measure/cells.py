@@ -17,8 +17,8 @@ from leakcheck.syntax.blocks import parses_as_python
 
 _WITHOUT_EFFECT = (
     "aimport", "autoreload", "autosave", "capture", "clear", "config", "history", "html", "javascript",
-    "latex", "load_ext", "lsmagic", "markdown", "matplotlib", "md", "pinfo", "pinfo2", "precision", "pwd",
-    "reload_ext", "time", "timeit", "who", "whos",
+    "latex", "leakcheck", "load_ext", "lsmagic", "markdown", "matplotlib", "md", "pinfo", "pinfo2", "precision", "pwd",
+    "reload_ext", "time", "timeit", "unload_ext", "who", "whos",
 )  # fmt: skip
 _QUOTES = "'\""
 

@@ -4,15 +4,20 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from leakcheck.catalogue import DATA_RULES
 from leakcheck.checks.exchangeability import clues
+from leakcheck.filters.selection import position
+from leakcheck.findings import Finding
+from leakcheck.harness.measure.data_findings import DataChecks
 from leakcheck.harness.measure.fixed import fixed_program
 from leakcheck.harness.measure.measurements import Evidence, Measurement, Series, measurements
 from leakcheck.harness.measure.probes import Probed
 from leakcheck.harness.measure.process import Interpreter, interpreter
-from leakcheck.harness.measure.program import MeasureError, load_program
+from leakcheck.harness.measure.program import MeasureError, Program, load_program
 from leakcheck.harness.measure.runs import Run
 from leakcheck.harness.measure.sites import ScoreSite, score_sites
 from leakcheck.harness.measure.target import Target, found_targets, named_targets
+from leakcheck.harness.measure.watches import is_checkable
 
 Progress = Callable[[int, int], None]
 """Told how many runs are done, and how many are planned."""
@@ -30,45 +35,64 @@ class Request(NamedTuple):
     skip_shell: bool = False
     allow_writes: bool = False
     allow_network: bool = False
+    cells: Sequence[str] | None = None
+    """Those of a notebook that is in no file."""
 
 
-def measure(request: Request, progress: Progress = lambda done, total: None) -> list[Measurement]:
-    """Runs nothing if there is no score to measure. Raises `MeasureError`."""
-    program = load_program(request.path)
-    scores = [score for score in score_sites(program) if score.findings or request.all_scores]
-    if not scores:
-        return []
+class Outcome(NamedTuple):
+    program: Program
+    findings: Sequence[Finding]
+    """Of the code and of the data."""
+    measurements: Sequence[Measurement] = ()
+    data: DataChecks | None = None
+    """None if nothing was run."""
+
+
+def measure(request: Request, progress: Progress = lambda done, total: None) -> Outcome:
+    """Runs nothing if there is no score to measure or to check. Raises `MeasureError`."""
+    program = load_program(request.path, None if request.cells is None else {request.path: list(request.cells)})
+    sites = score_sites(program)
+    scores = [score for score in sites if score.findings or request.all_scores]
+    checked = _checked(program, sites)
+    if not scores and not checked:
+        return Outcome(program, program.findings)
     named = None if request.target is None else named_targets(program, request.target)
     candidates = [found_targets(program, score) if named is None else named for score in scores]
-    written = Probed(program, scores, [entry for targets in candidates for target in targets for entry in target])
+    entries = [entry for targets in candidates for target in targets for entry in target]
+    written = Probed(program, scores, checked, entries)
     _refuse_unguarded_writes(written, request)
     after, counterparts = fixed_program(program, scores)
-    fixed = Probed(after, [each.score for each in counterparts if each]) if any(counterparts) else None
+    fixed_scores = [each.score for each in counterparts if each]
+    fixed = Probed(after, fixed_scores, _checked(after, fixed_scores)) if fixed_scores else None
 
     # As Jupyter does, a notebook runs in its own folder.
     folder = request.path.parent if program.entry.document.kind == "notebook" else Path.cwd()
     with interpreter(request.python, folder, request.timeout) as process:
         runner = _Runner(process, request, _may_deal_plain_folds(scores), progress)
-        runner.planned = 1 + 2 * request.repeats + (1 + request.repeats if fixed else 0)
+        seeds = range(request.repeats if scores else 0)
+        runner.planned = 1 + 2 * len(seeds) + (1 + len(seeds) if fixed else 0)
         own = runner.run(written, None)
         if failure := own.failure():
             raise MeasureError(f"{request.path.name} failed as written:", *(f"  {line}" for line in failure))
         targets = [_first_with_labels(each, own) for each in candidates]
-        if named is not None and not any(targets):
+        if named is not None and scores and not any(targets):
             raise MeasureError(f"--target: the run met no variable or column {request.target!r} that holds labels")
-        seeds = range(request.repeats)
         as_written, written_notes = runner.series("as written with a fresh seed", written, seeds)
         with_fix, fixed_notes = runner.series("with the fix", fixed, [None, *seeds])
         shuffled, shuffled_notes = runner.series(
             "on shuffled labels", written if any(targets) else None, seeds, targets
         )
 
+    data = DataChecks(program, checked, own)
+    fixed_data = DataChecks(after, _checked(after, fixed_scores), with_fix[0]) if with_fix else None
     found: list[Measurement] = []
     for score, counterpart, target in zip(scores, counterparts, targets, strict=True):
+        left = fixed_data.touching(counterpart.score) if fixed_data and counterpart else []
+        touched = score._replace(findings=[*score.findings, *data.touching(score)])
         evidence = Evidence(
-            Series(score, own, as_written),
+            Series(touched, own, as_written),
             Series(counterpart.score, with_fix[0], with_fix[1:]) if counterpart and with_fix else None,
-            counterpart.unfixed if counterpart else [],
+            [*counterpart.unfixed, *(each._replace(location=score.shown_at) for each in left)] if counterpart else [],
             Series(score, None, shuffled) if target else None,
             target,
             [
@@ -78,7 +102,14 @@ def measure(request: Request, progress: Progress = lambda done, total: None) -> 
             ],
         )
         found += measurements(evidence)
-    return found
+    return Outcome(program, sorted([*program.findings, *data.findings], key=position), found, data)
+
+
+def _checked(program: Program, scores: Sequence[ScoreSite]) -> list[ScoreSite]:
+    """Those whose data are to be looked at."""
+    looks_for, entry = program.selection.looks_for, program.entry.path
+    wanted = (each for each in scores if any(looks_for(code, each.shown_at.path, entry) for code in DATA_RULES))
+    return list(filter(is_checkable, wanted))
 
 
 def _refuse_unguarded_writes(probed: Probed, request: Request) -> None:
@@ -120,6 +151,7 @@ class _Runner:
             "allow_writes": request.allow_writes,
             "allow_network": request.allow_network,
             "deal_plain_folds": self._deal_plain_folds,
+            "checks_data": repeat is None and bool(probed.watches.calls),
             "seed": None if repeat is None else [request.seed, repeat],
             "shuffle": {probed.entries.index(entry): targets.index(target) for target in targets for entry in target},
         }

@@ -20,6 +20,8 @@ class Counterpart(NamedTuple):
 
 def fixed_program(program: Program, scores: Sequence[ScoreSite]) -> tuple[Program, list[Counterpart | None]]:
     """A score has no counterpart if none of its findings has a fix."""
+    if not any(score.findings for score in scores):
+        return program, [None] * len(scores)
     fixed = fix_document(program.entry.document, program.project, program.settings, program.findings)
     gone = set(map(identity, fixed.findings))
     if not gone:

@@ -1,6 +1,6 @@
 """Turn the runs of a program into figures for each of its scores."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -53,6 +53,8 @@ class Measurement(NamedTuple):
     excess: Figure | None = None
     shuffle_verdict: ShuffleVerdict = "untested"
     target: Target = ()
+    still_touched_by: Sequence[str] = ()
+    """The rules whose findings the fixed figure still has."""
 
 
 Pick = Callable[[list[Value]], Value]
@@ -131,9 +133,10 @@ def _measurement(evidence: Evidence, reader: _Reader) -> Measurement:
     own, levels = reader.own(evidence.written), [value.chance for value in values[2] if value.chance is not None]
     if own is not None and figures.is_unlike(own, written):
         notes.append(_own_score_note(evidence.written))
-    if fixed and evidence.unfixed:
-        left = ", ".join(f"{finding.code} at {where(finding.location)}" for finding in evidence.unfixed)
-        notes.append(f"The fixed figure still has what has no fix: {left}.")
+    unfixed = evidence.unfixed if reader.own(evidence.fixed) is not None or fixed else []
+    if unfixed:
+        left = ", ".join(f"{finding.code} at {where(finding.location)}" for finding in unfixed)
+        notes.append(f"The fixed figure is not yet the honest one. It still has what has no fix: {left}.")
     return Measurement(
         evidence.written.score,
         reader.metric,
@@ -149,6 +152,7 @@ def _measurement(evidence: Evidence, reader: _Reader) -> Measurement:
         excess,
         verdict,
         evidence.target if shuffled else (),
+        sorted({finding.code for finding in unfixed}),
     )
 
 

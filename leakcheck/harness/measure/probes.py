@@ -11,6 +11,7 @@ from leakcheck.harness.measure.labels import Entry
 from leakcheck.harness.measure.program import Program, line_name, where
 from leakcheck.harness.measure.sites import ScoreSite, callee
 from leakcheck.harness.measure.summaries import summary
+from leakcheck.harness.measure.watches import Watches
 from leakcheck.harness.measure.writes import Calls
 from leakcheck.record.places import Site
 from leakcheck.syntax import Module, tree
@@ -21,7 +22,10 @@ _PRELOADED = ("numpy", "scipy", "pandas", "sklearn", "imblearn", "joblib", "matp
 class Probed:
     """A program that is ready to run."""
 
-    def __init__(self, program: Program, scores: Sequence[ScoreSite], entries: Sequence[Entry] = ()) -> None:
+    def __init__(
+        self, program: Program, scores: Sequence[ScoreSite], checked: Sequence[ScoreSite], entries: Sequence[Entry] = ()
+    ) -> None:
+        """The values of `scores` are logged, and the data behind those that are `checked` are looked at."""
         self._wraps: dict[Path, list[Wrap]] = defaultdict(list)
         self.sites = list({score.site.node: score.site for score in scores}.values())
         self.entries = list(dict.fromkeys(entries))
@@ -42,6 +46,9 @@ class Probed:
             "entries": [self._probe_entry(number, entry) for number, entry in enumerate(self.entries)],
             "preload": _preloaded(calls),
         }
+        # Last, so that these probes stand around the others.
+        self.watches = self._probe_data(Watches(program, checked))
+        self.settings["watched"] = self.watches.settings()
         self.settings["files"] = {str(path.resolve()): self._code(module) for path, module in program.modules.items()}
 
     def number_of(self, score: ScoreSite) -> int:
@@ -49,6 +56,17 @@ class Probed:
 
     def _wrap(self, module: Module, node: tree.Node, call: str) -> None:
         self._wraps[module.path].append(Wrap(module.locate(node), f"(__leakcheck__.{call}(", ")))"))
+
+    def _probe_data(self, watches: Watches) -> Watches:
+        for number, (module, node, _) in enumerate(watches.calls.values()):
+            if parts := summary(module, node):
+                for at, side in enumerate(parts.sides):
+                    self._wrap(module, side, f"compared({number}, {at == 0}, ")
+            elif isinstance(node, tree.Call):
+                self._wrap(module, node.function, f"watched({number}, ")
+        for number, (module, node, _) in enumerate(watches.tables):
+            self._wrap(module, node, f"table({number}, ")
+        return watches
 
     def _probe_samples(self, scores: Sequence[ScoreSite]) -> None:
         cuts = [each.cut for score in scores for each in score.evaluations if each.cut and each.cut.kind == "sample"]

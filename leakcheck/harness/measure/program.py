@@ -1,6 +1,6 @@
 """The program to be measured, as the analyser sees it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,17 +8,18 @@ from leakcheck.analysis import record_of
 from leakcheck.api import check_paths
 from leakcheck.checks import Evaluations
 from leakcheck.errors import UsageError
+from leakcheck.filters.selection import Occurrence, Selection, one_for_each_line
 from leakcheck.findings import Finding, Location
 from leakcheck.options import Options
 from leakcheck.project.files import Overlay
 from leakcheck.project.recording import RecordingProject
 from leakcheck.project.workspace import Workspace
-from leakcheck.report.text import shown_path
+from leakcheck.report.text import printable, shown_path
 from leakcheck.runner.outcome import Failure, attempt
 from leakcheck.settings import AnalysisSettings, Project
 from leakcheck.syntax import Module, tree, walk_statements
 
-_OPTIONS = Options(jobs=0, cache=False, no_baseline=True)
+CHECK_OPTIONS = Options(jobs=0, cache=False, no_baseline=True)
 
 
 class MeasureError(UsageError):
@@ -26,7 +27,7 @@ class MeasureError(UsageError):
 
     def __init__(self, *lines: str) -> None:
         super().__init__(" ".join(lines))
-        self.lines = lines
+        self.text = "\n".join(map(printable, lines))
 
 
 class Program(NamedTuple):
@@ -37,6 +38,13 @@ class Program(NamedTuple):
     findings: Sequence[Finding]
     project: Project
     settings: AnalysisSettings
+    selection: Selection
+    overlays: Mapping[Path, Overlay] | None
+
+    def selected(self, findings: Iterable[Finding]) -> tuple[list[Finding], list[Finding]]:
+        """Those that the configuration and the comments leave, and those that a comment hides."""
+        shown, hidden = self.selection.apply(Occurrence(each, self.entry.path) for each in findings)
+        return one_for_each_line(shown), one_for_each_line(hidden)
 
 
 def line_name(path: Path, cell: int | None, line: int) -> str:
@@ -58,7 +66,7 @@ def _imported_names(module: Module) -> Iterator[str]:
 
 
 def load_program(entry: Path, overlays: Mapping[Path, Overlay] | None = None) -> Program:
-    workspace = Workspace(_OPTIONS, [entry], overlays or {})
+    workspace = Workspace(CHECK_OPTIONS, [entry], overlays or {})
     project = RecordingProject(workspace, entry)
     settings = workspace.configurations.of(entry).settings
     evaluations = attempt(
@@ -77,5 +85,7 @@ def load_program(entry: Path, overlays: Mapping[Path, Overlay] | None = None) ->
         raise MeasureError(*problems)
     if modules[entry].document.kind == "marimo":
         raise MeasureError("a marimo notebook cannot be run as it is: measure the output of `marimo export script`")
-    findings = check_paths(entry, _OPTIONS, overlays=overlays).findings
-    return Program(modules[entry], modules, evaluations, findings, project, settings)
+    findings = check_paths(entry, CHECK_OPTIONS, overlays=overlays).findings
+    return Program(
+        modules[entry], modules, evaluations, findings, project, settings, Selection(workspace, {entry}), overlays
+    )

@@ -56,7 +56,10 @@ class Run:
         self._probed, self._ending = probed, ending
         self._events: dict[str, list[Event]] = defaultdict(list)
         for event in ending.events:
-            self._events[event["kind"]].append(event)
+            # The data rules may call the program's code again, after its end.
+            if not self._events["finished"] or event["kind"] in ("data", "unwatched"):
+                self._events[event["kind"]].append(event)
+        self.tables = probed.watches.tables
         self.entries_with_labels = {probed.entries[event["entry"]] for event in self._events["labels"]}
         self.dealt_plain_folds = bool(self._events["dealt"])
 
@@ -75,6 +78,19 @@ class Run:
                 value = Value(each["value"], each["chance"], each["sign"], event["model"], event["weight"], passes)
                 found[each["metric"]].append(value)
         return {metric: reduce(_merged, score.levels, values) for metric, values in found.items()}
+
+    def inspections(self, score: ScoreSite) -> list[Event]:
+        number = self._probed.watches.number_of(score.site)
+        events = (event for event in self._events["data"] if event["call"] == number)
+        return [event for event in events if all(_passes(event, call) for call in score.through)]
+
+    def why_not_inspected(self, score: ScoreSite) -> str:
+        calls = self._probed.watches.behind(score)
+        for event in (*self.inspections(score), *(each for each in self._events["unwatched"] if each["call"] in calls)):
+            return str(event["reason"])
+        if self._ending.status is None:
+            return "that took longer than --timeout allows"
+        return "that ended the process" if self._ending.status else "the run did not show its rows"
 
     def ran(self, step: Needed) -> bool:
         reached = {self._probed.steps[event["step"]] for event in self._events["reached"]}
@@ -98,6 +114,8 @@ class Run:
         for event in self._events["failed"]:
             said = output if event["exited"] else []
             return [*said, *self._frames(event), *event["error"].splitlines(), *self._hints(event["error"], output)]
+        if self._events["finished"]:
+            return []
         if status is None:
             return ["it took longer than --timeout allows"]
         if status < 0:

@@ -18,6 +18,7 @@ class Summary(NamedTuple):
     labels: tree.Node | None
     """The side of its comparison that is permuted to find chance."""
     summed: tree.Node | None
+    sides: list[tree.Expression]
     settings: dict[str, object]
 
 
@@ -43,7 +44,7 @@ def summary(module: Module, node: tree.Node) -> Summary | None:
     }
     # The labels may stand twice, as in a relative error.
     labels = min(sides, key=lambda side: _mentions(module.text(side), text), default=None)
-    return Summary(labels, _summed(node) if is_count or not comparison else None, settings)
+    return Summary(labels, _summed(node) if is_count or not comparison else None, sides, settings)
 
 
 def _comparison(node: tree.Node) -> _Comparison | None:

@@ -18,6 +18,7 @@ _WITHOUT_POWER = {
     **dict.fromkeys(("LC103", "LC104", "LC105"), "the step does not read the labels"),
     **dict.fromkeys(("LC401", "LC402", "LC403", "LC404"), "shuffling also destroys the likeness of neighbouring rows"),
     **dict.fromkeys(("LC501", "LC502"), "the flaw does not raise the score"),
+    **dict.fromkeys(("LC601", "LC602", "LC603"), "shuffling also destroys what the data give away"),
 }
 _MOST_FILES = 3
 

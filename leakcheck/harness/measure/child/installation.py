@@ -8,7 +8,21 @@ from importlib.machinery import SourceFileLoader
 from types import CodeType, SimpleNamespace
 from typing import IO
 
-from . import backstop, databases, job, labels, native, network, program, redirection, scores, splits, summaries, trail
+from . import (
+    backstop,
+    databases,
+    job,
+    labels,
+    native,
+    network,
+    program,
+    redirection,
+    scores,
+    splits,
+    summaries,
+    trail,
+    watching,
+)
 from .imports import after_import
 
 
@@ -31,6 +45,9 @@ def install() -> None:
         labels=labels.entering,
         sampled=splits.sampled,
         redirected=native.redirected,
+        watched=watching.watched,
+        compared=watching.compared,
+        table=watching.table,
         magic=program.magic,
     )
 

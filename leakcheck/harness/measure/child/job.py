@@ -20,6 +20,15 @@ settings: dict[str, Any] = {}
 _LIBRARY_FOLDERS = (os.path.dirname(os.__file__) + os.sep, os.path.dirname(__file__) + os.sep, "<")
 
 
+class Unchecked(Exception):
+    """The data behind a score cannot be checked. The message says why."""
+
+
+def reason_for(error: Exception) -> str:
+    """Another's message may quote the data."""
+    return str(error) if isinstance(error, Unchecked) else f"looking at its data raised {type(error).__name__}"
+
+
 def load() -> None:
     with open(os.path.join(FOLDER, "job.json"), encoding="utf-8") as file:
         settings.update(json.load(file))
@@ -46,6 +55,12 @@ def is_in_users_code() -> bool:
     while frame and not is_users(frame.f_code.co_filename) and "importlib._bootstrap" not in frame.f_code.co_filename:
         frame = frame.f_back
     return bool(frame and is_users(frame.f_code.co_filename))
+
+
+def is_starting_worker() -> bool:
+    """A new worker goes through the program's top level again."""
+    processes = sys.modules.get("multiprocessing.process")
+    return bool(processes and getattr(processes.current_process(), "_inheriting", False))
 
 
 def stack() -> list[tuple[str, int]]:

@@ -9,7 +9,7 @@ import traceback
 from types import ModuleType
 from typing import Any
 
-from . import job, splits
+from . import job, splits, watching
 
 
 def run() -> None:
@@ -21,6 +21,11 @@ def run() -> None:
         main.__file__ = path
     sys.argv = [path, *job.settings["arguments"]]
     splits.seed_generators()
+    with watching.whole_program():
+        _run_to_its_end(path)
+
+
+def _run_to_its_end(path: str) -> None:
     try:
         _run_file(path)
     except SystemExit as error:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import inspect
 import os
 import random
-import sys
 from collections import Counter
 from typing import Any
 
@@ -35,6 +34,7 @@ def scored(number: int, function: Function) -> Function:
             _metric(number, name, function, {**dict(enumerate(positional)), **keywords}, result)
         return result
 
+    vars(call)["probed_function"] = function
     return call
 
 
@@ -47,23 +47,26 @@ def began(number: int, iterable: Any) -> Any:
 def log(
     number: int, figures: dict[str, float], levels: dict[str, float], model: Any = None, sign: int = 0, weight: int = 1
 ) -> None:
-    processes = sys.modules.get("multiprocessing.process")
-    if processes and getattr(processes.current_process(), "_inheriting", False):
-        return  # A new worker goes through the program's top level again.
+    if job.is_starting_worker():
+        return
     found = [
-        {"metric": metric, "value": value, "chance": levels.get(metric), "sign": sign or _sign(metric)}
+        {"metric": metric, "value": value, "chance": levels.get(metric), "sign": sign or sign_of(metric)}
         for metric, value in figures.items()
     ]
-    name = None if model is None else type(_last_step(model)).__name__
+    name = None if model is None else type(last_step(model)).__name__
     job.log("score", site=number, figures=found, model=name, weight=weight, process=os.getpid(), passes=_passes)
 
 
-def _sign(metric: str) -> int:
+def without_suffix(name: str) -> str:
+    return name[: -len("_score")] if name.endswith("_score") else name
+
+
+def sign_of(metric: str) -> int:
     return -1 if any(word in metric.lower() for word in _LOWER_IS_BETTER) else 1
 
 
-def _last_step(model: Any) -> Any:
-    return _last_step(model.steps[-1][1]) if isinstance(getattr(model, "steps", None), list) else model
+def last_step(model: Any) -> Any:
+    return last_step(model.steps[-1][1]) if isinstance(getattr(model, "steps", None), list) else model
 
 
 def as_number(name: str, value: Any) -> dict[str, float]:
@@ -79,7 +82,7 @@ def _metric_name(model: Any, scoring: Any) -> str:
         return scoring
     if scoring is not None:
         return str(getattr(getattr(scoring, "_score_func", scoring), "__name__", "score"))
-    model = _last_step(model)
+    model = last_step(model)
     if hasattr(model, "refit") and hasattr(model, "estimator"):
         return _metric_name(model.estimator, model.refit if isinstance(model.refit, str) else model.scoring)
     if isinstance(getattr(model, "scoring", None), str) and type(model).__name__ == "LogisticRegressionCV":
@@ -140,8 +143,8 @@ def _metric(number: int, name: str, function: Function, given: dict[Any, Any], r
         from sklearn.metrics import accuracy_score
 
         given = {place: given[place] for place in (0, 1, "y_true", "y_pred", "sample_weight") if place in given}
-        name, function, result = "accuracy", accuracy_score, _called(accuracy_score, given)
-    metric = name[: -len("_score")] if name.endswith("_score") else name
+        name, function, result = "accuracy", accuracy_score, called(accuracy_score, given)
+    metric = without_suffix(name)
     figures, levels = as_number(metric, result), {}
     tables = [place for place in given if rows.has_rows(given[place])]
     # A metric object would add our calls to its running total.
@@ -150,12 +153,12 @@ def _metric(number: int, name: str, function: Function, given: dict[Any, Any], r
         labels = "y_true" if "y_true" in tables else tables[0]
 
         def by_chance(generator: random.Random) -> dict[str, float]:
-            return as_number(metric, _called(function, {**given, labels: rows.permuted(given[labels], generator)}))
+            return as_number(metric, called(function, {**given, labels: rows.permuted(given[labels], generator)}))
 
         levels = chance.averaged(by_chance, number, calls[number])
     return log(number, figures, levels)
 
 
-def _called(function: Function, given: dict[Any, Any]) -> Any:
+def called(function: Function, given: dict[Any, Any]) -> Any:
     positional = [given[place] for place in given if isinstance(place, int)]
     return function(*positional, **{place: given[place] for place in given if isinstance(place, str)})

@@ -5,7 +5,8 @@ from __future__ import annotations
 import copy
 import random
 import sys
-from collections import Counter
+from collections import Counter, deque
+from collections.abc import Iterator
 from functools import wraps
 from numbers import Integral
 from typing import Any
@@ -15,6 +16,8 @@ from .imports import after_import
 from .job import Function
 
 _unseeded: Counter[str] = Counter()
+recent: deque[Any] = deque(maxlen=6)
+"""The positions that splitters gave last, each training side before its test side."""
 
 
 def seed_generators() -> None:
@@ -40,9 +43,17 @@ def _reseeded(split: Function) -> Function:
     def call(splitter: Any, *arguments: Any, **keywords: Any) -> Any:
         if job.settings["seed"] is not None and not hasattr(splitter, "_is_reseeded"):
             splitter = _fresh(splitter)
-        return split(splitter, *arguments, **keywords)
+        folds = split(splitter, *arguments, **keywords)
+        return _noted(folds) if job.settings["checks_data"] else folds
 
     return call
+
+
+def _noted(folds: Iterator[Any]) -> Iterator[Any]:
+    for sides in folds:
+        if not (recent and recent[-1] is sides[-1]):  # A splitter may pass on those of its base class.
+            recent.extend(sides)
+        yield sides
 
 
 def _fresh(splitter: Any) -> Any:
