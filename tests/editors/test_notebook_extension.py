@@ -52,6 +52,24 @@ def test_a_missing_score_is_reported_only_when_asked(run, cells):
     assert "warning[LC203]" in run("%leakcheck")
 
 
+def test_the_magic_has_help_and_refuses_what_it_does_not_know(run):
+    run("%load_ext leakcheck")
+    assert "measure" in run("%leakcheck --help") and "--repeats" in run("%leakcheck measure --help")
+    for line, named in (("mesure", "mesure"), ("--all", "--all"), ("measure a.py", "a.py"), ("measure '", "quotation")):
+        assert named in run(f"%leakcheck {line}", "error")
+
+
+def test_the_cells_that_ran_are_measured(run, cells):
+    run("%load_ext leakcheck")
+    for cell in cells:
+        run(cell)
+    run("%leakcheck")
+    shown = run("%leakcheck measure --repeats 1")
+    assert shown.startswith("In[4]:1  cross_val_score accuracy   as written") and "LC101 at In[3]:1" in shown
+    run("open('note', 'x')")
+    assert "In[7]:1: open('note', 'x')" in run("%leakcheck measure --repeats 1", "error")
+
+
 def test_a_failure_of_the_check_is_told_once_and_breaks_no_cell(run, tmp_path):
     (tmp_path / "leakcheck.toml").write_text("selct = []\n")
     assert "selct" in run("%load_ext leakcheck")
