@@ -20,12 +20,12 @@ USES = {
     "file": "open",
     "display": "display",
     "get_attribute": "call_by_name",
-    **dict.fromkeys(("node", "asset", "artifact", "copy_file"), "publish"),
+    **dict.fromkeys(("node", "asset", "artifact"), "publish"),
     **dict.fromkeys(("run_project", "job"), "launch"),
 }
 """For each role that matters, what its names show."""
 
-_BY_NAME = {"save": "publish", "load": "fetch"}
+_BY_NAME = {"save": "publish", "copy_file": "publish", "load": "fetch"}
 _HOLDING_OUT = ("split", "split_parts", "splitter", "old_splitter", "cross_validation", "backtest", "search", "metric")
 _FITS_AT_ONCE = "fits_at_once"
 _SAVES_TO = "saves_to"

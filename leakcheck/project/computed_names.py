@@ -105,11 +105,10 @@ class ComputedNames:
         return self._modules[program]
 
     def _spells(self, program: Path, name: str, direction: Direction) -> bool:
-        """Whether it has the name, or a template and the words that turn it into the name.
-
-        Where a library's signs stand for its calls, the text does not tell a save from a load.
-        """
-        modules = self._modules_of(program)
+        """Whether it has the name, or a template and the words that turn it into the name."""
+        modules, text = self._modules_of(program), self._around.text
+        # Where a library's signs stand for its calls, the text does not tell a save from a load.
+        by_signs = {each for each in modules if any("." in word for word in text.computed_paths(each)[direction])}
 
         def has(word: str) -> bool:
             return any(word in self._files.fact(each, _naming_words) for each in modules)
@@ -117,16 +116,15 @@ class ComputedNames:
         def fills(template: str) -> bool:
             parts = (template if template[:1] != "." else f"*{template}").split("*")
             match = len(parts) <= _MOST_HOLES + 1 and re.fullmatch("(.*)".join(map(re.escape, parts)), name)
-            holes = match.groups() if match else None
-            return holes is not None and all(
-                not hole or hole.isdigit() or has(hole) or self._settings.mention(hole) for hole in holes
-            )
+            holes = [hole for hole in match.groups() if hole and not hole.isdigit()] if match else []
+            if len(modules) == 1 and not by_signs:  # What one file spells by itself, `Handoffs` has judged.
+                return bool(holes) and all(map(self._settings.mention, holes))
+            return bool(match) and all(has(hole) or self._settings.mention(hole) for hole in holes)
 
-        text = self._around.text
         templates = {
             template
             for module in modules
             for template, stated, _ in text.of(module)
-            if stated != OPPOSITE[direction] or any("." in word for word in text.computed_paths(module)[direction])
+            if stated != OPPOSITE[direction] or module in by_signs
         }
         return ("." not in name and has(name)) or any(map(fills, templates))
