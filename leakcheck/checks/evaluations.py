@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from functools import cache, cached_property
 from itertools import chain
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
 from leakcheck.record.events import Choice, Fit, Prediction, Record, Score
 from leakcheck.record.places import Moment, exclusive
@@ -129,7 +129,8 @@ class Evaluations:
     def _pair(self) -> Iterator[Evaluation]:
         for prediction in self.record.predictions:
             scores: list[Score | None] = [score for score in prediction.scores if not score.assumed]
-            for fit in prediction.fits if not prediction.trains else ():
+            is_asserted = prediction.at.site.is_in_unit_test() and not any(score.shown for score in prediction.scores)
+            for fit in prediction.fits if not (prediction.trains or is_asserted) else ():
                 if exclusive(fit.at.arms, prediction.at.arms):
                     continue
                 counts_unscored = bool(fit.target) and not prediction.feeds_model
@@ -178,11 +179,10 @@ def _is_lesser(score: Score, choice: Choice) -> bool:
     return is_watched and purpose(score.rows) in ("train", "validation") and purpose(choice.scores[0].rows) == "test"
 
 
-def purpose(rows: Rows) -> Hashable:
+def purpose(rows: Rows) -> Purpose | None:
     """What the data set itself says that these rows are for."""
-    sides = rows.common_sides()
+    sides = sorted(rows.common_sides(), key=lambda side: -side.cut.at.serial)
     if any(side.cut.kind in ("split", "folds") for side in sides):
         return None
-    named = {side.part for side in sides if side.inside and side.part in get_args(Purpose)}
-    purposes = named or {source.purpose for source in rows.sources()}
-    return purposes.pop() if len(purposes) == 1 else None
+    purposes = {source.purpose for source in rows.sources()}
+    return next(filter(None, map(Side.purpose, sides)), purposes.pop() if len(purposes) == 1 else None)

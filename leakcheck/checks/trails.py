@@ -24,7 +24,8 @@ class Way(NamedTuple):
 
 
 def ways(evaluations: Evaluations) -> list[Way]:
-    found = [*_evaluated(evaluations), *_unscored(evaluations), *_without_model(evaluations)]
+    unseen = (*_unscored(evaluations), *_without_model(evaluations))
+    found = [*_evaluated(evaluations), *(way for way in unseen if not way.end.site.is_in_unit_test())]
     if not any(way.is_evaluation for way in found):
         found += _unmodelled(evaluations.record)
     elif any(not way.is_partial for way in found):

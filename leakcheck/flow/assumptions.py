@@ -8,7 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from leakcheck.flow.domain.data import Data, Table
-from leakcheck.flow.domain.values import Const, Value, text_of
+from leakcheck.flow.domain.values import Arguments, Const, Items, Value, flattened, text_of
 from leakcheck.flow.state import State
 from leakcheck.record.builder import amend
 from leakcheck.record.events import ClueKind
@@ -41,6 +41,10 @@ def purpose_of_path(path: str) -> Purpose | None:
 
 
 def name_source(run: State, data: Data, name: str) -> None:
+    untold = [side for side in data.rows.common_sides() if side.cut.kind in ("unknown", "parts")] if data.rows else []
+    for side in untold if untold and (purpose := purpose_of(name)) else ():
+        is_agreed = side.cut.purposes.get(side.part, purpose) == purpose
+        amend(side.cut, purposes={**side.cut.purposes, side.part: purpose if is_agreed else None})
     if data.rows and len(data.rows.regions) == 1 and not data.rows.regions[0].sides:
         source = data.rows.regions[0].source
         if source.kind != "groups" and not source.purpose:
@@ -106,3 +110,15 @@ def usual_configuration(run: State) -> Path | None:
     files = {file for each in folders if run.project.is_folder(each) for file in run.project.configuration_files(each)}
     named = [file for file in files if file.stem in _SETTINGS_FILES]
     return named[0] if len(named) == 1 else None
+
+
+def purpose_of_arguments(arguments: Arguments) -> Purpose | None:
+    """A mode, as in `Dataset(root, "test")` or `Dataset(root, train=False)`."""
+    found = {
+        purpose_of(text) for text in map(text_of, flattened(Items(arguments.values()))) if text and text.isidentifier()
+    }
+    for name, value in arguments.keywords.items():
+        if type(value) is Const and type(value.value) is bool and not value.assumed and (purpose := purpose_of(name)):
+            found.add(purpose if value.value else "test" if purpose == "train" else None)
+    found.discard(None)
+    return found.pop() if len(found) == 1 else None

@@ -45,6 +45,13 @@ class Site(NamedTuple):
     def is_call(self) -> bool:
         return self.node.is_call
 
+    def is_in_unit_test(self) -> bool:
+        """Whether the code runs under a function that pytest would collect."""
+        entry = (self.calls() or [self])[0]
+        stem = entry.module.path.stem
+        is_collected = stem.startswith("test_") or stem.endswith("_test")
+        return is_collected and not entry.is_call() and str(getattr(entry.node, "name", "")).startswith("test")
+
     def quote(self) -> str | None:
         return self.module.quote(self.node)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Mapping
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from leakcheck.record.frozen import Frozen
@@ -88,6 +89,8 @@ class Cut(Frozen):
     """Each part is the rows with one value."""
     membership: Mapping[Source, bool] | None = None
     """Sources known to lie wholly inside or outside."""
+    purposes: Mapping[Hashable, Purpose | None] = MappingProxyType({})
+    """What the parts are for, where only their names say so."""
 
     def divides(self) -> bool:
         """Whether the code used more than one of its parts: a split, and not just a filter."""
@@ -114,6 +117,9 @@ class Side(NamedTuple):
         if self.inside and (self.lower is None) != (self.upper is None):
             return Side(self.cut, self.part, self.upper, self.lower)
         return self._replace(inside=not self.inside)
+
+    def purpose(self) -> Purpose | None:
+        return self.cut.purposes.get(self.part) if self.inside else None
 
     def moves_with(self) -> Loop | None:
         counter = self.lower.counter() if self.lower else None
@@ -248,6 +254,8 @@ def separating_cut(training: Rows, other: Rows) -> Cut | None:
         # Different filters of one table, such as two date ranges, whose bounds cannot be compared.
         left, right = ({s.cut for s in sides if s.cut.kind != "unknown"} for sides in (ours - theirs, theirs - ours))
         cuts = list(right) if left else []
+    if not cuts and any(side.purpose() == "train" for side in ours - theirs):
+        cuts = [side.cut for side in theirs - ours if side.purpose() in ("validation", "test")]
     return max(cuts, key=lambda cut: cut.at.serial, default=None)
 
 

@@ -6,7 +6,7 @@ import posixpath
 from collections.abc import Hashable
 
 from leakcheck.flow.domain.copies import copied
-from leakcheck.flow.domain.data import Data, Rowless, Table
+from leakcheck.flow.domain.data import Data, Rowless, Table, Unknown
 from leakcheck.flow.domain.objects import Instance
 from leakcheck.flow.domain.tables import identified
 from leakcheck.flow.domain.values import (
@@ -143,7 +143,9 @@ def _passthrough(call: Invocation) -> Value:
     values = call.arguments.values()
     if not any(isinstance(value, Data) and value.rows for value in values):
         data = combined(call.run, values)
-        return data.widened() if data.rows or data.marks() else call.run.unknown("unknown_call", call.name)
+        if data.rows or data.marks():
+            return data.widened()
+        return Unknown(call.run.lose("unknown_call", call.name, is_harmless=True), call.name)
     result = combined(call.run, values).widened(grouping=None, window=None)
     return identified(result) if result.name == masks.INDEX else result
 

@@ -98,7 +98,7 @@ def call_unknown(run: Interpreter, name: str, arguments: Arguments, cause: Cause
     # A method that is handed over, as to a button, is an entry point unless the program calls it too.
     run.defined += [value for value in arguments.keywords.values() if type(value) is Partial]
     loss = run.lose(cause, name, is_harmless="." in name and run.knowledge.is_known(name))
-    if run.record.fits:
+    if run.record.fits and not name.rpartition(".")[2].startswith(tuple(run.knowledge.words("asserting"))):
         scoring.pass_to_unknown(run, arguments, loss)
     return unknown_result(run, arguments, loss)
 

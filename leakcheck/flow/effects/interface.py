@@ -31,6 +31,7 @@ _PAIR = 2
 
 call_unknown, construct_base = dispatch.call_unknown, dispatch.construct_base
 call_own_method, call_inherited_method = home_made.call_own_method, home_made.call_inherited_method
+adopt = home_made.adopt
 set_item, without_rows = indexing.store, indexing.without_rows
 compare, invert, appended = masks.compared, masks.negated, stacking.note_copy
 

@@ -148,6 +148,8 @@ def write(run: Interpreter, owner: Value, name: str, value: Value) -> None:
             run.bind(owner.attributes, key, entry)
     elif type(owner) is Instance:
         run.bind(owner.attributes, name, value)
+        if owner.delegate:
+            run.libraries.adopt(owner, value)
     elif type(owner) is Class:
         run.bind(owner.names, name, value)
     elif type(owner) is Mapping:

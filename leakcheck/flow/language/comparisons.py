@@ -38,6 +38,8 @@ def compare(run: Interpreter, sign: str, left: Value, right: Value) -> Value:
         return mask.adding(frozenset({ordered}), condition=mask.condition)
     if sign in ("is", "is not"):
         return _recalled(run, sign, left, None, lambda _: Rowless()) if is_absent(right) else Rowless()
+    if sign in ("in", "not in") and run.record.predictions and (hits := scoring.hits(run, left, right)):
+        return hits
     if sign in ("in", "not in") or not (isinstance(left, Data) or isinstance(right, Data)):
         return Rowless(left.marks() | right.marks())
     if isinstance(left, Rowless | Unknown) and type(right) is Const:

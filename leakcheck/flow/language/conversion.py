@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 
+from leakcheck.flow import assumptions
 from leakcheck.flow.domain.data import Data, Rowless, Table, Unknown
 from leakcheck.flow.domain.joins import join
 from leakcheck.flow.domain.objects import Instance
@@ -121,6 +122,7 @@ def _new_value(run: Interpreter, arguments: Arguments, loss: Loss) -> Data:
     name = loss.subject.rpartition(".")[2]
     earlier = losses_in(NO_MARKS, *(value.rows for value in arguments.values() if isinstance(value, Data)))
     result = Unknown(earlier[0] if earlier else loss, name, without_raw(arguments.marks()))
+    amend(result.rows.regions[0].source, purpose=assumptions.purpose_of_arguments(arguments))
     given = [value.made.given("path") or value if type(value) is Handle else value for value in arguments.values()]
     loops = [loop for loop in run.loops if not loop.unrolled and loop.over != "folds"]
     if loops and any(map(may_vary, given)):
@@ -185,6 +187,13 @@ def _from_dataset(run: Interpreter, instance: Instance, depth: int) -> Data:
         data = instance.delegate
     else:
         data = Rowless(instance.marks())
+    purpose = assumptions.purpose_of_arguments(instance.arguments)
+    if purpose and (data.rows is None or _is_undivided(data.rows)):
+        source = run.remember(
+            ("part", instance.of, purpose),
+            lambda: Source(f"{instance.of.name}({purpose!r})", "loaded", purpose, at=run.now()),
+        )
+        return Table.of(source, "bundle", without_raw(data.marks()))
     if type(data) is not Table or (data.rows and data.rows.is_kind("unknown")):
         # Rows made up inside the class would be new ones at every use.
         return as_data(run, instance.attributes.setdefault("<rows>", data))
@@ -229,3 +238,10 @@ def batches(run: Interpreter, instance: Instance) -> Value | None:
     if type(iterator) is Instance and iterator.of.find("__next__"):
         return Items([run.call_method(iterator, "__next__", Arguments.of())], exact=False)
     return None if iterator is instance else iterator
+
+
+def _is_undivided(rows: Rows) -> bool:
+    """Whether nothing that we followed says which part of the data these are."""
+    return not any(source.purpose for source in rows.sources()) and all(
+        side.cut.kind == "unknown" for side in rows.sides()
+    )

@@ -11,7 +11,7 @@ from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.record.builder import amend
 from leakcheck.record.events import Choice, Clue, Figure, Prediction, Residual, Score, Step, StrayScore
 from leakcheck.record.losses import Loss
-from leakcheck.record.provenance import NO_MARKS, Event, Marks, Origin, events, raw, without_raw
+from leakcheck.record.provenance import NO_MARKS, Event, Marks, Origin, events, has, raw, without_raw
 from leakcheck.record.rows import Rows, contains, overlaps
 
 THRESHOLDS = ("thresholds",)
@@ -181,3 +181,12 @@ def _covered(prediction: Prediction, rows: Rows | None) -> Rows:
         return rows or prediction.rows
     is_foreign = set(rows.sources()).isdisjoint(prediction.rows.sources()) and not prediction.rows.sides()
     return prediction.rows.narrowed(rows.common_sides()) if is_foreign else prediction.rows
+
+
+def hits(run: Interpreter, left: Value, right: Value) -> Data | None:
+    """`item in ranking`, or the other way round, where one side was predicted and the other was read."""
+    predicted, read = sorted((left, right), key=lambda side: not has(side.marks(), Prediction))
+    if not has(predicted.marks(), Prediction) or has(read.marks(), Prediction) or not raw(read.marks()):
+        return None
+    scores = _scores(run, as_data(run, predicted), Rowless(frozenset(raw(read.marks()))), False)
+    return Rowless(frozenset(scores))

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from leakcheck.flow.domain.data import Rowless
+from leakcheck.flow.domain.data import Data, Rowless, Table
 from leakcheck.flow.domain.objects import Estimator, Instance
-from leakcheck.flow.domain.values import Arguments, Value
-from leakcheck.flow.effects.models import estimators
+from leakcheck.flow.domain.values import Arguments, Items, Value, flattened
+from leakcheck.flow.effects.models import estimators, fitting
 from leakcheck.flow.language.conversion import as_data
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.record.events import Prediction
-from leakcheck.record.provenance import events
+from leakcheck.record.provenance import events, has
 
 
 def call_own_method(
@@ -22,7 +22,9 @@ def call_own_method(
         for weights in run.edit(instance.delegate).weights:
             weights.restored = True
     if name not in ("fit", "predict", "predict_proba") or not (instance.of.find("fit") and instance.of.find("predict")):
-        return follow()
+        network = instance.delegate
+        is_network = type(network) is Estimator and network.model.is_network and not name.startswith("__")
+        return _network_method(run, instance, arguments, follow) if is_network else follow()
     node, fits = run.node, len(run.record.fits)
     result = follow()
     run.node = node
@@ -55,3 +57,33 @@ def call_inherited_method(run: Interpreter, instance: Instance, name: str, argum
             run.bind(instance.attributes, key, value)
         return instance
     return Rowless() if name == "get_params" else None
+
+
+def _network_method(run: Interpreter, instance: Instance, arguments: Arguments, follow: Callable[[], Value]) -> Value:
+    """Whatever a network's method makes of rows has come from its weights, even where no layer is seen to run."""
+    node, recorded = run.node, len(run.record.fits) + len(run.record.scores)
+    result = follow()
+    run.node = node
+    is_inner = any(frame.first_argument is instance for frame in run.frames)
+    has_rows = any(type(value) is Table or (isinstance(value, Data) and value.grain) for value in arguments.values())
+    if (
+        is_inner
+        or not has_rows
+        or recorded != len(run.record.fits) + len(run.record.scores)
+        or has(result.marks(), Prediction)
+    ):
+        return result
+    if not isinstance(result, Data | Items) or instance.delegate is None:
+        return result
+    output = run.call(instance.delegate, arguments)
+    return (
+        Items([output] * len(result.items), result.kind) if type(result) is Items and result.kind == "tuple" else output
+    )
+
+
+def adopt(owner: Instance, value: Value) -> None:
+    """The layers that a network makes for itself are trained, and start afresh, along with it."""
+    whole = fitting.network_of(owner)
+    for layer in filter(None, map(fitting.network_of, flattened(value))) if whole and whole.weights else ():
+        if whole and layer.model.is_network and layer.at.serial > whole.at.serial and not layer.history():
+            layer.weights = whole.weights

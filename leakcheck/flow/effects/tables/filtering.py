@@ -42,6 +42,8 @@ def _index(call: Invocation) -> Value:
 @effect("take", "The rows at given positions.", "data:0 rows:1:indices axis:2:axis", "batches whole")
 def _take(call: Invocation) -> Value:
     data, key = call.data(), call.given("rows")
+    if data.rows is None and call.flag("batches") and not data.marks():
+        return call.run.unknown("dynamic", "what the data set holds")
     if data.rows is None:
         return data.adding(without_raw(key.marks()) if key else NO_MARKS)
     if call.flag("batches") and data.form == "frame":

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
+from typing import get_args
 
 from leakcheck.flow import assumptions
 from leakcheck.flow.domain.data import Data, Table
 from leakcheck.flow.domain.tables import as_labels, column_key, identified, is_built
 from leakcheck.flow.domain.values import Const, Number, Span, Value, identity
 from leakcheck.flow.effects.invocation import Invocation, effect
-from leakcheck.flow.language import comparisons
+from leakcheck.flow.language import comparisons, scoring
 from leakcheck.flow.language.conversion import as_data, combined, some_rows
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.scalars import amount_of, length_of
@@ -25,7 +26,8 @@ _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 def condition_of(run: Interpreter, mask: Data) -> frozenset[Side]:
     if mask.condition is None and (purpose := purpose_of_index(mask)):
-        mask.condition = frozenset({Side(run.cut("mask", "named parts", "the data set's own division"), purpose)})
+        cut = run.cut("mask", "named parts", "the data set's own division", purposes={p: p for p in get_args(Purpose)})
+        mask.condition = frozenset({Side(cut, purpose)})
     if mask.condition is None:
         is_by_hand = not raw(mask.marks()) or is_built(mask)
         key = column_key(mask) if mask.owner else mask
@@ -189,6 +191,8 @@ def _member(call: Invocation) -> Value:
     mask = data.adding(learned(values.marks()) if values else NO_MARKS)
     if values is None or data.rows is None:
         return mask
+    if run.record.predictions and (hits := scoring.hits(run, data, values)):
+        return hits
     listed = renumbered(run, data, as_data(run, values))
     sides = listed.rows.common_sides() - data.rows.common_sides() if listed.rows else None
     if sides and data.form != "index" and listed.form != "index":

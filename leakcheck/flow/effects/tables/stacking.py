@@ -186,8 +186,8 @@ def _is_noise(origin: Origin, table: Data) -> bool:
 def _around_fold(run: Interpreter, rows: Rows) -> Rows | None:
     """All that lies before a moving slice, and all that lies after it."""
     shared = rows.common_sides()
-    own = [side for region in rows.regions for side in region.sides - shared]
-    if len(own) != 2 or len(rows.regions) != 2 or own[0].cut is not own[1].cut:
+    own = list(rows.sides() - shared)
+    if len(own) != 2 or own[0].cut is not own[1].cut:
         return None
     front, back = sorted(own, key=lambda side: side.lower is not None)
     if front.lower or back.upper or not (front.upper and back.lower and front.upper.counter()):
