@@ -28,8 +28,7 @@ def _result(evaluations: Evaluations, choice: Choice, used: Evaluation) -> Momen
         is_inner = search and (search.by_library or evaluations.is_confirmed(search))
         if each.score and not is_inner and (choice.by_library or not _in_same_loop(choice, each.score.at)):
             return each.score.at
-    shows_score = any(score.shown is choice.shown for score in choice.scores)
-    best = choice.shown if shows_score and not choice.by_library else choice.reported
+    best = choice.reported
     if best is None and choice.keeps_weights and used.score and purpose(used.rows) == "test":
         best = used.score.at
     return best if best and not best.linked else None

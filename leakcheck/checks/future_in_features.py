@@ -32,8 +32,9 @@ def _looks_ahead(evaluation: Evaluation) -> list[Clue]:
     is_series = clues(evaluation, "time") or (evaluation.cut and evaluation.cut.is_forward)
     filled = [clue for clue in clues(evaluation, "backfill") if clue in fit.inputs] if is_series else []
     # A filter is harmless where the target is another quantity, such as the class of each window.
-    forecasts = is_series and not set(_read(fit.target)).isdisjoint(_read(fit.inputs))
-    smoothed = [clue for clue in clues(evaluation, "smoothing") if clue in fit.inputs] if forecasts else []
+    forecasts = not set(_read(fit.target)).isdisjoint(_read(fit.inputs))
+    smoothing = clues(evaluation, "smoothing") if is_series else []
+    smoothed = [clue for clue in smoothing if clue in fit.inputs and (forecasts or clue in fit.target)]
     return found + filled + smoothed
 
 

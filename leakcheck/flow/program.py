@@ -150,17 +150,17 @@ def _callers_first(waiting: list[Value]) -> list[Value]:
 def _enter(run: Interpreter, value: Value) -> None:
     callee = value.function if type(value) is Partial else value
     if type(callee) is Closure:
-        run.node = callee.function
+        _stand_at(run, callee)
         scoring.hand_over(run, [run.call(value, _UNKNOWN_ARGUMENTS)])
     elif type(value) is Class:
         methods = {name: m for name, m in value.names.items() if type(m) is Closure and not name.startswith("__")}
         if not methods:
             return
-        run.node = next(iter(methods.values())).function
+        _stand_at(run, next(iter(methods.values())))
         instance = run.call(value, _UNKNOWN_ARGUMENTS)
         for name, method in sorted(methods.items(), key=lambda pair: pair[0].startswith("_")):
             if method.binds != "property" and not _was_used(run, method):
-                run.node = method.function
+                _stand_at(run, method)
                 scoring.hand_over(run, [run.call_method(instance, name, _UNKNOWN_ARGUMENTS), instance])
 
 
@@ -172,3 +172,9 @@ def _was_used(run: Interpreter, value: Value) -> bool:
 
 def _name(value: Value) -> str:
     return value.function.name if type(value) is Closure else value.name if type(value) is Class else ""
+
+
+def _stand_at(run: Interpreter, closure: Closure) -> None:
+    """A decorator's wrapper may have been written in another module."""
+    module = run.scope.module
+    run.node = closure.function if closure.scope.module is module else module.body[0]

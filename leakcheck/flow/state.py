@@ -15,7 +15,7 @@ from leakcheck.flow.journal import Journal
 from leakcheck.knowledge import Knowledge
 from leakcheck.record.amounts import Amount
 from leakcheck.record.builder import Builder, amend
-from leakcheck.record.events import Clue, ClueKind, Figure, Fit, Prediction, Report, Score, Step, StepKind
+from leakcheck.record.events import Choice, Clue, ClueKind, Figure, Fit, Prediction, Report, Score, Step, StepKind
 from leakcheck.record.losses import Cause, Loss
 from leakcheck.record.places import Loop, Moment, PathCondition, Site
 from leakcheck.record.provenance import NO_MARKS, Event, Marks, events
@@ -311,5 +311,8 @@ class State:
             now = self.now()
             for event in shown:
                 amend(event, shown=now)
+                is_epoch = type(event) is Choice and event.kind == "epoch" and not event.by_library
+                if is_epoch and type(event) is Choice and not set(event.scores).isdisjoint(shown):
+                    amend(event, reported=now)
                 if type(event) is Report:
                     amend(event.choice, reported=event.choice.reported or now)

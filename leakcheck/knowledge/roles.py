@@ -9,6 +9,9 @@ from typing import NamedTuple
 
 ESTIMATORS = ("estimator", "model", "network", "layer", "pipeline", "union", "search", "resampler", "unknown")
 HANDLES = (
+    "engine",
+    "differentiate",
+    "pool",
     "optimiser",
     "splitter",
     "generator",
@@ -55,6 +58,9 @@ EVALUATING_ROLES = (
     "trainer_fit",
     "experiment_fit",
     "backtest",
+    "engine",
+    "differentiate",
+    "placeholder",
 )
 
 

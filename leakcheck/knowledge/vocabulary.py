@@ -39,6 +39,7 @@ def vocabulary(user_tables: Sequence[Path] = ()) -> dict[str, list[str]]:
     names = names_by_use(shipped, knowledge.own_entries)
     names["hold_out"] = {name for entry in (*shipped, *knowledge.own_entries) for name in _holding_out(entry)}
     names["evaluate"].update(knowledge.fitting_methods, knowledge.words("predicting"), knowledge.words("scoring"))
+    names["evaluate"].update(knowledge.words("solving"))
     return {use: sorted(found) for use, found in names.items()}
 
 

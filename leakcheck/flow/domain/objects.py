@@ -119,9 +119,10 @@ class Weights(Value):
 
 
 class Layer(Event):
-    """Marks the symbolic tensors that passed through these weights."""
+    """Marks what came from these weights and no rows: a symbolic tensor, or a table of embeddings."""
 
     weights: Weights
+    network: Estimator
 
 
 class Estimator(Value):

@@ -249,7 +249,7 @@ def _folder(call: Invocation) -> Value:
 @effect("settings", "Makes an object that only holds settings.", "")
 @effect("splitter", "Makes an object that yields folds.", "count:0:n_splits seed:random_state", SPLITTER)
 @effect("stopper", "Makes a callback that steers training.", "monitor", "watches watched")
-@effect("checkpoint", "Makes a callback that saves weights.", "monitor", "path best_only")
+@effect("checkpoint", "Makes a callback that saves weights.", "monitor", "path best_only watched")
 @effect("scheduler", "Makes a learning-rate schedule that is told the scores.")
 @effect("generator", "Makes a random generator.", "seed:0:seed")
 @effect("study", "Makes an optimiser.", "", "objective")

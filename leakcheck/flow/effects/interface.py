@@ -100,7 +100,8 @@ def _is_view(run: Interpreter, owner: Data, name: str, value: Value) -> bool:
 def get_item(run: Interpreter, owner: Data | Estimator, key: Value) -> Value:
     if isinstance(owner, Estimator):
         return composites.part(run, owner, key)
-    return indexing.select(run, owner, resolved(key, owner))
+    looked_up = networks.looked_up(run, owner, key) if type(key) is not Const else None
+    return looked_up or indexing.select(run, owner, resolved(key, owner))
 
 
 def delete_item(run: Interpreter, data: Data, key: Value) -> None:

@@ -102,12 +102,12 @@ def starred(run: Interpreter, modules: list[Value], name: str) -> Value | None:
 
 
 def find(run: Interpreter, instance: Instance, name: str, after: Class | None = None) -> Value | None:
-    value = None if after else instance.attributes.get(name)
-    if value is not None:
-        if type(value) is Const and run.repeats(instance.born) and name in _changing(instance.of):
-            return value.widened()
-        return value
-    value = instance.of.find(name, after) or records.inherited_method(run, instance, name)
+    own = None if after else instance.attributes.get(name)
+    value = own or instance.of.find(name, after) or records.inherited_method(run, instance, name)
+    if type(value) is Const and run.repeats(instance.born) and name in _changing(instance.of):
+        return value.widened()
+    if own:
+        return own
     if type(value) is Lazy:
         return value.force()
     if type(value) is not Closure or value.binds == "static":

@@ -133,7 +133,7 @@ def after_subscript(run: Interpreter, owner: Value, key: Value, value: Value) ->
 def watch_comparison(run: Interpreter, tested: Marks, is_of_row: bool) -> Callable[[list[Journal]], None] | None:
     """`if score > best:` is a choice if an arm keeps the score, or keeps one of the models compared."""
     known = _compared(tested)
-    is_figure = not known and not is_of_row and _orders(tested) and not events(tested, Score)
+    is_figure = not known and (not is_of_row or has(tested, Figure)) and _orders(tested) and not events(tested, Score)
     if not known and not is_figure:
         return None
     node, sources = (

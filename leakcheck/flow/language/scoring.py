@@ -12,7 +12,7 @@ from leakcheck.record.builder import amend
 from leakcheck.record.events import Choice, Clue, Figure, Prediction, Residual, Score, Step, StrayScore
 from leakcheck.record.losses import Loss
 from leakcheck.record.provenance import NO_MARKS, Event, Marks, Origin, events, has, raw, without_raw
-from leakcheck.record.rows import Rows, contains, overlaps
+from leakcheck.record.rows import Rows, contains, disjoint, overlaps
 
 THRESHOLDS = ("thresholds",)
 
@@ -24,7 +24,8 @@ def _scores(run: Interpreter, predicted: Data, labels: Data | None, assumed: boo
     marks, scores = predicted.marks(), []
     for prediction in events(marks, Prediction):
         rows = _covered(prediction, predicted.rows)
-        rows = _horizon(prediction, labels or predicted) if prediction.is_forecast else rows
+        is_forecast = prediction.is_forecast or _runs_on(prediction, labels)
+        rows = _horizon(prediction, labels or predicted) if is_forecast else rows
         choices = frozenset(events(marks, Choice))
         scores.append(run.score(prediction, rows, labels.marks() if labels else NO_MARKS, choices, assumed))
     return scores
@@ -190,3 +191,11 @@ def hits(run: Interpreter, left: Value, right: Value) -> Data | None:
         return None
     scores = _scores(run, as_data(run, predicted), Rowless(frozenset(raw(read.marks()))), False)
     return Rowless(frozenset(scores))
+
+
+def _runs_on(prediction: Prediction, labels: Data | None) -> bool:
+    """Predictions from the training rows that meet the labels of a later stretch were fed back, step by step."""
+    if labels is None or labels.rows is None or not prediction.fits:
+        return False
+    ours, trained = prediction.rows.common_sides(), prediction.fits[-1].rows.common_sides()
+    return any(a.cut.kind == "slice" and disjoint(a, b) for a in ours & trained for b in labels.rows.common_sides())

@@ -10,7 +10,16 @@ from leakcheck.flow.domain.objects import Estimator, Instance, Method
 from leakcheck.flow.domain.values import NONE, Arguments, Handle, Items, OneOf, Value, text_of
 from leakcheck.flow.effects import handoffs
 from leakcheck.flow.effects.invocation import EFFECTS, FIT, STEERED, Invocation, effect
-from leakcheck.flow.effects.models import composites, fitting, forecasting, named_columns, reuse, stopping, validation
+from leakcheck.flow.effects.models import (
+    composites,
+    fitting,
+    forecasting,
+    named_columns,
+    networks,
+    reuse,
+    stopping,
+    validation,
+)
 from leakcheck.flow.effects.tables import columns
 from leakcheck.flow.language import scoring
 from leakcheck.flow.language.conversion import as_data, unknown_result
@@ -210,7 +219,7 @@ def unknown_attribute(run: Interpreter, estimator: Estimator, name: str) -> Valu
         return estimator.settings[name]
     if run.knowledge.object_method(estimator.library, (estimator.role, "estimator"), name, False):
         return Method(estimator, name)
-    state, seen = fitting.state_of(estimator) | estimator.own, estimator.trained_on
+    state, seen = fitting.state_of(estimator) | estimator.own | networks.layers_of(estimator), estimator.trained_on
     if seen and seen.is_within("recordings") and not any(fit.target for fit in estimator.fits):
         return seen.collapsed(widen(seen.marks()) | state, name=None)  # a summary of that one recording
     return Rowless(state, "column")

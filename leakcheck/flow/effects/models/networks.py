@@ -4,20 +4,21 @@ from __future__ import annotations
 
 from functools import partial
 
-from leakcheck.flow.domain.data import Data, Rowless
+from leakcheck.flow.domain.data import Data, Rowless, Table
 from leakcheck.flow.domain.objects import Estimator, Layer, Weights
 from leakcheck.flow.domain.tables import leading
 from leakcheck.flow.domain.values import INERT, NONE, Arguments, Handle, Items, OneOf, Value, flattened
 from leakcheck.flow.effects import handoffs
 from leakcheck.flow.effects.invocation import Invocation, effect
 from leakcheck.flow.effects.models import fitting
+from leakcheck.flow.effects.tables import masks
 from leakcheck.flow.language import scoring
 from leakcheck.flow.language.conversion import as_data, unknown_result
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.scalars import truth
 from leakcheck.record.builder import amend, without_counters
 from leakcheck.record.events import Choice, Figure, Prediction, Residual, Score
-from leakcheck.record.provenance import NO_MARKS, Marks, Origin, events, without_raw
+from leakcheck.record.provenance import NO_MARKS, Marks, Origin, events, has, raw, without_raw
 
 _NETWORK = ("network", "layer", "estimator")
 
@@ -35,8 +36,8 @@ def _network(call: Invocation) -> Value:
     return network
 
 
-def _layers_of(network: Estimator) -> Marks:
-    return frozenset(Layer(weights.at, weights) for weights in network.weights)
+def layers_of(network: Estimator) -> Marks:
+    return frozenset(Layer(weights.at, weights, network) for weights in network.weights)
 
 
 def _network_called(call: Invocation) -> Estimator:
@@ -68,7 +69,7 @@ def _layers(call: Invocation) -> Value:
 
 @effect("tensor", "A network's symbolic input or output.", "", "", _NETWORK)
 def _tensor(call: Invocation) -> Value:
-    return Rowless(_layers_of(_network_called(call)))
+    return Rowless(layers_of(_network_called(call)))
 
 
 @effect("trainable", "The switch that freezes weights.", "data:0", "", _NETWORK)
@@ -94,7 +95,7 @@ def _adapt(call: Invocation) -> Value:
 def forward(run: Interpreter, network: Estimator, arguments: Arguments) -> Value:
     tables = [as_data(run, value) for value in arguments.values()]
     if not any(table.rows for table in tables):
-        return Rowless(without_raw(arguments.marks()) | _layers_of(network))
+        return Rowless(without_raw(arguments.marks()) | layers_of(network))
     if len(tables) > 1 and not network.history() and (loss := scoring.measure(run, arguments.values(), strict=True)):
         return loss  # a loss, written as a module
     data = leading(tables)
@@ -195,3 +196,19 @@ def _descend(call: Invocation) -> Value:
 @effect("forward", "Runs a network on rows.", "data:0", "", _NETWORK)
 def _forward(call: Invocation) -> Value:
     return forward(call.run, _network_called(call), Arguments.of(call.subject()))
+
+
+def looked_up(run: Interpreter, embeddings: Data, key: Value) -> Value | None:
+    """A network's vectors for the users or items of some rows are its output for those rows."""
+    key = key.items[0] if type(key) is Items and key.kind == "tuple" and key.items else key
+    if type(key) is not Table or key.condition or not raw(key.marks()) or masks.purpose_of_index(key):
+        return None
+    marks = embeddings.marks()
+    networks = [layer.network for layer in events(marks, Layer)] if not has(marks, Prediction) else []
+    is_other_file = embeddings.rows and set(embeddings.rows.sources()).isdisjoint(key.rows.sources())
+    if is_other_file and any(source.purpose for source in key.rows.sources()):
+        made: list[tuple[Estimator, Data] | None] = [
+            run.remember(each, lambda: None) for each in events(marks, Prediction)
+        ]
+        networks += [each[0] for each in made if each]
+    return forward(run, networks[-1], Arguments.of(key)) if networks else None

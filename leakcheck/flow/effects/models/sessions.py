@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 
 from leakcheck.flow.domain.data import Data, Rowless, Table
-from leakcheck.flow.domain.objects import Estimator
+from leakcheck.flow.domain.objects import Estimator, Layer, Weights
 from leakcheck.flow.domain.tables import leading, with_rows
 from leakcheck.flow.domain.values import NONE, Arguments, Items, Mapping, Value
 from leakcheck.flow.effects.invocation import Invocation, effect
@@ -39,6 +39,8 @@ def intercept(run: Interpreter, receiver: Value | None, name: str, arguments: Ar
         return _run(run, fetches or Rowless(), _fed(run, feed))
     if not (nodes := own + events(arguments.marks(), Node)):
         return None
+    if name in run.knowledge.words("fetching") and (network := run.remember("graphs", list[Estimator])[-1:]):
+        return Rowless(frozenset({Layer(network[0].at, Weights(network[0].at), network[0])}))  # its weights
     if name in run.knowledge.words("minimising"):
         nodes.append(Node(run.now(), trains=True))
     return Rowless(frozenset(nodes))
@@ -65,6 +67,7 @@ def _run(run: Interpreter, fetches: Value, fed: dict[Node, Data]) -> Value:
         features = _side_by_side(inputs or tables)
         rows = without_counters(with_rows(features)).with_grain()
         fitting.fit(run, network, features.derive(rows=rows), Rowless(labels.marks(), "array") if inputs else None)
+        run.remember("graphs", list[Estimator]).append(network)
         run.edit(network).settings["labels"] = Rowless(frozenset([*fed][1:][-1:]))
     return _results(fetches, (lambda _: Rowless()) if trains else partial(_fetched, run, network, fed))
 

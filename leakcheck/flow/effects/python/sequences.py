@@ -5,7 +5,7 @@ from __future__ import annotations
 from leakcheck.flow.domain.data import Data, Rowless, Table
 from leakcheck.flow.domain.joins import join
 from leakcheck.flow.domain.objects import Instance, is_callable
-from leakcheck.flow.domain.values import Arguments, Folds, Items, Labels, Mapping, Number, Value, Zipped
+from leakcheck.flow.domain.values import NONE, Arguments, Folds, Handle, Items, Labels, Mapping, Number, Value, Zipped
 from leakcheck.flow.effects.invocation import Invocation, effect
 from leakcheck.flow.effects.tables import indexing
 from leakcheck.flow.language import choosing, containers
@@ -139,3 +139,14 @@ def _rows_of(call: Invocation) -> Value:
         row = data.one(one_at_a_time(loop, "rows"))
         label: Value = Number(Amount.unknown(loop))
     return Items([Items([label, row], "tuple") if call.flag("labelled") else row], exact=False)
+
+
+@effect(
+    "pool",
+    "Makes a pool of workers, and calls the function that sets each up.",
+    "function:initializer arguments:initargs",
+)
+def _pool(call: Invocation) -> Value:
+    if function := call.given("function"):
+        call.apply(function, *(call.given("arguments") or NONE).children())
+    return Handle(call)

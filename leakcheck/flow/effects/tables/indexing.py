@@ -412,7 +412,10 @@ def _adopt_rows(run: Interpreter, blank: Data, source: Data, partly: bool) -> No
         return
     began = run.loops[-1].began if run.loops else run.serial
     varying = {side for side in source.rows.sides() if side.cut.loop or side.cut.uses[-1].serial > began}
-    if source.current() or varying or not source.rows.sides():
+    scattered = {side for side in source.rows.sides() if _is_anywhere(side)}
+    if scattered and run.repeats() and not source.current():
+        blank.become(blank.derive(rows=some_rows(run, source.rows.without(scattered))))
+    elif source.current() or varying or not source.rows.sides():
         rows = without_counters(source.rows if source.current() else source.rows.without(varying))
         blank.become(blank.derive(rows=rows.with_grain(*source.grain[:-1])))
 
@@ -435,3 +438,9 @@ def strided(run: Interpreter, rows: Rows, start: Value | None, step: Value) -> R
 def _may_be_tuple(data: Data, key: Value) -> bool:
     is_whole = data.form == "unknown" and not data.indexer and not data.grain and data.rows and not data.rows.sides()
     return bool(is_whole) and type(key) is Const and type(key.value) is int
+
+
+def _is_anywhere(side: Side) -> bool:
+    """A slice of which nothing says where it starts."""
+    symbols = side.lower.symbols() if side.lower and side.upper else ()
+    return any(not symbol.is_length and not symbol.loop for symbol in symbols)

@@ -98,10 +98,7 @@ def _equality(run: Interpreter, column: Data, key: Hashable, wanted: Value) -> S
             return Side(cut)
     cut = _cut(run, "mask", ("equal", key), column)
     amend(cut, picks_class=True, mixes=cut.mixes or cut.of_positions)
-    amend(
-        cut,
-        loop=_loop_giving(run, cut, wanted) or cut.loop,
-    )
+    amend(cut, loop=_loop_giving(run, cut, wanted) or cut.loop)
     if isinstance(column.name, str) and assumptions.names_subject(run, column.name):
         amend(cut, subject=column.name)
     return Side(cut, identity(wanted))
@@ -114,7 +111,7 @@ def _loop_giving(run: Interpreter, cut: Cut, wanted: Value) -> Loop | None:
     if isinstance(wanted, Data):
         grain = wanted.current()
         return grain.loop if grain else None
-    is_next_pass = cut.at.site.node is run.node and any(side.part != identity(wanted) for side in cut.taken)
+    is_next_pass = run.remember(("first value", cut, run.node), lambda: identity(wanted)) != identity(wanted)
     return next((loop for loop in reversed(run.loops) if loop.unrolled), None) if is_next_pass else None
 
 
@@ -148,7 +145,7 @@ def negated(run: Interpreter, mask: Data) -> Data:
 
 
 def distinct(run: Interpreter, data: Data) -> Data:
-    if data.rows is None or data.form == "index":
+    if data.rows is None or data.form == "index" or data.is_within("rows"):
         return data.derive()
     parent = data.rows
 

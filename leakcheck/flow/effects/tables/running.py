@@ -24,7 +24,12 @@ def after_subtraction(minuend: Value, difference: Data) -> Data:
     return difference.widened() if is_total else difference
 
 
-@effect("decompose", "Separates a series into trend, season and rest.", "data:0:x:endog", "kind two_sided transposes")
+@effect(
+    "decompose",
+    "Separates a series into trend, season and rest.",
+    "data:0:x:endog",
+    "kind two_sided transposes wrapped",
+)
 def _decompose(call: Invocation) -> Value:
     parts = as_data(call.run, EFFECTS["evidence"](call) if call.constant("kind") else call.data()).widened(form="array")
     is_whole = parts.rows is not None and not any(side.cut.divides() for side in parts.rows.sides())
@@ -33,4 +38,5 @@ def _decompose(call: Invocation) -> Value:
     name = call.receiver.made.name if type(call.receiver) is Handle else call.name
     kind: ClueKind = "backfill" if call.constant("kind") else "smoothing"
     parts = parts.adding(frozenset({call.run.clue(kind, f"`{name}` smooths over later rows too")}))
-    return parts.transposed() if call.flag("transposes") else parts
+    parts = parts.transposed() if call.flag("transposes") else parts
+    return parts.derive(wrapped=bool(call.flag("wrapped")))

@@ -152,7 +152,7 @@ def _repeat(call: Invocation) -> Value:
     return with_copies(call.run, data, data, call.name)
 
 
-@effect("resample", "Applies a resampler.", FIT, "", ESTIMATORS)
+@effect("resample", "Applies a resampler.", FIT, "", (*ESTIMATORS, "data"))
 def _resample(call: Invocation) -> Value:
     """A resampler's `fit_resample`."""
     data, target = call.data(), call.table("target")

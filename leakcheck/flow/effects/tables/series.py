@@ -45,7 +45,7 @@ def window(run: Interpreter, part: Data, counter: Symbol, lower: Amount, upper: 
         clue = run.clue("time", "the rows are overlapping windows of one series", loop=loop, slides=True)
     else:
         return part
-    return part.mapped(lambda marks: shifted(marks, -1, clue))
+    return part.mapped(lambda marks: shifted(marks if raw(marks) else marks | {Origin(None)}, -1, clue))
 
 
 def windows_of(data: Data) -> Marks:
