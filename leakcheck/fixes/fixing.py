@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Collection, Hashable, Iterator, Mapping
 from contextlib import suppress
 from typing import NamedTuple
@@ -101,12 +102,13 @@ class _Fixer:
         statistics = [key for code in _BY_THE_DOZEN for key in in_text if key.code == code]
         # Each step joins the front of the pipeline that the one after it began, so later ones go first.
         steps = [key for key in reversed(in_text) if key.code not in _BY_THE_DOZEN]
+        apart = _with_own_evaluations(draft, steps)
         while True:
             start, draft = draft, self._together(draft, statistics)
             for key in (*statistics, *steps):
                 if leak := draft.leak(key):
                     after = self._one(draft, draft, leak, key)
-                    draft = self._together(after, statistics) if after and key in statistics else after or draft
+                    draft = self._together(after, statistics if key in statistics else apart) if after else draft
             if draft is start:
                 # A second run would know nothing of the failures on earlier drafts.
                 current = {plan: made for plan, made in self._failed.items() if made == len(draft.revisions)}
@@ -162,6 +164,13 @@ class _Fixer:
             if is_evaluated and linted.code.bindings.unbound() <= draft.linted.code.bindings.unbound():
                 return _Draft(linted, (*draft.revisions, revision))
         return None
+
+
+def _with_own_evaluations(draft: _Draft, keys: list[Key]) -> list[Key]:
+    """Those whose fits no other leak reaches, so that the order of their fixes does not matter."""
+    fits = {key: {each.fit.at.site.node for each in leak.evaluations} for key, leak in draft.linted.leaks.items()}
+    leaks_at = Counter(node for nodes in fits.values() for node in nodes)
+    return [key for key in keys if all(leaks_at[node] == 1 for node in fits[key])]
 
 
 def _held_out_places(linted: Linted) -> int:
