@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 Question = tuple[str, ...]
 
+_MOST_STAGES_BEFORE_PREPARATION = 5
+"""Or each script of a chain would run all those before it. The program with the model follows the whole chain."""
 _KEPT_MODULES = 512
 _recent_modules: dict[tuple[Path, str], Module] = {}
 """Helpers are parsed once for all the programs, and all the edits in an editor, that import them."""
@@ -62,9 +64,11 @@ def _normalised(path: Path) -> Path:
 
 
 class RecordingProject:
-    def __init__(self, workspace: Workspace, entry: Path) -> None:
+    def __init__(self, workspace: Workspace, entry: Path, *, only_prepares: bool = False) -> None:
         self._workspace = workspace
         self._entry = entry
+        self._only_prepares = only_prepares
+        self._readers: set[Path] = set()
         self.answers: dict[Question, Any] = {}
         self.modules: dict[Path, Module] = {}
         self._passed: set[Path] = set()
@@ -113,6 +117,9 @@ class RecordingProject:
         return Path(root) if root else None
 
     def scripts_writing(self, entry: Path, file_name: str) -> Sequence[Path]:
+        self._readers.add(entry)
+        if self._only_prepares and len(self._readers) > _MOST_STAGES_BEFORE_PREPARATION:
+            return []
         return [Path(script) for script in self._ask("writers", str(entry), file_name)]
 
     def is_in_large_package(self, script: Path) -> bool:

@@ -2,7 +2,7 @@
 
 import gc
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
@@ -76,10 +76,10 @@ def load_engine(*, with_fixes: bool = False) -> None:
             import leakcheck.fixes.foresight  # noqa: F401
 
 
-def analyse_program(workspace: Workspace, entry: Path) -> tuple[Outcome, Answers]:
+def analyse_program(preparing: Container[Path], workspace: Workspace, entry: Path) -> tuple[Outcome, Answers]:
     from leakcheck import analysis
 
-    project = RecordingProject(workspace, entry)
+    project = RecordingProject(workspace, entry, only_prepares=entry in preparing)
     module, settings = project.entry_module(), workspace.configurations.of(entry).settings
     found = analysis.analyse(module, project, settings)
     findings = [*found.findings, *project.problems()]

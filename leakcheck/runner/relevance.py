@@ -39,6 +39,7 @@ class Relevance:
         self.tables_digest = vocabulary.digest
         self._reach = Reach(workspace.graph, self.evaluates)
         self._has_model: dict[Handoffs, bool] = {}
+        self._fruitful: dict[Direction, set[Path]] = {}
         self._fruitless: dict[tuple[Handoffs, Direction], set[str]] = {}
 
     def evaluates(self, file: Path) -> bool:
@@ -48,6 +49,10 @@ class Relevance:
         """Whether the program may evaluate a model, save data for one that does, or load what one has saved."""
         is_evident = self._leads_to_model(entry, "save") or self._leads_to_model(entry, "load")
         return is_evident or self._saves_blindly(entry) or self._imports_blindly(entry)
+
+    def only_prepares(self, entry: Path) -> bool:
+        """Whether no model is in it or before it, so that its leaks are for a later program to find."""
+        return not self._leads_to_model(entry, "load") and not self._imports_blindly(entry)
 
     def _imports_blindly(self, entry: Path) -> bool:
         """Whether it imports what only its analysis can find, in a project that may evaluate a model."""
@@ -79,14 +84,20 @@ class Relevance:
     def _leads_to_model(self, entry: Path, direction: Direction) -> bool:
         around = self._workspace.handoffs(entry)
         fruitless = self._fruitless.setdefault((around, direction), set())
-        waiting, seen, followed = [entry], {entry}, set[str]()
+        fruitful = self._fruitful.setdefault(direction, set())
+        reached_from: dict[Path, Path | None] = {entry: None}
+        waiting, followed = [entry], set[str]()
         for program in waiting:
-            if self._reach.from_entry(program):
+            if program in fruitful or self._reach.from_entry(program):
+                step: Path | None = program
+                while step:
+                    fruitful.add(step)
+                    step = reached_from[step]
                 return True
             for name in around.names(program, direction, evidently=True) - followed - fruitless:
                 followed.add(name)
-                partners = around.movers(name, OPPOSITE[direction]) - seen
-                seen |= partners
+                partners = around.movers(name, OPPOSITE[direction]).difference(reached_from)
+                reached_from |= dict.fromkeys(partners, program)
                 waiting += partners
         fruitless |= followed
         return False

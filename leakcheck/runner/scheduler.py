@@ -65,7 +65,8 @@ class Scheduler:
                 waiting.append(entry)
                 self._workspace.handoffs(entry).text.of(entry)
             directives(self._workspace.files, entry)  # While the text is at hand: little of it is kept.
-        with closing(self._run(analyse_program, waiting)) as results:
+        preparing = {entry for entry in waiting if self.relevance(entry).only_prepares(entry)}
+        with closing(self._run(partial(analyse_program, preparing), waiting)) as results:
             for done, (entry, result) in enumerate(results, 1):
                 if isinstance(result, Failure):
                     outcomes[entry] = result.outcome(entry)
@@ -137,8 +138,9 @@ class Scheduler:
         return max(most, 1) if can_start_workers() else 0
 
     def _key(self, entry: Path, shelf: str | None = None) -> tuple[object, ...]:
-        settings = self._workspace.configurations.of(entry).settings
-        return "outcome", shelf or self._shelf or "now", str(entry), settings, self.relevance(entry).tables_digest
+        settings, relevance = self._workspace.configurations.of(entry).settings, self.relevance(entry)
+        kind = "preparation" if relevance.only_prepares(entry) else "outcome"
+        return kind, shelf or self._shelf or "now", str(entry), settings, relevance.tables_digest
 
     def _stored(self, key: tuple[object, ...]) -> list[Any] | None:
         """An entry without its last item, the answers that it depends on, if those still hold."""
