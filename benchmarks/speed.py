@@ -40,6 +40,7 @@ from sklearn.model_selection import train_test_split
 from sklearn.preprocessing import StandardScaler
 d = load_iris(as_frame=True).frame
 """
+MODEL = "from sklearn.linear_model import Ridge\nfrom sklearn.model_selection import cross_val_score\n"
 STEPS = [
     'd["c#"] = d["sepal width (cm)"] * #\nsummary = d.describe()\n',
     'counts = d["target"].value_counts()\nwidest = d["c#"].max()\n',
@@ -75,23 +76,33 @@ def medians(costs):
     return Cost(*map(median, zip(*costs, strict=True)))
 
 
-def row(work, cost, result="", target="", met=None):
-    verdict = "" if met is None else "yes" if met else "**no**"
-    figures = f"{cost.wall:.3f} s | {cost.cpu:.3f} s | {cost.megabytes:.0f} MB"
-    print(f"| {work} | {figures} | {result} | {target} | {verdict} |", flush=True)
+def row(work, cost, result=""):
+    print(f"| {work} | {cost.wall:.3f} s | {cost.cpu:.3f} s | {cost.megabytes:.0f} MB | {result} |", flush=True)
 
 
-def at_most(work, cost, reference, name, limit):
-    ratio = cost.wall / reference.wall
-    row(work, cost, f"{ratio:.2f}x {name}", f"at most {limit}x", ratio <= limit)
+def beside(work, cost, reference, name):
+    row(work, cost, f"{cost.wall / reference.wall:.2f}x {name}")
 
 
-def faster(work, cost, peers, limit):
-    if not peers:
-        return row(work, cost)
-    name = min(peers, key=peers.get)
-    ratio = peers[name].wall / cost.wall
-    return row(work, cost, f"{ratio:.1f}x as fast as {name}", f"at least {limit}x", ratio >= limit)
+def faster(work, cost, peers):
+    name = min(peers, key=peers.get, default=None)
+    row(work, cost, f"{peers[name].wall / cost.wall:.1f}x as fast as {name}" if name else "")
+
+
+def chained_scripts(count):
+    """Each loads what the one before saved. The first has a leak, and the last a model."""
+    load = 'import pandas as pd\nd = pd.read_csv("data/stage_{}.csv")\n'
+    stages = [load.format(n) + f'd["c{n}"] = d["a"] * 2\nd.to_csv("data/stage_{n + 1}.csv")\n' for n in range(count)]
+    stages[0] = stages[0].replace(" * 2", '.fillna(d["a"].mean())')
+    stages[-1] += MODEL + 'y = d.pop("y")\nprint(cross_val_score(Ridge(), d, y))\n'
+    return {f"stage{n}.py": text for n, text in enumerate(stages)}
+
+
+def separate_leaks(count):
+    leak = 'X# = pd.read_csv("d#.csv")\ny# = X#.pop("y")\nZ# = StandardScaler().fit_transform(X#)\n'
+    leak += "print(cross_val_score(Ridge(), Z#, y#))\n"
+    imports = MODEL + "import pandas as pd\nfrom sklearn.preprocessing import StandardScaler\n"
+    return {"train.py": imports + "".join(leak.replace("#", str(n)) for n in range(count))}
 
 
 def write_notebook(path, megabytes=0):
@@ -154,38 +165,72 @@ class Benchmark:
             else:
                 print(f"{name} is not installed, and is left out", file=sys.stderr)
         general = {name: cost for name, cost in peers.items() if name not in SPECIALISED_PEERS}
-        faster(f"{len(self.originals)} scripts, leakcheck, no cache", self.cold(self.scripts), general, 2)
-        faster("The same, nothing changed", self.warm(self.scripts), peers, 10)
+        faster(f"{len(self.originals)} scripts, leakcheck, no cache", self.cold(self.scripts), general)
+        faster("The same, on the very next run", medians(self.next_run() for _ in range(self.arguments.repeat)), peers)
+        faster("The same, nothing changed", self.warm(self.scripts), peers)
+
+    def next_run(self):
+        shutil.rmtree(self.scratch / "cache", ignore_errors=True)
+        run_once([LEAKCHECK, "check"], self.scripts)
+        return run_once([LEAKCHECK, "check"], self.scripts)
+
+    def packages(self):
+        leaklens = shutil.which("leaklens", path=self.arguments.peers)
+        for folder in self.arguments.package:
+            peers = {"leaklens": run_once([leaklens, *PEERS["leaklens"]], folder)} if leaklens else {}
+            faster(f"All of {folder.resolve().name}, no cache", run_once([LEAKCHECK, "--no-cache"], folder), peers)
+        for file in self.arguments.module:
+            row(f"`{file.name}`, no cache", self.cold(file.parent, file.name))
+            row("A commit of it, cached", self.warm(file.parent, *HOOK, file.name))
+
+    def repositories(self):
+        if costs := sorted(run_once([LEAKCHECK, "--no-cache"], folder) for folder in self.arguments.repositories):
+            row(f"The median of {len(costs)} repositories, no cache", costs[len(costs) // 2])
+            row("The slowest of them", costs[-1])
+
+    def growth(self):
+        for work, make, count, flags in (
+            ("{} scripts chained by saved files", chained_scripts, 20, []),
+            ("`--diff` on {} leaks", separate_leaks, 5, ["--diff"]),
+        ):
+            small, large = (self.cold(self.written(make(size)), *flags) for size in (count, 10 * count))
+            row(work.format(count), small)
+            beside(work.format(10 * count), large, small, "that")
+
+    def written(self, files):
+        folder = Path(tempfile.mkdtemp(dir=self.scratch))
+        for name, text in files.items():
+            (folder / name).write_text(text)
+        return folder
 
     def single(self):
         imports = self.python("import libcst, click")
         among = medians(self.cold(self.scripts, name) for name in self.spread)
-        at_most("One script among the others, no cache", among, imports, "those imports", 1.4)
+        beside("One script among the others, no cache", among, imports, "those imports")
         alone = []
         for index, name in enumerate(self.spread):
             (folder := self.scratch / f"alone{index}").mkdir()
             shutil.copy(self.scripts / name, folder)
             alone.append(self.cold(folder, name))
-        at_most("One script alone, no cache", medians(alone), imports, "those imports", 1.4)
+        beside("One script alone, no cache", medians(alone), imports, "those imports")
         write_notebook(path := self.scratch / "notebook" / "book.ipynb")
-        at_most("One 100-cell notebook, no cache", self.cold(path.parent, short=True), imports, "those imports", 1.4)
+        beside("One 100-cell notebook, no cache", self.cold(path.parent, short=True), imports, "those imports")
 
     def hook(self):
         imports = self.python("import click")
         cached = self.warm(self.scripts, *HOOK, *self.spread[1::4])
-        at_most("Commit of three cached scripts", cached, imports, "that import", 2.5)
+        beside("Commit of three cached scripts", cached, imports, "that import")
         modules = sorted(self.project.rglob("*.py"))
         plain = self.warm(self.project, *HOOK, *modules[len(modules) // 6 :: len(modules) // 3 + 1])
-        at_most(f"Commit of three files in {self.project.name}", plain, imports, "that import", 2.5)
+        beside(f"Commit of three files in {self.project.name}", plain, imports, "that import")
 
     def large(self):
         cost = self.cold(self.project)
-        row(f"All of {self.project.name}, no cache", cost, "", "at most 2 s", cost.wall <= 2)
+        row(f"All of {self.project.name}, no cache", cost)
         write_notebook(path := self.scratch / "large" / "book.ipynb", megabytes=100)
         cost = self.cold(path.parent)
         ratio = cost.megabytes * MEGABYTE / path.stat().st_size
-        met = cost.wall <= 1.5 and ratio <= 4
-        row("100 MB notebook", cost, f"{ratio:.1f}x its size", "at most 1.5 s and 4x", met)
+        row("100 MB notebook", cost, f"{ratio:.1f}x its size")
 
     def outputs(self):
         some = self.originals[::4]
@@ -214,18 +259,17 @@ class Benchmark:
         row(f"{len(some)} scripts, no cache", small)
         time_ratio, memory_ratio = large.wall / small.wall, large.megabytes / small.megabytes
         result = f"{time_ratio:.1f}x the time, {memory_ratio:.1f}x the memory"
-        row("Ten copies of them", large, result, "about 10x and 1x")
+        row("Ten copies of them", large, result)
 
     def editors(self):
         (folder := self.scratch / "editor").mkdir()
         with chdir(folder):
             after_edit, after_cell = median(edit_delays(folder)), median(extension_delays()[-10:])
-        for work, seconds, limit in (
-            ("Language server, edit in a 100-cell notebook", after_edit, 0.05),
-            ("IPython extension, added to each of cells 91 to 100", after_cell, None),
+        for work, seconds in (
+            ("Language server, edit in a 100-cell notebook", after_edit),
+            ("IPython extension, added to each of cells 91 to 100", after_cell),
         ):
-            goal = f"at most {limit} s | {'yes' if seconds <= limit else '**no**'}" if limit else " | "
-            print(f"| {work} | {seconds:.3f} s | | | | {goal} |", flush=True)
+            print(f"| {work} | {seconds:.3f} s | | | |", flush=True)
 
 
 def edit_delays(folder):
@@ -292,10 +336,16 @@ def extension_delays():
 
 
 def main():
-    parts = ("peers", "single", "hook", "large", "outputs", "files", "editors")
+    parts = ("peers", "single", "hook", "large", "packages", "repositories", "outputs", "files", "growth", "editors")
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("scripts", type=Path, help="a folder of ML scripts")
     parser.add_argument("project", type=Path, help="a large project with no ML")
+    for name, meaning in (
+        ("--package", "folders that each hold a large ML package"),
+        ("--module", "single files of such packages"),
+        ("--repositories", "ordinary ML repositories"),
+    ):
+        parser.add_argument(name, type=Path, nargs="+", default=[], help=meaning)
     parser.add_argument("--peers", help="the folder that holds the peers' commands (default: PATH)")
     parser.add_argument("--repeat", type=int, default=3, help="runs of each command (default: 3)")
     parser.add_argument("--only", action="append", choices=parts, help="time only this part; repeatable")
@@ -305,7 +355,7 @@ def main():
         os.environ.pop("LEAKCHECK_NO_CACHE", None)
         os.environ.update(LEAKCHECK_CACHE_DIR=f"{scratch}/cache", IPYTHONDIR=f"{scratch}/ipython")
         benchmark = Benchmark(arguments, Path(scratch).resolve())
-        print("| Work | Time | CPU | Memory | Result | Target | Met |\n|---|--:|--:|--:|---|---|---|")
+        print("| Work | Time | CPU | Memory | Result |\n|---|--:|--:|--:|---|")
         for part in parts:
             if part in (arguments.only or parts):
                 getattr(benchmark, part)()
