@@ -39,3 +39,11 @@ def test_a_leak_that_a_changed_constant_causes_is_reported(user_project, flagged
 def test_an_excluded_script_does_not_count(user_project, programs):
     user_project.write({"a.py": programs.caller, "helper.py": programs.leaky_helper})
     assert user_project.found("helper.py", changed=True, exclude=["a.py"]) == []
+
+
+def test_a_long_chain_of_saved_files_is_followed_to_the_model(user_project, programs):
+    stage = 'import pandas as pd\npd.read_csv("data/{}.csv").to_csv("data/{}.csv")\n'
+    user_project.write({f"stage{n}.py": stage.format(f"step{n}", f"step{n + 1}") for n in range(12)})
+    fill = 'import pandas as pd\nd = pd.read_csv("raw.csv")\nd = d.fillna(d.mean())\nd.to_csv("data/step0.csv")\n'
+    user_project.commit({"fill.py": fill, "train.py": programs.clean.replace("data.csv", "data/step12.csv")})
+    assert user_project.found() == user_project.found("fill.py", changed=True) == ["fill.py:3 LC104"]

@@ -9,6 +9,7 @@ from click.testing import CliRunner
 from leakcheck import Options
 from leakcheck.catalogue import FIXABLE_RULES
 from leakcheck.cli.check import command
+from leakcheck.fixes import fixing
 from leakcheck.fixes.rewrites import REWRITES
 from leakcheck.runner.run import Run
 
@@ -193,3 +194,14 @@ def test_a_name_that_the_file_uses_is_not_taken(user_project, programs):
     user_project.write({"a.py": programs.error.replace("X = pd", "make_pipeline = 3\nX = pd")})
     check("--fix")
     assert "import make_pipeline as sklearn_make_pipeline\n" in (user_project.root / "a.py").read_text()
+
+
+def test_separate_leaks_are_fixed_without_an_analysis_for_each(user_project, programs, monkeypatch):
+    revisions, revise = [], fixing.Revision
+    monkeypatch.setattr(fixing, "Revision", lambda *arguments: revisions.append(1) or revise(*arguments))
+    leak = 'X# = pd.read_csv("d#.csv")\ny# = X#.pop("y")\nZ# = StandardScaler().fit_transform(X#)\n'
+    leak += "print(cross_val_score(LogisticRegression(), Z#, y#))\n"
+    user_project.write({"a.py": programs.start + "".join(leak.replace("#", str(n)) for n in range(12))})
+    check("--fix")
+    assert (user_project.root / "a.py").read_text().count("make_pipeline(StandardScaler(), ") == 12
+    assert len(revisions) <= 3
