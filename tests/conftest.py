@@ -1,13 +1,19 @@
+import inspect
 import json
 import os
 import subprocess
 import sys
+from functools import partialmethod
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from click.testing import CliRunner
 
 import leakcheck
+
+if "mix_stderr" in inspect.signature(CliRunner).parameters:  # click 8.1
+    CliRunner.__init__ = partialmethod(CliRunner.__init__, mix_stderr=False)
 
 _IMPORTS = """\
 import pandas as pd

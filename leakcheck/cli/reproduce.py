@@ -4,6 +4,7 @@ import json
 import sys
 from collections.abc import Callable, Sequence
 from importlib.util import find_spec
+from io import StringIO
 from pathlib import Path
 from typing import Any
 
@@ -118,7 +119,9 @@ def _run(
     plan: Sequence[tuple[Experiment, Options]], swept: str | None, jobs: int, output: str, plot: Path | None
 ) -> None:
     total = sum(options.get("repeats", 1) for _, options in plan)
-    with click.progressbar(length=total, label="Running", file=sys.stderr, hidden=not sys.stderr.isatty()) as bar:
+    with click.progressbar(
+        length=total, label="Running", file=sys.stderr if sys.stderr.isatty() else StringIO()
+    ) as bar:
         from leakcheck.harness import runner, text
 
         results = [

@@ -15,8 +15,8 @@ SMALL = "--features 200 --repeats 3 --folds 2"
 
 
 def invoke(arguments, *more, **how):
-    runner = CliRunner(env={"FORCE_COLOR": None}, catch_exceptions=False)
-    return runner.invoke(reproduce.command, [*arguments.split(), *map(str, more)], **how)
+    runner = CliRunner(env={"FORCE_COLOR": None})
+    return runner.invoke(reproduce.command, [*arguments.split(), *map(str, more)], catch_exceptions=False, **how)
 
 
 def svg_text(path):
