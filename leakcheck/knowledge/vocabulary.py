@@ -29,7 +29,9 @@ _BY_NAME = {"save": "publish", "copy_file": "publish", "load": "fetch"}
 _HOLDING_OUT = ("split", "split_parts", "splitter", "old_splitter", "cross_validation", "backtest", "search", "metric")
 _FITS_AT_ONCE = "fits_at_once"
 _SAVES_TO = "saves_to"
-_WANTED = re.compile(rf'role = "(?:{"|".join((*USES, *HANDLES, *_HOLDING_OUT))})"|{_FITS_AT_ONCE}|{_SAVES_TO}')
+_WANTED = re.compile(
+    rf'role = "(?:{"|".join((*USES, *_BY_NAME, *HANDLES, *_HOLDING_OUT))})"|{_FITS_AT_ONCE}|{_SAVES_TO}'
+)
 
 
 def vocabulary(user_tables: Sequence[Path] = ()) -> dict[str, list[str]]:
@@ -49,6 +51,7 @@ def names_by_use(shipped: Sequence[Entry], own: Sequence[Entry]) -> dict[str, se
         if (use := _use(entry)) and not entry.is_wildcard:
             makers = list(_makers(entry, shipped)) if use == "evaluate" else []
             names[use].update(makers or _spelled(entry, use))
+            names["signs"].update(str(entry.defaults.get("signs", "")).split())
             if use == "publish" and entry.role != "save":
                 names["fetch"].update(_spelled(entry, use))
     for entry in own:

@@ -107,8 +107,7 @@ class ComputedNames:
     def _spells(self, program: Path, name: str, direction: Direction) -> bool:
         """Whether it has the name, or a template and the words that turn it into the name."""
         modules, text = self._modules_of(program), self._around.text
-        # Where a library's signs stand for its calls, the text does not tell a save from a load.
-        by_signs = {each for each in modules if any("." in word for word in text.computed_paths(each)[direction])}
+        by_signs = set(filter(text.saves_by_signs, modules)) if direction == "save" else set()
 
         def has(word: str) -> bool:
             return any(word in self._files.fact(each, _naming_words) for each in modules)

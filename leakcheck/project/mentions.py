@@ -47,6 +47,10 @@ class Mentions:
         """For each direction, the words in calls whose file is not written out on the spot."""
         return self._files.fact(file, self._scan, self._name)[1]
 
+    def saves_by_signs(self, file: Path) -> bool:
+        """Whether it may use a library whose saves have the names of its loads, so that the text cannot tell which."""
+        return not self._vocabulary.signs.isdisjoint(self.computed_paths(file)["save"])
+
     def spelled_folders(self, file: Path, name: str, direction: Direction) -> list[str]:
         """Where calls save or load a file of this name. Empty unless each of its paths is written out in a call."""
         key = f"{self._name} {direction} {name}"

@@ -57,6 +57,7 @@ class Vocabulary:
         self.opening = Names(names["open"])
         self.moving = {"save": Names(names["save"]), "load": Names(names["load"])}
         self.by_name = {"save": Phrases(names["publish"]), "load": Phrases(names["fetch"])}
+        self.signs = frozenset(names["signs"])
         self.launching = Phrases(names["launch"])
         self.touching_files = Names([*names["open"], *names["save"], *names["load"]])
 
