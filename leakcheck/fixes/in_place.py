@@ -60,13 +60,17 @@ class InPlace:
                 is_named = not part.isidentifier() and (len(group) > 1 or self._is_read_often(group[0]))
                 self._training |= dict.fromkeys(group, self._named(group, part) if is_named else part)
 
-    def take_in_helper(self, helper: Helper, positions: str) -> None:
-        """The helper gains the positions as its first parameter."""
+    def take_in_helper(self, helper: Helper, positions: str) -> str:
+        """The helper has the positions as its first parameter. Gives what must be put in front of its arguments."""
         code, definition = self._code, helper.definition
-        is_taken = positions in {each.name for each in mentions(definition)}.union(helper.given())
-        name = code.fresh("training_rows", definition) if is_taken or not positions.isidentifier() else positions
-        self._edits.append(code.add_parameter(definition, name))
+        if code.text(helper.call.arguments[0]) == positions:
+            name = definition.function.parameters[0].name
+        else:
+            is_taken = positions in {each.name for each in mentions(definition)}.union(helper.given())
+            name = code.fresh("training_rows", definition) if is_taken or not positions.isidentifier() else positions
+            self._edits.append(code.add_parameter(definition, name))
         self.take([rows_at(code, table, name) for table in self.tables], name)
+        return "" if code.text(helper.call.arguments[0]) == positions else f"{positions}, "
 
     def changes(self) -> dict[tree.Expression, str]:
         found = {**self.renamed, **self._training}

@@ -82,7 +82,8 @@ class Copying:
         after = code.tables.after(line.statement)
         made = {name.name: after.get(name.name) for name in (*line.stores, *line.edits) if recipe.is_table(name)}
         lineups = {each.lineup for table in read for each in code.tables.values(table)}
-        if all(table and table.rows and table.lineup in lineups for table in made.values()):
+        is_noisy = any(each.role == "noise" for node in line.nodes for each in code.tables.values(node) if node.is_call)
+        if not is_noisy and all(table and table.rows and table.lineup in lineups for table in made.values()):
             return False
         require(
             all(name in line.stores for name in line.edits.keys() - line.fitted), "rows are added to a table in place"

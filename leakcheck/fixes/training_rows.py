@@ -153,8 +153,7 @@ def _already_split(code: Code, leak: Leak, table: tree.Expression, columns: Colu
     tables, past = code.tables, histories(code).of
     for whole in tables.values(table)[:1]:
         for name, part in tables.names(table)[0].items():
-            *_, dealt = _first_inputs(part)
-            if not dealt.inputs or dealt.inputs[0].lineup != whole.lineup or not _is_training(leak, part):
+            if not _is_training(leak, part) or not _is_part_of(part, whole):
                 continue
             is_like = (part.only, part.dropped, part.form, part.container) == (
                 whole.only,
@@ -165,6 +164,13 @@ def _already_split(code: Code, leak: Leak, table: tree.Expression, columns: Colu
             if is_like and past(part, columns) == past(whole, columns) and code.is_bound(name, table):
                 return name
     raise UnsafeError("no name holds the training part")
+
+
+def _is_part_of(part: Derivation, whole: Derivation) -> bool:
+    *_, taken = _first_inputs(part)
+    if taken.role not in ("split", "item") or not taken.inputs:
+        return False
+    return taken.inputs[0].lineup == whole.lineup or _is_part_of(taken.inputs[0], whole)
 
 
 def _first_inputs(table: Derivation) -> Iterator[Derivation]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Sequence
 
 from leakcheck.fixes.code import Code
 from leakcheck.fixes.edits import require
@@ -14,6 +14,7 @@ from leakcheck.record.rows import contains
 from leakcheck.syntax import tree, walk
 from leakcheck.syntax.walking import children
 
+_SIZED = ("blank", "noise", "repeat", "range")
 _VIEWS = ("group", "rolling", "indexer")
 
 
@@ -71,21 +72,42 @@ class Undivided:
         """Without those of which only the header is read."""
         return [each for each in self.within(node) if not is_header(self._code, each)]
 
-    def require_any_rows(self, roots: Iterable[tree.Node], own: Container[str]) -> None:
+    def require_any_rows(self, roots: Sequence[tree.Node], own: Container[str]) -> None:
         """The code must run as well on some of the rows as on all. It sets the names in `own` itself."""
         code = self._code
         for node in walk(roots):
             if isinstance(node, tree.Subscript) and not self.is_turned and self._picks_by_position(node):
                 require(any(name.name in own for name in mentions(node.index) if self._has_rows(name)), _BY_POSITION)
             elif isinstance(node, tree.Call):
-                is_stacked = code.libraries.role(node) == "concatenate"
-                for part in walk([node]) if is_stacked else ():
-                    require(code.libraries.role(part) not in ("blank", "noise") or self.within(part), _BY_POSITION)
                 for name in _outer_names(code, node):
                     require(name not in self, f"`{called(node)}` reads `{name.name}`, which it is not given")
-            elif isinstance(node, tree.Name) and node.name not in own and node not in self:
-                is_foreign = any(each.role in ("repeat", "noise") for each in code.tables.values(node))
-                require(not is_foreign or code.bindings.binder(node), f"`{node.name}` may have a value for every row")
+        self.require_nothing_beside(roots, own)
+
+    def require_nothing_beside(self, roots: Sequence[tree.Node], own: Container[str]) -> None:
+        """No other array or list may be computed with the tables, since it may have a value for every row."""
+        code = self._code
+        for node in (each for each in walk(roots) if self._is_loose(each, own)):
+            inner = node
+            for outer in code.bindings.ancestors(node):
+                if isinstance(outer, tree.Statement | tree.Clause) or getattr(outer, "index", None) is inner:
+                    break
+                is_beside = isinstance(outer, tree.Binary | tree.Compare | tree.Call) and self.rows_within(outer)
+                require(not is_beside, f"`{code.text(node)}` may have a value for every row")
+                inner = outer
+
+    def _is_loose(self, node: tree.Node, own: Container[str]) -> bool:
+        code = self._code
+        if not isinstance(node, tree.Name | tree.Call) or self.within(node) or code.bindings.binder(node):
+            return False
+        if any(name.name in own for name in mentions(node)) or code.qualified(node):
+            return False
+        values, made = code.tables.values(node), code.bindings.value(node)
+        if isinstance(node, tree.Name) and isinstance(made, tree.Display):
+            return not all(isinstance(constant(each), str) for each in made.items)
+        is_array = any(each.container == "numpy" and not learned(each.marks) for each in values)
+        is_sized = any(code.libraries.role(each) in _SIZED for each in walk([made]))
+        is_list = isinstance(made, tree.Binary) and any(isinstance(each, tree.Display) for each in walk([made]))
+        return is_array or (is_sized and not self.within(made)) or (is_list and not _has_text(made))
 
     def _has_rows(self, name: tree.Name) -> bool:
         return not self._code.bindings.binder(name) and any(each.rows for each in self._code.tables.values(name))
@@ -118,6 +140,10 @@ def _turned_versions(table: Derivation, leak: Leak) -> Iterator[Derivation]:
         is_turned, table = is_turned != (table.role == "transpose"), table.inputs[0]
         if is_turned:
             yield table
+
+
+def _has_text(node: tree.Node) -> bool:
+    return any(isinstance(constant(each), str) for each in walk([node]))
 
 
 def is_counted(code: Code, table: tree.Expression) -> bool:

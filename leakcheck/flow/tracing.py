@@ -9,7 +9,7 @@ from typing import Any
 
 from leakcheck.flow.domain.data import Data
 from leakcheck.flow.domain.objects import Estimator
-from leakcheck.flow.domain.values import Arguments, Const, Items, Value, flattened
+from leakcheck.flow.domain.values import Arguments, Const, Handle, Items, Value, flattened
 from leakcheck.flow.journal import Exit
 from leakcheck.flow.program import Program
 from leakcheck.flow.state import V
@@ -103,7 +103,7 @@ class TracedProgram(Program):
     def edit(self, value: V) -> V:
         if isinstance(value, Estimator) and type(self.node) is not tree.Assign:
             self._estimator = value
-        elif not isinstance(value, Data):
+        elif not isinstance(value, Data | Handle):
             self._note_edit(value)
         return super().edit(value)
 

@@ -122,6 +122,11 @@ STEPS = {
         "",
     ),
     "rows repeated": (ARRAYS + "X = X[:, :9]\nZ = np.repeat(X, 4, axis=0)\nt = np.repeat(y, 4)\n", ""),
+    "copies with noise": (
+        ARRAYS
+        + "X = X[:, :9]\nZ = np.repeat(X, 4, axis=0)\nZ = Z + rng.normal(0, 0.01, Z.shape)\nt = np.repeat(y, 4)\n",
+        "",
+    ),
     "visits of one patient": (
         VISITS
         + 'df["rate"] = df.groupby("patient_id")["b"].shift(1).fillna(df["b"])\nZ, t = df[["b", "rate"]], df["ill"]\n',

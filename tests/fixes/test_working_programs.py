@@ -42,6 +42,7 @@ CV = "print(cross_val_score(model, Z, y, error_score='raise').mean())\n"
 FOLDS = "for a, b in KFold().split(Z):\n    print(model.fit(Z[a], y[a]).score(Z[b], y[b]))\n"
 SEARCH = SCALE + 'search = GridSearchCV(model, {"C": [1, 2]}).fit(Z, y)\nprint(search.best_score_)\n'
 COUNT = "Z = CountVectorizer().fit_transform(texts)\n"
+RANK = "keep = [c for c in X.columns if abs(({}).corr(y)) >= 0]\nZ = X[keep]\n"
 PARTS = IMPORT + SPLIT.replace("Z", "X")
 
 
@@ -221,6 +222,9 @@ REFUSED = {
     "Box-Cox": through('PowerTransformer(method="box-cox")') + BOUND.replace("()", "((1, 2))") + HOLD_OUT,
     "counts fitted on all rows": BOUND + HOLD_OUT + "final = MultinomialNB().fit(Z, y)\n",
     "arcsine in the model": through("FunctionTransformer(np.arcsin)") + BOUND.replace("()", "((0, 0.9))") + CV,
+    # Values for every row, beside the table
+    "weights for each row": "w = np.ones(40)\n" + RANK.format("X[c] * w") + CV,
+    "list for each row": "age = list(range(40))\n" + RANK.format("X[c] - age") + HOLD_OUT,
     # Sizes
     "size in rows": 'print(cross_val_score(model, X, y, groups=df["c"], cv=ShuffleSplit(test_size=9)))\n',
 }

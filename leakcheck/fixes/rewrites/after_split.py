@@ -5,6 +5,8 @@ What they learn, they learn from the training part. What they do to a table, the
 
 from __future__ import annotations
 
+import re
+
 from leakcheck.fixes.code import Code
 from leakcheck.fixes.edits import Edit, UnsafeError, require
 from leakcheck.fixes.leaks import Leak
@@ -104,6 +106,8 @@ class _Move:
         dealt = {self._parts[each]: None if each in reached else code.text(each) for each in split.arguments}
         dealt |= {self._names[text]: raw[text] for text in raw if not dealt.get(self._names[text])}
         tables = {parts: text for parts, text in dealt.items() if text}
+        is_plain = len(tables) <= len(split.arguments) or self._recipe.resamples or self._stays
+        require(is_plain, "the split would have to divide further tables")
         if self._strata and self._recipe.ends[-1] in self._recipe.reached():
             self._edits.append(code.replace(self._strata, self._copying.before(self._strata, raw)))
         if list(tables) == list(self._parts.values()):
@@ -172,7 +176,7 @@ class _Move:
     def _text(self, line: Line, changes: dict[tree.Expression, str], side: int) -> list[str]:
         text = line.text(changes)
         if line not in self._ends or line.value is None:
-            return text
+            return [each for each in text if not re.fullmatch(r"(\w+) *= *\1", each)]
         name = self._parts[line.value][side]
         return [] if text == [name] else [f"{name} = {text[0]}"]
 

@@ -126,10 +126,10 @@ class _Learned(_Loop):
         spots = spots_of(code, recipe.leak, recipe.whole, recipe.leak.nodes)
         inner = InPlace(code, recipe.whole, spots, [], self._edits)
         require(all(code.tables.is_beside(each, self._dealt) for each in inner.tables), MOVED)
-        inner.take_in_helper(helper, self._positions)
+        passed = inner.take_in_helper(helper, self._positions)
         inner.write([])
         outer = InPlace(code, recipe.whole, [], [], self._edits)
-        outer.renamed = renamed | {first: f"{self._positions}, {code.text(first, renamed)}"}
+        outer.renamed = renamed | {first: passed + code.text(first, renamed)}
         return outer
 
     def _renamed(self, stays: bool) -> dict[tree.Expression, str]:

@@ -35,8 +35,7 @@ def rewrite(code: Code, leak: Leak) -> list[Edit]:
     learning = InPlace(code, whole, spots, earlier, edits)
     if helper:
         rows = positions(code, leak, learning.tables, helper.call, edits)
-        edits.append(code.prepend(helper.call.arguments[0], f"{rows}, "))
-        learning.take_in_helper(helper, rows)
+        edits.append(code.prepend(helper.call.arguments[0], learning.take_in_helper(helper, rows)))
     else:
         first = earlier[0].statement if earlier else statements.pop()
         learning.take(*training_rows(code, leak, learning.tables, first, edits, learning.columns()))

@@ -33,11 +33,12 @@ class _Substitution:
         require(self._tables, "its table was not followed")
         self._held_out = held_out = self._tables[-1]
         self._columns = found.columns_read(code)
+        self._is_file = not (held_out.rows and any(side.cut.divides() for side in held_out.rows.sides()))
         reads_all = found.subject is found.table
         # A training file also holds the target. That does no harm where gaps are filled column by column.
         self._by_column = reads_all and self._fills_numbers()
         self._exactly = reads_all and not self._by_column
-        require(not self._exactly or any(each.cut for each in leak.evaluations), "the two files' columns may differ")
+        require(not self._exactly or not self._is_file, "the two files' columns may differ")
         alike = histories(code).can_stand_for
         require(all(alike(each, held_out, self._columns) for each in self._tables), "it runs on tables that differ")
 
@@ -98,7 +99,7 @@ class _Substitution:
         fill = self._code.bindings.parents[call]
         is_fill = isinstance(fill, tree.Call) and libraries.option(fill, "fills") and argument(fill, 0, "value") is call
         is_plain = not call.arguments and all(key == "numeric_only" for key, _ in call.keywords)
-        is_file = self._held_out.form == "frame" and not any(each.cut for each in self._leak.evaluations)
+        is_file = self._held_out.form == "frame" and self._is_file
         return bool(is_fill and is_plain and is_file and libraries.option(call, "averages"))
 
     def _name(self, table: str) -> str:
