@@ -21,6 +21,7 @@ from leakcheck.sources import Cell
 from leakcheck.syntax import Module, tree, walk, walk_statements
 
 _AFTER_STATEMENT = re.compile(r"[ \t]*;?(?P<comment>[ \t]*#.*)?[ \t]*$", re.MULTILINE)
+_COLLECTING = ("Counter", "sorted", "zip", "enumerate", "list", "dict")
 _REMARK = re.compile(r"[ \t]*#(?![ \t]*(?:%%|In\[|!|.*coding[:=]|COMMAND|MAGIC|<codecell>))")
 
 
@@ -265,14 +266,7 @@ class Code:
         return Edit(cell.number, start - len(indent), min(rest.end() + 1, len(cell.text)), "")
 
     def _only_looks(self, call: tree.Call) -> bool:
-        is_text = isinstance(receiver(call), tree.Constant) or called(call) in (
-            "Counter",
-            "sorted",
-            "zip",
-            "enumerate",
-            "list",
-            "dict",
-        )
+        is_text = isinstance(receiver(call), tree.Constant) or called(call) in _COLLECTING
         role = ROLES.get(self.libraries.role(call))
         return is_text or self._draws(call) or bool(role and role.looks and not argument(call, None, "inplace"))
 

@@ -80,7 +80,7 @@ class InPlace:
             elif isinstance(spot, Rewritten):
                 found[spot.node] = spot.spell(self._part(spot.sources[0]), self._whole(spot.sources[0]))
             elif spot.suffix:
-                found[spot.node] = spot.learned(self._part)
+                found[spot.node] = spot.applied(spot.learned(self._part), self._whole)
         return found
 
     def patches(self, statement: tree.Statement) -> list[str]:

@@ -56,7 +56,7 @@ def require_by_row(recipe: Recipe, line: Line, also: Collection[str] = ()) -> No
     tables = recipe.tables_read(line)
     # A list of values, written into a table, has the length of the whole.
     is_written = line.edits and isinstance(line.statement, tree.Assign) and not isinstance(line.value, tree.Constant)
-    require(any(each in walk([line.statement.value]) for each in tables) if is_written else tables, reason)  # type: ignore[attr-defined]
+    require(set(tables).intersection(walk([line.value]) if is_written and line.value else tables), reason)
     recipe.whole.require_nothing_beside(line.roots, {name.name for each in recipe.lines for name in each.stores})
     learning = set(walk(spot.node for spot in recipe.spots_in(line)))
     for spot in recipe.spots_in(line):

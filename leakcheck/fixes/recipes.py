@@ -11,7 +11,7 @@ from leakcheck.fixes.leaks import Leak
 from leakcheck.fixes.learners import fitted_on
 from leakcheck.fixes.lines import Line, Lines
 from leakcheck.fixes.shapes import mentions, root
-from leakcheck.fixes.spots import Fitting, Spot, Writer, spots_of
+from leakcheck.fixes.spots import Figure, Fitting, Spot, Writer, spots_of
 from leakcheck.fixes.undivided import Undivided, is_counted
 from leakcheck.syntax import tree, walk
 
@@ -92,7 +92,7 @@ class Recipe:
 
     def is_only_learned_from(self, node: tree.Node) -> bool:
         """Whether it lies within the half of a spot that learns, and not within the half that applies."""
-        applied = (spot.sources[0] for spot in self.spots if isinstance(spot, Fitting))
+        applied = (spot.sources[0] for spot in self.spots if not isinstance(spot, Figure) or spot.fills)
         return node in walk(spot.node for spot in self.spots) and node not in walk(applied)
 
     def inputs(self) -> dict[str, tree.Expression]:

@@ -30,9 +30,14 @@ class Figure(NamedTuple):
     source: tree.Expression
     """What is learned from."""
     suffix: str = ""
+    fills: str = ""
+    """The column of the source, as a subscript, where the expression also fills its gaps."""
 
     def learned(self, training: Writer) -> str:
         return training(self.source) + self.suffix
+
+    def applied(self, learned: str, rows: Writer) -> str:
+        return f"{rows(self.source)}{self.fills}.fillna({learned})" if self.fills else learned
 
     @property
     def sources(self) -> list[tree.Expression]:
@@ -139,11 +144,8 @@ def _only_transforms(code: Code, leak: Leak) -> bool:
 def _of_labels(code: Code, leak: Leak, node: tree.Node) -> Spot:
     if filled := by_class(code, leak, node):
         pick = f"[{quoted(filled.column)}]"
-        figure = f"{pick}.{filled.how}()"
         name = f"{filled.column}_{filled.how}".lower()
-        if filled.fills:
-            return Rewritten(filled.call, [filled.table], lambda part, rows: f"{rows}{pick}.fillna({part}{figure})")
-        return Figure(filled.call, name, filled.table, figure)
+        return Figure(filled.call, name, filled.table, f"{pick}.{filled.how}()", pick if filled.fills else "")
     mean = target_mean(code, node)
 
     def maker(edits: list[Edit]) -> str:

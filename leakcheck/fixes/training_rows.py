@@ -22,7 +22,13 @@ _SUBSCRIPTABLE = (tree.Name, tree.Attribute, tree.Subscript, tree.Call)
 
 
 def training_rows(
-    code: Code, leak: Leak, tables: list[tree.Expression], at: tree.Statement, edits: list[Edit], columns: Columns
+    code: Code,
+    leak: Leak,
+    tables: list[tree.Expression],
+    at: tree.Statement,
+    edits: list[Edit],
+    columns: Columns,
+    may_move: bool,
 ) -> tuple[list[str], str | None]:
     """With the name of their positions, if they are taken by those."""
     require(not any(code.bindings.binder(name) for table in tables for name in mentions(table)), "it runs many times")
@@ -32,6 +38,7 @@ def training_rows(
     with suppress(UnsafeError):
         return _leading_rows(code, leak, tables), None
     with suppress(UnsafeError):
+        require(may_move, "the split is to stay")
         moved: list[Edit] = []
         rows = positions(code, leak, tables, at, moved)
         parts = [rows_at(code, table, rows) for table in tables]

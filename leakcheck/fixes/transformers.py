@@ -185,7 +185,8 @@ class Transformer:
 
         for spot in self._recipe.spots_in(line) if self._recipe.applies(line) else ():
             if isinstance(spot, Figure):
-                changes[spot.node] = name = f"self.{code.fresh(spot.name, code.text(spot.node))}_"
+                name = f"self.{code.fresh(spot.name, code.text(spot.node))}_"
+                changes[spot.node] = spot.applied(name, written)
                 found.append(f"{name} = {spot.learned(written)}")
             elif isinstance(spot, Fitting) and not spot.crosses:
                 made = spot.maker(self._edits)

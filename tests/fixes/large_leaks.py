@@ -104,6 +104,10 @@ STEPS = {
         VISITS + 'df["rate"] = df["gap"].fillna(df.groupby("y")["gap"].transform("mean"))\n' + PICKED,
         ".iloc",
     ),
+    "gaps filled by a function": (
+        VISITS + 'df["rate"] = df.groupby("y")["gap"].transform(lambda each: each.fillna(each.median()))\n' + PICKED,
+        ".iloc",
+    ),
     "SMOTE": (RARE_COLUMNS + "Z, t = SMOTE(random_state=0).fit_resample(X, y)\nprint(t.value_counts())\n", ".iloc"),
     "sampler given columns": (
         RARE + 'Z, t = RandomOverSampler().fit_resample(df.drop(columns="y"), df["y"])\n',

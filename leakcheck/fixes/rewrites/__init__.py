@@ -19,7 +19,8 @@ from leakcheck.fixes.rewrites import (
 Rewrite = Callable[[Code, Leak], list[Edit]]
 
 INSIDE_FOLDS = (fold_loop.rewrite, pipeline.rewrite)
-_LEARNED = (after_split.rewrite, training_part.rewrite, after_split.repeated, *INSIDE_FOLDS)
+_HOLD_OUT = (after_split.rewrite, training_part.rewrite, after_split.repeated, training_part.with_second_split)
+_LEARNED = (*_HOLD_OUT, *INSIDE_FOLDS)
 REWRITES: dict[str, tuple[Rewrite, ...]] = {
     "LC101": _LEARNED,
     "LC102": _LEARNED,

@@ -187,7 +187,8 @@ class _Move:
         setup, train, test = [], {}, {}
         for spot in recipe.spots_in(line):
             if isinstance(spot, Figure):
-                train[spot.node] = test[spot.node] = name = code.fresh(spot.name, code.text(spot.node))
+                name = code.fresh(spot.name, code.text(spot.node))
+                train[spot.node], test[spot.node] = spot.applied(name, training), spot.applied(name, held_out)
                 setup.append(f"{name} = {spot.learned(training)}")
             elif isinstance(spot, Fitting):
                 name = made = spot.maker(self._edits)
