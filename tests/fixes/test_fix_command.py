@@ -205,3 +205,11 @@ def test_separate_leaks_are_fixed_without_an_analysis_for_each(user_project, pro
     check("--fix")
     assert (user_project.root / "a.py").read_text().count("make_pipeline(StandardScaler(), ") == 12
     assert len(revisions) <= 3
+
+
+def test_a_diff_says_in_one_line_why_a_finding_has_no_fix(user_project, programs):
+    user_project.write({"a.py": programs.error.replace("print(", "X = tidy(X)\nprint("), "b.py": programs.error})
+    for _ in range(2):
+        [reason] = [line for line in check("--diff").stderr.splitlines() if "has no fix" in line]
+        assert reason.startswith("a.py:")
+        assert reason.endswith("LC101 has no fix: `X = tidy(X)` cannot be run on a part of the rows")
