@@ -144,7 +144,7 @@ def watch_comparison(run: Interpreter, tested: Marks, is_of_row: bool) -> Callab
     def review(journals: list[Journal]) -> None:
         written = [(journal, place, value) for journal in journals for place, value in journal.bound.items()]
         keeps_score = any(
-            journal.overwritten[place].before is not None
+            (journal.overwritten[place].before is not None or journal.overwritten[place].store is not run.scope.names)
             and not sources.isdisjoint(value.marks())
             and type(value) is not Items
             for journal, place, value in written
