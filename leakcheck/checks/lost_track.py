@@ -48,6 +48,10 @@ _WORDING: dict[Cause, tuple[str, str]] = {
         "commit the program that trains it, and name the same path in both",
     ),
     "no_model": ("this is a score, but no trained model is seen behind it", "describe the model in a library table"),
+    "no_rows": (
+        "a model is trained here, but no rows are seen to reach it",
+        "describe the model and its loader in a library table",
+    ),
     "no_score": (
         "something is computed here from what `{}` predicts, but it is not recognised as a score",
         "describe the metric in a library table",

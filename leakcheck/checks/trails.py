@@ -115,7 +115,11 @@ def _unmodelled(record: Record) -> Iterator[Way]:
     """A program with no model in sight may prepare data for one, or hand a split to one that we do not know."""
     for loss in record.losses:
         is_split = loss.rows and any(side.cut.kind in ("split", "folds") for side in loss.rows.sides())
-        if not loss.at.linked and loss.cause != "unused_stage" and (is_split or loss.cause == "unknown_output"):
+        if (
+            not loss.at.linked
+            and loss.cause != "unused_stage"
+            and (is_split or loss.cause == "unknown_output" or (loss.cause == "no_rows" and not record.fits))
+        ):
             yield Way(loss.at, [loss], is_evaluation=False, is_partial=True)
 
 

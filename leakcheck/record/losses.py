@@ -22,6 +22,7 @@ Cause = Literal[
     "unknown_model",
     "no_model",
     "no_score",
+    "no_rows",
     "unrelated_rows",
 ]
 

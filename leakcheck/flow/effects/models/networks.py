@@ -133,6 +133,8 @@ def _backward(call: Invocation) -> Value:
             rows = without_counters(loss.rows if loss else covered.get(prediction, prediction.rows))
             features = data.derive(rows=rows.with_grain(), form="array").widened()
             run.gradients.append(partial(train, network, features, Rowless(loss.labels if loss else NO_MARKS, "array")))
+    if not (losses or covered):
+        run.record.losses.append(run.lose("no_rows", ""))
     return _update(call) if call.receiver else NONE
 
 

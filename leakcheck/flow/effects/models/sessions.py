@@ -43,6 +43,7 @@ def intercept(run: Interpreter, receiver: Value | None, name: str, arguments: Ar
         return Rowless(frozenset({Layer(network[0].at, Weights(network[0].at), network[0])}))  # its weights
     if name in run.knowledge.words("minimising"):
         nodes.append(Node(run.now(), trains=True))
+        run.record.losses.append(run.lose("no_rows", ""))  # unless it is run
     return Rowless(frozenset(nodes))
 
 
