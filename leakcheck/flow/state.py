@@ -71,8 +71,8 @@ class Trial:
         self.is_absorbed = False
         self.inputs: dict[Trial | None, None] = {}
         """Those whose files it read. None is the program itself."""
-        self.awaits: set[Path] = set()
-        """The unfinished scripts that may have been about to save its input."""
+        self.missed: dict[str, int] = {}
+        """The files that it looked for in vain, and when."""
 
 
 class State:

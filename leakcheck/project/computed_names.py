@@ -52,8 +52,23 @@ class ComputedNames:
         near = self._near(entry, call)
         found = [each for each in near or () if self._spells(each, index_key(file_name), direction)]
         if self._settings.mention(file_name):
-            found += self._having(call) if near is None else near
-        return [each for each in dict.fromkeys(found) if each != entry]
+            found += self._having(call) if near is None else self._configured(near, direction)
+        # A program that imports the entry runs it too, and is checked as a whole.
+        return [each for each in dict.fromkeys(found) if each != entry and not self._runs(each, entry)]
+
+    def _configured(self, programs: list[Path], direction: Direction) -> list[Path]:
+        """Those that settings steer: scripts and stages, rather than what only imports them or repeats them."""
+        text = self._around.text
+        stages = [each for each in programs if any("." in word for word in text.computed_paths(each)[direction])]
+        scripts = [each for each in programs if self._is_script(each) and each.suffix == ".py"]
+        own = [each for each in scripts if not any(self._runs(each, other) for other in scripts if other != each)]
+        wanted = {*own, *(each for each in stages if each.suffix == ".py")}
+        return [each for each in programs if each in wanted] or programs
+
+    def _runs(self, program: Path, script: Path) -> bool:
+        """Whether it imports the script, and saves nothing under a computed name by itself."""
+        is_imported = script in self._modules_of(program) and self._files.fact(script, _runs_by_itself)
+        return is_imported and program not in self._having("save")
 
     def dependents(self, changed: Iterable[Path]) -> set[Path]:
         """The programs that may load what these save."""

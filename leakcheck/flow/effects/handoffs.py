@@ -94,6 +94,8 @@ def _find(run: Interpreter, name: str, versions: Callable[[], list[SavedFile]]) 
             _follow_from_earlier_run(run, own[-1])
         file = own[-1]
     elif not (file := _agreed(run, found)):  # type: ignore[assignment]
+        if run.trial:
+            run.trial.missed[name] = run.serial
         return None
     trials.rely_on(run, file.trial)
     run.record.entered.append(file.at.site)

@@ -14,8 +14,6 @@ _MOST_ATTEMPTS = 3
 
 def attempt(run: Interpreter, script: Path, *, is_guess: bool = False) -> None:
     if script in run.unfinished:
-        if run.trial and script != run.script:
-            run.trial.awaits.add(script)
         return
     earlier = run.trials.get(script)
     if earlier and not _came_too_early(run, earlier):
@@ -33,7 +31,10 @@ def attempt(run: Interpreter, script: Path, *, is_guess: bool = False) -> None:
 
 def _came_too_early(run: Interpreter, trial: Trial) -> bool:
     """It was tried before an earlier stage had saved what it reads."""
-    return not (trial.is_absorbed or trial.attempts == _MOST_ATTEMPTS or trial.awaits.issubset(run.unfinished))
+    if trial.is_absorbed or trial.attempts == _MOST_ATTEMPTS:
+        return False
+    later = (file for name, when in trial.missed.items() for file in run.files.get(name, ()) if file.serial > when)
+    return any(file.trial is not trial for file in later)
 
 
 def rely_on(run: Interpreter, other: Trial | None) -> None:

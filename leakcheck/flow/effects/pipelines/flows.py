@@ -6,8 +6,8 @@ from functools import partial
 
 from leakcheck.flow.domain.copies import copied
 from leakcheck.flow.domain.joins import join
-from leakcheck.flow.domain.objects import Class, Closure, Instance, Method
-from leakcheck.flow.domain.values import INERT, Arguments, Const, Items, Value
+from leakcheck.flow.domain.objects import Class, Closure, Instance, Partial
+from leakcheck.flow.domain.values import INERT, Arguments, Const, Items, Library, Value
 from leakcheck.flow.effects.invocation import Invocation, effect
 from leakcheck.flow.effects.pipelines import graph
 from leakcheck.flow.effects.pipelines.graph import Ports, Stage, Store
@@ -60,8 +60,8 @@ def _take_step(run: Interpreter, step: Closure, transition: str, onwards: tree.C
 def _branches(run: Interpreter, earlier: dict[str, Instance]) -> Value:
     """What a join is given: the branches by name, which can also be gone through."""
     listed = Items([*earlier.values()], exact=len(earlier) > 1)
-    branches = Instance(Class("inputs", [], {}, []), run.serial, Arguments.of())
-    branches.of.names |= {name: Method(listed, name) for name in ("__iter__", "__getitem__")}
+    methods: dict[str, Value] = {"__iter__": Partial(Library("builtins.list"), Arguments.of(listed))}
+    branches = Instance(Class("inputs", [], methods, [*earlier]), run.serial, Arguments.of())
     branches.attributes.update(earlier)
     return branches if len(earlier) > 1 else listed
 
