@@ -22,6 +22,7 @@ _LARGE = """\
 import numpy as np, pandas as pd
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score, train_test_split
+from sklearn.tree import ExtraTreeClassifier
 rng = np.random.default_rng(0)
 table = pd.DataFrame(rng.normal(size=({rows}, 50))).add_prefix("x")
 table["key"] = rng.integers(0, {rows} // 5, {rows})
@@ -34,7 +35,10 @@ _HOLD_OUT = "A, B, a, b = train_test_split(X, y, random_state=0)\nprint(Logistic
 _LARGE_KINDS = {
     "hold-out": ("", _HOLD_OUT),
     "five folds": ("", "print(cross_val_score(LogisticRegression(), X, y).mean())"),
-    "copies": ("table = table.iloc[rng.integers(0, len(table), len(table))]", _HOLD_OUT),
+    "copies": (
+        "table = table.iloc[rng.integers(0, len(table), len(table))]",
+        _HOLD_OUT.replace("LogisticRegression", "ExtraTreeClassifier"),
+    ),
     "a giveaway": ("table['x1'] += 20 * table.target", _HOLD_OUT),
 }
 

@@ -27,6 +27,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import accuracy_score, classification_report, mean_absolute_error, roc_auc_score
 from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, LeaveOneOut, cross_val_score, train_test_split
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 def trees():
@@ -180,7 +181,8 @@ guesses = trees().fit(A, a).predict(B)
 A["t"], B["t"] = a, b
 print(accuracy_score(b, guesses))
 print(cross_val_score(trees(), (X > 0).iloc[:, :5], X.x0 + X.x1 > 0, cv=3))
-print(cross_val_score(KNeighborsClassifier(), *load_iris(return_X_y=True)))
+flowers, species = load_iris(return_X_y=True)
+print(cross_val_score(make_pipeline(StandardScaler(), KNeighborsClassifier(1)), flowers, species, cv=3))
 print(cross_val_score(trees(), *load_breast_cancer(return_X_y=True)))
 """
     )

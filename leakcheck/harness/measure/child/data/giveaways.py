@@ -14,6 +14,8 @@ from .tables import row_keys
 _STRONG = {True: 0.9, False: 0.97}
 """The share of a blind guess's error that the feature removes, for classes and for numbers."""
 _UNMISTAKABLE = {True: 0.96, False: 0.99}
+_LEAD = 0.08
+"""Over all others, for a feature that is only strong. Where several are, the task is simply easy."""
 _MOST_TRAINING_ROWS = 20_000
 _MOST_BINS = 256
 _ROWS_PER_BIN = 4
@@ -28,8 +30,8 @@ def find(folds: list[Fold], judge: Judge, explained: Array) -> dict[str, Any] | 
     sizes = np.unique(labels, return_counts=True)[1]
     if len(labels) < _FEWEST_SCORED or (first.has_classes and np.sum(sizes >= _FEWEST_OF_A_CLASS) < 2):
         return None
-    found = []
-    for variable, in_training in _promising(first):
+    found, promising = [], _promising(first)
+    for variable, in_training in promising:
         guesses = np.concatenate([_guesses_for_scored(fold, variable) for fold in folds])[~explained]
         held_out = _skill(_comparable(first, labels), guesses, first.has_classes)
         overall = np.average([in_training, held_out], weights=[first.start, len(labels)])
@@ -40,6 +42,8 @@ def find(folds: list[Fold], judge: Judge, explained: Array) -> dict[str, Any] | 
     found.sort(key=lambda each: -each[0])
     # Two features may each give the answer, and then taking one away changes nothing.
     certain = [each for each in found if each[0] >= _UNMISTAKABLE[first.has_classes]]
+    if not certain and sum(skill > found[0][0] - _LEAD for _, skill in promising) > 1:
+        return None
     variables = [variable for *_, variable in certain or found[:1]]
     cost = judge.without_features([_position(first, at) for variable in variables for at in variable])
     if not cost or not (certain or cost.is_clear):

@@ -79,6 +79,9 @@ class Source:
         own, asked = self._values(slice(None)).astype(np.float32), seen.astype(np.float32)
         holds = np.array([np.isin(asked, column).all(axis=0) for column in own.T])
         holds &= np.nanstd(own, axis=0)[:, None] < 2 * asked.std(axis=0)  # A column of keys holds every small number.
+        is_varied = np.array([len(np.unique(column)) > 2 for column in asked.T])
+        if holds[:, is_varied].any():  # An indicator could pass for any other, or for the target.
+            holds &= is_varied
         pairs: list[tuple[int, int]] = []
         for feature, columns in enumerate(holds.T):
             later = [at for at in np.flatnonzero(columns) if not pairs or at > pairs[-1][0]]
