@@ -23,7 +23,7 @@ _PREFACE = (
 )
 _READ, _RAN = "read this code without running it or opening its data", "read this code, and then ran it"
 # A quotation, a call, or a word that Markdown, HTML or GitHub's links and mentions could give a meaning.
-_SPECIAL = re.compile(r"(?:`[^`]*`|\b[\w.]+\([^`]*\)|[^\s`]*(?:[\\*_\[\]<>&~|$@#]|\w[:.][\w/])[^\s`]*|`)+")
+_SPECIAL = re.compile(r"(?:`[^`]*`|\b[\w.]+\([^`]*\)|[^\s`]*(?:[\\*_\[\]<>&~|$@#]|(?!\d\.\d)\w[:.][\w/])[^\s`]*|`)+")
 
 
 class Chapter(NamedTuple):

@@ -1,7 +1,6 @@
 """Measurements as text and as JSON."""
 
 import math
-import re
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -93,16 +92,16 @@ def as_markdown(outcome: Outcome, repeats: int) -> str:
             result=Result(outcome.findings, summary),
             chapters=[each._replace(findings=[*each.findings, *own]) for each in found.chapters],
             rules={**found.rules, **dict.fromkeys(checked if any(each.rows for each in data.checks) else (), True)},
-            measured=[[re.sub(" {2,}", " ", line) for line in each] for each in _statements(outcome, repeats, ": ")],
+            measured=[[first.replace("   ", "; "), *rest] for first, *rest in _statements(outcome, repeats, "{}: ")],
         )
     return markdown.render(found, Path.cwd())
 
 
-def _statements(outcome: Outcome, repeats: int, after_label: str = " ") -> Iterator[list[str]]:
+def _statements(outcome: Outcome, repeats: int, label_form: str = "{:13}") -> Iterator[list[str]]:
     """Each is followed by its details."""
     for each in outcome.measurements:
         numbers = _Numbers(each)
-        details = (f"{label + after_label:13}{text}" for label, text in _details(each, numbers))
+        details = (label_form.format(label) + text for label, text in _details(each, numbers))
         yield [_headline(each, numbers), *details, *each.notes]
     if outcome.measurements:
         intervals = "Their 95% intervals describe noise from splits and shuffles on this data set only, not new data."
