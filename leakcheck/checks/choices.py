@@ -28,12 +28,10 @@ def unconfirmed(evaluations: Evaluations, kind: str) -> Iterator[tuple[Choice, E
 
 def _subjects(choice: Choice) -> list[Hashable]:
     """What a choice is about. A second choice among the same scores, or a second search of one model, shares it."""
+    models = [fit.model for score in choice.scores for fit in score.prediction.fits[-1:]]
     if choice.kind == "epoch":
-        return [
-            (choice.at.site.node, *(fit.model for score in choice.scores[:1] for fit in score.prediction.fits[-1:]))
-        ]
-    searched = [fit.model for score in choice.scores for fit in score.prediction.fits[-1:] if choice.by_library]
-    return [frozenset(choice.scores), *searched]
+        return [(choice.at.site.node, *models[:1], *dict.fromkeys(score.rows for score in choice.scores))]
+    return [frozenset(choice.scores), *(models if choice.by_library else ())]
 
 
 def is_cross_validated(choice: Choice, used: Evaluation) -> bool:

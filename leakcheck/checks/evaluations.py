@@ -176,7 +176,7 @@ def _is_looked_up(earlier: Score, choice: Choice) -> bool:
 def _is_lesser(score: Score, choice: Choice) -> bool:
     """A validation part that is watched along the way does not vouch for what the test part chose."""
     is_watched = not set(choice.scores[0].at.loops).isdisjoint(score.at.loops) if choice.scores else False
-    return is_watched and purpose(score.rows) in ("train", "validation") and purpose(choice.scores[0].rows) == "test"
+    return is_watched and purpose(score.rows) != "test" == purpose(choice.scores[0].rows)
 
 
 def purpose(rows: Rows) -> Purpose | None:

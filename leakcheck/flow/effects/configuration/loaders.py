@@ -27,8 +27,19 @@ def _configuration(call: Invocation) -> Value:
     given = call.given("path") or call.get("path") or NONE
     if not (call.flag("takes_path") or (type(given) is Handle and given.role == "file")):
         return _as_data(call) if call.name == "load" else call.run.libraries.call_unknown(call.run, *_named(call))
-    value = load(call.run, given, cast("Notation | None", call.constant("notation"))) or _as_data(call)
+    value = load(call.run, given, cast("Notation | None", call.constant("notation"))) or _absent(call, given)
     return interpolation.resolved(call.run, value) if call.flag("interpolates") else value
+
+
+def _absent(call: Invocation, source: Value) -> Value:
+    """JSON may be data, and any file may be another program's output. The rest are settings that we cannot see."""
+    path = handoffs.path_of(call.run, source)
+    if call.constant("notation") == "json" or handoffs.saved(call.run, path):
+        return _as_data(call)
+    name = "" if HOLE in path else f"`{posixpath.basename(path)}` "
+    settings = call.run.unknown("bad_configuration", f"{name}was not found in the project")
+    settings.trail = "configuration", path
+    return settings
 
 
 def _named(call: Invocation) -> tuple[str, Any]:
