@@ -244,7 +244,7 @@ class State:
         """The same key gives the same division of the rows."""
         cut = self.remember((kind, key), lambda: self.new_cut(kind, name))
         if cut.arms and cut.arms != self.arms:
-            amend(cut, arms=tuple(arm for arm in cut.arms if arm in self.arms))
+            amend(cut, arms=tuple(filter(set(self.arms).__contains__, cut.arms)))
         return amend(cut, **facts)
 
     def randomness(self, seed: Hashable) -> Hashable:
