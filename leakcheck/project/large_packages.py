@@ -12,7 +12,7 @@ from leakcheck.project.files import Files
 from leakcheck.project.imports import ImportGraph
 from leakcheck.project.vocabulary import Names, Vocabulary
 
-LARGE = 1_000_000
+LARGE = 500_000
 """Characters in a module and in all of the project's that it imports, however indirectly."""
 
 _RUNS = re.compile(r"\n(?:[\w.]+\(|for |with |while |if __name__|<<<<<<< )")
