@@ -45,7 +45,8 @@ def influences(evaluations: Evaluations) -> Iterator[Influence]:
             rows = without_warm_up(step.rows, evaluation.rows) if has_windows else evaluation.rows
             read = _whatever_their_class(step, evaluation)
             if _saw(evaluations, step, read, rows) and _counts(step, origins, evaluation):
-                yield Influence(step, origins, evaluation, _saw(evaluations, step, read, fit.rows))
+                saw_training_file = fit.model.is_untraced and any(s.purpose == "train" for s in step.rows.sources())
+                yield Influence(step, origins, evaluation, saw_training_file or _saw(evaluations, step, read, fit.rows))
 
 
 def _whatever_their_class(step: Step, evaluation: Evaluation) -> Rows:

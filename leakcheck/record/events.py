@@ -123,7 +123,7 @@ class Residual(Event):
 
 
 class Figure(Event):
-    """A number that came from a prediction, by code that we cannot tell to be a metric. Its use may show it to be one."""
+    """A number that came from a prediction by no known metric. Its use may show it to be a score."""
 
     prediction: Prediction
     rows: Rows

@@ -8,9 +8,9 @@ from leakcheck.flow.domain.objects import Estimator
 from leakcheck.flow.domain.tables import by_hand, resolved
 from leakcheck.flow.domain.values import Arguments, Const, Deferred, Handle, Items, Library, Value, identity
 from leakcheck.flow.effects import dispatch
-from leakcheck.flow.effects.models import composites, home_made, networks, sessions
+from leakcheck.flow.effects.models import composites, home_made, networks, products, sessions
 from leakcheck.flow.effects.pipelines import graph
-from leakcheck.flow.effects.tables import columns, deferred, indexing, masks, products, running, stacking
+from leakcheck.flow.effects.tables import columns, deferred, indexing, masks, running, stacking
 from leakcheck.flow.language import scoring
 from leakcheck.flow.language.conversion import as_data, combined
 from leakcheck.flow.language.interpreter import Interpreter

@@ -170,4 +170,7 @@ def _each_of(run: Interpreter, data: Data, loop: Loop) -> Value:
         return Items([key, group], "tuple")
     if data.form == "frame" and not data.grain:
         return Rowless(NO_MARKS)
-    return data.one(one_at_a_time(loop, "rows" if type(data) is Table else "other"))
+    is_numbers = (
+        data.form == "index" and data.rows.is_kind("unknown") and not any(s.cut.divides() for s in data.rows.sides())
+    )
+    return data.one(one_at_a_time(loop, "rows" if type(data) is Table and not is_numbers else "other"))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 
 from leakcheck.flow.domain.data import Data, Rowless, Table
@@ -123,7 +124,7 @@ def _backward(call: Invocation) -> Value:
         with run.meanwhile(**place):
             fitting.fit(run, network, data, target)
 
-    run.gradients = []
+    gradients: list[Callable[[], None]] = []
     for prediction in dict.fromkeys([*losses, *covered]):
         made: tuple[Estimator, Data] | None = run.remember(prediction, lambda: None)
         if made and not prediction.trains:
@@ -132,7 +133,8 @@ def _backward(call: Invocation) -> Value:
             loss = losses.get(prediction)
             rows = without_counters(loss.rows if loss else covered.get(prediction, prediction.rows))
             features = data.derive(rows=rows.with_grain(), form="array").widened()
-            run.gradients.append(partial(train, network, features, Rowless(loss.labels if loss else NO_MARKS, "array")))
+            gradients.append(partial(train, network, features, Rowless(loss.labels if loss else NO_MARKS, "array")))
+    run.gradients = gradients or run.gradients
     if not (losses or covered):
         run.record.losses.append(run.lose("no_rows", ""))
     return _update(call) if call.receiver else NONE
