@@ -25,13 +25,13 @@ class Undivided:
         self._sides = {(each.fit.rows, each.rows) for each in leak.evaluations}
         self._objects = {held for each in self._given for held in code.tables.objects(each)}
         values = [value for each in self._given for value in code.tables.values(each)]
-        self._turned = {each for value in values for each in _turned_versions(value, leak)}
+        self._turned = {each.lineup for value in values for each in _turned_versions(value, leak)}
         self.is_turned = bool(self._turned)
         """On the way from the step, the samples were the table's columns."""
-        self._lineups = {each.lineup for each in (*values, *self._turned)}
+        self._lineups = self._turned.union(each.lineup for each in values)
 
     def has_samples_in_columns(self, table: tree.Expression) -> bool:
-        return not self._turned.isdisjoint(self._code.tables.values(table))
+        return any(each.lineup in self._turned for each in self._code.tables.values(table))
 
     def is_whole(self, table: Derivation) -> bool:
         rows = table.rows

@@ -102,6 +102,10 @@ FIXED = {
     "PLS": "Z = PLSRegression(2).fit(X, y).transform(X)\n" + CV,
     "CCA": "cca = CCA(1)\ncca.fit(X, y)\nZ = cca.transform(X)\n" + CV,
     "PLSSVD": "Z = PLSSVD(1).fit(X, y).transform(X)\n" + CV,
+    # Samples in the columns
+    "genes as rows": "G = X.T\nsick = (y == 1).to_numpy()\nfrom scipy.stats import ttest_ind\n"
+    + "p = ttest_ind(G.loc[:, sick], G.loc[:, ~sick], axis=1).pvalue\nZ = G.loc[G.index[np.argsort(p)[:2]]].T\n"
+    + CV.replace(" y,", " sick,"),
     # Pipelines that imbalanced-learn does not nest
     "pipeline before a sampler's": PIPELINE
     + "from imblearn.over_sampling import SMOTE\nimport imblearn.pipeline as ip\n"
