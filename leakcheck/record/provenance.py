@@ -148,7 +148,7 @@ def excluding(marks: Marks, names: frozenset[Hashable]) -> Marks:
     return frozenset(
         [
             m._replace(column=Others(m.column.excluded | names))
-            if type(m) is Origin and m.source and type(m.column) is Others
+            if type(m) is Origin and m.source and type(m.column) is Others and not m.chooses
             else m
             for m in marks
         ]

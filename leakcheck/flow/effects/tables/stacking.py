@@ -10,8 +10,9 @@ from leakcheck.flow.effects.tables import columns, indexing, sampling, series
 from leakcheck.flow.language.conversion import as_data, some_rows, stacked
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.record.builder import take, without_counters
+from leakcheck.record.events import Prediction
 from leakcheck.record.places import exclusive
-from leakcheck.record.provenance import NO_MARKS, Origin, learned, raw, widen
+from leakcheck.record.provenance import NO_MARKS, Origin, has, learned, raw, widen
 from leakcheck.record.rows import ONE_ROW, Rows, Side, contains, union
 
 
@@ -62,6 +63,8 @@ def _concatenate(call: Invocation) -> Value:
     # The items of a list that a loop filled are samples, which need not have been added together.
     is_sampled = type(subject) is Items and not subject.exact
     table = stacked(run, parts) if is_sampled else concatenated(run, parts, call.name)
+    if is_sampled and len(parts) == 1 and _is_jittered(parts[0]):
+        table = sampling.with_copies(run, table, parts[0], call.name)
     table = table if is_sampled or table.form == "index" else identified(table)
     keys = list(subject.entries) if type(subject) is Mapping else columns.known_names(call.given("keys") or Value())[0]
     table.blocks = {key: part.rows for key, part in zip(keys, parts, strict=False) if part.rows}
@@ -193,3 +196,13 @@ def _around_fold(run: Interpreter, rows: Rows) -> Rows | None:
     if front.lower or back.upper or not (front.upper and back.lower and front.upper.counter()):
         return None
     return take(rows.without(set(own)), Side(front.cut, 0, front.upper, back.lower, inside=False))
+
+
+def _is_jittered(table: Data) -> bool:
+    """The same whole table in each pass of a loop, with noise added."""
+    if type(table) is not Table or table.grain or table.form != "array" or has(table.marks(), Prediction):
+        return False
+    sources = {origin.source for origin in raw(table.marks()) if origin.source}
+    is_whole = not any(side.cut.at.loops for side in table.rows.sides())
+    noises = {source for source in sources.difference(table.rows.sources()) if source.kind == "noise"}
+    return is_whole and bool(noises) and not sources.isdisjoint(table.rows.sources())
