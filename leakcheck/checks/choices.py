@@ -1,20 +1,30 @@
 """Choices that were made on held-out rows, with no other rows scored afterwards."""
 
+from collections import defaultdict
 from collections.abc import Hashable, Iterator
 
 from leakcheck.checks.evaluations import Evaluation, Evaluations
 from leakcheck.record.events import Choice
+from leakcheck.record.places import exclusive
 
 
 def unconfirmed(evaluations: Evaluations, kind: str) -> Iterator[tuple[Choice, Evaluation]]:
     held_out = {each.score: each for each in evaluations.all if each.held_out}
     choices = [choice for choice in evaluations.record.choices if choice.kind == kind]
-    confirmed = {key for choice in choices if evaluations.is_confirmed(choice) for key in _subjects(choice)}
+    confirmed: dict[Hashable, list[Choice]] = defaultdict(list)
+    for choice in filter(evaluations.is_confirmed, choices):
+        for key in _subjects(choice):
+            confirmed[key].append(choice)
     extremes = {(choice.takes_lowest, *choice.scores) for choice in choices if choice.is_figure_only}
     for choice in choices:
         used = next((held_out[score] for score in choice.scores if score in held_out), None)
         is_range = choice.is_figure_only and (not choice.takes_lowest, *choice.scores) in extremes
-        if used is None or is_range or not confirmed.isdisjoint(_subjects(choice)):
+        alike = (other for key in _subjects(choice) for other in confirmed[key])
+        if (
+            used is None
+            or is_range
+            or any(kind == "setting" or not exclusive(o.at.arms, choice.at.arms) for o in alike)
+        ):
             continue
         # Rows that a caller handed in, or a training file whose winner is saved, may be one stage of a longer job.
         is_prepared = any(side.cut.at.linked for side in used.rows.sides())
@@ -30,7 +40,7 @@ def _subjects(choice: Choice) -> list[Hashable]:
     """What a choice is about. A second choice among the same scores, or a second search of one model, shares it."""
     models = [fit.model for score in choice.scores for fit in score.prediction.fits[-1:]]
     if choice.kind == "epoch":
-        return [(choice.at.site.node, *models[:1], *dict.fromkeys(score.rows for score in choice.scores))]
+        return [(choice.at.site.node, *models[:1], *dict.fromkeys(score.rows.regions for score in choice.scores))]
     return [frozenset(choice.scores), *(models if choice.by_library else ())]
 
 
