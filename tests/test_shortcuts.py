@@ -11,7 +11,7 @@ from leakcheck.flow.effects import handoffs
 from leakcheck.knowledge import load
 from leakcheck.knowledge.entries import shipped_entries
 from leakcheck.knowledge.roles import ROLES
-from leakcheck.knowledge.vocabulary import USES, names_by_use, vocabulary
+from leakcheck.knowledge.vocabulary import USES, holding_out, names_by_use, vocabulary
 from leakcheck.project.handoffs import Handoffs
 from leakcheck.runner.relevance import Relevance
 
@@ -82,5 +82,6 @@ def test_declared_save_links_scripts_under_any_name(tmp_path, names, imports):
 def test_vocabulary_is_what_the_whole_tables_give():
     assert set(USES) <= set(ROLES)
     whole = names_by_use(shipped_entries(), [])
-    whole["evaluate"] |= load().fitting_methods
+    whole["evaluate"] |= load().fitting_methods.union(*map(load().words, ("predicting", "scoring", "solving")))
+    whole["hold_out"] = {name for entry in shipped_entries() for name in holding_out(entry)}
     assert vocabulary() == {use: sorted(names) for use, names in whole.items()}

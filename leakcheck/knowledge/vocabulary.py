@@ -39,7 +39,7 @@ def vocabulary(user_tables: Sequence[Path] = ()) -> dict[str, list[str]]:
     knowledge = load(user_tables)
     shipped = shipped_entries_matching(_WANTED)
     names = names_by_use(shipped, knowledge.own_entries)
-    names["hold_out"] = {name for entry in (*shipped, *knowledge.own_entries) for name in _holding_out(entry)}
+    names["hold_out"] = {name for entry in (*shipped, *knowledge.own_entries) for name in holding_out(entry)}
     names["evaluate"].update(knowledge.fitting_methods, knowledge.words("predicting"), knowledge.words("scoring"))
     names["evaluate"].update(knowledge.words("solving"))
     return {use: sorted(found) for use, found in names.items()}
@@ -63,7 +63,7 @@ def names_by_use(shipped: Sequence[Entry], own: Sequence[Entry]) -> dict[str, se
     return names
 
 
-def _holding_out(entry: Entry) -> Sequence[str]:
+def holding_out(entry: Entry) -> Sequence[str]:
     """A plain word, such as `cv`, says nothing. Neither does one metric, which may be a network's loss."""
     if entry.role not in _HOLDING_OUT:
         return ()

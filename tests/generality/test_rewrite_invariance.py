@@ -13,6 +13,17 @@ SCRIPTS = sorted(
     for path in FIXTURES.rglob("*.py")
     if FIXTURES / "projects" not in path.parents
 )
+# Rewrites that change what these programs mean.
+MOVES = {"move_steps_to_helpers", "move_steps_to_module"}
+UNFAITHFUL = {
+    "calls/click_chained_commands": {"wrap_in_main"},  # the commands would be added after the group has run
+    "pipelines/airflow_xcom": {"rename_variables"},  # these three bind inputs by their parameters' names
+    "pipelines/dagster_ops": {"rename_variables"},
+    "pipelines/kfp_artifacts": {"rename_variables"},
+    "pipelines/metaflow_branches": MOVES,  # Metaflow reads `self.next` from each step's own source
+    "pipelines/metaflow_steps": MOVES,
+    "rows/patches_at_listed_places": {"rename_variables"},  # only names say what the two parts are for
+}
 RUNNABLE = """\
 import numpy as np
 from sklearn.datasets import make_classification
@@ -59,7 +70,8 @@ def assert_same_findings(script, rewrites):
 
 @pytest.mark.parametrize("script", SCRIPTS)
 def test_no_rewrite_changes_the_findings(script):
-    assert_same_findings(script, list(REWRITES))
+    unfaithful = UNFAITHFUL.get(script.rpartition("_")[0], ())
+    assert_same_findings(script, [rewrite for rewrite in REWRITES if rewrite not in unfaithful])
 
 
 @pytest.mark.parametrize("rewrite", sorted(REWRITES.keys() - {"reformat"}))

@@ -24,7 +24,10 @@ def attempt(run: Interpreter, script: Path, *, is_guess: bool = False) -> None:
         versions[:] = [file for file in versions if file.trial is not earlier]
     trial = run.trials[script] = Trial(script, earlier.attempts + 1 if earlier else 1)
     budget = run.budget
+    # What the program itself has called in a module that it imports is no entry point of that module.
+    followed = dict.fromkeys(run.idle_steps, 0) if script in run.modules else {}
     with run.in_new_process(trial=trial, record=trial.record, mounts={}):
+        run.idle_steps.update(followed)
         run.run_script(module)
     run.follows_until -= budget - run.budget  # It is not the current entry point's work.
 
