@@ -11,7 +11,7 @@ from leakcheck.record.events import Prediction, Record
 from leakcheck.record.losses import Loss, losses_in
 from leakcheck.record.places import Moment, Site
 from leakcheck.record.provenance import raw
-from leakcheck.record.rows import Rows
+from leakcheck.record.rows import Cut, Rows, disjoint
 
 
 class Way(NamedTuple):
@@ -66,7 +66,10 @@ def _losses_of(evaluations: Evaluations, each: Evaluation) -> list[Loss]:
         return [fit.model.loss] if each.score else []
     if losses := losses_in(each.inputs() | fit.target, fit.rows, each.rows):
         return losses
-    if each.score is None or each.held_out or evaluations.overlaps(fit.rows, each.rows):
+    if each.score and each.cut and _may_overlap(each.cut, fit.rows, each.score.rows):
+        return [Loss(each.cut.at, "unrelated_rows", fit.model.name)]
+    is_named_only = each.cut is not None and each.cut.kind in ("unknown", "parts")
+    if each.score is None or (each.held_out and not is_named_only) or evaluations.overlaps(fit.rows, each.rows):
         return []
     unknown = [side.cut.at for side in fit.rows.sides() ^ each.rows.sides() if side.cut.kind in ("unknown", "parts")]
     return [Loss(min(unknown, key=lambda at: at.serial, default=each.score.at), "unrelated_rows", fit.model.name)]
@@ -130,3 +133,9 @@ def _unused_stages(record: Record) -> Iterator[Way]:
     for loss in (each for each in record.losses if each.cause == "unused_stage" and not each.at.linked):
         if loss.rows and used.isdisjoint(source.root() for source in loss.rows.sources()):
             yield Way(loss.at, [loss], is_evaluation=False, is_partial=True)
+
+
+def _may_overlap(cut: Cut, training: Rows, scored: Rows) -> bool:
+    """Two ranges of one column are taken to be apart even where their bounds cannot be compared."""
+    ours, theirs = ([side for side in rows.sides() if side.cut is cut] for rows in (training, scored))
+    return cut.kind == "threshold" and bool(ours) and not any(disjoint(a, b) for a in ours for b in theirs)

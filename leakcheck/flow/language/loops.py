@@ -97,10 +97,11 @@ def comprehend(run: Interpreter, node: tree.Comprehension) -> Value:
     outer = run.scope
     run.scope = Scope(outer.module, outer)
     try:
-        keeps_names = type(node.element) is tree.Name and not node.key and len(node.clauses) == 1
+        is_target = type(node.element) is tree.Name and node.element.name == getattr(first.target, "name", None)
+        keeps_names = is_target and not node.key and len(node.clauses) == 1
         if isinstance(iterable, Data) and iterable.form == "frame" and keeps_names and not iterable.grain:
             iterable = run.attribute(iterable, "columns")
-        if type(iterable) is Labels and keeps_names and type(first.target) is tree.Name:
+        if type(iterable) is Labels and keeps_names:
             return _filtered_labels(run, iterable, first)
         if keeps_names and (positions := _filtered_positions(run, iterable, first)):
             return positions
@@ -168,6 +169,8 @@ def _filtered_labels(run: Interpreter, labels: Labels, clause: tree.Clause) -> L
 
 def _filtered_positions(run: Interpreter, positions: Value, clause: tree.Clause) -> Value | None:
     """`[i for i in positions if i % 5 != k]`: arithmetic on one position means the same on all of them at once."""
+    if isinstance(positions, Data) and positions.form == "index" and not clause.conditions:
+        return positions.derive(is_list=True, span=positions.span)
     test = clause.conditions[0] if len(clause.conditions) == 1 else None
     if not isinstance(positions, Data) or positions.form != "index" or type(test) is not tree.Compare:
         return None
