@@ -61,9 +61,10 @@ def classified(evaluations: Evaluations) -> Iterator[tuple[str, Influence]]:
 def _joins_filter(influence: Influence, filters: dict[Step, tuple[bool, int]]) -> bool:
     """Whether the step only went into a selection that is reported on another line."""
     step = influence.step
+    applied_before = {mark.step for mark in step.inputs if type(mark) is Origin and mark.chooses}
     others = {
         each
-        for each in filters
+        for each in filters.keys() - applied_before
         if each.at.site.node is not step.at.site.node and (step not in filters or filters[each] < filters[step])
     }
     return all(not others.isdisjoint(origin.chooses) for origin in influence.origins)

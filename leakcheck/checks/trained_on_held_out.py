@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
-from leakcheck.checks.evaluations import Evaluation, Evaluations
+from leakcheck.checks.evaluations import Evaluation, Evaluations, reads_target, target_columns
 from leakcheck.checks.reporting import Stop, finding, graded
 from leakcheck.findings import Finding
 from leakcheck.record.places import Moment
-from leakcheck.record.rows import Side, contains, disjoint
+from leakcheck.record.provenance import raw
+from leakcheck.record.rows import Cut, Side, contains, disjoint
 
 
 def check(evaluations: Evaluations) -> Iterator[Finding]:
@@ -56,6 +57,14 @@ def _is_other_part(evaluations: Evaluations, side: Side) -> bool:
     cut = side.cut
     if side.inside and side.moves_with() and side.complement() in cut.taken and cut.kind == "slice":
         return True  # the loop also takes all the other rows
+    if cut.kind == "mask" and side.inside and side.complement() in cut.taken and not cut.loop:
+        scored = {each for score in evaluations.record.scores for each in score.rows.sides()}
+        if (
+            side.complement() not in scored
+            and side not in evaluations.training_sides
+            and not _is_by_class(evaluations, cut)
+        ):
+            return True  # the rest was prepared too, and is never scored
     is_division = cut.divides() and (cut.kind in ("slice", "sample") or cut.of_positions) and not cut.loop
     is_part = (
         is_division and not side.moves_with() and any(disjoint(side, s) or _is_remainder(side, s) for s in cut.taken)
@@ -69,3 +78,7 @@ def _is_remainder(side: Side, other: Side) -> bool:
         return False
     total = side.upper.plus(other.upper)
     return len(total.symbols()) == 1 and total.reaches_end() and not side.upper.reaches_end()
+
+
+def _is_by_class(evaluations: Evaluations, cut: Cut) -> bool:
+    return not cut.tested or any(reads_target(raw(cut.tested), target_columns(fit)) for fit in evaluations.record.fits)

@@ -263,6 +263,7 @@ class State:
             name,
             rows,
             **facts,
+            inputs=data.marks(),
             within=data.current(),
             guards=self.arms[len(self.frames[-1].arms) :] if self.frames else (),
         )

@@ -25,7 +25,6 @@ class Step(Event):
     """What the rows were grouped by."""
     target: Marks = NO_MARKS
     inputs: Marks = NO_MARKS
-    """Of an estimator."""
     samples: tuple[Rows, ...] = ()
     """The groups of rows that a test set against each other."""
     guards: PathCondition = ()

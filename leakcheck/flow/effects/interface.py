@@ -12,7 +12,7 @@ from leakcheck.flow.effects.models import composites, home_made, networks, produ
 from leakcheck.flow.effects.pipelines import graph
 from leakcheck.flow.effects.tables import columns, deferred, indexing, masks, running, stacking
 from leakcheck.flow.language import scoring
-from leakcheck.flow.language.conversion import as_data, combined
+from leakcheck.flow.language.conversion import as_data, combined, some_rows
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.record.builder import take
 from leakcheck.record.events import Choice
@@ -114,6 +114,9 @@ def binary(run: Interpreter, sign: str, left: Value, right: Value) -> Value:
         return graph.chain(left, right)
     if isinstance(left, Data) and isinstance(right, Data) and sign in "&|" and left.rows and right.rows:
         return masks.joined(run, sign, left, right)
+    if sign in ("-", "^") and type(left) is Table and type(right) is Table and _are_sets_of_positions(left, right):
+        is_known = right.rows.sides() > left.rows.sides()
+        return indexing.without_rows(run, left, right) if is_known else left.derive(rows=some_rows(run, left.rows))
     if sign == "+" and _joins_lists(left, right):
         return stacking.concatenated(run, [as_data(run, left), as_data(run, right)], "+")
     if sign == "@" and (multiplied := products.product(run, left, right)):
@@ -124,6 +127,10 @@ def binary(run: Interpreter, sign: str, left: Value, right: Value) -> Value:
         built = run.remember(("built", result.rows, result.marks(), sign, identity(right)), by_hand)
         result = result.derive(rest=result.marks() or built)
     return scoring.after_operator(run, sign, left, right, result)
+
+
+def _are_sets_of_positions(left: Data, right: Data) -> bool:
+    return all(side.form == "index" and side.is_list and not side.current() for side in (left, right))
 
 
 def _joins_lists(left: Value, right: Value) -> bool:

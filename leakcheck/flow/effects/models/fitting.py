@@ -129,7 +129,6 @@ def fit(run: Interpreter, estimator: Estimator, data: Data, target: Data | None,
         is_guessed=estimator.role == "unknown",
         rescales=estimator.option("keeps_columns"),
         selects=kind == "selector",
-        inputs=data.marks(),
     )
     # A fit replaces the state, but not what another arm of a branch put there.
     kept = [

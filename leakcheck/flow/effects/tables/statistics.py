@@ -160,7 +160,7 @@ def together(run: Interpreter, tables: list[Data], name: str) -> Data:
         tables = [table.along() if table.is_within("rows") and table.form != "column" else table for table in tables]
     lead, marks = leading(tables), NO_MARKS.union(*[table.marks() for table in tables])
     for table in tables if lead.rows and not lead.current() else ():
-        if table.rows and lead.rows and (is_built(table) or table.form == "column"):
+        if table.rows and lead.rows and (is_built(table) or "column" in (table.form, lead.form)):
             align(lead.rows, table.rows)
     is_alike = len({frozenset(o.column for o in raw(table.marks())) for table in tables}) == 1
     samples = tuple(dict.fromkeys(table.rows for table in tables if table.rows and not is_built(table)))
