@@ -68,6 +68,8 @@ def _losses_of(evaluations: Evaluations, each: Evaluation) -> list[Loss]:
         return losses
     if each.score and each.cut and _may_overlap(each.cut, fit.rows, each.score.rows):
         return [Loss(each.cut.at, "unrelated_rows", fit.model.name)]
+    if each.score and fit.may_be_masked and not each.held_out and not each.prediction.trains:
+        return [Loss(each.score.at, "unrelated_rows", fit.model.name)]
     is_named_only = each.cut is not None and each.cut.kind in ("unknown", "parts")
     if each.score is None or (each.held_out and not is_named_only) or evaluations.overlaps(fit.rows, each.rows):
         return []

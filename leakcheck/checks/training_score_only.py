@@ -29,7 +29,7 @@ def check(evaluations: Evaluations) -> Iterator[Finding]:
             continue
         if (
             fit.target
-            and not fit.target_varies
+            and not (fit.target_varies or fit.may_be_masked)
             and not model.for_inference
             and not model.escapes
             and _is_on_training_rows(evaluation)

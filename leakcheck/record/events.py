@@ -78,6 +78,8 @@ class Fit(Event):
     steps: Marks = NO_MARKS
     """The fit as a learning step, for when its predictions become features."""
     of_one_feature: bool = False
+    may_be_masked: bool = False
+    """The code runs a network on a whole table at once, as on a graph, so its loss may count only some of the rows."""
     aligned: bool = False
     """Each row of the features is the same source row as its target."""
     choices: Marks = NO_MARKS

@@ -13,7 +13,7 @@ from leakcheck.flow.effects.tables import columns
 from leakcheck.flow.language.conversion import as_data
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.record.amounts import Amount
-from leakcheck.record.builder import align, amend
+from leakcheck.record.builder import align, amend, without_counters
 from leakcheck.record.events import Choice, Fit, Prediction, StepKind
 from leakcheck.record.losses import Loss
 from leakcheck.record.places import Loop, exclusive
@@ -268,3 +268,24 @@ def weights_in(values: list[Value]) -> list[Weights]:
     held = [weights for leaf in leaves if (network := network_of(leaf)) for weights in network.weights]
     passed = NO_MARKS.union(*[leaf.marks() for leaf in leaves if isinstance(leaf, Data)])
     return [*held, *(layer.weights for layer in events(passed, Layer))]
+
+
+def descend(run: Interpreter, network: Estimator, features: Data, target: Data | None, rows: Rows) -> None:
+    """A gradient step that the code takes by itself, on these rows or on a batch of them."""
+    covered = without_counters(rows).with_grain()
+    fit(run, network, features.derive(rows=covered), None if target and _reconstructs(features, target) else target)
+    is_named = any(source.purpose for source in rows.sources()) or any(side.purpose() for side in rows.sides())
+    is_batch = bool(rows.grain) and rows.grain[-1].unit == "rows" and rows.grain[-1].loop in run.loops
+    for each in network.fits[-1:]:
+        amend(
+            each,
+            may_be_masked=not (is_named or is_batch or any(s.cut.kind in ("split", "folds") for s in rows.sides())),
+        )
+
+
+def _reconstructs(features: Data, target: Data) -> bool:
+    inputs, wanted = raw(features.marks()), raw(target.marks())
+    is_series = any(origin.window or isinstance(origin.column, str) for origin in inputs)
+    if not wanted or is_series or with_rows(features).is_kind("unknown"):
+        return False
+    return {(o.source, o.column) for o in wanted} <= {(o.source, o.column) for o in inputs}

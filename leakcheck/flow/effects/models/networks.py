@@ -17,9 +17,10 @@ from leakcheck.flow.language import scoring
 from leakcheck.flow.language.conversion import as_data, unknown_result
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.scalars import truth
-from leakcheck.record.builder import amend, without_counters
+from leakcheck.record.builder import amend
 from leakcheck.record.events import Choice, Figure, Prediction, Residual, Score
 from leakcheck.record.provenance import NO_MARKS, Marks, Origin, events, has, raw, without_raw
+from leakcheck.record.rows import Rows
 
 _NETWORK = ("network", "layer", "estimator")
 
@@ -120,9 +121,9 @@ def _backward(call: Invocation) -> Value:
     }
     place = {field: getattr(run, field) for field in ("scope", "node", "caller", "arms", "loops")}
 
-    def train(network: Estimator, data: Data, target: Data) -> None:
+    def train(network: Estimator, data: Data, target: Data, rows: Rows) -> None:
         with run.meanwhile(**place):
-            fitting.fit(run, network, data, target)
+            fitting.descend(run, network, data, target, rows)
 
     gradients: list[Callable[[], None]] = []
     for prediction in dict.fromkeys([*losses, *covered]):
@@ -131,9 +132,11 @@ def _backward(call: Invocation) -> Value:
             amend(prediction, trains=True)
             network, data = made
             loss = losses.get(prediction)
-            rows = without_counters(loss.rows if loss else covered.get(prediction, prediction.rows))
-            features = data.derive(rows=rows.with_grain(), form="array").widened()
-            gradients.append(partial(train, network, features, Rowless(loss.labels if loss else NO_MARKS, "array")))
+            rows = loss.rows if loss else covered.get(prediction, prediction.rows)
+            features = data.derive(form="array").widened()
+            gradients.append(
+                partial(train, network, features, Rowless(loss.labels if loss else NO_MARKS, "array"), rows)
+            )
     run.gradients = gradients or run.gradients
     if not (losses or covered):
         run.record.losses.append(run.lose("no_rows", ""))

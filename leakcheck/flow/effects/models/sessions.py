@@ -14,7 +14,7 @@ from leakcheck.flow.effects.models import fitting
 from leakcheck.flow.language import scoring
 from leakcheck.flow.language.conversion import as_data
 from leakcheck.flow.language.interpreter import Interpreter
-from leakcheck.record.builder import amend, without_counters
+from leakcheck.record.builder import amend
 from leakcheck.record.provenance import NO_MARKS, Event, events
 
 
@@ -66,8 +66,8 @@ def _run(run: Interpreter, fetches: Value, fed: dict[Node, Data]) -> Value:
     if trains:
         *inputs, labels = tables = list(fed.values())
         features = _side_by_side(inputs or tables)
-        rows = without_counters(with_rows(features)).with_grain()
-        fitting.fit(run, network, features.derive(rows=rows), Rowless(labels.marks(), "array") if inputs else None)
+        target = Rowless(labels.marks(), "array") if inputs else None
+        fitting.descend(run, network, features, target, with_rows(features))
         run.remember("graphs", list[Estimator]).append(network)
         run.edit(network).settings["labels"] = Rowless(frozenset([*fed][1:][-1:]))
     return _results(fetches, (lambda _: Rowless()) if trains else partial(_fetched, run, network, fed))
