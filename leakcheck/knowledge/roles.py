@@ -58,9 +58,6 @@ EVALUATING_ROLES = (
     "trainer_fit",
     "experiment_fit",
     "backtest",
-    "engine",
-    "differentiate",
-    "placeholder",
 )
 
 

@@ -50,7 +50,10 @@ def names_by_use(shipped: Sequence[Entry], own: Sequence[Entry]) -> dict[str, se
     for entry in shipped:
         if (use := _use(entry)) and not entry.is_wildcard:
             makers = list(_makers(entry, shipped)) if use == "evaluate" else []
-            names[use].update(makers or _spelled(entry, use))
+            # PyCaret's `create_model` says nothing without its library: Django has one too.
+            names[use].update(
+                makers or ([f"*{entry.library}"] if entry.role == "experiment_fit" else _spelled(entry, use))
+            )
             names["signs"].update(str(entry.defaults.get("signs", "")).split())
             if use == "publish" and entry.role != "save":
                 names["fetch"].update(_spelled(entry, use))
