@@ -58,6 +58,8 @@ EVALUATING_ROLES = (
     "trainer_fit",
     "experiment_fit",
     "backtest",
+    "engine",
+    "differentiate",
 )
 
 

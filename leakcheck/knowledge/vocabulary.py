@@ -27,6 +27,8 @@ USES = {
 
 _BY_NAME = {"save": "publish", "copy_file": "publish", "load": "fetch"}
 _HOLDING_OUT = ("split", "split_parts", "splitter", "old_splitter", "cross_validation", "backtest", "search", "metric")
+_KNOWN_BY_LIBRARY = ("experiment_fit", "engine", "differentiate")
+"""Names such as `create_model` and `Engine` say nothing by themselves: Django has both."""
 _FITS_AT_ONCE = "fits_at_once"
 _SAVES_TO = "saves_to"
 _WANTED = re.compile(
@@ -50,9 +52,8 @@ def names_by_use(shipped: Sequence[Entry], own: Sequence[Entry]) -> dict[str, se
     for entry in shipped:
         if (use := _use(entry)) and not entry.is_wildcard:
             makers = list(_makers(entry, shipped)) if use == "evaluate" else []
-            # PyCaret's `create_model` says nothing without its library: Django has one too.
             names[use].update(
-                makers or ([f"*{entry.library}"] if entry.role == "experiment_fit" else _spelled(entry, use))
+                makers or ([f"*{entry.library}"] if entry.role in _KNOWN_BY_LIBRARY else _spelled(entry, use))
             )
             names["signs"].update(str(entry.defaults.get("signs", "")).split())
             if use == "publish" and entry.role != "save":
