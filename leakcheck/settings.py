@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, TypeVar
 
 if TYPE_CHECKING:
     from leakcheck.syntax import Module
+
+T = TypeVar("T")
 
 
 class AnalysisSettings(NamedTuple):
@@ -93,6 +95,9 @@ class Project(Protocol):
 
     def scripts_computing(self, entry: Path, file_name: str, direction: Direction) -> Sequence[Path]:
         """Other programs that may put this name together, or take it from settings. The likeliest come first."""
+
+    def once(self, script: Path, settings: AnalysisSettings, work: Callable[[Project], T]) -> T:
+        """The result of work on one script that is the same for every program. Its questions count as this one's."""
 
     def commands(self, script: Path) -> Sequence[Command]:
         """How the project's pipeline files and launchers run the script."""

@@ -127,6 +127,8 @@ class State:
         """Whether a pipeline file declares outputs of the current script."""
         self.trial: Trial | None = None
         self.trials: dict[Path, Trial] = {}
+        self.sought: set[str] | None = None
+        """In a survey, which tries no other script: the names of the files that it looked for."""
         self.unfinished: list[Path] = []
         """The scripts that are running, outermost first."""
         self.files: dict[str, list[SavedFile]] = {}

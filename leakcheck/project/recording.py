@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from leakcheck.findings import Finding
 from leakcheck.project.encoding import decode_path, folder_of
 from leakcheck.project.workspace import Workspace
-from leakcheck.settings import NOTATIONS, Command, ConfigurationFile, Direction, Notation
+from leakcheck.settings import NOTATIONS, AnalysisSettings, Command, ConfigurationFile, Direction, Notation, Project
 
 if TYPE_CHECKING:
     from leakcheck.syntax import Module
 
+T = TypeVar("T")
 Question = tuple[str, ...]
 
 _MOST_STAGES_BEFORE_PREPARATION = 5
@@ -75,7 +76,7 @@ class RecordingProject:
 
     def entry_module(self) -> Module:
         """One that cannot be read is empty, and says why among its problems."""
-        self.answers["module", str(self._entry)] = self._load(self._entry)
+        self._load(self._entry, keep=False)
         return self.modules[self._entry]
 
     def problems(self) -> list[Finding]:
@@ -89,9 +90,20 @@ class RecordingProject:
         elif path not in self.modules:
             self._passed.add(path)
         question = ("module", str(path))
-        if question not in self.answers:
-            self.answers[question] = self._load(path) if self._workspace.files.exists(str(path)) else None
+        if path not in self.modules and self.answers.get(question, True):
+            self.answers[question] = None
+            if self._workspace.files.exists(str(path)):
+                self._load(path)
         return self.modules.get(path)
+
+    def once(self, script: Path, settings: AnalysisSettings, work: Callable[[Project], T]) -> T:
+        done = self._workspace.work_on_scripts
+        if (script, settings) not in done:
+            apart = RecordingProject(self._workspace, script)
+            done[script, settings] = work(apart), apart.answers
+        result: T = done[script, settings][0]
+        self.answers |= done[script, settings][1]
+        return result
 
     def is_folder(self, path: Path) -> bool:
         return bool(self._ask("folder", str(path)))
@@ -165,15 +177,15 @@ class RecordingProject:
             self.answers[question] = answer(self._workspace, question)
         return self.answers[question]
 
-    def _load(self, path: Path) -> str:
+    def _load(self, path: Path, *, keep: bool = True) -> None:
         from leakcheck.syntax import parse
 
         content = self._workspace.files.content(path)
         key = (path, content.digest)
         recent = _recent_modules.pop(key, None)
         self.modules[path] = recent or parse(content.document)
-        if path != self._entry:
+        self.answers["module", str(path)] = content.digest
+        if keep or recent:
             _recent_modules[key] = self.modules[path]
             if len(_recent_modules) > _KEPT_MODULES:
                 _recent_modules.pop(next(iter(_recent_modules)), None)
-        return content.digest

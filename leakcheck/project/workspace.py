@@ -1,9 +1,10 @@
 """One run's view of the disk: the files, their configuration, and how they depend on one another."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from leakcheck.options import Options
 from leakcheck.project.cache import open_cache
@@ -38,6 +39,7 @@ class Workspace:
         self.configuration_files = ConfigurationFiles(self.files, self.layouts, self.discovery)
         self.packages = Packages(self.layouts, self.discovery)
         self.graph = ImportGraph(self.files, self.layouts, self.packages)
+        self.work_on_scripts: dict[Hashable, Any] = {}
         self._handoffs: dict[tuple[Path, bool, Vocabulary], Handoffs] = {}
         self._pipeline_files: dict[Path, PipelineFiles] = {}
         self._computed_names: dict[Handoffs, ComputedNames] = {}

@@ -110,15 +110,20 @@ def _search(run: Interpreter, name: str, versions: Callable[[], list[SavedFile]]
 
 
 def _try_partners(run: Interpreter, name: str, direction: Direction, is_found: Callable[[], bool]) -> None:
+    if run.sought is not None:
+        run.sought.add(name)
+        return
     ask = run.project.scripts_writing if direction == "save" else run.project.scripts_reading
     named = ask(run.script, name)
     for script in named if len(named) <= _MOST_LINKED_SCRIPTS else ():
-        trials.attempt(run, script)
+        if run.project.module(script) and trials.may_move(run, script, name, direction):
+            trials.attempt(run, script)
     if not is_found():
         for script in run.project.scripts_computing(run.script, name, direction)[:MOST_GUESSED_SCRIPTS]:
-            trials.attempt(run, script, is_guess=True)
-            if is_found():
-                break
+            if trials.may_move(run, script, name, direction):
+                trials.attempt(run, script, is_guess=True)
+                if is_found():
+                    break
 
 
 def _agreed(run: Interpreter, versions: list[SavedFile]) -> SavedFile | None:

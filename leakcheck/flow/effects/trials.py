@@ -2,14 +2,39 @@
 
 from __future__ import annotations
 
+import posixpath
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from leakcheck.flow.language.interpreter import Interpreter
-from leakcheck.flow.state import Trial
+from leakcheck.flow.state import OutOfBudgetError, Trial
+from leakcheck.settings import Direction, Project
 
-__all__ = ["Trial", "attempt", "rely_on"]
+__all__ = ["Trial", "attempt", "may_move", "rely_on"]
 
 _MOST_ATTEMPTS = 3
+
+
+def may_move(run: Interpreter, script: Path, name: str, direction: Direction) -> bool:
+    """Whether the script saves, or loads, a file or folder of this name. Its text often misleads."""
+    if script in run.unfinished or script in run.trials:
+        return True
+    names = run.project.once(script, run.settings, partial(_survey, run, script))
+    return names is None or name in names[direction]
+
+
+def _survey(asker: Interpreter, script: Path, project: Project) -> dict[Direction, set[str]] | None:
+    """What the script saves and looks for when it runs by itself. None if it has no end."""
+    if not (module := project.module(script)) or not module.body:
+        return {"save": set(), "load": set()}
+    run = type(asker)(module, project, asker.settings, asker.knowledge)
+    run.sought = set()
+    with suppress(OutOfBudgetError):
+        run.run_script(module)
+        folders = (posixpath.dirname(file.path) for versions in run.files.values() for file in versions)
+        return {"save": {*run.files, *map(posixpath.basename, folders)}, "load": run.sought}
+    return None
 
 
 def attempt(run: Interpreter, script: Path, *, is_guess: bool = False) -> None:
