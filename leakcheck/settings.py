@@ -45,6 +45,9 @@ Direction = Literal["save", "load"]
 UNKNOWN_TEXT = "\0"
 """Brackets the part of a string that only a run would tell."""
 
+Ports = dict[str, dict[str, str]]
+"""Where a job's `inputs` and `outputs` lie, by name."""
+
 
 class Command(NamedTuple):
     """A stage of a pipeline that runs a script."""
@@ -56,6 +59,8 @@ class Command(NamedTuple):
     outputs: tuple[str, ...] = ()
     names: dict[str, Any] | None = None
     """What the script finds defined when it starts."""
+    objective: str = ""
+    """The logged figure by which a sweep picks one of many runs."""
 
 
 class Project(Protocol):
@@ -102,8 +107,8 @@ class Project(Protocol):
     def commands(self, script: Path) -> Sequence[Command]:
         """How the project's pipeline files and launchers run the script."""
 
-    def command_line(self, text: str, folder: Path) -> Sequence[Command]:
-        """What a shell would run there. The scripts may not exist."""
+    def command_line(self, text: str, folder: Path, ports: Ports | None = None) -> Sequence[Command]:
+        """What a shell would run there, or a job with these ports. The scripts may not exist."""
 
     def entry_point(self, folder: Path, name: str, parameters: dict[str, str]) -> Sequence[Command]:
         """What the folder's `MLproject` file would run."""

@@ -10,7 +10,7 @@ from leakcheck.flow.domain.objects import Class, Closure, Partial
 from leakcheck.flow.domain.values import Arguments, Value
 from leakcheck.flow.effects import handoffs, interface
 from leakcheck.flow.effects.configuration import content
-from leakcheck.flow.effects.pipelines import graph
+from leakcheck.flow.effects.pipelines import components, graph
 from leakcheck.flow.journal import Exit, Journal
 from leakcheck.flow.language import attributes, calls, expressions, modules, scoring, statements
 from leakcheck.flow.language.interpreter import Interpreter, Libraries
@@ -61,8 +61,11 @@ class Program(Interpreter):
             for index, command in enumerate(_distinct(commands or self.project.commands(module.path))):
                 if index:
                     self.modules, self.defined = {}, []
+                began = self.serial
                 self.scope = modules.run_module(self, module, "__main__", _prepare(self, command))
                 graph.run_declared(self)
+                if command and command.objective:
+                    components.sweep(self, command.objective, began, self.serial)
             while self.defined:
                 _run_entry_points(self, module)
 

@@ -31,6 +31,7 @@ HANDLES = (
     "outcome",
     "context",
     "launcher",
+    "component",
     "experiment",
 )
 RECEIVERS = ("data", *ESTIMATORS, *HANDLES)

@@ -20,8 +20,9 @@ USES = {
     "file": "open",
     "display": "display",
     "get_attribute": "call_by_name",
-    **dict.fromkeys(("node", "asset", "artifact"), "publish"),
-    **dict.fromkeys(("run_project", "job"), "launch"),
+    **dict.fromkeys(("node", "data_set", "asset", "artifact"), "publish"),
+    **dict.fromkeys(("run_project", "job", "component"), "launch"),
+    "run_command": "spawn",
 }
 """For each role that matters, what its names show."""
 
@@ -80,7 +81,7 @@ def _spelled(entry: Entry, use: str) -> Sequence[str]:
     """Names such as `run` and `node` say nothing without their library."""
     if "signs" in entry.defaults:
         return str(entry.defaults["signs"]).split()
-    needs_library = (use in _BY_NAME.values() and entry.module) or use == "launch"
+    needs_library = (use in _BY_NAME.values() and entry.module) or use in ("launch", "spawn")
     return [f"{entry.library}.{name}" for name in entry.names] if needs_library else entry.names
 
 

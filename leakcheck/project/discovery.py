@@ -201,6 +201,16 @@ def is_program_name(name: str) -> bool:
     return name.lower().endswith(_SUFFIXES) and not name.startswith("._")
 
 
+def is_python(file: Path) -> bool:
+    """By its name or its first line."""
+    if is_program_name(file.name) or file.suffix == ".pyw":
+        return True
+    with suppress(OSError), file.open("rb") as stream:
+        line = stream.readline(200)
+        return line.startswith(b"#!") and b"python" in line
+    return True  # So that it is reported as unreadable.
+
+
 def _is_program(entry: os.DirEntry[str]) -> bool:
     if not is_program_name(entry.name):
         return False

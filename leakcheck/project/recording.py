@@ -11,7 +11,16 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from leakcheck.findings import Finding
 from leakcheck.project.encoding import decode_path, folder_of
 from leakcheck.project.workspace import Workspace
-from leakcheck.settings import NOTATIONS, AnalysisSettings, Command, ConfigurationFile, Direction, Notation, Project
+from leakcheck.settings import (
+    NOTATIONS,
+    AnalysisSettings,
+    Command,
+    ConfigurationFile,
+    Direction,
+    Notation,
+    Ports,
+    Project,
+)
 
 if TYPE_CHECKING:
     from leakcheck.syntax import Module
@@ -154,10 +163,10 @@ class RecordingProject:
         found = commands_of({file: self._text(file) for file in files}, self._declared)
         return [command for command in found if command.script == script]
 
-    def command_line(self, text: str, folder: Path) -> Sequence[Command]:
-        from leakcheck.project.pipelines.shell import commands_in
+    def command_line(self, text: str, folder: Path, ports: Ports | None = None) -> Sequence[Command]:
+        from leakcheck.project.pipelines import declared, shell
 
-        return list(commands_in(text, folder))
+        return list(declared.azure_commands(text, folder, ports) if ports else shell.commands_in(text, folder))
 
     def entry_point(self, folder: Path, name: str, parameters: dict[str, str]) -> Sequence[Command]:
         from leakcheck.project.pipelines.declared import mlflow_entry_point

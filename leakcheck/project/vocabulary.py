@@ -59,6 +59,7 @@ class Vocabulary:
         self.by_name = {"save": Phrases(names["publish"]), "load": Phrases(names["fetch"])}
         self.signs = frozenset(names["signs"])
         self.launching = Phrases(names["launch"])
+        self.spawning = Phrases(names["spawn"])
         self.touching_files = Names([*names["open"], *names["save"], *names["load"]])
 
 

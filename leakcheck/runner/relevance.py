@@ -11,6 +11,9 @@ from leakcheck.project.vocabulary import Vocabulary
 from leakcheck.project.workspace import Workspace
 from leakcheck.settings import Direction
 
+_PYTHON = re.compile(r"""['" ]python[\d.]*['" ]|sys\.executable""")
+_SCRIPT = re.compile(r"""\.py['" ]|-m['", ]+(?!pip|pytest)\w""")
+
 
 def names_evaluation(code: str, vocabulary: Vocabulary) -> bool:
     """Whether live code has a function or method that may fit or apply a model, and not a mere variable so named."""
@@ -48,11 +51,20 @@ class Relevance:
     def matters(self, entry: Path) -> bool:
         """Whether the program may evaluate a model, save data for one that does, or load what one has saved."""
         is_evident = self._leads_to_model(entry, "save") or self._leads_to_model(entry, "load")
-        return is_evident or self._saves_blindly(entry) or self._imports_blindly(entry)
+        return is_evident or self._saves_blindly(entry) or self._imports_blindly(entry) or self.launches(entry)
+
+    def launches(self, entry: Path) -> bool:
+        """Whether it may run a script through a command line, in a project that may evaluate a model."""
+        return self._workspace.files.fact(entry, self._spawns, f"spawns {self.tables_digest}") and self._is_near_model(
+            entry
+        )
+
+    def _spawns(self, code: str) -> bool:
+        return bool(self._vocabulary.spawning.among(code) and _PYTHON.search(code) and _SCRIPT.search(code))
 
     def only_prepares(self, entry: Path) -> bool:
         """Whether no model is in it or before it, so that its leaks are for a later program to find."""
-        return not self._leads_to_model(entry, "load") and not self._imports_blindly(entry)
+        return not self._leads_to_model(entry, "load") and not (self._imports_blindly(entry) or self.launches(entry))
 
     def _imports_blindly(self, entry: Path) -> bool:
         """Whether it imports what only its analysis can find, in a project that may evaluate a model."""

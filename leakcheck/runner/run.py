@@ -9,7 +9,7 @@ from leakcheck.filters.selection import Occurrence, Selection, line_of, one_for_
 from leakcheck.findings import Finding, Trail
 from leakcheck.options import Options, Progress
 from leakcheck.project.configuration_files import is_settings_name
-from leakcheck.project.discovery import is_program_name, locate, with_real_folder
+from leakcheck.project.discovery import is_program_name, is_python, locate, with_real_folder
 from leakcheck.project.files import Overlay
 from leakcheck.project.snapshot import PRESENT, Snapshot
 from leakcheck.project.workspace import Workspace
@@ -88,7 +88,7 @@ class Run:
         """Take the files as those of a commit: report what touches them or is caused by them, in any program."""
         settings = [path for path in self.named if is_settings_name(path.name) and not path.is_dir()]
         self.named = [path for path in self.named if path not in settings]
-        self.files = [file for file in self.files if file not in settings]
+        self.files = [file for file in self.files if file not in settings and is_python(file)]
         self.checked = frozenset(self.files)
         self._analyse(sorted({*self.files, *self.models_using(self.files), *self._models_around(settings)}, key=str))
         elsewhere = [
@@ -165,6 +165,7 @@ class Run:
                 dependents = around.dependents(group)
                 dependents |= around.importers.closure(self.workspace.computed_names(group[0]).dependents(dependents))
                 found |= dependents & around.importers.closure(evaluating)
+                found.update(filter(self._launches, around.programs))
         return sorted(found.difference(files))
 
     def _models_around(self, settings: list[Path]) -> set[Path]:
@@ -172,6 +173,7 @@ class Run:
         found: set[Path] = set()
         for around in self.workspace.by_repository(settings):
             found |= around.importers.closure(filter(self._evaluates, around.programs))
+            found.update(filter(self._launches, around.programs))
         return found
 
     def _caused_by_change(self, occurrences: list[Occurrence], settings: list[Path]) -> list[Occurrence]:
@@ -215,6 +217,9 @@ class Run:
 
     def _evaluates(self, file: Path) -> bool:
         return self._scheduler.relevance(file).evaluates(file)
+
+    def _launches(self, file: Path) -> bool:
+        return self._scheduler.relevance(file).launches(file)
 
     def _result(self, shown: list[Occurrence], suppressed: list[Occurrence]) -> Result:
         unlisted = self._outside_baselines(shown)

@@ -60,6 +60,28 @@ def test_commits_are_refused_only_for_what_they_bring(hooked, programs):
     assert "old.py" not in through_helper
 
 
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("run.sh", "python tidy.py --out {}"),
+        ("Snakefile", 'rule tidy:\n    shell: "python tidy.py --out {}"'),
+        ("MLproject", "entry_points:\n  main:\n    command: python tidy.py --out {}"),
+    ],
+)
+def test_a_pipeline_file_that_makes_a_leak_is_refused(hooked, name, text):
+    steps = REPOSITORY / "fixtures" / "projects" / "subprocess_launcher_leaky" / "steps"
+    learn = (steps / "learn.py").read_text().replace('"--source"', '"--source", default="rows.csv"')
+    hooked.commit({"tidy.py": (steps / "tidy.py").read_text(), "learn.py": learn, name: text.format("other.csv")})
+    subprocess.run([sys.executable, "-m", "pre_commit", "install"], check=True, capture_output=True)
+    assert hooked.commit({"LICENSE": "Do what you like (really"}).returncode == 0
+    assert "tidy.py:8" in hooked.commit({name: text.format("rows.csv")}).stderr
+
+
+def test_a_script_without_a_suffix_is_checked(hooked, programs):
+    subprocess.run([sys.executable, "-m", "pre_commit", "install"], check=True, capture_output=True)
+    assert "train:9" in hooked.commit({"train": "#!/usr/bin/env python\n" + programs.error}).stderr
+
+
 def test_a_tracked_file_is_checked_although_git_would_ignore_it(hooked, programs):
     hooked.commit({"src/models/train.py": programs.clean})
     hooked.commit({".gitignore": "models/\n"})

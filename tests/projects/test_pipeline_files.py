@@ -35,6 +35,7 @@ def edit(name, old, new):
         ("CUDA=1 python3.11 -u a.py --out 'my rows.csv' 2>&1 | tee log", [("a.py", "--out", "my rows.csv")]),
         ("OUT=x.csv\ncd steps && poetry run python a.py \\\r\n  ${OUT}; black b.py", [("steps/a.py", "x.csv")]),
         ('python "$(dirname "$0")/a.py" "$@" ${N:-3}  # python b.py', [("a.py", "3")]),
+        ("python .\\src\\a.py .\\data\\", [("src/a.py", "./data")]),
         ("echo 'python a.py'\npython b.py 'never closed", []),
     ],
 )
@@ -70,6 +71,8 @@ def test_the_cache_notices_an_edited_recipe(user_project):
     [
         ("make_recipes_leaky", "tidy.py", "tidy.py"),
         ("mlflow_projects_leaky", "tidy/run.py", "run.py"),
+        ("subprocess_launcher_leaky", "steps/tidy.py", "tidy.py"),
+        ("azure_sdk_leaky", "steps/tidy.py", "tidy.py"),
         ("dagster_assets_leaky", "assets/prepared.py", "prepared.py"),
         ("kedro_namespaces_leaky", "src/fleet/pipelines/preparing/pipeline.py", "pipeline.py"),
     ],

@@ -27,6 +27,7 @@ def copied(value: Value, depth: int = 0) -> Value:
     if type(value) is Mapping:
         mapping = Mapping({key: copied(entry, depth + 1) for key, entry in value.entries.items()})
         mapping.others, mapping.exact, mapping.own = list(value.others), value.exact, value.own
+        mapping.methods = value.methods
         return mapping
     return OneOf([copied(option, depth + 1) for option in value.options]) if type(value) is OneOf else value
 

@@ -31,7 +31,8 @@ from leakcheck.flow.language.conversion import as_data, combined
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.scalars import amount_of, concatenated, length_of, number_of
 from leakcheck.record.amounts import Amount
-from leakcheck.record.provenance import NO_MARKS, raw
+from leakcheck.record.places import Moment
+from leakcheck.record.provenance import NO_MARKS, Marks, raw
 
 
 @effect("ignored", "Has no effect on data.", looks=True)
@@ -39,9 +40,18 @@ def _ignored(call: Invocation) -> Value:
     return INERT
 
 
-@effect("display", "Shows its arguments to the user.", looks=True)
+def logged(run: Interpreter, name: Hashable) -> list[tuple[Moment, Marks]]:
+    """Each time that a figure was logged under this name."""
+    return run.remember(("logged", name), list)
+
+
+@effect("display", "Shows its arguments to the user.", "", "figure", looks=True)
 def _display(call: Invocation) -> Value:
     call.run.show(call.arguments.values())
+    if figure := call.given("figure"):
+        named = figure.entries if type(figure) is Mapping else {text_of(figure): Items(call.arguments.values())}
+        for name, value in named.items():
+            logged(call.run, name).append((call.run.now(), value.marks()))
     return NONE
 
 

@@ -23,7 +23,7 @@ from leakcheck.record.rows import Side
 from leakcheck.flow.effects import basics, bystanders, files  # noqa: F401  # isort: skip
 from leakcheck.flow.effects.models import automl, engines, metrics, splitting, trainers, tuning  # noqa: F401  # isort: skip
 from leakcheck.flow.effects.configuration import hydra  # noqa: F401  # isort: skip
-from leakcheck.flow.effects.pipelines import flows, jobs, nodes, tasks  # noqa: F401  # isort: skip
+from leakcheck.flow.effects.pipelines import components, flows, jobs, nodes, tasks  # noqa: F401  # isort: skip
 from leakcheck.flow.effects.python import importing, introspection, sequences  # noqa: F401  # isort: skip
 from leakcheck.flow.effects.tables import filtering, frames, named_splits, statistics  # noqa: F401  # isort: skip
 

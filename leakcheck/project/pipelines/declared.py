@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from leakcheck.project.pipelines.shell import commands_in, unknown
-from leakcheck.settings import Command
+from leakcheck.settings import Command, Ports
 
 Read = Callable[[Path], dict[str, Any]]
 """A committed YAML file's top level. Empty if there is none."""
@@ -109,11 +109,20 @@ def azure_jobs(path: Path, read: Read) -> Iterator[Command]:
         }
         inputs, outputs = (tuple(each.values()) for each in ports.values())
         code = folder / str(component.get("code", "."))
-        for command in _azure_commands(str(component.get("command", "")), code, ports):
-            yield command._replace(inputs=inputs, outputs=outputs)
+        for command in azure_commands(str(component.get("command", "")), code, ports):
+            yield command._replace(inputs=inputs, outputs=outputs, objective=_objective(job_name, job, jobs))
 
 
-def _azure_commands(text: str, folder: Path, ports: Mapping[str, Mapping[str, str]]) -> Iterator[Command]:
+def _objective(name: str, job: dict[str, Any], jobs: Mapping[str, dict[str, Any]]) -> str:
+    """Of a sweep, unless a later job takes its winner along with other data, and so may score it."""
+    given = ([str(each) for each in as_dict(other.get("inputs")).values()] for other in jobs.values())
+    later = (each for inputs in given if f".jobs.{name}." in str(inputs) for each in inputs)
+    if any(f".jobs.{name}." not in each and re.search(r"\$\{\{|/|azureml:", each) for each in later):
+        return ""
+    return str(as_dict(job.get("objective")).get("primary_metric", ""))
+
+
+def azure_commands(text: str, folder: Path, ports: Ports) -> Iterator[Command]:
     text = re.sub(r"\$\[\[|\]\]", "", " ".join(text.split()))  # The brackets of an optional argument.
     return commands_in(_AZURE_FIELD.sub(lambda match: shlex.quote(look_up(ports, match[1])), text), folder)
 

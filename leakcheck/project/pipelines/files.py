@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
+from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
 
@@ -17,6 +18,7 @@ _KINDS = {
     "settings": r".*\.(?:json|toml|ini|cfg|conf)",
 }
 _NAME = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _KINDS.items()))
+_TEMPLATE = re.compile(r"/([\w-]*+)\$?\{[\w.]++\}([\w-]*+\.\w+)")
 _MOST_FILES = 300
 
 
@@ -28,7 +30,7 @@ def kind_of(name: str) -> str | None:
 def _is_pipeline(kind: str | None, text: str) -> bool:
     """Azure ML's jobs have no name of their own, and spell their fields as GitHub's workflows do."""
     if kind == "yaml":
-        return "runs-on" not in text and bool(re.search(r"\$\{\{\s*(?:parent|inputs|outputs)\.", text))
+        return "runs-on" not in text and bool(re.search(r"\$\{\{\s*(?:parent|inputs|outputs|search_space)\.", text))
     return kind != "settings"
 
 
@@ -55,8 +57,13 @@ class PipelineFiles:
         return [path for path in self._pipelines if path in found or kind_of(path.name) in kinds]
 
     def mention(self, name: str) -> bool:
-        """Whether it is a word, or a part of a path, in any of the files."""
-        return name in self._words
+        """Whether it is a word, or a part of a path, in any of the files, or fits a name such as `{site}.csv` there."""
+        return name in self._words or any(fnmatchcase(name, template) for template in self._templates)
+
+    @cached_property
+    def _templates(self) -> frozenset[str]:
+        texts = (text for path, text in self._texts.items() if kind_of(path.name) != "settings")
+        return frozenset(f"{start}*{end}" for text in texts for start, end in _TEMPLATE.findall(text))
 
     @cached_property
     def _words(self) -> frozenset[str]:

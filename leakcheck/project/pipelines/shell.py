@@ -14,6 +14,7 @@ _RUNNER = re.compile(r"(?:.*/)?(?:i?python[\d.]*|run|launch|torchrun|spark-submi
 _ASSIGNMENT = re.compile(r"(\w+)=(.*)", re.DOTALL)
 _VARIABLE = re.compile(r"\$(?:\{(\w+)(?::?[-=]([^{}]*))?\}|(\w+|[@*]))")
 _SUBSTITUTION = re.compile(r"\$\((?:[^()]|\([^()]*\))*\)|`[^`]*`")
+_WINDOWS_SEPARATOR = re.compile(r"(?<=[\w.])\\(?=[\w.])")
 _SEPARATORS = "();|&"
 LONGEST_TEXT = 10_000
 
@@ -37,7 +38,7 @@ def commands_in(text: str, folder: Path) -> Iterator[Command]:
 
 
 def _simple_commands(text: str) -> Iterator[list[str]]:
-    for line in re.sub(r"\\\r?\n|\\ ", " ", text).splitlines():
+    for line in re.sub(r"\\(?:\r?\n| |\Z)", " ", _WINDOWS_SEPARATOR.sub("/", text)).splitlines():
         line = _SUBSTITUTION.sub(lambda match: unknown(match[0]), line[:LONGEST_TEXT])
         lexer = shlex.shlex(re.sub(r" \d>", " >", line), posix=True, punctuation_chars=f"{_SEPARATORS}<>")
         lexer.whitespace_split = True

@@ -9,7 +9,7 @@ from leakcheck.flow.effects.configuration import content, interpolation, loaders
 from leakcheck.flow.effects.invocation import Invocation, effect
 from leakcheck.flow.language import attributes, paths, records
 from leakcheck.flow.language.interpreter import Interpreter
-from leakcheck.flow.language.scalars import concatenated
+from leakcheck.flow.language.scalars import concatenated, spelled
 
 
 @effect("environment", "Reads an environment variable.", "name:0:key default:1:default", looks=True)
@@ -59,17 +59,31 @@ def _replace(call: Invocation) -> Value:
     return twin
 
 
-@effect("nested", "Makes nested dicts of records and dicts. The later ones win.", "", "interpolates in_place")
+@effect(
+    "nested", "Makes nested dicts of records and dicts. The later ones win.", "", "interpolates in_place reads pairs"
+)
 def _merge(call: Invocation) -> Value:
     run, parts = call.run, call.arguments.positional or call.arguments.values()[:1]
     result: Value = Mapping()
-    for part in parts:
+    for part in (*parts[:1], *(_added(call, each) for each in parts[1:])):
         result = merged(result, as_nested(run, part))
     result = interpolation.resolved(run, result) if call.flag("interpolates") else result
     if call.flag("in_place") and parts and type(result) is Mapping:
         for key, value in result.entries.items():
             attributes.write(run, parts[0], str(key), value)
     return result
+
+
+def _added(call: Invocation, given: Value) -> Value:
+    """It may be a file's path, or pairs such as `["a.b", 1]`."""
+    run = call.run
+    if call.flag("reads"):
+        return loaders.load(run, given, "yaml") or Rowless()
+    if not call.flag("pairs") or type(given) is not Items or not given.exact:
+        return given
+    pairs = zip(given.items[::2], given.items[1::2], strict=False)
+    words = [f"{text_of(key)}={spelled(run, each)}" for key, each in pairs]
+    return content.as_value(run, overrides.applied({}, overrides.parsed(words)), [{}])
 
 
 def as_nested(run: Interpreter, value: Value, depth: int = 0) -> Value:

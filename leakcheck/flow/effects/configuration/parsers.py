@@ -37,6 +37,7 @@ def _option(call: Invocation) -> Value:
     name = text_of(call.given("name")) or first.lstrip("-").replace("-", "_")
     count, action = call.constant("count"), call.given("action")
     takes = count if type(count) is int else None if count in ("*", "+") or text_of(action) == "append" else 1
+    takes = None if type(call.given("count")) is Library else takes  # `argparse.REMAINDER`
     if text_of(action) in _SWITCHES or type(action) is Library:
         takes = 0
     option = Option(name, flags, call.given("default"), not flags, takes, is_text_type(call.given("type")))

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import re
+import shlex
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from leakcheck.flow.domain.values import HOLE, INERT, Handle, Items, Mapping, Value, flattened, text_of
@@ -15,23 +17,48 @@ from leakcheck.flow.language.scalars import spelled
 from leakcheck.settings import Command
 
 _JOB = "script source_folder arguments settings inputs outputs channels launcher"
+_NUMBER = re.compile(r"(?:\S*=)?-?\d[\d.e-]*")
+_MOST_RUNS = 12
 
 
-def _start(run: Interpreter, commands: Iterable[Command], mounts: dict[str, str] | None = None) -> bool:
-    """Whether one of the scripts was found. Its evaluations are this program's own."""
-    for command in commands:
-        if command.script not in run.unfinished and (module := run.project.module(command.script)):
-            with run.in_new_process(mounts=mounts or {}):
-                run.run_script(module, [command])
-            return True
-    return False
+def start(run: Interpreter, readings: Iterable[Sequence[Command]], mounts: dict[str, str] | None = None) -> None:
+    """Runs the first reading of a command line that names a script. The evaluations are this program's own."""
+    for commands in readings:
+        found = [(command, module) for command in commands if (module := run.project.module(command.script))]
+        for command, module in found:
+            if command.script not in run.unfinished and _is_new(run, command, mounts):
+                with run.in_new_process(mounts=mounts or {}):
+                    run.run_script(module, [command])
+        if found:
+            return
 
 
-def _places(run: Interpreter, *parts: Value | None) -> list[Path]:
+def _is_new(run: Interpreter, command: Command, mounts: dict[str, str] | None) -> bool:
+    """Runs that differ only in a number are one. The script is also analysed by itself, with any arguments."""
+    earlier = run.remember(("launched", run.trial, command.script), set[str])
+    kind = str([word for word in command.arguments if not _NUMBER.fullmatch(word)]) + str(mounts)
+    if kind in earlier:
+        return False
+    if len(earlier) == _MOST_RUNS:
+        run.leave_out(f"`{command.script.name}` is launched in over {_MOST_RUNS} ways")
+        return False
+    earlier.add(kind)
+    return True
+
+
+def places(run: Interpreter, *parts: Value | None) -> list[Path]:
     """A relative path may be meant from the script's folder, or from one above it."""
     path = "/".join(handoffs.path_of(run, part) for part in parts if part)
     path = path.rpartition(HOLE)[2].lstrip("/") if HOLE in path else path
     return list(dict.fromkeys(normalised(folder / path) for folder in run.scope.module.path.parents[:3]))
+
+
+def word_of(run: Interpreter, value: Value) -> str:
+    return handoffs.path_of(run, value) if type(value) is Handle else spelled(run, value)
+
+
+def words_of(run: Interpreter, listed: Value | None) -> list[str]:
+    return [word_of(run, word) for word in listed.items] if type(listed) is Items else []
 
 
 def _texts(run: Interpreter, settings: Value | None) -> dict[str, str]:
@@ -42,17 +69,16 @@ def _texts(run: Interpreter, settings: Value | None) -> dict[str, str]:
 def _run_project(call: Invocation) -> Value:
     run, name = call.run, text_of(call.get("entry_point")) or ""
     parameters = _texts(run, call.given("parameters"))
-    folders = _places(run, call.given("folder"))
-    _start(run, (command for folder in folders for command in run.project.entry_point(folder, name, parameters)))
+    folders = places(run, call.given("folder"))
+    start(run, (run.project.entry_point(folder, name, parameters) for folder in folders))
     return INERT
 
 
-@effect("run_command", "Runs a command line.", "command:0")
+@effect("run_command", "Runs a command line.", "command:0 folder:cwd")
 def _run_command(call: Invocation) -> Value:
     run, given = call.run, call.given("command") or INERT
-    words = given.items if type(given) is Items else [given]
-    line = " ".join(spelled(run, word) for word in words)
-    _start(run, (command for folder in _places(run) for command in run.project.command_line(line, folder)))
+    line = shlex.join(words_of(run, given)) if type(given) is Items else spelled(run, given)
+    start(run, (run.project.command_line(line, folder) for folder in places(run, call.given("folder"))))
     return run.libraries.call_unknown(run, f"{call.entry.library}.{call.name}", call.arguments)
 
 
@@ -77,12 +103,11 @@ def _job(call: Invocation) -> Value:
             outer = handoffs.path_of(run, place) if (place := mount.made.given("outer")) else f"{store}/{index}"
             mounts[handoffs.path_of(run, mount.made.given("inner"))] = outer
             outputs.entries[text_of(mount.made.given("name")) or index] = artifact(call, outer)
-    listed = given("arguments")
-    words = [spelled(run, word) for word in listed.items] if type(listed) is Items else []
+    words = words_of(run, given("arguments"))
     words += [word for key, text in _texts(run, given("settings")).items() for word in (f"--{key}", text)]
     if script := given("script"):
-        places = [*_places(run, given("source_folder"), script), *_places(run, script)]
-        _start(run, (Command(path, tuple(words), path.parent) for path in places), mounts)
+        paths = [*places(run, given("source_folder"), script), *places(run, script)]
+        start(run, ([Command(path, tuple(words), path.parent)] for path in paths), mounts)
     outcome = Handle(call)
     outcome.role, outcome.state = "outcome", {"outputs": outputs, "output": artifact(call, f"{store}/model")}
     return outcome

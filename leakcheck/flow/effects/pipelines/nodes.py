@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import copy
+import re
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
-from leakcheck.flow.domain.values import INERT, Arguments, Const, Items, Mapping, Value
+from leakcheck.flow.domain.values import INERT, NONE, Arguments, Const, Items, Mapping, Value
 from leakcheck.flow.effects import handoffs
 from leakcheck.flow.effects.configuration import content
 from leakcheck.flow.effects.invocation import Invocation, effect
@@ -15,6 +16,8 @@ from leakcheck.flow.effects.pipelines import graph
 from leakcheck.flow.effects.pipelines.graph import Ports, Stage, Store
 
 _EVERY_PARAMETER, _PARAMETER = "parameters", "params:"
+_FIELD = re.compile(r"\{[^{}]*\}")
+_MOST_FIELDS = 5
 
 
 class Catalog(Store):
@@ -43,8 +46,20 @@ class Catalog(Store):
         return name.partition("@")[0]  # What follows only says in which form it is read.
 
     def _data_set(self, name: str) -> dict[str, Any]:
-        found = self._data_sets.get(name)
-        return found if isinstance(found, dict) else {}
+        """Its own entry, or else that of the most specific factory that fits."""
+        if isinstance(found := self._data_sets.get(name), dict):
+            return found
+        for pattern in self._factories:
+            if match := re.fullmatch("(.+?)".join(map(re.escape, _FIELD.split(pattern))), name, re.IGNORECASE):
+                fields = dict(zip(_FIELD.findall(pattern), match.groups(), strict=True))
+                return {key: _filled(str(each), fields) for key, each in self._data_sets[pattern].items()}
+        return {}
+
+    @cached_property
+    def _factories(self) -> list[str]:
+        names = (str(name) for name, entry in self._data_sets.items() if isinstance(entry, dict))
+        patterns = (name for name in names if 0 < name.count("{") <= _MOST_FIELDS)
+        return sorted(patterns, key=lambda each: (-len(_FIELD.sub("", each)), -each.count("{"), each))
 
     def _file(self, name: str) -> str:
         return str(self._data_set(name).get("filepath") or "")
@@ -75,6 +90,10 @@ class Catalog(Store):
         return {key: each for file in files if file and isinstance(file.data, dict) for key, each in file.data.items()}
 
 
+def _filled(text: str, fields: dict[str, str]) -> str:
+    return _FIELD.sub(lambda field: fields.get(field[0], field[0]), text)
+
+
 def _without_templates(data: Any) -> Any:
     if isinstance(data, dict):
         return {key: _without_templates(each) for key, each in data.items()}
@@ -92,12 +111,24 @@ def _ports(call: Invocation, slot: str, single: int | None) -> Ports:
     return {single: handoffs.path_of(call.run, given)} if given else {}
 
 
+def _catalog(call: Invocation) -> Catalog:
+    return call.run.remember(("catalog", call.run.scope.module.path), lambda: Catalog(call))
+
+
+@effect("data_set", "Reads a data set of the catalog, or writes one.", "name:0:name:ds_name data", "folder loaders")
+def _data_set(call: Invocation) -> Value:
+    name = handoffs.path_of(call.run, call.given("name"))
+    if data := call.given("data"):
+        _catalog(call).write(name, data)
+        return NONE
+    return _catalog(call).read(name) or INERT
+
+
 @effect("node", "Makes a stage of a function.", "function:0:func inputs:1:inputs outputs:2:outputs", "folder loaders")
 def _node(call: Invocation) -> Value:
     run = call.run
-    catalog = run.remember(("catalog", run.scope.module.path), lambda: Catalog(call))
     work = partial(run.call, call.given("function") or INERT)
-    return graph.declare(run, Stage(catalog, work, _ports(call, "inputs", 0), _ports(call, "outputs", None)))
+    return graph.declare(run, Stage(_catalog(call), work, _ports(call, "inputs", 0), _ports(call, "outputs", None)))
 
 
 @effect("graph", "Joins stages, perhaps under other names.", "stages:0:nodes:pipe inputs outputs parameters namespace")

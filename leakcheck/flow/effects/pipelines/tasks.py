@@ -159,7 +159,10 @@ def _perform_component(task: Handle, arguments: Arguments) -> Value:
 @effect("result", "What a task gave.", "", "gives_files", ("outcome",))
 def _result(call: Invocation) -> Value:
     assert type(call.receiver) is Handle
-    return call.receiver.state.get("outputs" if call.flag("gives_files") else "output", INERT)
+    if call.flag("gives_files"):  # A copy, since an output stays the same data when it is given another place.
+        files = call.receiver.state.get("outputs")
+        return Mapping(dict(files.entries)) if type(files) is Mapping else INERT
+    return call.receiver.state.get("output", INERT)
 
 
 def _store(task: Handle) -> Store:

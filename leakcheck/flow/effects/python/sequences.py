@@ -53,7 +53,7 @@ def _as_list(call: Invocation) -> Value:
     return items
 
 
-@effect("dictionary", "`dict`.")
+@effect("dictionary", "`dict`.", "data:0", "methods")
 def _dictionary(call: Invocation) -> Value:
     subject = call.given("data")
     if isinstance(subject, Data):
@@ -61,6 +61,7 @@ def _dictionary(call: Invocation) -> Value:
     mapping = Mapping(dict(call.arguments.keywords.items()))
     if subject is not None and not is_callable(subject):
         containers.update(call.run, mapping, subject)
+    mapping.methods = str(call.constant("methods") or "")
     mapping.factory = subject if is_callable(subject) else None
     mapping.own |= call.arguments.spread or frozenset()
     mapping.exact = mapping.exact and not is_callable(subject) and call.arguments.spread is None
