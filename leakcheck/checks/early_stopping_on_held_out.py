@@ -29,7 +29,10 @@ def _result(evaluations: Evaluations, choice: Choice, used: Evaluation) -> Momen
         if each.score and not is_inner and (choice.by_library or not _in_same_loop(choice, each.score.at)):
             return each.score.at
     best = choice.reported
-    if best is None and choice.keeps_weights and used.score and purpose(used.rows) == "test":
+    steers = choice.keeps_weights or not (
+        choice.by_library or choice.is_figure_only or not used.score or not used.score.shown
+    )
+    if best is None and steers and used.score and purpose(used.score) == "test":
         best = used.score.at
     return best if best and not best.linked else None
 

@@ -11,7 +11,17 @@ from typing import NamedTuple
 from leakcheck.record.events import Choice, Fit, Prediction, Record, Score
 from leakcheck.record.places import Moment, exclusive
 from leakcheck.record.provenance import Event, Marks, Origin, Others, raw
-from leakcheck.record.rows import Cut, Purpose, Rows, Side, contains, overlaps, separating_cut, without_warm_up
+from leakcheck.record.rows import (
+    Cut,
+    Purpose,
+    Rows,
+    Side,
+    contains,
+    disjoint,
+    overlaps,
+    separating_cut,
+    without_warm_up,
+)
 
 
 class Evaluation(NamedTuple):
@@ -23,6 +33,8 @@ class Evaluation(NamedTuple):
     cut: Cut | None
     """What set the rows apart; None for a separately loaded table."""
     held_out: bool
+    is_assumed: bool = False
+    """Only the names of the parts say that the rows are held out."""
 
     def can_follow(self, event: Event) -> bool:
         """Whether one run of the program can have both."""
@@ -75,7 +87,8 @@ class Evaluations:
     def _tested(self) -> list[tuple[Score, Fit]]:
         """Every score, even a doubtful one, that is not certain to be on training rows."""
         pairs = ((score, fit) for score in self.record.scores for fit in score.prediction.fits[-1:])
-        return [(s, fit) for s, fit in pairs if not s.prediction.trains and not contains(fit.rows, s.rows)]
+        assumed = {each.score for each in self.all if each.is_assumed}
+        return [(s, f) for s, f in pairs if not s.prediction.trains and (s in assumed or not contains(f.rows, s.rows))]
 
     def untouched_scores(self, used: list[Rows]) -> Iterator[tuple[Score, Fit]]:
         """Scores on rows that were neither trained on nor among those used."""
@@ -108,8 +121,13 @@ class Evaluations:
         # Settings that leave the program may have come back in, for a model that seems to come earlier.
         since = 0 if choice.escapes and choice.by_library and choice.kind == "setting" else choice.at.serial
         alike = (s for name in names for s in self._tested_by.get(name, ()) if s.at.serial > since)
-        others = (s for s in chain(of_winner, alike) if not _is_lesser(s, choice))
-        if any(not any(self.overlaps(rows, score.rows) for rows in used) for score in others):
+        parts = {score.part for score in choice.scores} - {None}
+        others = (
+            s
+            for s in chain(of_winner, alike)
+            if not _is_lesser(s, choice) and not (s.part in parts and _may_be_same(s.rows, used[0]))
+        )
+        if any(_is_called_other(s, choice) or not any(self.overlaps(r, s.rows) for r in used) for s in others):
             return True
         return self.has_lost_score(used, choice.at.serial)
 
@@ -120,7 +138,7 @@ class Evaluations:
             *((s.at, s.rows) for s in self.record.scores if all(fit.model.is_untraced for fit in s.prediction.fits)),
         ]
         # A callback that computes metrics is analysed by itself, on rows that belong to no one.
-        return [(at, rows) for at, rows in lost if not rows.is_kind("argument") or rows.sources()[0].is_held_out()]
+        return [(at, r) for at, r in lost if not r.is_kind("argument") or r.sources()[0].purpose == "test"]
 
     def has_lost_score(self, used: list[Rows], after: int) -> bool:
         """Whether a model that we could not identify was later scored on other rows."""
@@ -133,12 +151,32 @@ class Evaluations:
             for fit in prediction.fits if not (prediction.trains or is_asserted) else ():
                 if exclusive(fit.at.arms, prediction.at.arms):
                     continue
-                counts_unscored = bool(fit.target) and not prediction.feeds_model
+                is_internal = fit.model.is_network and prediction.part and prediction.part.purpose == "train"
+                counts_unscored = bool(fit.target) and not (prediction.feeds_model or is_internal)
                 for score in scores or ([None] if counts_unscored else []):
                     rows = score.rows if score else prediction.rows
                     if any(origin.window for origin in raw(prediction.inputs)):
                         rows = without_warm_up(fit.rows, rows)
-                    yield Evaluation(fit, prediction, score, rows, *self._relation(fit.rows, rows, score is not None))
+                    cut, held_out = self._relation(fit.rows, rows, score is not None)
+                    is_assumed = not held_out and self._is_called_held_out(fit, prediction, score, rows)
+                    yield Evaluation(fit, prediction, score, rows, cut, held_out or is_assumed, is_assumed)
+
+    def _is_called_held_out(self, fit: Fit, prediction: Prediction, score: Score | None, rows: Rows) -> bool:
+        part = (score or prediction).part
+        if not part or part.purpose == "train" or (fit.part and fit.part.purpose == part.purpose):
+            return False
+        if not self.overlaps(fit.rows, rows):
+            return True
+        if rows.is_kind("unknown", "built") and fit.part:
+            return True
+        # Rows that were followed to both the fit and the score are the same whatever their names. But a data set of
+        # the project's own may divide them in ways that we miss, and so may a mask on a network's loss.
+        ours, theirs = fit.rows.sides(), rows.sides()
+        is_followed = any(s.cut.kind in ("split", "folds") or s.complement() in ours for s in theirs - ours)
+        if not fit.model.is_network or is_followed or any(side.moves_with() for side in ours - theirs):
+            return False
+        is_masked = not prediction.part or prediction.part.purpose != part.purpose
+        return fit.part.made_from != part.made_from or is_masked if fit.part else fit.may_be_masked
 
     def _relate(self, training: Rows, rows: Rows, scored: bool) -> tuple[Cut | None, bool]:
         if self.overlaps(training, rows):
@@ -176,13 +214,31 @@ def _is_looked_up(earlier: Score, choice: Choice) -> bool:
 def _is_lesser(score: Score, choice: Choice) -> bool:
     """A validation part that is watched along the way does not vouch for what the test part chose."""
     is_watched = not set(choice.scores[0].at.loops).isdisjoint(score.at.loops) if choice.scores else False
-    return is_watched and purpose(score.rows) != "test" == purpose(choice.scores[0].rows)
+    return is_watched and _called(score) != "test" == _called(choice.scores[0])
 
 
-def purpose(rows: Rows) -> Purpose | None:
-    """What the data set itself says that these rows are for."""
+def _called(score: Score) -> Purpose | None:
+    return purpose(score) or (score.part.purpose if score.part else None)
+
+
+def _is_called_other(score: Score, choice: Choice) -> bool:
+    """Where the rows of a choice were told apart only by name, so are those that confirm it."""
+    ours, theirs = choice.scores[0] if choice.scores else None, score.part
+    if not (ours and ours.part and theirs) or theirs.purpose in ("train", ours.part.purpose):
+        return False
+    return overlaps(ours.prediction.fits[-1].rows, ours.rows)
+
+
+def _may_be_same(first: Rows, second: Rows) -> bool:
+    return not any(disjoint(a, b) for a in first.common_sides() for b in second.common_sides())
+
+
+def purpose(score: Score) -> Purpose | None:
+    """What the data set itself says that the scored rows are for."""
+    rows, part = score.rows, score.part
     sides = sorted(rows.common_sides(), key=lambda side: -side.cut.at.serial)
     if any(side.cut.kind in ("split", "folds") for side in sides):
         return None
     purposes = {source.purpose for source in rows.sources()}
-    return next(filter(None, map(Side.purpose, sides)), purposes.pop() if len(purposes) == 1 else None)
+    own = next(filter(None, map(Side.purpose, sides)), purposes.pop() if len(purposes) == 1 else None)
+    return part.purpose if part and own in (None, "train") and not rows.is_divided() else own

@@ -24,6 +24,8 @@ def influences(evaluations: Evaluations) -> Iterator[Influence]:
     seen = set()
     for evaluation in evaluations.held_out:
         fit = evaluation.fit
+        if evaluation.is_assumed and evaluation.prediction.part and evaluations.overlaps(fit.rows, evaluation.rows):
+            continue  # where the division was lost, every step seems to have seen both parts
         # A fit's own monitoring is a result only where there is no other, or where the leak is a large one.
         is_aside = evaluation.cut and evaluation.cut.is_inner and (not fit.target or evaluations.is_tested(fit))
         scaled_target = [m for m in learned(fit.target) if type(m) is Origin and m.step and m.step.rescales]
@@ -71,6 +73,10 @@ def _saw(evaluations: Evaluations, step: Step, read: Rows, rows: Rows) -> bool:
 def _counts(step: Step, origins: list[Origin], evaluation: Evaluation) -> bool:
     if not evaluation.can_follow(step):
         return False
+    if evaluation.fit.model.is_network and step.at.site.node is evaluation.fit.at.site.node:
+        return False  # networks in a chain are one model
+    if step.is_total and (evaluation.fit.may_be_masked or evaluation.is_assumed):
+        return False  # a model of a graph is meant to see all of its nodes
     if step.within:
         return _is_unit_modelled(step, evaluation)
     cut = evaluation.cut

@@ -70,8 +70,12 @@ def _losses_of(evaluations: Evaluations, each: Evaluation) -> list[Loss]:
         return [Loss(each.cut.at, "unrelated_rows", fit.model.name)]
     if each.score and fit.may_be_masked and not each.held_out and not each.prediction.trains:
         return [Loss(each.score.at, "unrelated_rows", fit.model.name)]
-    is_named_only = each.cut is not None and each.cut.kind in ("unknown", "parts")
-    if each.score is None or (each.held_out and not is_named_only) or evaluations.overlaps(fit.rows, each.rows):
+    is_named_only = each.is_assumed or (each.cut is not None and each.cut.kind in ("unknown", "parts"))
+    if (
+        each.score is None
+        or (each.held_out and not is_named_only)
+        or (not each.is_assumed and evaluations.overlaps(fit.rows, each.rows))
+    ):
         return []
     unknown = [side.cut.at for side in fit.rows.sides() ^ each.rows.sides() if side.cut.kind in ("unknown", "parts")]
     return [Loss(min(unknown, key=lambda at: at.serial, default=each.score.at), "unrelated_rows", fit.model.name)]

@@ -34,7 +34,7 @@ def check(evaluations: Evaluations) -> Iterator[Finding]:
 def set_apart_at(evaluations: Evaluations, evaluation: Evaluation) -> Moment | None:
     """Where the code set the scored rows apart, if the model was trained on some of them all the same."""
     fit, rows = evaluation.fit, evaluation.rows
-    if not fit.target or not evaluations.overlaps(fit.rows, rows):
+    if not fit.target or evaluation.is_assumed or not evaluations.overlaps(fit.rows, rows):
         return None
     sides = sorted(rows.common_sides(), key=lambda side: side.cut.at.serial)
     if contains(rows, fit.rows):

@@ -29,6 +29,7 @@ def check(evaluations: Evaluations) -> Iterator[Finding]:
             continue
         if (
             fit.target
+            and not evaluation.is_assumed
             and not (fit.target_varies or fit.may_be_masked)
             and not model.for_inference
             and not model.escapes

@@ -8,12 +8,14 @@ from functools import lru_cache
 from pathlib import Path
 
 from leakcheck.flow.domain.data import Data, Table
-from leakcheck.flow.domain.values import Arguments, Const, Items, Value, flattened, text_of
+from leakcheck.flow.domain.objects import Estimator, Instance
+from leakcheck.flow.domain.tables import with_rows
+from leakcheck.flow.domain.values import Arguments, Const, Items, Mapping, OneOf, Value, flattened, identity, text_of
 from leakcheck.flow.state import State
 from leakcheck.record.builder import amend
 from leakcheck.record.events import ClueKind
 from leakcheck.record.provenance import without_raw
-from leakcheck.record.rows import Purpose, Source
+from leakcheck.record.rows import Part, Purpose, Source
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _AFFIXES = r"(?:x|y|df|data)?(?:{})(?:ing|data|set|df|x|y|s)?"
@@ -22,6 +24,7 @@ _PURPOSES: dict[Purpose, re.Pattern[str]] = {
     "validation": re.compile(_AFFIXES.format("val|valid|validation|validate")),
     "test": re.compile(_AFFIXES.format("test|tst|holdout|heldout")),
 }
+_HOLDERS = (Data, Instance, Items, Mapping)
 _SETTINGS_FOLDERS = ("conf", "config", "configs")
 _SETTINGS_FILES = ("config", "configuration", "params", "parameters", "settings")
 
@@ -40,7 +43,53 @@ def purpose_of_path(path: str) -> Purpose | None:
     return next(filter(None, map(purpose_of, reversed(path.split("/")[-3:]))), None) if path else None
 
 
-def name_source(run: State, data: Data, name: str) -> None:
+def name_part(run: State, value: Value, name: Hashable) -> None:
+    if isinstance(value, _HOLDERS) and type(name) is str and (purpose := purpose_of(name)):
+        _call_part(value, Part(purpose, (), depth=len(run.frames)), renames=True)
+
+
+def note_mode(run: State, callee: Hashable, arguments: Arguments, result: Value) -> None:
+    """What `batches("test")` or `Loader("test.json")` gives is the test part, whenever it is called."""
+    if isinstance(result, _HOLDERS) and (purpose := purpose_of_arguments(arguments, paths=True)):
+        made_from = _recipe(arguments)
+        part = run.remember((callee, made_from), lambda: Part(purpose, (), made_from, len(run.frames)))
+        _call_part(result, part, renames=True)
+
+
+def _recipe(arguments: Arguments) -> Hashable:
+    """Those that may say which rows are meant, unlike a transform or a switch."""
+    given = (value for value in arguments.values() if isinstance(value, Table | Items | Mapping) or text_of(value))
+    return tuple(map(identity, given))
+
+
+def inherit_part(value: Value, whole: Instance | Data) -> Value:
+    if whole.part:
+        _call_part(value, whole.part, renames=False)
+    return value
+
+
+def _call_part(value: Value, part: Part, renames: bool) -> None:
+    """A part keeps its name until some of its rows are picked, and a caller's name for it overrules a helper's."""
+    for leaf in flattened(value):
+        if type(leaf) is Instance and type(leaf.delegate) is not Estimator:
+            if not leaf.part or (renames and leaf is value and leaf.part.purpose == "train" != part.purpose):
+                leaf.part = amend(part, made_from=_recipe(leaf.arguments))
+        elif isinstance(leaf, Data):
+            regions, old = leaf.rows.regions if leaf.rows else (), leaf.part
+            if old and renames and old.purpose == part.purpose:
+                amend(old, depth=min(old.depth, part.depth))
+            elif not old or (renames and (part.depth < old.depth or _is_picked(leaf, old))):
+                leaf.part = part if part.regions else amend(part, regions=regions)
+
+
+def _is_picked(data: Data, whole: Part) -> bool:
+    return bool(whole.regions and data.rows) and with_rows(data).regions != whole.regions and not data.current()
+
+
+def name_source(run: State, data: Value, name: str) -> None:
+    name_part(run, data, name)
+    if not isinstance(data, Data):
+        return
     untold = [side for side in data.rows.common_sides() if side.cut.kind in ("unknown", "parts")] if data.rows else []
     for side in untold if untold and (purpose := purpose_of(name)) else ():
         is_agreed = side.cut.purposes.get(side.part, purpose) == purpose
@@ -64,7 +113,7 @@ def member(run: State, holder: Data, key: Hashable) -> Data:
         source = Source(name, origin.kind, purpose, clues=origin.clues, at=origin.at, loss=origin.loss)
         return (
             Table.of(source, "unknown", without_raw(holder.marks()))
-            .derive(library=holder.library)
+            .derive(library=holder.library, part=None if purpose != origin.purpose else holder.part)
             .with_grain(*holder.grain)
         )
 
@@ -112,11 +161,11 @@ def usual_configuration(run: State) -> Path | None:
     return named[0] if len(named) == 1 else None
 
 
-def purpose_of_arguments(arguments: Arguments) -> Purpose | None:
+def purpose_of_arguments(arguments: Arguments, paths: bool = False) -> Purpose | None:
     """A mode, as in `Dataset(root, "test")` or `Dataset(root, train=False)`."""
-    found = {
-        purpose_of(text) for text in map(text_of, flattened(Items(arguments.values()))) if text and text.isidentifier()
-    }
+    given = (each for value in arguments.values() for each in (value.options if type(value) is OneOf else [value]))
+    texts = [text.rpartition("/")[2] if paths else text for text in map(text_of, given) if text and " " not in text]
+    found = {purpose_of(text) for text in texts if paths or text.isidentifier()}
     for name, value in arguments.keywords.items():
         if type(value) is Const and type(value.value) is bool and not value.assumed and (purpose := purpose_of(name)):
             found.add(purpose if value.value else "test" if purpose == "train" else None)

@@ -19,7 +19,7 @@ from leakcheck.record.events import Choice, Clue, ClueKind, Figure, Fit, Predict
 from leakcheck.record.losses import Cause, Loss
 from leakcheck.record.places import Loop, Moment, PathCondition, Site
 from leakcheck.record.provenance import NO_MARKS, Event, Marks, events
-from leakcheck.record.rows import Cut, CutKind, Rows
+from leakcheck.record.rows import Cut, CutKind, Part, Rows
 from leakcheck.settings import AnalysisSettings, Project
 from leakcheck.syntax import Module, tree
 
@@ -266,6 +266,7 @@ class State:
             rows,
             **facts,
             inputs=data.marks(),
+            is_total=name == "@" or name in self.knowledge.words("totalling"),
             within=data.current(),
             guards=self.arms[len(self.frames[-1].arms) :] if self.frames else (),
         )
@@ -289,19 +290,19 @@ class State:
 
     def scores_of(self, marks: Marks, is_wanted: Callable[[Fit], bool]) -> list[Score]:
         """Take the numbers among these marks that came from a wanted fit's predictions for scores."""
-        rows = {each: each.rows for each in events(marks, Prediction)} | {
-            each.prediction: each.rows for each in events(marks, Figure)
-        }
+        about: dict[Prediction, Prediction | Figure] = {each: each for each in events(marks, Prediction)}
+        about |= {each.prediction: each for each in events(marks, Figure)}
         known = {score.prediction for score in events(marks, Score)}
-        wanted = [
-            each for each in rows if each.fits and not each.trains and each not in known and is_wanted(each.fits[-1])
-        ]
         return [
-            self.remember(("score", each), partial(self.score, each, rows[each], NO_MARKS, NO_MARKS)) for each in wanted
+            self.remember(("score", each), partial(self.score, each, figure.rows, figure.part))
+            for each, figure in about.items()
+            if each.fits and not each.trains and each not in known and is_wanted(each.fits[-1])
         ]
 
-    def score(self, prediction: Prediction, rows: Rows, labels: Marks, choices: Marks, assumed: bool = False) -> Score:
-        score = Score(self.now(), prediction, rows, labels, choices, assumed)
+    def score(
+        self, prediction: Prediction, rows: Rows, part: Part | None, labels: Marks = NO_MARKS, **facts: Any
+    ) -> Score:
+        score = Score(self.now(), prediction, rows, labels, part=part or prediction.part, **facts)
         amend(prediction, scores=(*prediction.scores, score))
         self.record.scores.append(score)
         return score

@@ -10,7 +10,7 @@ from leakcheck.record.frozen import Frozen
 from leakcheck.record.losses import Loss
 from leakcheck.record.places import Loop, Moment, PathCondition, Site
 from leakcheck.record.provenance import NO_MARKS, Event, Marks
-from leakcheck.record.rows import Grain, Rows
+from leakcheck.record.rows import Grain, Part, Rows
 
 StepKind = Literal["statistic", "transformer", "selector", "encoder", "model", "resampling"]
 
@@ -35,6 +35,8 @@ class Step(Event):
     """Keeps each column, on another scale."""
     selects: bool = False
     """Keeps some of the columns, as they are."""
+    is_total: bool = False
+    """Only adds up, as for the degrees of a graph."""
     is_guessed: bool = False
     """The fit of an object that no table describes."""
     within: Grain | None = None
@@ -84,6 +86,7 @@ class Fit(Event):
     """Each row of the features is the same source row as its target."""
     choices: Marks = NO_MARKS
     """What chose the model's settings."""
+    part: Part | None = None
     features_from: Derivation | None = None
     target_from: Derivation | None = None
 
@@ -92,6 +95,7 @@ class Prediction(Event):
     fits: tuple[Fit, ...]
     rows: Rows
     inputs: Marks
+    part: Part | None = None
     scores: tuple[Score, ...] = ()
     trains: bool = False
     """Made in order to take a gradient step."""
@@ -106,7 +110,9 @@ class Score(Event):
     prediction: Prediction
     rows: Rows
     labels: Marks
-    choices: Marks
+    choices: Marks = NO_MARKS
+    part: Part | None = None
+    """What the labels are called, or else the features."""
     assumed: bool = False
     """Predictions met labels in code that we do not follow: enough to excuse, never to accuse."""
     monitored: bool = False
@@ -128,6 +134,7 @@ class Figure(Event):
 
     prediction: Prediction
     rows: Rows
+    part: Part | None = None
 
 
 class Choice(Event):

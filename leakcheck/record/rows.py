@@ -51,6 +51,18 @@ class Source(Frozen):
         return self.purpose in ("validation", "test")
 
 
+class Part(Frozen):
+    """Rows that the code calls training, validation or test rows. It counts only where the data flow says nothing."""
+
+    purpose: Purpose
+    regions: tuple[Region, ...]
+    """Those that it had when it was named."""
+    made_from: Hashable = None
+    """The arguments of the project's own data set or function that gave it."""
+    depth: int = 0
+    """In calls, of the code that named it."""
+
+
 CutKind = Literal["split", "folds", "sample", "slice", "threshold", "mask", "parts", "unknown"]
 
 
@@ -85,6 +97,8 @@ class Cut(Frozen):
     column_name: Hashable = None
     tested: Marks = frozenset()
     """The source columns that its condition reads."""
+    judges: Marks = frozenset()
+    """Its condition sets predictions against labels, so the size of a part is a score."""
     picks_class: bool = False
     """Each part is the rows with one value."""
     membership: Mapping[Source, bool] | None = None
@@ -197,6 +211,10 @@ class Rows(NamedTuple):
 
     def common_sides(self) -> frozenset[Side]:
         return self.regions[0].sides.intersection(*(region.sides for region in self.regions))
+
+    def is_divided(self) -> bool:
+        """Whether each region is one part of a split."""
+        return all(any(side.cut.divides() and not side.moves_with() for side in each.sides) for each in self.regions)
 
     def is_shuffled(self) -> bool:
         return bool(self.order and self.order.shuffled)

@@ -14,7 +14,7 @@ from leakcheck.record.derivations import Derivation
 from leakcheck.record.losses import Loss
 from leakcheck.record.places import Site, Unit
 from leakcheck.record.provenance import NO_MARKS, Marks, Origin, excluding, named, selecting, widen, without_raw
-from leakcheck.record.rows import Grain, Rows, Side, Source, SourceKind
+from leakcheck.record.rows import Grain, Part, Rows, Side, Source, SourceKind
 
 Form = Literal["frame", "array", "column", "index", "bundle", "unknown"]
 """A frame is indexed by column and an array by row. A bundle holds features and target together."""
@@ -71,6 +71,7 @@ class Data(Value):
     """The tables that were concatenated, by the keys that they were given."""
     numbered: Rows | None = None
     """The rows that it had when its labels were last replaced by their positions."""
+    part: Part | None = None
     is_list = False
     """A Python list, which `+` concatenates."""
     is_structural = False
@@ -184,7 +185,7 @@ class Data(Value):
         series = Data(self.rows, self.marks_of(name), "column")
         series.library, series.name = self.library, name
         series.grouping, series.window, series.owner = self.grouping, self.window, (self, name)
-        series.is_structural = self.is_structural
+        series.is_structural, series.part = self.is_structural, self.part
         if name in self.columns:
             series.built = self.columns[name].built
         return series

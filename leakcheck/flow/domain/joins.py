@@ -71,6 +71,8 @@ def _joined_tables(tables: list[Data]) -> Data:
 def _says_more(table: Data, best: Data) -> bool:
     if table.rows is None or best.rows is None:
         return table.rows is not None
+    if table.part and best.part and {table.part.purpose, best.part.purpose} == {"validation", "test"}:
+        return table.part.purpose == "validation"  # test rows stand in only where there are no others
     if table.rows.regions == best.rows.regions:
         return False
     if contains(best.rows, table.rows):

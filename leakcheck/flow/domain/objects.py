@@ -9,6 +9,7 @@ from leakcheck.flow.domain.values import Arguments, Library, Value
 from leakcheck.record.events import Choice, Fit, Model, Step
 from leakcheck.record.places import Moment
 from leakcheck.record.provenance import NO_MARKS, Event, Marks
+from leakcheck.record.rows import Part
 from leakcheck.syntax import Module, tree
 
 if TYPE_CHECKING:
@@ -83,6 +84,8 @@ class Class(Value):
 class Instance(Value):
     delegate: Value | None = None
     """The library object that it is through a base class, or the model that it acts as."""
+    part: Part | None = None
+    """What the rows that it gives are called."""
 
     def __init__(self, of: Class, born: int, arguments: Arguments) -> None:
         self.arguments = arguments

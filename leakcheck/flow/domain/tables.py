@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable
 
-from leakcheck.flow.domain.data import Column, Data, Rowless, Unknown
+from leakcheck.flow.domain.data import Column, Data, Rowless, Table, Unknown
 from leakcheck.flow.domain.objects import Instance
 from leakcheck.flow.domain.values import (
     VARYING,
@@ -18,7 +18,7 @@ from leakcheck.flow.domain.values import (
 )
 from leakcheck.record.builder import take, without_counters
 from leakcheck.record.provenance import NO_MARKS, Marks, Origin, learned, raw, widen
-from leakcheck.record.rows import Rows, Source, fold_sides
+from leakcheck.record.rows import Part, Rows, Source, fold_sides
 
 _MAY_DEFER = frozenset({Deferred, Items})
 
@@ -149,3 +149,19 @@ def as_labels(data: Data) -> Data:
         with_rows(data)
         data.condition = condition
     return data
+
+
+def common_part(tables: list[Data]) -> Part | None:
+    """What rows that are used together are called. Training rows are also brought along, as a graph or a scale."""
+    parts = [table.part for table in tables if table.part and (table.rows or not table.influences())]
+    return next((part for part in parts if part.purpose != "train"), parts[0] if parts else None)
+
+
+def leading_input(tables: list[Data]) -> Data:
+    """Of a network's inputs, the one that says which rows it is run on: a batch or a part before a whole table."""
+    batches: list[Data] = [
+        table for table in tables if type(table) is Table and (table.current() or table.rows.is_divided())
+    ]
+    named = (table.part for table in tables if table.part and table.part.purpose != "train")
+    part = common_part(batches) or common_part(tables) or next(named, None)
+    return leading(batches or tables).derive(part=part)

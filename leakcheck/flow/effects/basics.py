@@ -188,13 +188,14 @@ def _length(call: Invocation) -> Value:
         return data.collapsed(data.marks()).widened(
             amount=length_of(call.run, data.rows), form="unknown", is_structural=True
         )
-    return Number(length_of(call.run, data.rows))
+    return Number(length_of(call.run, data.rows), scoring.counted(call.run, data.rows))
 
 
 @effect("dimensions", "All sizes, rows first.", "data:0", "axis", looks=True)
 def _dimensions(call: Invocation) -> Value:
     data = call.data()
     first = Number(length_of(call.run, data.rows) if data.rows and not data.current() else Amount.unknown())
+    first.own = scoring.counted(call.run, data.rows)
     others = [Number(call.run.remember(("width", data, axis), Amount.unknown)) for axis in (1, 2, 3)]
     shape = Items([first, *others], "tuple")
     axis = call.constant("axis")

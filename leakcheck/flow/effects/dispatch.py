@@ -20,6 +20,7 @@ from leakcheck.record.losses import Cause
 from leakcheck.record.provenance import without_raw
 
 _NO_ARGUMENTS = Arguments([], {})
+_IGNORES_VALUES = frozenset({"length", "dimensions", "blank", "range", "noise", "load"})
 _BASE_ROLES = (
     "trainer",
     "network",
@@ -195,6 +196,8 @@ def _apply(call: Invocation) -> Value:
     result = EFFECTS[call.entry.role](call)
     run.node = node
     run.applied(call.entry, call.arguments, result)
+    if run.loops and call.entry.role not in _IGNORES_VALUES:
+        result = scoring.keep_figures(run, call.arguments.values(), result)
     if run.watches_columns:
         given = [leaf for value in call.arguments.values() for leaf in flattened(value)]
         given += assumptions.configured_columns(run) if _reads_whole_frame(call) else []

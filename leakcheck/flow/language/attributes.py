@@ -39,7 +39,7 @@ def read(run: Interpreter, owner: Value, name: str) -> Value:
     if isinstance(owner, Library | Data | Estimator | Handle):
         return run.libraries.get_attribute(run, owner, name)
     if type(owner) is Instance:
-        return find(run, owner, name) or _missing(run, owner, name)
+        return assumptions.inherit_part(find(run, owner, name) or _missing(run, owner, name), owner)
     if type(owner) is Namespace:
         return member(run, owner, name) or run.unknown("undefined_name", name)
     if type(owner) is Super:

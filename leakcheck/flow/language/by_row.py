@@ -35,7 +35,7 @@ def decisive(run: Interpreter, tested: Marks) -> Marks:
 
 
 def watch(run: Interpreter, row: Data | None, tested: Marks) -> Callable[[list[Journal]], None] | None:
-    counts_hits = has(tested, Residual, Prediction) and run.repeats()
+    counts_hits = run.repeats() and (has(tested, Residual, Prediction) or _is_hit(run, tested))
 
     def review(journals: list[Journal]) -> None:
         for journal in journals:
@@ -48,10 +48,15 @@ def watch(run: Interpreter, row: Data | None, tested: Marks) -> Callable[[list[J
     return review if row or counts_hits else None
 
 
+def _is_hit(run: Interpreter, tested: Marks) -> bool:
+    """Whether the test itself, such as `item in ranking`, made the score."""
+    return any(score.at.site.node is run.node for score in events(tested, Score))
+
+
 def _count(run: Interpreter, tested: Marks) -> Data:
     return (
         scoring.summarise_residuals(run, Rowless(tested))
-        if events(tested, Residual)
+        if has(tested, Residual, Score)
         else Rowless(scoring.figures(run, tested))
     )
 

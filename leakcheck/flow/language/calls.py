@@ -57,7 +57,9 @@ def call(run: Interpreter, function: Value, arguments: Arguments) -> Value:
         )
         return call(run, function.function, merged)
     if type(function) is Class:
-        return definitions.instantiate(run, function, arguments)
+        instance = definitions.instantiate(run, function, arguments)
+        assumptions.note_mode(run, function, arguments, instance)
+        return instance
     if type(function) is Method:
         return call_method(run, function.receiver, function.name, arguments)
     if type(function) is OneOf:
@@ -106,7 +108,8 @@ def _call_on_instance(
     if runs_network and type(instance.delegate) is Estimator:
         return call(run, instance.delegate, arguments)
     if method := attributes.find(run, instance, name, after):
-        return run.libraries.call_own_method(run, instance, name, arguments, partial(call, run, method, arguments))
+        given = run.libraries.call_own_method(run, instance, name, arguments, partial(call, run, method, arguments))
+        return assumptions.inherit_part(given, instance)
     if name == "__class__":
         return call(run, instance.of, arguments)
     if name == "__init__":
@@ -152,12 +155,14 @@ def _follow(run: Interpreter, closure: Closure, arguments: Arguments) -> Value:
         run.scope, run.node, run.caller, run.arms = outer
     run.idle_steps[function] = idle + budget - run.budget if run.record.size() == recorded else 0
     if function.is_generator:
+        assumptions.note_mode(run, function, arguments, frame.yields)
         return frame.yields
     if leaves == "raise" and not frame.returns:
         return run.unknown("unknown_call", function.name)
     if run.record.scores and (function.name != "<lambda>" or run.last_return is None):
         run.last_return = next((site for value, site in reversed(frame.returns) if value.marks()), None)
     result = join([value for value, _ in frame.returns] + ([] if leaves else [NONE]))
+    assumptions.note_mode(run, function, arguments, result)
     return hints.typed(run, closure.scope, function.returns, result)
 
 

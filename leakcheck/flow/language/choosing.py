@@ -27,7 +27,9 @@ def candidates(marks: Marks, carried: bool = True) -> list[Score]:
     """
     scores = [score for score in events(marks, Score) if not score.prediction.trains and score.prediction.fits]
     tables = {frozenset(source.root() for source in score.rows.sources()) for score in scores}
-    if len(tables) > 1 or any(loop.over == "recordings" and not loop.active for s in scores for loop in s.at.loops):
+    ended = [next((loop.over for loop in score.at.loops if not loop.active), None) for score in scores]
+    is_of_epochs = carried and any(_spans_epochs(score.prediction.fits[-1], score.at.loops) for score in scores)
+    if len(tables) > 1 or ("recordings" in ended and not is_of_epochs):
         return []  # the best of several data sets is a summary
     in_loop = any(loop.over == "other" and (carried or not loop.active) for s in scores for loop in s.at.loops)
     models = {score.prediction.fits[-1].model for score in scores}

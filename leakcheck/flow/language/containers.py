@@ -5,6 +5,7 @@ from __future__ import annotations
 import posixpath
 import re
 
+from leakcheck.flow import assumptions
 from leakcheck.flow.domain.data import Data, Rowless, Table
 from leakcheck.flow.domain.joins import join
 from leakcheck.flow.domain.tables import by_hand
@@ -39,6 +40,7 @@ def put(run: Interpreter, mapping: Mapping, key: Value, value: Value, fresh: boo
     if not fresh:
         run.edit(mapping)
     if type(key) is Const and key.is_exact():
+        assumptions.name_part(run, value, key.value)
         if fresh:
             mapping.entries[key.value] = value
         else:

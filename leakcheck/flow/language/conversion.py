@@ -9,7 +9,7 @@ from leakcheck.flow.domain.data import Data, Rowless, Table, Unknown
 from leakcheck.flow.domain.joins import join
 from leakcheck.flow.domain.objects import Instance
 from leakcheck.flow.domain.overlay import overlaid
-from leakcheck.flow.domain.tables import beside, bundle, by_hand, gathered, identified, leading, may_vary
+from leakcheck.flow.domain.tables import beside, bundle, by_hand, common_part, gathered, identified, leading, may_vary
 from leakcheck.flow.domain.values import (
     Arguments,
     Const,
@@ -48,7 +48,8 @@ def as_data(run: Interpreter, value: Value, depth: int = 0) -> Data:
         if type(value) is OneOf:
             return as_data(run, join([as_data(run, option, depth + 1) for option in value.options]))
         if type(value) is Instance:
-            return _from_dataset(run, value, depth + 1)
+            table = _from_dataset(run, value, depth + 1)
+            return table.derive(part=value.part) if value.part else table
     return Rowless(value.marks())
 
 
@@ -73,7 +74,9 @@ def combined(run: Interpreter, values: list[Value]) -> Data:
     )
     result = overlaid([lead, *alike]) if alike else lead
     return result.adding(
-        extra, is_structural=all(table.is_structural or not table.marks() for table in tables) and lead.is_structural
+        extra,
+        part=common_part([lead, *tables]),
+        is_structural=all(table.is_structural or not table.marks() for table in tables) and lead.is_structural,
     )
 
 
@@ -85,7 +88,8 @@ def stacked(run: Interpreter, tables: list[Data]) -> Data:
     if len({frozenset(rows.sources()) for rows in ordered}) > 1:
         shared = frozenset.intersection(*[learned(table.marks()) for table in tables if table.rows])
         tables = [_confined(table, shared) for table in tables]
-    return overlaid(tables, rows=union(ordered, run.now()).with_grain(*lead.grain) if ordered else None)
+    part = lead.part if len({table.part.purpose for table in tables if table.part}) == 1 else None
+    return overlaid(tables, rows=union(ordered, run.now()).with_grain(*lead.grain) if ordered else None, part=part)
 
 
 def some_rows(run: Interpreter, rows: Rows, key: Hashable = None) -> Rows:
@@ -123,6 +127,7 @@ def _new_value(run: Interpreter, arguments: Arguments, loss: Loss) -> Data:
     earlier = losses_in(NO_MARKS, *(value.rows for value in arguments.values() if isinstance(value, Data)))
     result = Unknown(earlier[0] if earlier else loss, name, without_raw(arguments.marks()))
     amend(result.rows.regions[0].source, purpose=assumptions.purpose_of_arguments(arguments))
+    result.part = next((value.part for value in arguments.values() if isinstance(value, Data | Instance)), None)
     given = [value.made.given("path") or value if type(value) is Handle else value for value in arguments.values()]
     loops = [loop for loop in run.loops if not loop.unrolled and loop.over != "folds"]
     if loops and any(map(may_vary, given)):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from leakcheck.flow.domain.data import Data, Rowless, Table
 from leakcheck.flow.domain.objects import Estimator, Instance
-from leakcheck.flow.domain.tables import leading
+from leakcheck.flow.domain.tables import leading, with_rows
 from leakcheck.flow.domain.values import Arguments, Const, Handle, Items, Number, Value, flattened
 from leakcheck.flow.language.conversion import as_data
 from leakcheck.flow.language.interpreter import Interpreter
@@ -18,17 +18,25 @@ THRESHOLDS = ("thresholds",)
 
 
 _DEEPEST = 3
+_RESULTS = (Prediction, Figure, Residual, Score)
 
 
 def _scores(run: Interpreter, predicted: Data, labels: Data | None, assumed: bool) -> list[Score]:
     marks, scores = predicted.marks(), []
+    part, read = (labels.part or predicted.part, labels.marks()) if labels else (predicted.part, NO_MARKS)
     for prediction in events(marks, Prediction):
-        rows = _covered(prediction, predicted.rows)
+        rows = _labelled(prediction, _covered(prediction, predicted.rows), labels)
         is_forecast = prediction.is_forecast or _runs_on(prediction, labels)
         rows = _horizon(prediction, labels or predicted) if is_forecast else rows
         choices = frozenset(events(marks, Choice))
-        scores.append(run.score(prediction, rows, labels.marks() if labels else NO_MARKS, choices, assumed))
+        scores.append(run.score(prediction, rows, part, read, choices=choices, assumed=assumed))
     return scores
+
+
+def _labelled(prediction: Prediction, rows: Rows, labels: Data | None) -> Rows:
+    """A network's output for a whole table, as for a graph, that meets the labels of one part is about that part."""
+    is_narrower = labels and labels.rows and labels.rows.is_divided() and not rows.is_divided()
+    return with_rows(labels) if labels and is_narrower and all(f.model.is_network for f in prediction.fits) else rows
 
 
 def _horizon(forecast: Prediction, labels: Data) -> Rows:
@@ -102,7 +110,7 @@ def summary(run: Interpreter, data: Data) -> Data | None:
     if not (predictions := events(marks, Prediction)):
         return None
     if not raw(marks):
-        return Rowless(figures(run, marks, data.rows))
+        return Rowless(figures(run, marks, data))
     if not data.grouping and data.form != "frame" and any(_reads_labels(marks, each) for each in predictions):
         return score(run, data, Rowless(frozenset(raw(marks))))
     return None
@@ -117,9 +125,10 @@ def _reads_labels(marks: Marks, prediction: Prediction) -> bool:
     return bool(others & target if target else others)
 
 
-def figures(run: Interpreter, marks: Marks, rows: Rows | None = None) -> Marks:
+def figures(run: Interpreter, marks: Marks, data: Data | None = None) -> Marks:
     """The marks of a number that depends on values with these marks, if only by a condition."""
-    made = [Figure(run.now(), each, _covered(each, rows)) for each in events(marks, Prediction)]
+    rows, part = (data.rows, data.part) if data else (None, None)
+    made = [Figure(run.now(), each, _covered(each, rows), part) for each in events(marks, Prediction)]
     for figure in made:
         amend(figure.prediction, summarised=figure.prediction.summarised or figure.at)
     return frozenset([*made, *events(marks, Figure)])
@@ -199,3 +208,33 @@ def _runs_on(prediction: Prediction, labels: Data | None) -> bool:
         return False
     ours, trained = prediction.rows.common_sides(), prediction.fits[-1].rows.common_sides()
     return any(a.cut.kind == "slice" and disjoint(a, b) for a in ours & trained for b in labels.rows.common_sides())
+
+
+def counted(run: Interpreter, rows: Rows | None) -> Marks:
+    """The number of rows on which predictions and labels agree is a score."""
+    judged = [side.cut.judges for side in rows.sides() if side.cut.judges] if rows and run.record.scores else []
+    return summarise_residuals(run, Rowless(NO_MARKS.union(*judged))).marks() if judged else NO_MARKS
+
+
+def keep_figures(run: Interpreter, given: list[Value], result: Value) -> Value:
+    """While a network trains, whatever is computed from its output stays a figure of it, by whichever operation."""
+    if not run.loops or not run.record.fits or not run.record.fits[-1].model.is_network:
+        return result
+    if not isinstance(result, Data | Number) or result in given or has(result.marks(), *_RESULTS):
+        return result
+    sources = [value for value in given if isinstance(value, Data | Number | Items) and has(value.marks(), *_RESULTS)]
+    marks = frozenset(m for value in sources for m in value.marks() if isinstance(m, _RESULTS) and _is_watched(run, m))
+    if not marks:
+        return result
+    data = next((value for value in sources if isinstance(value, Data)), None)
+    kept = summarise_residuals(run, Rowless(marks)).marks() or figures(run, marks, data)
+    if type(result) is Number:
+        return Number(result.amount, result.own | kept)
+    assert isinstance(result, Data)
+    return result.adding(kept, condition=result.condition, wrapped=result.wrapped)
+
+
+def _is_watched(run: Interpreter, result: Prediction | Figure | Residual | Score) -> bool:
+    score = result.score if isinstance(result, Residual) else result
+    prediction = score if isinstance(score, Prediction) else score.prediction
+    return not prediction.trains and any(run.loops[0] in fit.at.loops for fit in prediction.fits[-1:])

@@ -34,11 +34,10 @@ def bind_name(run: Interpreter, name: str, value: Value) -> None:
 def assign(run: Interpreter, target: tree.Expression, value: Value, may_name: bool = False) -> None:
     """With `may_name`, the target's name may say what a newly loaded table is for."""
     if type(target) is tree.Name:
-        if isinstance(value, Data):
-            if may_name:
-                assumptions.name_source(run, value, target.name)
-            if value.built is None and value.rows:
-                value.built = run.site()
+        if may_name:
+            assumptions.name_source(run, value, target.name)
+        if isinstance(value, Data) and value.built is None and value.rows:
+            value.built = run.site()
         bind_name(run, target.name, value)
     elif type(target) is tree.Display:
         star = next((index for index, item in enumerate(target.items) if type(item) is tree.Starred), None)
@@ -48,7 +47,7 @@ def assign(run: Interpreter, target: tree.Expression, value: Value, may_name: bo
         statement = run.node
         owner = run.evaluate(target.owner)
         run.node = statement
-        if may_name and isinstance(value, Data) and type(owner) is Instance:
+        if may_name and type(owner) is Instance:
             assumptions.name_source(run, value, target.name)
         attributes.write(run, owner, target.name, value)
     elif type(target) is tree.Subscript:

@@ -38,6 +38,8 @@ def construct(call: Invocation) -> Estimator:
     estimator.own = frozenset(events(call.arguments.marks(), Choice))
     if call.entry.library in call.run.knowledge.words("one_model_libraries"):
         amend(estimator.model, family=call.entry.library)
+    else:
+        amend(estimator.model, family=call.name.removesuffix("CV"))  # a model that tunes itself is that model
     amend(estimator.model, for_inference=bool(call.flag("inference")))
     estimator.parts = [
         (leaf, None) for value in call.arguments.values() for leaf in flattened(value) if is_estimator(leaf)
@@ -152,6 +154,7 @@ def fit(run: Interpreter, estimator: Estimator, data: Data, target: Data | None,
         steps=estimator.learned,
         of_one_feature=bool(run.loops)
         and (isinstance(data.name, Amount | Value) or (data.rest is None and len(data.columns) == 1)),
+        part=data.part,
         features_from=data.basis,
         target_from=target.basis if target else None,
     )
@@ -230,7 +233,7 @@ def transform(run: Interpreter, estimator: Estimator, data: Data) -> Data:
 def predict(run: Interpreter, estimator: Estimator, data: Data) -> Data:
     data, _ = features_and_target(data, None)
     inputs = data.marks() | learned_by_layers(estimator)
-    prediction = Prediction(run.now(), estimator.history(), with_rows(data), inputs)
+    prediction = Prediction(run.now(), estimator.history(), with_rows(data), inputs, data.part)
     run.record.predictions.append(prediction)
     choices = frozenset(events(estimator.own | inputs, Choice))
     marks = learned(inputs).union(estimator.learned, choices, [prediction], *[f.steps for f in prediction.fits[-1:]])

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import itertools
+from collections.abc import Callable, Iterator
 from functools import partial
 
 from leakcheck.flow.domain.data import Data, Rowless, Table
 from leakcheck.flow.domain.objects import Estimator, Layer, Weights
-from leakcheck.flow.domain.tables import leading
+from leakcheck.flow.domain.tables import leading_input
 from leakcheck.flow.domain.values import INERT, NONE, Arguments, Handle, Items, OneOf, Value, flattened
 from leakcheck.flow.effects import handoffs
 from leakcheck.flow.effects.invocation import Invocation, effect
@@ -100,7 +101,7 @@ def forward(run: Interpreter, network: Estimator, arguments: Arguments) -> Value
         return Rowless(without_raw(arguments.marks()) | layers_of(network))
     if len(tables) > 1 and not network.history() and (loss := scoring.measure(run, arguments.values(), strict=True)):
         return loss  # a loss, written as a module
-    data = leading(tables)
+    data = leading_input(tables)
     if network.role == "layer" and fitting.learned_by_layers(network):
         return data.widened(fitting.learned_by_layers(network))
     predicted = fitting.predict(run, network, data)
@@ -116,9 +117,9 @@ def _backward(call: Invocation) -> Value:
     run, marks = call.run, call.arguments.marks()
     scores = [*events(marks, Score), *(residual.score for residual in events(marks, Residual))]
     losses = {score.prediction: score for score in scores}
-    covered = {
-        figure.prediction: figure.rows for figure in events(scoring.figures(run, marks, call.data().rows), Figure)
-    }
+    if not (scores or has(marks, Prediction, Figure)) and run.loops:
+        marks = frozenset(_since(run.record.predictions, run.loops[-1].began))  # the loss was lost, and came from these
+    covered = {figure.prediction: figure for figure in events(scoring.figures(run, marks, call.data()), Figure)}
     place = {field: getattr(run, field) for field in ("scope", "node", "caller", "arms", "loops")}
 
     def train(network: Estimator, data: Data, target: Data, rows: Rows) -> None:
@@ -131,16 +132,18 @@ def _backward(call: Invocation) -> Value:
         if made and not prediction.trains:
             amend(prediction, trains=True)
             network, data = made
-            loss = losses.get(prediction)
-            rows = loss.rows if loss else covered.get(prediction, prediction.rows)
-            features = data.derive(form="array").widened()
-            gradients.append(
-                partial(train, network, features, Rowless(loss.labels if loss else NO_MARKS, "array"), rows)
-            )
+            loss = losses.get(prediction) or covered[prediction]
+            features = data.derive(form="array", part=loss.part or data.part).widened()
+            labels = Rowless(loss.labels if type(loss) is Score else NO_MARKS, "array")
+            gradients.append(partial(train, network, features, labels, loss.rows))
     run.gradients = gradients or run.gradients
     if not (losses or covered):
         run.record.losses.append(run.lose("no_rows", ""))
     return _update(call) if call.receiver else NONE
+
+
+def _since(predictions: list[Prediction], serial: int) -> Iterator[Prediction]:
+    return itertools.takewhile(lambda each: each.at.serial > serial, reversed(predictions))
 
 
 @effect("update", "Applies the last gradient.")

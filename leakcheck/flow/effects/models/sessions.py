@@ -7,7 +7,7 @@ from functools import partial
 
 from leakcheck.flow.domain.data import Data, Rowless, Table
 from leakcheck.flow.domain.objects import Estimator, Layer, Weights
-from leakcheck.flow.domain.tables import leading, with_rows
+from leakcheck.flow.domain.tables import common_part, leading_input, with_rows
 from leakcheck.flow.domain.values import NONE, Arguments, Items, Mapping, Value
 from leakcheck.flow.effects.invocation import Invocation, effect
 from leakcheck.flow.effects.models import fitting
@@ -16,6 +16,7 @@ from leakcheck.flow.language.conversion import as_data
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.record.builder import amend
 from leakcheck.record.provenance import NO_MARKS, Event, events
+from leakcheck.record.rows import Part
 
 
 class Node(Event):
@@ -32,11 +33,12 @@ def _placeholder(call: Invocation) -> Value:
 
 def intercept(run: Interpreter, receiver: Value | None, name: str, arguments: Arguments) -> Value | None:
     """Any call that is given a feed runs the graph, and any other that is given symbolic tensors builds on it."""
-    feed = next((value for value in arguments.values() if type(value) is Mapping and _fed(run, value)), None)
+    feeds = ((value, _fed(run, value)) for value in arguments.values() if type(value) is Mapping)
+    feed, given = next((pair for pair in feeds if pair[1]), (None, {}))
     own = _nodes(receiver) if isinstance(receiver, Data) else []
     if feed is not None:
         fetches = receiver if own else next((value for value in arguments.values() if value is not feed), None)
-        return _run(run, fetches or Rowless(), _fed(run, feed))
+        return _run(run, fetches or Rowless(), given)
     if not (nodes := own + events(arguments.marks(), Node)):
         return None
     if name in run.knowledge.words("fetching") and (network := run.remember("graphs", list[Estimator])[-1:]):
@@ -55,22 +57,24 @@ def _fed(run: Interpreter, feed: Mapping) -> dict[Node, Data]:
     """The tables of a feed, in the order in which their placeholders were made."""
     pairs = [(nodes[0], as_data(run, value)) for key, value in feed.others if (nodes := _nodes(key))]
     pairs.sort(key=lambda pair: pair[0].at.serial)
-    tables = {node: data for node, data in pairs if type(data) is Table or data.grain}
-    return tables or {node: data for node, data in pairs if data.rows} or dict(pairs)
+    return dict(pairs)
 
 
-def _run(run: Interpreter, fetches: Value, fed: dict[Node, Data]) -> Value:
+def _run(run: Interpreter, fetches: Value, given: dict[Node, Data]) -> Value:
+    fed = {node: data for node, data in given.items() if type(data) is Table or data.grain}
+    fed = fed or {node: data for node, data in given.items() if data.rows} or given
+    part = common_part(list(fed.values())) or common_part(list(given.values()))
     first = next(iter(fed))
     network = run.remember(("graph", first), partial(_network, first))
     trains = any(node.trains for node in _nodes(fetches))
     if trains:
         *inputs, labels = tables = list(fed.values())
-        features = _side_by_side(inputs or tables)
+        features = _side_by_side(inputs or tables).derive(part=part)
         target = Rowless(labels.marks(), "array") if inputs else None
         fitting.descend(run, network, features, target, with_rows(features))
         run.remember("graphs", list[Estimator]).append(network)
         run.edit(network).settings["labels"] = Rowless(frozenset([*fed][1:][-1:]))
-    return _results(fetches, (lambda _: Rowless()) if trains else partial(_fetched, run, network, fed))
+    return _results(fetches, (lambda _: Rowless()) if trains else partial(_fetched, run, network, fed, part))
 
 
 def _network(first: Node) -> Estimator:
@@ -80,7 +84,7 @@ def _network(first: Node) -> Estimator:
 
 
 def _side_by_side(tables: list[Data]) -> Data:
-    return leading(tables).widened(NO_MARKS.union(*[table.marks() for table in tables]), form="array")
+    return leading_input(tables).widened(NO_MARKS.union(*[table.marks() for table in tables]), form="array")
 
 
 def _results(fetches: Value, fetch: Callable[[Value], Value]) -> Value:
@@ -91,12 +95,10 @@ def _results(fetches: Value, fetch: Callable[[Value], Value]) -> Value:
     return fetch(fetches)
 
 
-def _fetched(run: Interpreter, network: Estimator, fed: dict[Node, Data], tensor: Value) -> Value:
+def _fetched(run: Interpreter, network: Estimator, fed: dict[Node, Data], part: Part | None, tensor: Value) -> Value:
     """What also depends on the labels is a score."""
     read = _nodes(tensor) or list(fed)
     labels = next((fed[n] for n in _nodes(network.settings.get("labels", NONE)) if n in fed and n in read), None)
     inputs = [data for node, data in fed.items() if node in read and data is not labels]
-    if not inputs:
-        return Rowless()
-    predicted = fitting.predict(run, network, _side_by_side(inputs))
+    predicted = fitting.predict(run, network, _side_by_side(inputs or list(fed.values()))).derive(part=part)
     return scoring.score(run, predicted, labels) if labels else predicted

@@ -7,7 +7,7 @@ from collections.abc import Hashable
 from leakcheck.flow import assumptions
 from leakcheck.flow.domain.data import Data, Rowless, Table, Unknown
 from leakcheck.flow.domain.objects import is_callable
-from leakcheck.flow.domain.tables import as_labels, by_hand, column_key, gathered, with_rows
+from leakcheck.flow.domain.tables import as_labels, by_hand, column_key, common_part, gathered, with_rows
 from leakcheck.flow.domain.values import Arguments, Const, Items, Labels, Number, OneOf, Span, Value, identity, text_of
 from leakcheck.flow.effects.tables import columns, grouping, masks, series
 from leakcheck.flow.language.conversion import as_data, combined, some_rows
@@ -174,7 +174,7 @@ def pick_rows(run: Interpreter, data: Data, key: Value) -> Data:
         return _one_row(run, data, key)
     index = as_data(run, key)
     picked = _many_rows(run, data, index, identity(key))
-    return picked.adding(chosen) if (chosen := data.crosswise(index.marks())) else picked
+    return picked.adding(data.crosswise(index.marks()), part=common_part([index, data]))
 
 
 def _one_row(run: Interpreter, data: Data, key: Const | Number) -> Data:

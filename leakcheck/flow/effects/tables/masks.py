@@ -16,8 +16,9 @@ from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.scalars import amount_of, length_of
 from leakcheck.record.amounts import Amount
 from leakcheck.record.builder import amend, one_at_a_time, take
+from leakcheck.record.events import Residual
 from leakcheck.record.places import Loop
-from leakcheck.record.provenance import NO_MARKS, Tag, learned, raw
+from leakcheck.record.provenance import NO_MARKS, Tag, events, learned, raw
 from leakcheck.record.rows import Cut, Purpose, Rows, Side, Source, contains
 
 INDEX = ("index",)
@@ -54,6 +55,7 @@ def _cut(run: Interpreter, kind: str, key: Hashable, column: Data) -> Cut:
         column_name=column.name,
         tested=frozenset(raw(column.marks())),
         column=column_key(column),
+        judges=frozenset(events(column.marks(), Residual)),
         of_positions=column.form == "index" and column.name != INDEX,
     )
     if any(origin.source and origin.source.kind == "noise" for origin in raw(column.marks())):
@@ -230,9 +232,9 @@ def _where(call: Invocation) -> Value:
 
 def purpose_of_index(index: Data) -> Purpose | None:
     """A mask or a list of positions that came ready-made, under a name such as `train_mask` or `idx_test`."""
-    if index.rows is None or index.rows.sides() or index.current() or index.condition or index.form == "index":
+    if index.rows is None or index.rows.sides() or index.condition or index.form == "index":
         return None
-    if isinstance(index.name, str):
-        return assumptions.purpose_of(index.name)
+    if isinstance(index.name, str) or index.current():
+        return assumptions.purpose_of(str(index.name))
     source = index.rows.regions[0].source
     return source.purpose if index.name is None and not source.has_known_path and not index.influences() else None

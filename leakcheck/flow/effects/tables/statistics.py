@@ -85,7 +85,7 @@ def _reduction(call: Invocation) -> Value:
         if call.given("axis") or (data.current() and (call.flag("picks") or data.is_within("rows"))):
             return data.derive()
         if type(subject) is Items or data.current():
-            return data.adding(scoring.figures(run, marks, data.rows))
+            return data.adding(scoring.figures(run, marks, data))
         if call.flag("picks"):
             return Rowless()
     return scoring.summary(run, data) or summarise(run, data, call.name)
@@ -292,6 +292,8 @@ def _pick_best(call: Invocation) -> Value | None:
     subject = Items(call.arguments.positional) if several else call.subject()
     if isinstance(subject, Data) and subject.form == "frame" and key is None and not call.flag("gives_position"):
         return None
+    if type(subject) is Table and call.given("axis") and has(subject.marks(), Prediction):
+        return None  # each row's class
     values, marks = choosing.keyed(run, subject, key)
     scores = choosing.candidates(marks, carried=bool(several))
     if not scores and type(subject) is Items and events(marks, Figure) and not call.given("axis"):
