@@ -121,11 +121,10 @@ class Evaluations:
         # Settings that leave the program may have come back in, for a model that seems to come earlier.
         since = 0 if choice.escapes and choice.by_library and choice.kind == "setting" else choice.at.serial
         alike = (s for name in names for s in self._tested_by.get(name, ()) if s.at.serial > since)
-        parts = {score.part for score in choice.scores} - {None}
         others = (
             s
             for s in chain(of_winner, alike)
-            if not _is_lesser(s, choice) and not (s.part in parts and _may_be_same(s.rows, used[0]))
+            if not _is_lesser(s, choice) and not any(_repeats(s, each) for each in choice.scores)
         )
         if any(_is_called_other(s, choice) or not any(self.overlaps(r, s.rows) for r in used) for s in others):
             return True
@@ -212,13 +211,12 @@ def _is_looked_up(earlier: Score, choice: Choice) -> bool:
 
 
 def _is_lesser(score: Score, choice: Choice) -> bool:
-    """A validation part that is watched along the way does not vouch for what the test part chose."""
-    is_watched = not set(choice.scores[0].at.loops).isdisjoint(score.at.loops) if choice.scores else False
-    return is_watched and _called(score) != "test" == _called(choice.scores[0])
-
-
-def _called(score: Score) -> Purpose | None:
-    return purpose(score) or (score.part.purpose if score.part else None)
+    """Another part that is watched along the way does not vouch for what the test part chose."""
+    chosen = choice.scores[0] if choice.scores else None
+    if chosen is None or set(chosen.at.loops).isdisjoint(score.at.loops):
+        return False
+    is_called_test = choice.kind == "epoch" and chosen.part and chosen.part.purpose == "test" and score.part is not None
+    return bool(is_called_test) or purpose(score) != "test" == purpose(chosen)
 
 
 def _is_called_other(score: Score, choice: Choice) -> bool:
@@ -229,8 +227,12 @@ def _is_called_other(score: Score, choice: Choice) -> bool:
     return overlaps(ours.prediction.fits[-1].rows, ours.rows)
 
 
-def _may_be_same(first: Rows, second: Rows) -> bool:
-    return not any(disjoint(a, b) for a in first.common_sides() for b in second.common_sides())
+def _repeats(score: Score, chosen: Score) -> bool:
+    """Whether it is of the same part again, where the rows themselves cannot be compared."""
+    ours, theirs = ({each.prediction, each.part, each.prediction.part} - {None} for each in (score, chosen))
+    if ours.isdisjoint(theirs) or (score.part and chosen.part and score.part.purpose != chosen.part.purpose):
+        return False
+    return not any(disjoint(a, b) for a in score.rows.common_sides() for b in chosen.rows.common_sides())
 
 
 def purpose(score: Score) -> Purpose | None:

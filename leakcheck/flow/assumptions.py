@@ -51,7 +51,7 @@ def name_part(run: State, value: Value, name: Hashable) -> None:
 def note_mode(run: State, callee: Hashable, arguments: Arguments, result: Value) -> None:
     """What `batches("test")` or `Loader("test.json")` gives is the test part, whenever it is called."""
     if isinstance(result, _HOLDERS) and (purpose := purpose_of_arguments(arguments, paths=True)):
-        made_from = _recipe(arguments)
+        made_from = _recipe(arguments), purpose
         part = run.remember((callee, made_from), lambda: Part(purpose, (), made_from, len(run.frames)))
         _call_part(result, part, renames=True)
 
@@ -73,7 +73,7 @@ def _call_part(value: Value, part: Part, renames: bool) -> None:
     for leaf in flattened(value):
         if type(leaf) is Instance and type(leaf.delegate) is not Estimator:
             if not leaf.part or (renames and leaf is value and leaf.part.purpose == "train" != part.purpose):
-                leaf.part = amend(part, made_from=_recipe(leaf.arguments))
+                leaf.part = amend(part, made_from=(_recipe(leaf.arguments), purpose_of_arguments(leaf.arguments)))
         elif isinstance(leaf, Data):
             regions, old = leaf.rows.regions if leaf.rows else (), leaf.part
             if old and renames and old.purpose == part.purpose:

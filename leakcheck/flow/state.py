@@ -109,6 +109,12 @@ class State:
         """The current entry point is a function that nothing in its file names or decorates."""
         self.gradients: list[Callable[[], None]] = []
         """The training that the next step of an optimiser will do."""
+        self.forwards: dict[Prediction, tuple[Estimator, Data]] = {}
+        """The network and the input behind each of a network's outputs."""
+        self.solutions: dict[Step, tuple[Data, Marks]] = {}
+        """The features and labels of each product that may have fitted weights."""
+        self.graph: Estimator | None = None
+        """The computation graph that was trained last."""
         self.has_graph = False
         """Whether any value can be a symbolic tensor."""
         self.last_return: Site | None = None
@@ -312,11 +318,11 @@ class State:
             marks = Items(values).marks()
             shown = [mark for mark in marks if isinstance(mark, Event)]
             shown += self.scores_of(marks, lambda fit: fit.model.is_judged_by_figures)
-            now = self.now()
+            now, judged = self.now(), {each.prediction for each in shown if type(each) is Score}
             for event in shown:
                 amend(event, shown=now)
                 is_epoch = type(event) is Choice and event.kind == "epoch" and not event.by_library
-                if is_epoch and type(event) is Choice and not set(event.scores).isdisjoint(shown):
+                if is_epoch and type(event) is Choice and any(each.prediction in judged for each in event.scores):
                     amend(event, reported=now)
                 if type(event) is Report:
                     amend(event.choice, reported=event.choice.reported or now)

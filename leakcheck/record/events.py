@@ -168,6 +168,7 @@ ClueKind = Literal[
     "place",
     "ranking",
     "comparison",
+    "history",
     "spread",
     "interval",
     "rare",

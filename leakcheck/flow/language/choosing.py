@@ -31,9 +31,19 @@ def candidates(marks: Marks, carried: bool = True) -> list[Score]:
     is_of_epochs = carried and any(_spans_epochs(score.prediction.fits[-1], score.at.loops) for score in scores)
     if len(tables) > 1 or ("recordings" in ended and not is_of_epochs):
         return []  # the best of several data sets is a summary
-    in_loop = any(loop.over == "other" and (carried or not loop.active) for s in scores for loop in s.at.loops)
+    kept = {clue.loop for clue in events(marks, Clue) if clue.kind == "history"}
+    loops = (loop for score in scores for loop in score.at.loops if loop.over == "other")
+    in_loop = any(carried or not loop.active or loop in kept for loop in loops)
     models = {score.prediction.fits[-1].model for score in scores}
     return scores if in_loop or len(models) > 1 or any(score.is_curve for score in scores) else []
+
+
+def history(run: Interpreter, items: Items, added: Value) -> Marks:
+    """Marks a list that gets one more figure in each pass of a loop."""
+    loop = next((each for each in run.loops if each.began > items.born), None) if run.record.fits else None
+    if loop is None or loop.over != "other" or not has(added.marks(), Score, Figure):
+        return NO_MARKS
+    return frozenset({run.remember(("history", loop), lambda: Clue(run.now(), "history", "a history", loop=loop))})
 
 
 def choose(run: Interpreter, scores: Sequence[Score], name: str, of_settings: bool = False) -> Choice:

@@ -109,7 +109,7 @@ def call_on_items(run: Interpreter, items: Items, name: str, arguments: Argument
     if name in ("append", "add", "insert", "extend", "update"):
         added = elements(run, given) if name in ("extend", "update") else Items([given])
         items.exact = items.exact and added.exact and not run.repeats(items.born)
-        items.own |= run.guard | added.own
+        items.own |= run.guard | added.own | choosing.history(run, items, given)
         if name == "append" and (not items.exact or (run.journal and run.journal.began > items.born)):
             added.items = [run.libraries.appended(run, items, by_row.collected(run, given))]
         position = arguments.positional[0] if name == "insert" and arguments.positional else None

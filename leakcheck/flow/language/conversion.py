@@ -26,8 +26,9 @@ from leakcheck.flow.domain.values import (
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.record.amounts import Amount
 from leakcheck.record.builder import amend, one_at_a_time, take
+from leakcheck.record.events import Clue
 from leakcheck.record.losses import Loss, losses_in
-from leakcheck.record.provenance import NO_MARKS, Marks, Origin, learned, raw, without_raw
+from leakcheck.record.provenance import NO_MARKS, Marks, Origin, events, learned, raw, without_raw
 from leakcheck.record.rows import Grain, Rows, Side, Source, union
 
 _DEEPEST = 4
@@ -161,7 +162,7 @@ def _from_items(run: Interpreter, items: Items, depth: int) -> Data:
     form = "array" if table.form == "unknown" or (table.form == "column" and len(parts) > 1) else table.form
     name = table.name if len(parts) == 1 else None
     return table.adding(
-        items.own if table.rows is None else NO_MARKS,
+        items.own if table.rows is None else frozenset(events(items.own, Clue)),
         form=form,
         name=name,
     ).with_grain(*within, *table.grain)

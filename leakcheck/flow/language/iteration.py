@@ -87,6 +87,8 @@ def marked(value: Value, marks: Marks) -> Value:
         return copy
     if type(value) is Number:
         return Number(value.amount, value.own | marks)
+    if type(value) is OneOf:
+        return OneOf([marked(option, marks) for option in value.options])
     return value.adding(marks) if isinstance(value, Data) and not value.estimator else value
 
 

@@ -12,7 +12,7 @@ from leakcheck.record.builder import amend
 from leakcheck.record.events import Choice, Clue, Figure, Prediction, Residual, Score, Step, StrayScore
 from leakcheck.record.losses import Loss
 from leakcheck.record.provenance import NO_MARKS, Event, Marks, Origin, events, has, raw, without_raw
-from leakcheck.record.rows import Rows, contains, disjoint, overlaps
+from leakcheck.record.rows import Part, Rows, contains, disjoint, overlaps
 
 THRESHOLDS = ("thresholds",)
 
@@ -29,8 +29,30 @@ def _scores(run: Interpreter, predicted: Data, labels: Data | None, assumed: boo
         is_forecast = prediction.is_forecast or _runs_on(prediction, labels)
         rows = _horizon(prediction, labels or predicted) if is_forecast else rows
         choices = frozenset(events(marks, Choice))
-        scores.append(run.score(prediction, rows, part, read, choices=choices, assumed=assumed))
+        scores.append(
+            run.score(_set_aside(run, prediction, rows, part), rows, part, read, choices=choices, assumed=assumed)
+        )
     return scores
+
+
+def _set_aside(run: Interpreter, prediction: Prediction, rows: Rows, part: Part | None) -> Prediction:
+    """One pass over a whole graph may give both the loss and the scores of other nodes, which train nothing."""
+    purposes = {part and part is not prediction.part and part.purpose, *(side.purpose() for side in rows.sides())}
+    if prediction not in run.forwards or purposes.isdisjoint(("validation", "test")) or _is_batch(prediction):
+        return prediction
+    network = run.forwards[prediction][0]
+    if not prediction.fits and not network.history():
+        run.carrying.update(run.loops[-1:])  # the next pass scores what this one trains
+    if not (prediction.trains or run.second_pass):
+        return prediction
+    own = Prediction(run.now(), prediction.fits or network.history(), prediction.rows, prediction.inputs)
+    run.record.predictions.append(own)
+    run.forwards[own] = run.forwards[prediction]
+    return own
+
+
+def _is_batch(prediction: Prediction) -> bool:
+    return prediction.rows.is_divided() or bool(prediction.part and prediction.part.purpose != "train")
 
 
 def _labelled(prediction: Prediction, rows: Rows, labels: Data | None) -> Rows:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 
-from leakcheck.flow.domain.data import Data, Rowless, Unknown
+from leakcheck.flow.domain.data import Data, Rowless, Table, Unknown
 from leakcheck.flow.domain.joins import join
 from leakcheck.flow.domain.objects import Estimator, Instance
 from leakcheck.flow.domain.tables import fold_indices, later
@@ -83,6 +83,8 @@ def _read_items(run: Interpreter, items: Items, key: Value) -> Value:
     holds_rows = any(isinstance(item, Data) and item.grain and item.rows for item in flattened(items))
     if holds_rows and not items.exact and text_of(key) is None:
         return run.libraries.get_item(run, as_data(run, items), key)
+    if type(key) is Table and key.current() and all(type(item) is Const for item in items.items):
+        return key.widened(items.own)  # a name for the row's class
     if type(key) is not Span:
         counter = key.amount.counter() if type(key) is Number else None
         if counter and counter.loop and any(isinstance(item, Data) and item.fold for item in items.items):

@@ -31,6 +31,14 @@ _NETWORK = ("network", "layer", "estimator")
 def _network(call: Invocation) -> Value:
     network = fitting.construct(call)
     network.parts = []
+    if call.flag("weightless") and not call.run.knowledge.knows(f"{call.entry.module}.{call.name}"):
+        return call.run.remember(
+            ("network", call.name), lambda: _trainable_network(call, network)
+        )  # one for each class
+    return _trainable_network(call, network)
+
+
+def _trainable_network(call: Invocation, network: Estimator) -> Estimator:
     amend(network.model, is_network=True)
     own = [] if call.flag("weightless") else [Weights(network.at)]
     for weights in own:
@@ -105,8 +113,7 @@ def forward(run: Interpreter, network: Estimator, arguments: Arguments) -> Value
     if network.role == "layer" and fitting.learned_by_layers(network):
         return data.widened(fitting.learned_by_layers(network))
     predicted = fitting.predict(run, network, data)
-    made = events(predicted.marks(), Prediction)[-1]
-    run.remember(made, lambda: (network, data))
+    run.forwards[run.record.predictions[-1]] = network, data
     # Networks in a chain are trained and judged together.
     return predicted.adding(frozenset(events(data.marks(), Prediction)))
 
@@ -128,10 +135,9 @@ def _backward(call: Invocation) -> Value:
 
     gradients: list[Callable[[], None]] = []
     for prediction in dict.fromkeys([*losses, *covered]):
-        made: tuple[Estimator, Data] | None = run.remember(prediction, lambda: None)
-        if made and not prediction.trains:
+        if prediction in run.forwards and not prediction.trains:
             amend(prediction, trains=True)
-            network, data = made
+            network, data = run.forwards[prediction]
             loss = losses.get(prediction) or covered[prediction]
             features = data.derive(form="array", part=loss.part or data.part).widened()
             labels = Rowless(loss.labels if type(loss) is Score else NO_MARKS, "array")
@@ -172,7 +178,9 @@ def _restore(call: Invocation) -> Value:
     network.own |= frozenset(choices)
     if saved and network.weights and saved.weights == network.weights and saved.fits != network.fits:
         return network  # weights that were never copied have moved along with the training
-    latest = (saved.history() if saved else network.history())[-1:]
+    alike = (fit for fit in run.record.fits if given and fit.model.name == network.model.name and not fit.at.linked)
+    # Weights from a path that cannot be worked out are taken to be those that such a network was last trained to.
+    latest = (saved.history() if saved else network.history() or tuple(alike))[-1:]
     network.fits = latest
     for weights in network.weights:
         weights.fits, weights.restored = latest, True
@@ -205,7 +213,8 @@ def _descend(call: Invocation) -> Value:
 
 @effect("forward", "Runs a network on rows.", "data:0", "", _NETWORK)
 def _forward(call: Invocation) -> Value:
-    return forward(call.run, _network_called(call), Arguments.of(call.subject()))
+    given = call.arguments.positional[1:] if call.entry.places("data") == (1,) else [call.subject()]
+    return forward(call.run, _network_called(call), Arguments.of(*given))
 
 
 def looked_up(run: Interpreter, embeddings: Data, key: Value) -> Value | None:
@@ -217,8 +226,5 @@ def looked_up(run: Interpreter, embeddings: Data, key: Value) -> Value | None:
     networks = [layer.network for layer in events(marks, Layer)] if not has(marks, Prediction) else []
     is_other_file = embeddings.rows and set(embeddings.rows.sources()).isdisjoint(key.rows.sources())
     if is_other_file and any(source.purpose for source in key.rows.sources()):
-        made: list[tuple[Estimator, Data] | None] = [
-            run.remember(each, lambda: None) for each in events(marks, Prediction)
-        ]
-        networks += [each[0] for each in made if each]
+        networks += [run.forwards[each][0] for each in events(marks, Prediction) if each in run.forwards]
     return forward(run, networks[-1], Arguments.of(key)) if networks else None

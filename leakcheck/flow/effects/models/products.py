@@ -48,8 +48,8 @@ def _learn(run: Interpreter, features: Data, other: Data) -> Data:
         o for o in raw(marks) if (o.source, o.column) not in read and o.source and o.source.kind != "noise"
     )
     if labels and features.rows and not features.grouping:
-        step = run.record.steps[-1] if run.record.steps else None
-        run.remember(("solved", step), lambda: (features, labels))
+        for step in _steps(summed.marks() - features.marks() - marks)[-1:]:
+            run.solutions[step] = features, labels
     return summed
 
 
@@ -57,17 +57,15 @@ def _predicted(run: Interpreter, rows: Data, weights: Data) -> Data | None:
     """Rows times such weights are predictions. Only now is it known that there was a fit."""
     if has(rows.marks(), Prediction):
         return None  # a later layer
-    steps = sorted(
-        {m.step for m in weights.marks() if type(m) is Origin and m.step and not m.chooses}, key=lambda s: s.at.serial
-    )
-    solved: list[tuple[Step, tuple[Data, Marks] | None]] = [
-        (s, run.remember(("solved", s), lambda: None)) for s in steps
-    ]
-    step, operands = next((pair for pair in reversed(solved) if pair[1]), (None, None))
-    if step is None or operands is None:
+    step = next((each for each in reversed(_steps(weights.marks())) if each in run.solutions), None)
+    if step is None:
         return None
-    model = run.remember(("weights", step), partial(_fitted, run, step, *operands))
+    model = run.remember(("weights", step), partial(_fitted, run, step, *run.solutions[step]))
     return fitting.predict(run, model, rows).adding(learned(weights.marks()))
+
+
+def _steps(marks: Marks) -> list[Step]:
+    return events({m.step for m in marks if type(m) is Origin and m.step and not m.chooses}, Step)
 
 
 def _fitted(run: Interpreter, step: Step, features: Data, labels: Marks) -> Estimator:

@@ -41,8 +41,8 @@ def intercept(run: Interpreter, receiver: Value | None, name: str, arguments: Ar
         return _run(run, fetches or Rowless(), given)
     if not (nodes := own + events(arguments.marks(), Node)):
         return None
-    if name in run.knowledge.words("fetching") and (network := run.remember("graphs", list[Estimator])[-1:]):
-        return Rowless(frozenset({Layer(network[0].at, Weights(network[0].at), network[0])}))  # its weights
+    if name in run.knowledge.words("fetching") and (network := run.graph):
+        return Rowless(frozenset({Layer(network.at, Weights(network.at), network)}))  # its weights
     if name in run.knowledge.words("minimising"):
         nodes.append(Node(run.now(), trains=True))
         run.record.losses.append(run.lose("no_rows", ""))  # unless it is run
@@ -72,7 +72,7 @@ def _run(run: Interpreter, fetches: Value, given: dict[Node, Data]) -> Value:
         features = _side_by_side(inputs or tables).derive(part=part)
         target = Rowless(labels.marks(), "array") if inputs else None
         fitting.descend(run, network, features, target, with_rows(features))
-        run.remember("graphs", list[Estimator]).append(network)
+        run.graph = network
         run.edit(network).settings["labels"] = Rowless(frozenset([*fed][1:][-1:]))
     return _results(fetches, (lambda _: Rowless()) if trains else partial(_fetched, run, network, fed, part))
 

@@ -14,7 +14,7 @@ from leakcheck.flow.language.scalars import amount_of
 from leakcheck.record.amounts import ONE, ZERO, Amount
 from leakcheck.record.builder import one_at_a_time
 from leakcheck.record.events import Score
-from leakcheck.record.provenance import events, learned, without_raw
+from leakcheck.record.provenance import Marks, Origin, events, learned, without_raw
 from leakcheck.record.rows import Ordering
 
 
@@ -78,8 +78,13 @@ def _range(call: Invocation) -> Value:
     if step and positions.rows:
         positions.rows = indexing.strided(run, positions.rows, given[0] if len(given) > 1 else None, step)
     positions.span = (lower, upper, amount_of(run, step) if step else ONE)
-    positions.rest = without_raw(call.arguments.marks())
+    positions.rest = without_raw(call.arguments.marks()) - _counts(call.arguments.marks())
     return positions
+
+
+def _counts(marks: Marks) -> Marks:
+    """A statistic that only says how many there are, such as the highest label, is a size."""
+    return frozenset(m for m in marks if type(m) is Origin and m.step and m.step.kind == "statistic" and not m.chooses)
 
 
 @effect("zip", "`zip`.", "", "counts crossed")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import partial
 
 from leakcheck.flow.domain.data import Data, Table
 from leakcheck.flow.domain.values import Const, Value, identity, text_of
@@ -42,8 +43,9 @@ def _index(call: Invocation) -> Value:
 @effect("take", "The rows at given positions.", "data:0 rows:1:indices axis:2:axis", "batches whole")
 def _take(call: Invocation) -> Value:
     data, key = call.data(), call.given("rows")
-    if data.rows is None and call.flag("batches") and not data.marks():
-        return call.run.unknown("dynamic", "what the data set holds")
+    if data.rows is None and (call.flag("batches") or call.constant("whole")) and not data.marks():
+        part, lose = data.part, partial(call.run.unknown, "dynamic", "what the data set holds")
+        data = call.run.remember(("held by", call.subject()), lose).derive(part=part)
     if data.rows is None:
         return data.adding(without_raw(key.marks()) if key else NO_MARKS)
     if call.flag("batches") and data.form == "frame":

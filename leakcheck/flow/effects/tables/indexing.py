@@ -37,6 +37,7 @@ def select(run: Interpreter, data: Data, key: Value) -> Value:
     data = series.note_plane(run, data, key)
     row_key, column_key = _parts(run, data, key)
     if row_key is None:
+        data = series.note_patch(run, data, data, key)
         return data.derive() if column_key is None else pick_columns(run, data, column_key, _by_position(data))
     if column_key is None and _may_be_tuple(data, row_key):
         return assumptions.member(run, data, identity(row_key))
@@ -45,7 +46,7 @@ def select(run: Interpreter, data: Data, key: Value) -> Value:
         picked = picked.widened()  # within one row, a key picks fields
     if column_key is None:
         return picked
-    picked = series.note_patch(run, picked, row_key, column_key)
+    picked = series.note_patch(run, data, picked, key)
     return pick_columns(run, picked, column_key, _by_position(data))
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from leakcheck.flow.domain.data import Data, Window
 from leakcheck.flow.domain.tables import bundle
-from leakcheck.flow.domain.values import Items, Number, Span, Value
+from leakcheck.flow.domain.values import Items, Number, Span, Value, identity
 from leakcheck.flow.effects.invocation import Invocation, effect
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.scalars import amount_of
@@ -15,7 +15,7 @@ from leakcheck.record.places import Loop
 from leakcheck.record.provenance import Marks, Origin, raw, shifted
 from leakcheck.record.rows import Grain
 
-_VOLUME = 3
+_PLANE, _VOLUME = 2, 3
 
 
 def neighbours(run: Interpreter, data: Data, by: int, description: str) -> Data:
@@ -53,16 +53,23 @@ def windows_of(data: Data) -> Marks:
     return frozenset(Origin(None, window=origin.window) for origin in raw(data.marks()) if origin.window)
 
 
-def note_patch(run: Interpreter, data: Data, row_key: Value, column_key: Value) -> Data:
-    """A window that slides along two axes is a patch around a pixel."""
-    is_moving = [
-        type(key) is Span and key.lower is not None and amount_of(run, key.lower).counter() is not None
-        for key in (row_key, column_key)
-    ]
-    clue = next((origin.window for origin in raw(data.marks()) if origin.window and origin.window.slides), None)
-    if all(is_moving) and clue and clue.at.site.node is run.node and clue.kind == "time":
-        amend(clue, kind="place", description="the rows are overlapping patches of one image")
-    return data
+def note_patch(run: Interpreter, scene: Data, patch: Data, key: Value) -> Data:
+    """A window that moves along two axes of one array is a patch around a pixel."""
+    spans = [part for part in key.children() if type(part) is Span and part.lower and part.upper]
+    corners = {identity(part.lower) for part in spans if _moves(part.lower)}
+    if len(corners) < _PLANE:
+        return patch
+    description = "the rows are overlapping patches of one image"
+    clue = next((origin.window for origin in raw(patch.marks()) if origin.window and origin.window.slides), None)
+    if clue and clue.at.site.node is run.node and clue.kind == "time":
+        amend(clue, kind="place", description=description)
+    elif not scene.grain and any(isinstance(part.lower, Data) for part in spans):
+        return patch.adding(frozenset({run.clue("place", description, slides=True)}))
+    return patch
+
+
+def _moves(bound: Value | None) -> bool:
+    return bool(bound.amount.counter() if type(bound) is Number else isinstance(bound, Data) and bound.current())
 
 
 def summarised(marks: Marks, loop: Loop) -> Marks:

@@ -296,7 +296,8 @@ def _pick_best(call: Invocation) -> Value | None:
         return None  # each row's class
     values, marks = choosing.keyed(run, subject, key)
     scores = choosing.candidates(marks, carried=bool(several))
-    if not scores and type(subject) is Items and events(marks, Figure) and not call.given("axis"):
+    is_history = any(clue.kind == "history" for clue in events(marks, Clue))
+    if not scores and is_history and events(marks, Figure) and not call.given("axis"):
         scores = choosing.by_figures(run, frozenset(events(marks, Figure)))
     if not scores:
         return marked(join(values), learned(marks)) if values else None
