@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
-
 from leakcheck.fixes.bindings import targets_of
 from leakcheck.fixes.code import Code
 from leakcheck.fixes.shapes import called, receiver, root
 from leakcheck.fixes.spelling import spelled
 from leakcheck.fixes.tables import may_meet
 from leakcheck.record.derivations import Columns, Derivation
+from leakcheck.record.memory import remember_last
 from leakcheck.syntax import tree, walk
 
 _CAST = "a cast"
@@ -91,4 +90,4 @@ class Histories:
         return "" if fills or libraries.option(call, "drops_rows") else None
 
 
-histories = lru_cache(maxsize=1)(Histories)
+histories = remember_last(1)(Histories)

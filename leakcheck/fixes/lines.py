@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cache, cached_property, lru_cache, partial
+from functools import cache, cached_property, partial
 from itertools import takewhile
 
 from leakcheck.fixes.bindings import names_in, targets_of
@@ -11,6 +11,7 @@ from leakcheck.fixes.code import Code
 from leakcheck.fixes.shapes import receiver
 from leakcheck.fixes.tables import may_meet
 from leakcheck.record.derivations import Columns
+from leakcheck.record.memory import remember_last
 from leakcheck.syntax import tree, walk
 
 
@@ -135,7 +136,7 @@ def _writes(line: Line, name: str) -> bool:
     return any(each.name == name for each in (*line.stores, *line.edits))
 
 
-@lru_cache(maxsize=1)  # every finding of a file asks for the same lines
+@remember_last(1)  # every finding of a file asks for the same lines
 def _known(code: Code) -> Callable[[tree.Statement], list[Line]]:
     return cache(partial(_lines, code))
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from functools import lru_cache
 
 from leakcheck.fixes.code import Code
 from leakcheck.fixes.edits import require
@@ -11,6 +10,7 @@ from leakcheck.fixes.leaks import Leak
 from leakcheck.fixes.learners import Learner, constructors_within
 from leakcheck.fixes.shapes import argument, called, constant, mentions, receiver
 from leakcheck.record.derivations import Derivation
+from leakcheck.record.memory import remember_last
 from leakcheck.record.provenance import Origin
 from leakcheck.record.rows import contains
 from leakcheck.syntax import tree, walk_statements
@@ -46,12 +46,12 @@ def _require_unmet(code: Code, suspects: list[tree.Node], leak: Leak) -> None:
         require(not _is_met(code, leak, suspect), "held-out values may be out of the range that later code needs")
 
 
-@lru_cache(maxsize=1)  # a file may scale hundreds of columns, one by one
+@remember_last(1)  # a file may scale hundreds of columns, one by one
 def _suspects(code: Code) -> list[tree.Node]:
     return [node for node in (*code.bindings.places, *code.bindings.parents) if _may_need_range(code, node)]
 
 
-@lru_cache(maxsize=1)
+@remember_last(1)
 def _limited_functions(code: Code) -> list[tree.Node]:
     return [call for call in code.calls("") if code.libraries.option(call, "limited") and called(call).islower()]
 

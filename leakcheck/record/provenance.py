@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
-from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from leakcheck.record.frozen import Frozen
+from leakcheck.record.memory import remember_last
 from leakcheck.record.places import Moment
 
 if TYPE_CHECKING:
@@ -100,7 +100,7 @@ def without_raw(marks: Marks) -> Marks:
     return frozenset([m for m in marks if isinstance(m, Event) or (type(m) is Origin and m.step is not None)])
 
 
-@lru_cache(maxsize=64)  # every version of a table is widened by the same marks
+@remember_last(64)  # every version of a table is widened by the same marks
 def widen(marks: Marks) -> Marks:
     return frozenset(
         [Origin(*m[:5], False, *m[6:]) if type(m) is Origin and m.certain and m.source else m for m in marks]
@@ -113,7 +113,7 @@ def through(step: Step, marks: Marks) -> Marks:
     return learned(marks).union(made or [Origin(None, step=step)])
 
 
-@lru_cache(maxsize=8)  # a loop over columns picks each by the same marks
+@remember_last(8)  # a loop over columns picks each by the same marks
 def selecting(marks: Marks) -> Marks:
     """The marks that columns get from being picked by a value with these marks."""
     kept = without_raw(marks)
@@ -143,16 +143,15 @@ def named(marks: Marks, name: Hashable) -> Marks:
 
 
 def excluding(marks: Marks, names: frozenset[Hashable]) -> Marks:
-    if not names:
-        return marks
-    return frozenset(
-        [
-            m._replace(column=Others(m.column.excluded | names))
-            if type(m) is Origin and m.source and type(m.column) is Others and not m.chooses
-            else m
-            for m in marks
-        ]
-    )
+    return _excluding(marks, names) if names else marks
+
+
+@remember_last(16)
+def _excluding(marks: Marks, names: frozenset[Hashable]) -> Marks:
+    wide = [m for m in marks if type(m) is Origin and type(m.column) is Others and m.source and not m.chooses]
+    # Thousands of marks may read the same columns, and each set of names is as long as the table is wide.
+    rest = {each: Others(each.excluded | names) for each in {m.column for m in wide} if type(each) is Others}
+    return marks.difference(wide).union([Origin(m.source, rest[m.column], *m[2:]) for m in wide])
 
 
 def shifted(marks: Marks, by: int, window: Clue | None) -> Marks:

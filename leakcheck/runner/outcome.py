@@ -126,11 +126,14 @@ def _cause(error: BaseException) -> str:
 
 @contextmanager
 def _room_to_work() -> Iterator[None]:
+    from leakcheck.record.memory import forget
+
     limit, threshold = sys.getrecursionlimit(), gc.get_threshold()
     sys.setrecursionlimit(max(limit, _RECURSION_LIMIT))
     gc.set_threshold(*_GC_THRESHOLD)
     try:
         yield
     finally:
+        forget()
         sys.setrecursionlimit(limit)
         gc.set_threshold(*threshold)
