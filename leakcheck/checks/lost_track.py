@@ -92,4 +92,4 @@ def _trail(way: Way) -> Trail:
 
 
 def _places(sites: Iterable[Site]) -> tuple[Place, ...]:
-    return tuple(site.location().place for site in sites)
+    return tuple(site.module.place(site.node) for site in sites)

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from functools import cached_property
 
-from leakcheck.findings import Finding, Location
+from leakcheck.findings import Finding, Location, Place
 from leakcheck.sources import Cell, Document, Problem
 from leakcheck.sources.lines import Line
 from leakcheck.sources.tokens import tokens
@@ -50,6 +50,13 @@ class Module:
         offsets = line.source.offsets
         statement = offsets[line.start], offsets[line.end]
         return self._cells[line].locate(self.path, offsets[start], offsets[end], statement)
+
+    def place(self, node: tree.Node) -> Place:
+        """That of its location, which for a node of a short statement is found without laying out its line."""
+        line: Line = node.origin[0]
+        cell, offsets = self._cells[line], line.source.offsets
+        first, last = (cell.position(offsets[end])[0] for end in (line.start, line.end))
+        return (str(self.path), cell.number or 0, first) if first == last else self.locate(node).place
 
     def text(self, node: tree.Node) -> str:
         """The user's code for a node, on one line and without comments."""

@@ -155,9 +155,9 @@ class Data(Value):
 
     def _ages(self) -> dict[int, Marks]:
         if self._by_age is None:
-            found: dict[int, list[Marks]] = defaultdict(list)
+            found: dict[int, set[Marks]] = defaultdict(set)
             for column in self.columns.values():
-                found[column.widenings].append(column.marks)
+                found[column.widenings].add(column.marks)
             self._by_age = {age: NO_MARKS.union(*marks) for age, marks in found.items()}
         return self._by_age
 

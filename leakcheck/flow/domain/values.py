@@ -274,7 +274,7 @@ def identity(value: Value | None) -> Hashable:
     if type(value) is Number:
         return value.amount
     if type(value) is Items and value.exact:
-        return tuple(item if type(item) is Items else identity(item) for item in value.items)
+        return tuple([item if type(item) is Items else identity(item) for item in value.items])
     return value
 
 

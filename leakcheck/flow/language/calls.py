@@ -121,7 +121,8 @@ def _call_on_instance(
     if instance.delegate:
         result = call_method(run, instance.delegate, name, arguments)
         return instance if result is instance.delegate else result
-    if instance.of.find("__getitem__") and instance.of.foreign_bases:
+    is_dataset = instance.of.find("__getitem__") and not any(map(instance.of.find, run.knowledge.fitting_methods))
+    if is_dataset and instance.of.foreign_bases:
         return call_method(run, as_data(run, instance), name, arguments)
     return run.libraries.call_unknown(run, name, arguments)
 

@@ -50,7 +50,8 @@ def put(run: Interpreter, mapping: Mapping, key: Value, value: Value, fresh: boo
         # A loop that runs again writes the same entries again.
         writer = run.node, next((loop for loop in reversed(run.loops) if not loop.unrolled), None)
         stale = [k for k, (node, loop) in mapping.writers.items() if node is run.node and loop and not loop.active]
-        kept = [pair for pair in mapping.others if identity(pair[0]) != identity(key) and pair[0] not in stale]
+        new = identity(key)
+        kept = [pair for pair in mapping.others if identity(pair[0]) != new and pair[0] not in stale]
         mapping.writers = {k: mapping.writers[k] for k, _ in kept if k in mapping.writers} | {key: writer}
         if type(value) is Items and not value.items:
             value.exact, value.born = False, 0  # other iterations may add to it
@@ -78,7 +79,8 @@ def look_up(run: Interpreter, mapping: Mapping, key: Value) -> Value | None:
     is_known = type(key) is Const and key.is_exact()
     if is_known and type(key) is Const and key.value in mapping.entries:
         return marked(mapping.entries[key.value], mapping.own | without_raw(key.own))
-    same = [value for other, value in mapping.others if identity(other) == identity(key)]
+    wanted = identity(key)
+    same = [value for other, value in mapping.others if identity(other) == wanted]
     if same:
         return _at_this_iteration(run, same[-1])
     if type(key) is OneOf:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
+from functools import cache
 
 from leakcheck.flow import assumptions
 from leakcheck.flow.domain.data import Data, Rowless, Table, Unknown
@@ -231,11 +232,8 @@ def _confined(table: Data, shared: Marks) -> Data:
         return table
     sources = frozenset(table.rows.sources())
     steps = {mark.step for mark in own if type(mark) is Origin}
-    return table.mapped(
-        lambda marks: frozenset(
-            m._replace(only=sources) if type(m) is Origin and m.step in steps and not m.only else m for m in marks
-        )
-    )
+    confine = cache(lambda m: Origin(*m[:7], sources) if type(m) is Origin and m.step in steps and not m.only else m)
+    return table.mapped(lambda marks: frozenset(map(confine, marks)))
 
 
 def batches(run: Interpreter, instance: Instance) -> Value | None:

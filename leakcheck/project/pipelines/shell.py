@@ -6,6 +6,7 @@ import os
 import re
 import shlex
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from pathlib import Path
 
 from leakcheck.settings import UNKNOWN_TEXT, Command
@@ -37,7 +38,9 @@ def commands_in(text: str, folder: Path) -> Iterator[Command]:
             yield from _python_commands([*words[0].split(), *words[1:]], Path(os.path.normpath(folder)))
 
 
-def _simple_commands(text: str) -> Iterator[list[str]]:
+@lru_cache(256)  # Every program that a launcher names reads it.
+def _simple_commands(text: str) -> list[list[str]]:
+    commands = []
     for line in re.sub(r"\\(?:\r?\n| |\Z)", " ", _WINDOWS_SEPARATOR.sub("/", text)).splitlines():
         line = _SUBSTITUTION.sub(lambda match: unknown(match[0]), line[:LONGEST_TEXT])
         lexer = shlex.shlex(re.sub(r" \d>", " >", line), posix=True, punctuation_chars=f"{_SEPARATORS}<>")
@@ -49,8 +52,9 @@ def _simple_commands(text: str) -> Iterator[list[str]]:
         start = 0
         for end, word in enumerate([*words, ";"]):
             if word and not word.strip(f"{_SEPARATORS}<>"):
-                yield words[start:end]
+                commands.append(words[start:end])
                 start = end + 1
+    return commands
 
 
 def _expanded(word: str, variables: Mapping[str, str]) -> str:
