@@ -150,6 +150,7 @@ def excluding(marks: Marks, names: frozenset[Hashable]) -> Marks:
 def _excluding(marks: Marks, names: frozenset[Hashable]) -> Marks:
     wide = [m for m in marks if type(m) is Origin and type(m.column) is Others and m.source and not m.chooses]
     # Thousands of marks may read the same columns, and each set of names is as long as the table is wide.
+    rest: dict[Hashable, Others]
     rest = {each: Others(each.excluded | names) for each in {m.column for m in wide} if type(each) is Others}
     return marks.difference(wide).union([Origin(m.source, rest[m.column], *m[2:]) for m in wide])
 
