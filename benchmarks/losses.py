@@ -3,7 +3,8 @@
 FOLDER holds one folder for each repository. Each is checked in a scratch copy, as it is and then with the plants.
 Loads and scores are told from the text, so that those which leakcheck cannot see count against it. A file that the
 project itself prepared is not told from a raw one: LC104 shows that a plant was followed through a split, LC105 only
-that it stands on held-out rows.
+that it stands on held-out rows. Every project that scores a model counts, also one in which no plant can leak: it has
+no table to plant after, or scores only its training rows. Those are counted apart as well.
 """
 
 import argparse
@@ -23,10 +24,14 @@ TRAINS = re.compile(r"\.(fit\w*|backward|minimize|apply_gradients|train)\(|cross
 SCORES = re.compile(r"(score|_error|evaluate|_report|metric)\w*\(|accuracy|(val|valid|test)_(loss|acc)|ndcg|rmse|\bauc")
 TABLE = re.compile(
     r"\b(pd|pandas|pl|polars|gpd)\.(read|scan)_\w+$|^read_(csv|parquet|excel)$|\b(loadtxt|genfromtxt|load_npz)$"
-    r"|\b(np|numpy)\.(load|fromfile)$|\bsns\.load_dataset$"
+    r"|\b(np|numpy)\.(load|fromfile)$|\bsns\.load_dataset$|\.to_(pandas_)?dataframe$"
 )
 BUNDLE = re.compile(r"\b(np|numpy|pickle|pkl)\.load$|\bloadmat$|\bh5py\.File$")
-SAMPLE = re.compile(r"\b(load_(iris|wine|digits|diabetes|breast_cancer)|fetch_(openml|california_housing|covtype))$")
+SAMPLE = re.compile(
+    r"\b(load_(iris|wine|digits|diabetes|breast_cancer)|fetch_(openml|california_housing|covtype)"
+    r"|make_(classification|regression|blobs|moons))$"
+)
+BUILT = re.compile(r"\b(pd|pandas)\.DataFrame$")
 MAGIC_OR_OLD_PRINT = re.compile(r"^([ \t]*)([%!][a-zA-Z%]|print +[^ (=]).*", re.MULTILINE)
 PLANT = "{0} = ({0} - {0}.mean(axis=0)) / {0}.std(axis=0)  # planted"
 CHECK = [sys.executable, "-m", "leakcheck", "check", ".", "--no-cache", "--jobs=0", "--extend-select=LC0"]
@@ -51,12 +56,12 @@ def strings(node):
     return [each.value for each in ast.walk(node) if isinstance(each, ast.Constant) and isinstance(each.value, str)]
 
 
-def loads(tree):
+def loads(tree, readers):
     """The expressions that give a table: a reader's call, or a member of a bundle of arrays."""
     nodes = list(ast.walk(tree))
     assignments = (node for node in nodes if isinstance(node, ast.Assign))
     assigned = {ast.unparse(each.targets[0]): each.value for each in assignments if is_bundle(each.value)}
-    found = {node for node in nodes if calls(node, TABLE)}
+    found = {node for node in nodes if calls(node, readers) and (node.args or node.keywords or readers is TABLE)}
     for node in nodes:
         if isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Tuple) and calls(node.value, SAMPLE):
             found.add(node.value)
@@ -94,9 +99,9 @@ def evaluated_once(node):
             yield from evaluated_once(child)
 
 
-def planted(text, inputs=frozenset()):
+def planted(text, inputs=frozenset(), readers=TABLE):
     tree, lines = parse(text), [line.encode(errors="replace") for line in text.split("\n")]
-    found, added = loads(tree), []
+    found, added = loads(tree, readers), []
     for node in ast.walk(tree):
         if isinstance(node, ast.FunctionDef):
             given = [each.arg for position, each in enumerate(node.args.args) if (node.name, position) in inputs]
@@ -134,12 +139,12 @@ def code_cells(path):
         return []
 
 
-def plant(project, sources):
+def plant(project, sources, readers=TABLE):
     """Rewrites the files, and gives the path, cell and line of each plant."""
     inputs = catalog_inputs(parse(cell) for cells in sources.values() for cell in cells if "kedro" in cell)
     places = set()
     for path, cells in sources.items():
-        cells, is_notebook = [planted(cell, inputs) for cell in cells], path.suffix == ".ipynb"
+        cells, is_notebook = [planted(cell, inputs, readers) for cell in cells], path.suffix == ".ipynb"
         new = {
             (path.relative_to(project).as_posix(), number if is_notebook else None, line)
             for number, cell in enumerate(cells, 1)
@@ -150,7 +155,8 @@ def plant(project, sources):
             book = {"nbformat": 4, "metadata": {}, "cells": [{"cell_type": "code", "source": cell} for cell in cells]}
             path.write_text(json.dumps(book) if is_notebook else cells[0], encoding="utf-8")
         places |= new
-    return places
+    # With no reader at all, the data come from a service or a generator, and the program builds its own table.
+    return places if places or readers is BUILT else plant(project, sources, BUILT)
 
 
 class Outcome(NamedTuple):
@@ -160,7 +166,14 @@ class Outcome(NamedTuple):
     losses: tuple = ()
     plants: frozenset = frozenset()
     found_as: frozenset = frozenset()
+    found: frozenset = frozenset()
+    has_training_score: bool = False
     failure: str = ""
+
+    @property
+    def can_leak(self):
+        holds_nothing_out = self.has_training_score and not (self.losses or self.found_as)
+        return bool(self.plants) and not holds_nothing_out
 
     @property
     def is_followed(self):
@@ -193,13 +206,14 @@ def measure(repository, seconds):
             report = check(project, seconds)
             losses = tuple(each for each in report["findings"] if each["code"] == "LC003")
             outcome = outcome._replace(summary=report["summary"], losses=losses, plants=plant(project, sources))
+            outcome = outcome._replace(has_training_score=any(each["code"] == "LC203" for each in report["findings"]))
             findings = check(project, seconds)["findings"] if outcome.plants else []
         except subprocess.TimeoutExpired:
             return outcome._replace(failure="out of time")
         except json.JSONDecodeError:
             return outcome._replace(failure="no report")
-    codes = {each["code"] for each in findings if place(each) in outcome.plants}
-    return outcome._replace(found_as=codes & {"LC104", "LC105"})
+    hits = [each for each in findings if place(each) in outcome.plants and each["code"] in ("LC104", "LC105")]
+    return outcome._replace(found_as=frozenset(each["code"] for each in hits), found=frozenset(map(place, hits)))
 
 
 def print_counts(outcomes, scoring):
@@ -218,6 +232,9 @@ def print_counts(outcomes, scoring):
     row("are missed: no evaluation followed, or no plant found", lambda each: each.is_missed)
     row("are missed in silence, with no LC003", lambda each: each.is_missed and not (each.losses or each.failure))
     row("ran out of time or gave no report", lambda each: each.failure)
+    able = [each for each in scoring if each.can_leak]
+    row("have a plant, and more than a training score. Of these:", lambda each: each.can_leak)
+    row("have a plant found", lambda each: each.found_as, able)
 
 
 def where(path, cell, line):

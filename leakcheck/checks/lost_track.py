@@ -39,6 +39,10 @@ _WORDING: dict[Cause, tuple[str, str]] = {
         "`{}` saves a table under a path that cannot be worked out, so no evaluation is seen to use it",
         "name the path in the code, in a default or in a committed configuration file",
     ),
+    "rival_writers": (
+        "several programs save `{}` in different ways, and nothing says which of them runs last",
+        "give each file its own name, or `exclude` the old script",
+    ),
     "unused_stage": (
         "a stage of a pipeline prepares `{}`, which no evaluation is seen to use",
         "name the same path or data set in the stage that reads it",

@@ -52,7 +52,8 @@ def _evaluated(evaluations: Evaluations) -> Iterator[Way]:
 
 
 def _way(end: Moment, losses: list[Loss], evaluations: Sequence[Evaluation] = (), is_partial: bool = False) -> Way:
-    lacks_input = any(loss.cause in ("no_caller", "unknown_input") for loss in losses)  # A caller may know it.
+    # A caller may know it.
+    lacks_input = any(loss.cause in ("no_caller", "unknown_input", "unknown_model") for loss in losses)
     return Way(end, losses, evaluations, is_partial=is_partial or lacks_input)
 
 

@@ -20,7 +20,11 @@ from leakcheck.knowledge.entries import (
 
 _DATA_LIBRARIES = ("pandas", "numpy", COMMON)
 _ESTIMATOR_LIBRARIES = (COMMON,)
-_ROLES_BY_WORDS = {"row_by_row_libraries": "row_by_row", "reporting_libraries": "report"}
+_ROLES_BY_WORDS = {
+    "row_by_row_libraries": "row_by_row",
+    "reporting_libraries": "report",
+    "source_libraries": "passthrough",
+}
 _FITTING_ROLES = ("fit", "fit_transform", "resample")
 
 

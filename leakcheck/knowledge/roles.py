@@ -32,6 +32,7 @@ HANDLES = (
     "context",
     "launcher",
     "component",
+    "operator",
     "experiment",
 )
 RECEIVERS = ("data", *ESTIMATORS, *HANDLES)

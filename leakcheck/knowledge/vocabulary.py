@@ -26,7 +26,7 @@ USES = {
 }
 """For each role that matters, what its names show."""
 
-_BY_NAME = {"save": "publish", "copy_file": "publish", "load": "fetch"}
+_BY_NAME = {"save": "publish", "copy_file": "publish", "load": "fetch", "fetch_file": "fetch"}
 _HOLDING_OUT = ("split", "split_parts", "splitter", "old_splitter", "cross_validation", "backtest", "search", "metric")
 _KNOWN_BY_LIBRARY = ("experiment_fit", "engine", "differentiate")
 """Names such as `create_model` and `Engine` say nothing by themselves: Django has both."""

@@ -122,6 +122,9 @@ class ComputedNames:
     def _spells(self, program: Path, name: str, direction: Direction) -> bool:
         """Whether it has the name, or a template and the words that turn it into the name."""
         modules, text = self._modules_of(program), self._around.text
+        if name.endswith(":"):  # All that a library keeps.
+            words = (word for each in modules for word in text.computed_paths(each)[direction])
+            return any(word.startswith(f"{name[:-1]}.") for word in words)
         by_signs = set(filter(text.saves_by_signs, modules)) if direction == "save" else set()
 
         def has(word: str) -> bool:

@@ -76,6 +76,9 @@ class Handoffs:
         for by_folder in filter(None, self._grouped(index_key(file_name), direction)):
             groups = (by_folder[folder] for folder in _folders_above(folder_of(entry)) if folder in by_folder)
             chosen.update(next((group for group in groups if len(group) - (entry in group) <= MOST_PARTNERS), ()))
+        if not chosen and direction == "save":  # Too many to follow, which the analysis has to admit.
+            evident = self._grouped(index_key(file_name), direction)[1]
+            chosen.update(next((evident[each] for each in _folders_above(folder_of(entry)) if each in evident), ()))
         chosen.discard(entry)
         # All or none, since their number decides whether they are followed.
         return sorted(chosen) if any(self._may_share(entry, each, file_name, direction) for each in chosen) else []

@@ -18,6 +18,7 @@ Cause = Literal[
     "bound",
     "unknown_input",
     "unknown_output",
+    "rival_writers",
     "unused_stage",
     "unknown_model",
     "no_model",

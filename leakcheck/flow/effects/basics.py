@@ -10,6 +10,7 @@ from leakcheck.flow.domain.data import Data, Rowless, Table, Unknown
 from leakcheck.flow.domain.objects import Instance
 from leakcheck.flow.domain.tables import identified
 from leakcheck.flow.domain.values import (
+    HOLE,
     INERT,
     NONE,
     Const,
@@ -255,6 +256,15 @@ def _folder(call: Invocation) -> Value:
     if (text := text_of(call.given("data"))) is None:
         return as_data(call.run, subject).widened()
     return Const(posixpath.basename(text) if call.flag("gives_name") else posixpath.normpath(text + "/.."))
+
+
+@effect("split_path", "A path's stem and suffix, or its folder and name.", "data:0", "at_suffix")
+def _split_path(call: Invocation) -> Value:
+    path = call.subject()
+    if type(path) is not Const or not (text := text_of(path)) or text.endswith(HOLE):
+        return Rowless()
+    parts = posixpath.splitext(text) if call.flag("at_suffix") else posixpath.split(text)
+    return Items([Const(part).widened() if path.assumed else Const(part) for part in parts], "tuple")
 
 
 @effect("settings", "Makes an object that only holds settings.", "")

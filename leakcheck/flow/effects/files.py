@@ -10,7 +10,6 @@ from leakcheck.flow import assumptions
 from leakcheck.flow.domain.data import Data, Rowless, Table
 from leakcheck.flow.domain.values import (
     HOLE,
-    INERT,
     NONE,
     VARYING,
     Const,
@@ -19,8 +18,9 @@ from leakcheck.flow.domain.values import (
     Mapping,
     Value,
     identity,
+    text_of,
 )
-from leakcheck.flow.effects import handoffs
+from leakcheck.flow.effects import handoffs, stores
 from leakcheck.flow.effects.invocation import Invocation, effect
 from leakcheck.flow.effects.tables import columns, sampling
 from leakcheck.flow.language import scoring
@@ -37,6 +37,8 @@ _LOAD = (
 )
 _REQUEST = re.compile(r"(?is)\?\w+=.*|^\s*(?:select|with)\s.*")
 """A URL's query, or SQL. Either may hold a secret."""
+_SOME_ROWS = re.compile(r"(?i)\s(?:where|limit)\s")
+_SOME_COLUMNS = re.compile(r"(?i)\s*select\s++(?!\*)")
 
 
 @effect("save", "Writes a table or an object.", "data:0 path:1", _SAVE)
@@ -51,7 +53,7 @@ def _save(call: Invocation) -> Value:
         amend(choice, escapes=True)
     if isinstance(value, Data) and call.flag("as_frame"):
         value = columns.as_frame(value) if call.given("columns") is None else value.widened(form="frame")
-    path, suffix = _path(call, call.given("path")), str(call.constant("suffix") or "")
+    path, suffix = stores.path_in(call, call.given("path")), str(call.constant("suffix") or "")
     is_unnamed = HOLE in posixpath.basename(path)
     if is_unnamed or call.constant("store"):
         scoring.hand_over(run, [value])
@@ -59,52 +61,17 @@ def _save(call: Invocation) -> Value:
         handoffs.note_prepared(run, value, *(("unknown_output", call.name) if is_unnamed else ("unused_stage", path)))
     handoffs.save(run, path if path.endswith(suffix) else path + suffix, value)
     if alias := call.given("alias"):
-        handoffs.save(run, _path(call, alias), value)
+        handoffs.save(run, stores.path_in(call, alias), value)
     if call.constant("store"):
-        return artifact(call, path)
+        return stores.artifact(call, path)
     return NONE if call.given("path") else Const(path).widened()  # The text stands for the table that it spells.
 
 
-def _path(call: Invocation, given: Value | None) -> str:
-    """In a store, the entry's `pattern` finds the name within an address or a query."""
-    path, store = handoffs.path_of(call.run, given), call.constant("store")
-    match = re.search(str(call.constant("pattern") or "(.*)"), path) if store and given else None
-    return f"{store}{handoffs.STORE}{'/'.join(filter(None, match.groups()))}" if match else path
-
-
-def artifact(call: Invocation, path: str) -> Handle:
-    handle = Handle(call)
-    handle.role, handle.state = "artifact", {"location": Const(path)}
-    return handle
-
-
-@effect("artifact", "Names a folder of files that a library keeps.", "path:0:name", "store pattern")
-def _artifact(call: Invocation) -> Value:
-    return artifact(call, _path(call, call.given("path")))
-
-
-@effect("location", "Where an artifact lies.", "name", "", ("artifact",))
-def _location(call: Invocation) -> Value:
-    path, name = handoffs.path_of(call.run, call.receiver), call.given("name")
-    return artifact(call, f"{path}/{handoffs.path_of(call.run, name)}") if name else Const(path)
-
-
-@effect("copy_file", "Copies a file or a folder.", "path:0 target:1 name", "store pattern into")
-def _copy_file(call: Invocation) -> Value:
-    run, target = call.run, call.receiver or call.given("target")
-    source = _path(call, call.given("path")) if call.constant("pattern") else handoffs.path_of(run, call.given("path"))
-    place = f"{store}{handoffs.STORE}" if (store := call.constant("store")) else ""
-    place += handoffs.path_of(run, target) if target else ""
-    name = handoffs.path_of(run, call.given("name")) if call.given("name") else posixpath.basename(source)
-    for rest, value in handoffs.saved_here(run, source).items():
-        inner = rest or (name if call.flag("into") else "")
-        handoffs.save(run, posixpath.normpath(f"{place}/{inner}"), value)
-    return INERT
-
-
-@effect("load", "Reads a table or a saved object.", "path:0", f"{_LOAD} store pattern")
+@effect("load", "Reads a table or a saved object.", "path:0", f"{_LOAD} store pattern chunks is_model signs")
 def _load(call: Invocation) -> Value:
     loaded = _loaded(call)
+    if call.given("chunks"):
+        return Items([loaded], exact=False)
     return Items([loaded, Rowless()], "tuple") if call.flag("recording") else loaded  # with its sampling rate
 
 
@@ -119,22 +86,31 @@ def _loaded(call: Invocation) -> Value:
     if (
         given is not None
         and type(given) is not Const
+        and type(given) is not Handle
         and (listed := as_data(run, given)).rows
         and type(listed) is Table
     ):
         return _contents(call, listed)
-    path = _path(call, given) if given is not None else call.name
+    path = stores.path_in(call, given) if given is not None else call.name
     value = handoffs.saved(run, path) if given is not None and not _REQUEST.search(path) else None
+    if value is None and call.flag("is_model") and HOLE in posixpath.basename(path):
+        value = handoffs.only_model_in(run, str(call.constant("store")))
     if value is not None:
-        if isinstance(value, Data) and (call.given("columns") or call.given("index")):
-            return value.widened()
-        return value
+        return _narrowed(call, value) if isinstance(value, Data) else value
     data = _new_table(call, path)
     if call.flag("pairs"):
         return Items([assumptions.member(run, data, part) for part in ("train", "test")], "tuple")
     if call.flag("reshuffles") and data.rows:
         data = data.derive(rows=data.rows.reordered(Ordering(shuffled=True, stable=False)))
     return sampling.subset(call, data)
+
+
+def _narrowed(call: Invocation, data: Data) -> Data:
+    """To the rows and columns that are asked for."""
+    query = (text_of(call.given("path")) or "") if call.constant("store") else ""
+    if data.rows and _SOME_ROWS.search(query):
+        data = data.derive(rows=some_rows(call.run, data.rows, query))
+    return data.widened() if call.given("columns") or call.given("index") or _SOME_COLUMNS.match(query) else data
 
 
 def _contents(call: Invocation, names: Data) -> Data:
@@ -179,8 +155,8 @@ def _new_table(call: Invocation, path: str) -> Data:
         source.has_known_path or source.loss or (VARYING in path and run.repeats()) or call.flag("image")
     ) and run.project.saves_files(run.script):
         amend(source, loss=cause_of_holes(run, posixpath.basename(path)) or run.lose("unknown_input", call.name))
-    elif not (source.loss or _REQUEST.search(path)) and handoffs.search_was_cut_short(run, path):
-        amend(source, loss=run.lose("bound", f"over {handoffs.MOST_GUESSED_SCRIPTS} programs may have saved this"))
+    elif not (source.loss or _REQUEST.search(path)) and (doubt := handoffs.doubt_about(run, path)):
+        amend(source, loss=doubt)
     if source.at and source.at.linked and not run.trial:
         amend(source, at=run.now())
     rows = Rows.of(source)
@@ -211,6 +187,11 @@ def _saved_in(call: Invocation, path: str) -> list[str]:
     return found if "*" in path else [posixpath.basename(each) for each in found]
 
 
+def _with_holes(call: Invocation, pattern: str) -> str:
+    hole = call.run.remember(("wildcard", pattern), lambda: handoffs.path_of(call.run, None))
+    return pattern.replace("*", hole)
+
+
 @effect("listing", "Lists a folder.", "path:0")
 def _listing(call: Invocation) -> Value:
     """The names of a folder's files, each of which will be a row or a recording."""
@@ -220,6 +201,8 @@ def _listing(call: Invocation) -> Value:
     path = handoffs.path_of(call.run, given)
     if handoffs.STORE in path and (found := _saved_in(call, path)):
         return Items([Const(each) for each in found])
+    if "*" in posixpath.basename(path) and handoffs.saved(call.run, like := _with_holes(call, path)):
+        return Items([Const(like)])
 
     def make() -> Rows:
         source = Source("a folder's files", "loaded", purpose=assumptions.purpose_of_path(path))

@@ -12,22 +12,25 @@ from collections.abc import Callable, Hashable, Iterator
 from leakcheck.flow.domain.copies import copied
 from leakcheck.flow.domain.data import Data, Table
 from leakcheck.flow.domain.objects import Estimator, Instance
-from leakcheck.flow.domain.values import HOLE, Handle, OneOf, Value, flattened, text_of
+from leakcheck.flow.domain.values import HOLE, VARYING, Handle, Items, OneOf, Value, flattened, text_of
 from leakcheck.flow.effects import trials
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.scalars import spelled
 from leakcheck.flow.state import SavedFile
 from leakcheck.record.builder import amend
 from leakcheck.record.events import Fit, Prediction
-from leakcheck.record.losses import Cause, losses_in
+from leakcheck.record.losses import Cause, Loss, losses_in
 from leakcheck.record.provenance import events, learned, raw
 from leakcheck.record.rows import Rows
 from leakcheck.settings import Direction
 
 STORE = ":/"
 _ABSOLUTE = re.compile(r"(?:[A-Za-z]:)?/")
-_MOST_LINKED_SCRIPTS = 4
-MOST_GUESSED_SCRIPTS = 10
+_STORE_NAME = re.compile(rf"\w\w+(?={STORE})")
+_ANY_HOLE = re.compile(f"{HOLE}[^{HOLE}]*{HOLE}")
+_TELLING_TEMPLATE = re.compile(r"[A-Za-z]{3}.*\.\w+$")
+_MOST_LINKED_SCRIPTS = 6
+_MOST_GUESSED_SCRIPTS = 10
 
 
 def path_of(run: Interpreter, value: Value | None) -> str:
@@ -35,6 +38,8 @@ def path_of(run: Interpreter, value: Value | None) -> str:
         value = value.made.given("path")
     if type(value) is Handle and value.role == "artifact":
         value = value.state["location"]
+    if type(value) is Items and value.exact and len(paths := flattened(value)) == 1:  # as in `[{"file": path}]`
+        value = paths[0]
     if type(value) is OneOf:
         value = next(filter(text_of, value.options), value.options[0])  # as in `given or default`
     path = posixpath.normpath(spelled(run, value or Value()).replace("\\", "/"))
@@ -51,6 +56,8 @@ def save(run: Interpreter, path: str, value: Value) -> None:
 def saved(run: Interpreter, path: str) -> Value | None:
     """What was saved at the path, or as the only file in that folder."""
     name = posixpath.basename(path)
+    if HOLE in name and name not in run.files:
+        return _saved_like(run, path)
 
     def versions() -> list[SavedFile]:
         same = [file for file in run.files.get(name, ()) if _is_same(run, file, file.path, path)]
@@ -61,22 +68,80 @@ def saved(run: Interpreter, path: str) -> Value | None:
     return copied(file.value) if file else None
 
 
+def template_of(name: str) -> str:
+    """With `*` for each part that only a run would tell."""
+    return _ANY_HOLE.sub("*", name)
+
+
+def variables_by_hole(run: Interpreter) -> dict[str, str]:
+    """The names of the environment variables that were read, each of which is the same for every script."""
+    return run.remember("environment variables", dict)
+
+
+def _saved_like(run: Interpreter, path: str) -> Value | None:
+    """Where only a run would tell the name, as in `rows_{date}.csv`, another script may build it in the same way."""
+    name = posixpath.basename(path)
+    sought = variables_by_hole(run).get(name) or template_of(name)
+    is_telling = "*" not in sought or (_TELLING_TEMPLATE.search(sought) and not (VARYING in name and run.repeats()))
+    # Two paths of one form may be two files, such as two months of rows.
+    if not is_telling or run.remember(("first path", run.trial, sought), lambda: path) != path:
+        return None
+
+    def versions() -> list[SavedFile]:
+        alike = (each for key, each in run.files.items() if key == name or template_of(key) == sought)
+        others = (file for each in alike for file in each if file.script != run.script and not _is_one_of_many(file))
+        found = [file for file in others if _is_same(run, file, _with_name(file.path, "_"), _with_name(path, "_"))]
+        return found if len({file.path for file in found}) == len({file.script for file in found}) else []
+
+    file = _find(run, sought, versions)
+    return copied(file.value) if file else None
+
+
+def _is_one_of_many(file: SavedFile) -> bool:
+    return VARYING in file.path and any(not loop.unrolled for loop in file.at.loops)
+
+
+def only_model_in(run: Interpreter, store: str) -> Value | None:
+    """A model whose address only a run would tell is the one that the project keeps there."""
+
+    def versions() -> list[SavedFile]:
+        found = [file for file in _inside(run, f"{store}:") if any(_fits_in(file.value))]
+        supervised = [file for file in found if any(fit.target for fit in _fits_in(file.value))]
+        return found if len(supervised) == len(found) and len(set(map(_recipe, found))) == 1 else []
+
+    file = _find(run, f"{store}:", versions)
+    return copied(file.value) if file else None
+
+
+def _with_name(path: str, name: str) -> str:
+    return posixpath.join(posixpath.dirname(path), name)
+
+
 def files_in(run: Interpreter, folder: str) -> list[str]:
     """The paths of what was saved in a folder."""
     _search(run, posixpath.basename(folder), lambda: _inside(run, folder))
     return list(dict.fromkeys(file.path for file in _inside(run, folder)))
 
 
-def search_was_cut_short(run: Interpreter, path: str) -> bool:
+def doubt_about(run: Interpreter, path: str) -> Loss | None:
+    """Why a file that no script is seen to save may not be raw."""
     name = posixpath.basename(path)
-    return HOLE not in name and len(run.project.scripts_computing(run.script, name, "save")) > MOST_GUESSED_SCRIPTS
+    if any(_is_same(run, file, file.path, path) for file in run.files.get(name, ())):
+        return run.lose("rival_writers", template_of(name))
+    if HOLE in name:
+        return None
+    if len(run.project.scripts_writing(run.script, name)) > _MOST_LINKED_SCRIPTS:
+        return run.lose("bound", f"over {_MOST_LINKED_SCRIPTS} programs save a file of this name")
+    if len(run.project.scripts_computing(run.script, name, "save")) > _MOST_GUESSED_SCRIPTS:
+        return run.lose("bound", f"over {_MOST_GUESSED_SCRIPTS} programs may have saved this")
+    return None
 
 
-def saved_here(run: Interpreter, path: str) -> dict[str, Value]:
-    """What this script has saved at the path or below it, by the rest of each file's path."""
-    own = (file for versions in run.files.values() for file in versions if file.script == run.script)
+def saved_here(run: Interpreter, path: str) -> dict[str, SavedFile]:
+    """What this script and its jobs have saved at the path or below it, by the rest of each file's path."""
+    own = (file for versions in run.files.values() for file in versions if file.script == run.script or STORE in path)
     found = (file for file in own if file.trial is run.trial and f"{file.path}/".startswith(f"{path}/"))
-    return {file.path[len(path) + 1 :]: file.value for file in found}
+    return {file.path[len(path) + 1 :]: file for file in found}
 
 
 def note_prepared(run: Interpreter, value: Value, cause: Cause, subject: str) -> None:
@@ -87,8 +152,11 @@ def note_prepared(run: Interpreter, value: Value, cause: Cause, subject: str) ->
 
 
 def _find(run: Interpreter, name: str, versions: Callable[[], list[SavedFile]]) -> SavedFile | None:
-    _search(run, name, versions)
-    found = versions()
+    def consistent() -> list[SavedFile]:
+        return [file for file in versions() if not _mixes_rivals(run, file)]
+
+    _search(run, name, consistent)
+    found = consistent()
     if own := [file for file in found if file.trial is run.trial] or [file for file in found if not file.trial]:
         if len({_recipe(file) for file in own}) == 1:
             _follow_from_earlier_run(run, own[-1])
@@ -99,7 +167,33 @@ def _find(run: Interpreter, name: str, versions: Callable[[], list[SavedFile]]) 
         return None
     trials.rely_on(run, file.trial)
     run.record.entered.append(file.at.site)
+    _read_by(run, run.trial).update(_lineage(run, file))
     return file
+
+
+def _read_by(run: Interpreter, trial: trials.Trial | None) -> dict[trials.Trial, set[str]]:
+    """The other scripts that its data come from, however indirectly, each with the paths of the files."""
+    return run.remember(("read by", trial), dict)
+
+
+def _lineage(run: Interpreter, file: SavedFile) -> dict[trials.Trial, set[str]]:
+    if file.trial is None or file.trial is run.trial:
+        return {}
+    return _read_by(run, file.trial) | {file.trial: {file.path, *_read_by(run, run.trial).get(file.trial, ())}}
+
+
+def _mixes_rivals(run: Interpreter, file: SavedFile) -> bool:
+    """Of two scripts that overwrite each other's files, such as an old and a new split, only one can have run last."""
+
+    def overwrites(one: trials.Trial, other: trials.Trial, paths: set[str]) -> bool:
+        found = ((each, path) for path in paths for each in run.files[posixpath.basename(path)] if each.trial is one)
+        return other not in _read_by(run, one) and any(each.path == path for each, path in found)
+
+    return any(
+        ours is not theirs and overwrites(ours, theirs, taken) and overwrites(theirs, ours, given)
+        for ours, given in _lineage(run, file).items()
+        for theirs, taken in _read_by(run, run.trial).items()
+    )
 
 
 def _search(run: Interpreter, name: str, versions: Callable[[], list[SavedFile]]) -> None:
@@ -119,7 +213,8 @@ def _try_partners(run: Interpreter, name: str, direction: Direction, is_found: C
         if run.project.module(script) and trials.may_move(run, script, name, direction):
             trials.attempt(run, script)
     if not is_found():
-        for script in run.project.scripts_computing(run.script, name, direction)[:MOST_GUESSED_SCRIPTS]:
+        guessed = run.project.scripts_computing(run.script, name, direction)[:_MOST_GUESSED_SCRIPTS]
+        for script in sorted(guessed, key=lambda script: not run.project.commands(script)):
             if trials.may_move(run, script, name, direction):
                 trials.attempt(run, script, is_guess=True)
                 if is_found():
@@ -129,8 +224,11 @@ def _try_partners(run: Interpreter, name: str, direction: Direction, is_found: C
 def _agreed(run: Interpreter, versions: list[SavedFile]) -> SavedFile | None:
     """Of several scripts that save one file, the surest count, and they must make it in the same way."""
 
-    def doubt(file: SavedFile) -> tuple[bool, ...]:
-        return _is_partial(file), HOLE in file.path, not run.project.commands(file.script)
+    def doubt(file: SavedFile) -> tuple[int, ...]:
+        is_edited = HOLE not in file.path and any(file.trial in _read_by(run, other.trial) for other in last)
+        is_draft = not run.project.commands(file.script), file.script.suffix != ".py"
+        shared = len(set(file.script.parents).intersection(run.script.parents)) if HOLE not in file.path else 0
+        return _is_partial(file), HOLE in file.path, is_edited, *is_draft, -shared
 
     last = list({file.trial: file for file in versions}.values())
     if len(last) > 1:
@@ -189,6 +287,8 @@ def _is_same(run: Interpreter, file: SavedFile, written: str, read: str) -> bool
     if written == read and (STORE in read or file.script == run.script or (file.folder and file.folder == run.folder)):
         return True
     if HOLE in written or HOLE in read:
+        if len({_store_of(each) for each in (written, read) if not each.startswith(HOLE)}) > 1:
+            return False
         tails = [each.rpartition(HOLE)[2].strip("/").split("/")[::-1] for each in (written, read)]
         return all(a == b or ".." in (a, b) for a, b in zip(*tails, strict=False))
     first, second = (
@@ -202,6 +302,10 @@ def _is_same(run: Interpreter, file: SavedFile, written: str, read: str) -> bool
     return "/" in shorter and (
         (longer == shorter and absolute < 2) or (longer.endswith("/" + shorter) and absolute == 1)
     )
+
+
+def _store_of(path: str) -> str:
+    return match[0] if (match := _STORE_NAME.match(path)) else ""
 
 
 def follow_saved_models(run: Interpreter) -> None:

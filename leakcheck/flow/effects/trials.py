@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+from leakcheck.flow.domain.values import HOLE
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.state import OutOfBudgetError, Trial
 from leakcheck.settings import Direction, Project
@@ -21,7 +22,9 @@ def may_move(run: Interpreter, script: Path, name: str, direction: Direction) ->
     if script in run.unfinished or script in run.trials:
         return True
     names = run.project.once(script, run.settings, partial(_survey, run, script))
-    return names is None or name in names[direction]
+    if names is None or name in names[direction]:
+        return True
+    return ("*" in name or name.isupper()) and any(HOLE in each for each in names[direction])
 
 
 def _survey(asker: Interpreter, script: Path, project: Project) -> dict[Direction, set[str]] | None:

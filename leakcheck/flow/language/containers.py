@@ -205,7 +205,6 @@ def call_on_labels(run: Interpreter, labels: Labels, name: str, arguments: Argum
 def call_on_text(run: Interpreter, receiver: Const, name: str, arguments: Arguments) -> Value:
     """A path is a string too."""
     text = text_of(receiver)
-    given = [text_of(value) for value in arguments.positional]
     if text is None:
         return Rowless(receiver.own)
     if name == "format":
@@ -222,14 +221,21 @@ def call_on_text(run: Interpreter, receiver: Const, name: str, arguments: Argume
         return concatenated(run, [receiver, *arguments.positional], "/")
     if name in ("resolve", "absolute", "expanduser", "as_posix"):
         return receiver
+    if name in ("encode", "decode"):
+        return receiver.widened()
     if name == "open":
         return run.call_library("builtins.open", arguments.after(receiver))
     if name in ("read_text", "read_bytes"):
         return run.call_method(run.call_library("builtins.open", Arguments.of(receiver)), "read", Arguments.of())
     if name in ("glob", "rglob", "iterdir"):
-        return run.call_library("glob.glob", Arguments.of(receiver))
-    known = [word for word in given if word is not None and HOLE not in word]
-    if len(known) == len(given) and not arguments.keywords and (result := paths.edited(receiver, name, known)):
+        pattern = concatenated(run, [receiver, *arguments.positional[: name == "glob"]], "/")
+        return run.call_library("glob.glob", Arguments.of(pattern))
+    known = [value.value for value in arguments.positional if type(value) is Const and HOLE not in str(value.value)]
+    if (
+        len(known) == len(arguments.positional)
+        and not arguments.keywords
+        and (result := paths.edited(receiver, name, known))
+    ):
         is_assumed = any(type(value) is Const and value.assumed for value in arguments.positional)
         return result.widened() if is_assumed and type(result) is Const else result
     return Rowless(receiver.own | without_raw(arguments.marks()))

@@ -8,14 +8,15 @@ import re
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
 
-from leakcheck.flow.domain.values import HOLE, Const, Items, Value
+from leakcheck.flow.domain.values import HOLE, Const, Items, Span, Value
 from leakcheck.flow.language.interpreter import Interpreter
 
 _HOLE = re.compile(f"{HOLE}[^{HOLE}]*{HOLE}")
 _TEXT_METHODS = {
     **dict.fromkeys(("lower", "upper", "title"), (0,)),
-    **dict.fromkeys(("strip", "lstrip", "rstrip", "split"), (0, 1)),
-    **dict.fromkeys(("startswith", "endswith", "removeprefix", "removesuffix"), (1,)),
+    **dict.fromkeys(("strip", "lstrip", "rstrip"), (0, 1)),
+    **dict.fromkeys(("split", "rsplit"), (0, 1, 2)),
+    **dict.fromkeys(("startswith", "endswith", "removeprefix", "removesuffix", "partition", "rpartition"), (1,)),
     "replace": (2,),
 }
 """With the numbers of arguments that each takes."""
@@ -49,22 +50,37 @@ def part(path: Const, name: str) -> Value | None:
     return None if found is None or (name != "name" and _hides_suffix(path)) else _like(path, found)
 
 
-def edited(text: Const, method: str, given: list[str]) -> Value | None:
+def edited(text: Const, method: str, arguments: list[object]) -> Value | None:
     """What a method of a string or a path gives, where its arguments are known."""
-    written = str(text.value)
+    written, given = str(text.value), [each for each in arguments if isinstance(each, str)]
+    if len(given) != len(arguments) and not (method.endswith("split") and [*map(type, arguments)] == [str, int]):
+        return None
     if method in ("with_name", "with_stem", "with_suffix") and len(given) == 1 and not _hides_suffix(text):
         folder, name = posixpath.split(written)
         stem, suffix = posixpath.splitext(name)
         names = {"with_name": given[0], "with_stem": given[0] + suffix, "with_suffix": stem + given[0]}
         return _like(text, posixpath.join(folder, names[method]))
-    if len(given) not in _TEXT_METHODS.get(method, ()) or "" in given[:1] or (HOLE in written and method != "replace"):
+    if method.endswith("split") and len(given) == 2:
+        return None
+    if (
+        len(arguments) not in _TEXT_METHODS.get(method, ())
+        or "" in given[:1]
+        or (HOLE in written and method != "replace")
+    ):
         return None
     if method == "replace" and (
         len(written) * len(given[1]) > _LONGEST_EDIT or (HOLE in written and given[0].isdigit())
     ):
         return None
-    answer = getattr(written, method)(*given)
-    return Items([_like(text, word) for word in answer]) if type(answer) is list else _like(text, answer)
+    answer = getattr(written, method)(*arguments)
+    return Items([_like(text, word) for word in answer]) if isinstance(answer, list | tuple) else _like(text, answer)
+
+
+def sliced(text: Const, span: Span) -> Value | None:
+    written, known = str(text.value), span.known()
+    if known is None or HOLE in written:
+        return None
+    return _like(text, written[known])
 
 
 def _hides_suffix(path: Const) -> bool:

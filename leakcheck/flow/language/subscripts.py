@@ -26,7 +26,7 @@ from leakcheck.flow.domain.values import (
     identity,
     text_of,
 )
-from leakcheck.flow.language import choosing, containers, scoring
+from leakcheck.flow.language import choosing, containers, paths, scoring
 from leakcheck.flow.language.conversion import as_data, some_rows
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.iteration import marked
@@ -71,6 +71,8 @@ def _read(run: Interpreter, owner: Value, key: Value) -> Value:
         return owner if type(key) is Span else fold_indices(owner)
     if type(owner) is Library:
         return run.call_library(owner.name, Arguments.of(key)) if run.knowledge.knows(owner.name) else owner
+    if type(owner) is Const and text_of(owner) and type(key) is Span and (part := paths.sliced(owner, key)):
+        return part
     if type(owner) is Deferred:
         return later([owner], lambda value: _read(run, value, key))
     return Rowless(without_raw(owner.marks() | key.marks()))

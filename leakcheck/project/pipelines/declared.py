@@ -6,6 +6,7 @@ import posixpath
 import re
 import shlex
 from collections.abc import Callable, Iterator, Mapping
+from itertools import islice, product
 from pathlib import Path
 from typing import Any
 
@@ -29,12 +30,16 @@ def _as_list(data: object) -> list[Any]:
     return data if isinstance(data, list) else [] if data is None else [data]
 
 
-def look_up(data: Any, dotted: str) -> str:
+def _at(data: Any, dotted: str) -> Any:
     for key in re.findall(r"[^.\[\]\s]+", dotted):
         data = (dict(enumerate(data)) if isinstance(data, list) else as_dict(data)).get(
             int(key) if key.isdecimal() and isinstance(data, list) else key
         )
-    return str(data) if isinstance(data, str | int | float) else unknown(dotted)
+    return data
+
+
+def look_up(data: Any, dotted: str) -> str:
+    return str(found) if isinstance(found := _at(data, dotted), str | int | float) else unknown(dotted)
 
 
 def dvc_stages(path: Path, read: Read) -> Iterator[Command]:
@@ -42,12 +47,19 @@ def dvc_stages(path: Path, read: Read) -> Iterator[Command]:
     for more in _as_list(document.get("vars")):
         variables |= read(path.parent / more.partition(":")[0]) if isinstance(more, str) else as_dict(more)
     for stage in map(as_dict, as_dict(document.get("stages")).values()):
-        for repeat in _repeats(stage)[:_MOST_REPEATS]:
+        for repeat in _repeats(stage, variables)[:_MOST_REPEATS]:
             yield from _dvc_stage(as_dict(stage.get("do", stage)), path.parent, variables | repeat)
 
 
-def _repeats(stage: dict[str, Any]) -> list[dict[str, Any]]:
-    each = stage.get("foreach")
+def _repeats(stage: dict[str, Any], variables: dict[str, Any]) -> list[dict[str, Any]]:
+    def resolved(value: Any) -> Any:
+        field = _DVC_FIELD.fullmatch(value) if isinstance(value, str) else None
+        return _at(variables, field[1]) if field else value
+
+    if axes := {name: _as_list(resolved(each)) for name, each in as_dict(stage.get("matrix")).items()}:
+        cells = islice(product(*axes.values()), _MOST_REPEATS)
+        return [{"item": dict(zip(axes, cell, strict=True))} for cell in cells] or [{}]
+    each = resolved(stage.get("foreach"))
     pairs = each.items() if isinstance(each, dict) else enumerate(each) if isinstance(each, list) else ()
     return [{"key": key, "item": item} for key, item in pairs] or [{}]
 

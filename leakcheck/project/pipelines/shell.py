@@ -14,7 +14,7 @@ from leakcheck.settings import UNKNOWN_TEXT, Command
 _RUNNER = re.compile(r"(?:.*/)?(?:i?python[\d.]*|run|launch|torchrun|spark-submit|papermill)|\0.*\0")
 _ASSIGNMENT = re.compile(r"(\w+)=(.*)", re.DOTALL)
 _VARIABLE = re.compile(r"\$(?:\{(\w+)(?::?[-=]([^{}]*))?\}|(\w+|[@*]))")
-_SUBSTITUTION = re.compile(r"\$\((?:[^()]|\([^()]*\))*\)|`[^`]*`")
+_SUBSTITUTION = re.compile(r"\{\{[^{}]*\}\}|\$\((?:[^()]|\([^()]*\))*\)|`[^`]*`")
 _WINDOWS_SEPARATOR = re.compile(r"(?<=[\w.])\\(?=[\w.])")
 _SEPARATORS = "();|&"
 LONGEST_TEXT = 10_000

@@ -5,6 +5,7 @@ from __future__ import annotations
 from leakcheck.flow.domain.data import Rowless
 from leakcheck.flow.domain.objects import Class, Instance, is_callable
 from leakcheck.flow.domain.values import NONE, Arguments, Const, Items, Lazy, Mapping, Value, identity, text_of
+from leakcheck.flow.effects import handoffs
 from leakcheck.flow.effects.configuration import content, interpolation, loaders, overrides
 from leakcheck.flow.effects.invocation import Invocation, effect
 from leakcheck.flow.language import attributes, paths, records
@@ -18,7 +19,10 @@ def _environment(call: Invocation) -> Value:
     default = call.given("default")
     if type(default) is Const and text_of(default):
         return default.widened()
-    return Rowless() if default else call.run.remember(("environment", identity(call.given("name"))), Rowless)
+    value = Rowless() if default else call.run.remember(("environment", identity(call.given("name"))), Rowless)
+    if not default and (name := text_of(call.given("name"))) and name.isidentifier():
+        handoffs.variables_by_hole(call.run)[spelled(call.run, value)] = name
+    return value
 
 
 @effect("project_folder", "A path in the working folder or the project's.", "", "is_root joins", looks=True)

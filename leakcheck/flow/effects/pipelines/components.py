@@ -6,9 +6,9 @@ from leakcheck.flow.domain.values import INERT, NONE, Arguments, Const, Handle, 
 from leakcheck.flow.effects import handoffs
 from leakcheck.flow.effects.basics import logged
 from leakcheck.flow.effects.configuration import content
-from leakcheck.flow.effects.files import artifact
 from leakcheck.flow.effects.invocation import Invocation, effect
 from leakcheck.flow.effects.pipelines import graph, jobs
+from leakcheck.flow.effects.stores import artifact
 from leakcheck.flow.language import choosing
 from leakcheck.flow.language.imports import normalised
 from leakcheck.flow.language.interpreter import Interpreter

@@ -7,7 +7,7 @@ from graphlib import CycleError, TopologicalSorter
 from typing import TypeVar
 
 from leakcheck.flow import assumptions
-from leakcheck.flow.domain.values import Arguments, Const, Items, Mapping, Value, flattened
+from leakcheck.flow.domain.values import Arguments, Const, Handle, Items, Mapping, Value, flattened
 from leakcheck.flow.effects import handoffs
 from leakcheck.flow.language import scoring, subscripts
 from leakcheck.flow.language.interpreter import Interpreter
@@ -62,7 +62,8 @@ def declare(run: Interpreter, stage: Stage) -> Stage:
 
 
 def stages_in(value: Value | None) -> list[Stage]:
-    return [leaf for leaf in flattened(value) if type(leaf) is Stage] if value else []
+    leaves = (leaf.state.get("stage") if type(leaf) is Handle else leaf for leaf in flattened(value or Value()))
+    return [leaf for leaf in leaves if type(leaf) is Stage]
 
 
 def chain(earlier: Value, later: Value) -> Value:

@@ -4,13 +4,27 @@ from __future__ import annotations
 
 import re
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from leakcheck.flow.domain.values import HOLE, INERT, Handle, Items, Mapping, Value, flattened, text_of
+from leakcheck.flow.domain.data import Table
+from leakcheck.flow.domain.values import (
+    HOLE,
+    INERT,
+    Arguments,
+    Const,
+    Handle,
+    Items,
+    Mapping,
+    Span,
+    Value,
+    flattened,
+    text_of,
+)
 from leakcheck.flow.effects import handoffs
-from leakcheck.flow.effects.files import artifact
 from leakcheck.flow.effects.invocation import Invocation, effect
+from leakcheck.flow.effects.stores import artifact
+from leakcheck.flow.language import paths, subscripts
 from leakcheck.flow.language.imports import normalised
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.scalars import spelled
@@ -24,13 +38,27 @@ _MOST_RUNS = 12
 def start(run: Interpreter, readings: Iterable[Sequence[Command]], mounts: dict[str, str] | None = None) -> None:
     """Runs the first reading of a command line that names a script. The evaluations are this program's own."""
     for commands in readings:
-        found = [(command, module) for command in commands if (module := run.project.module(command.script))]
+        found = [
+            (command, module)
+            for command in _in_project(run, commands)
+            if (module := run.project.module(command.script))
+        ]
         for command, module in found:
             if command.script not in run.unfinished and _is_new(run, command, mounts):
                 with run.in_new_process(mounts=mounts or {}):
                     run.run_script(module, [command])
         if found:
             return
+
+
+def _in_project(run: Interpreter, commands: Sequence[Command]) -> Iterator[Command]:
+    """A container has the project's files under a folder of its own, such as `/app`."""
+    root = paths.project_root(run)
+    for command in commands:
+        parts = () if command.script.is_relative_to(root) else command.script.parts
+        moved = (place for start in range(2, len(parts)) for place in places(run, Const("/".join(parts[start:]))))
+        script = next(filter(run.project.module, moved), None)
+        yield command._replace(script=script, folder=root) if script else command
 
 
 def _is_new(run: Interpreter, command: Command, mounts: dict[str, str] | None) -> bool:
@@ -74,16 +102,17 @@ def _run_project(call: Invocation) -> Value:
     return INERT
 
 
-@effect("run_command", "Runs a command line.", "command:0 folder:cwd")
+@effect("run_command", "Runs a command line.", "command:0 folder:cwd arguments")
 def _run_command(call: Invocation) -> Value:
     run, given = call.run, call.given("command") or INERT
     line = shlex.join(words_of(run, given)) if type(given) is Items else spelled(run, given)
+    line += " " + shlex.join(words_of(run, call.given("arguments")))
     start(run, (run.project.command_line(line, folder) for folder in places(run, call.given("folder"))))
     return run.libraries.call_unknown(run, f"{call.entry.library}.{call.name}", call.arguments)
 
 
 @effect("mount", "Ties a folder of a job to a place outside it.", "", "inner outer name")
-@effect("launcher", "Makes an object that starts jobs.", "", _JOB)
+@effect("launcher", "Makes an object that starts jobs.", "", f"{_JOB} image algorithm model_file")
 def _describe(call: Invocation) -> Value:
     return Handle(call)
 
@@ -106,11 +135,32 @@ def _job(call: Invocation) -> Value:
     words = words_of(run, given("arguments"))
     words += [word for key, text in _texts(run, given("settings")).items() for word in (f"--{key}", text)]
     if script := given("script"):
-        paths = [*places(run, given("source_folder"), script), *places(run, script)]
-        start(run, ([Command(path, tuple(words), path.parent)] for path in paths), mounts)
+        files = [*places(run, given("source_folder"), script), *places(run, script)]
+        start(run, ([Command(path, tuple(words), path.parent)] for path in files), mounts)
+    elif type(launcher) is Handle and launcher.made.constant("algorithm"):
+        _train_built_in(launcher, mounts.get(f"{call.constant('channel_folder')}/train", ""), f"{store}/model")
     outcome = Handle(call)
     outcome.role, outcome.state = "outcome", {"outputs": outputs, "output": artifact(call, f"{store}/model")}
     return outcome
+
+
+def _train_built_in(launcher: Handle, folder: str, output: str) -> None:
+    """The service's own algorithm takes the first column of the training channel for the target."""
+    run, made = launcher.made.run, launcher.made
+    table = handoffs.saved(run, folder)
+    if type(table) is Table:
+        table = run.call_method(table, "to_numpy", Arguments.of())
+        features, labels = (Items([Span(None, None), key], "tuple") for key in (Span(Const(1), None), Const(0)))
+        given = (subscripts.read(run, table, key) for key in (features, labels))
+        model = launcher.state["model"] = run.call_library(str(made.constant("algorithm")), Arguments.of())
+        run.call_method(model, "fit", Arguments.of(*given))
+        handoffs.save(run, f"{output}/{made.constant('model_file')}", model)
+
+
+@effect("deployed", "The model that a job has trained.", "", "", ("launcher",))
+def _deployed(call: Invocation) -> Value:
+    assert type(call.receiver) is Handle
+    return call.receiver.state.get("model") or call.run.unknown("unknown_model", call.name)
 
 
 def _channels(call: Invocation, channels: Value | None) -> dict[str, str]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import partial
+from functools import partial, reduce
 
 from leakcheck.flow.domain.data import Data
 from leakcheck.flow.domain.objects import Class, Closure, Partial
@@ -20,10 +20,10 @@ from leakcheck.flow.domain.values import (
     text_of,
 )
 from leakcheck.flow.effects import handoffs
-from leakcheck.flow.effects.files import artifact
 from leakcheck.flow.effects.invocation import Invocation, effect
 from leakcheck.flow.effects.pipelines import graph
 from leakcheck.flow.effects.pipelines.graph import Ports, Stage, Store
+from leakcheck.flow.effects.stores import artifact
 from leakcheck.flow.language import iteration
 from leakcheck.flow.language.interpreter import Interpreter
 
@@ -200,8 +200,22 @@ def _operator(call: Invocation) -> Value:
     named = {str(key): each for key, each in keywords.entries.items()} if type(keywords) is Mapping else {}
     arguments = Arguments(list(positional.items) if type(positional) is Items else [], named)
     task = _handle(call, "task", function=function, name=name)
-    stage = Stage(_store(task), lambda _: _perform(task, arguments), {}, {None: handoffs.path_of(call.run, name)})
-    return graph.declare(call.run, stage)
+    stage = Stage(_store(task), lambda _: _perform(task, _mapped(arguments, _result_of)), {}, {})
+    stage.outputs[None] = handoffs.path_of(call.run, name)
+    graph.chain(Items(arguments.values()), stage)
+    return _handle(call, "operator", stage=graph.declare(call.run, stage))
+
+
+def _result_of(value: Value) -> Value:
+    """A stage that is given as an argument stands for what it returned."""
+    stages = graph.stages_in(value) if type(value) is Handle else []
+    return next(filter(None, (stage.store.read(stage.outputs[None]) for stage in stages)), value)
+
+
+@effect("order", "Makes stages run one after another.", "", "backwards")
+def _order(call: Invocation) -> Value:
+    stages = [call.receiver or INERT, *call.arguments.positional]
+    return reduce(graph.chain, stages[::-1] if call.flag("backwards") else stages)
 
 
 @effect("push", "Leaves a value for later tasks.", "key:0:key data:1:value", "", ("context",))

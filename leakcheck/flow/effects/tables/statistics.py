@@ -5,7 +5,7 @@ from __future__ import annotations
 from leakcheck.flow.domain.data import Data, Rowless, Table, Unknown
 from leakcheck.flow.domain.joins import join
 from leakcheck.flow.domain.tables import beside, identify, is_built, leading, with_rows
-from leakcheck.flow.domain.values import Const, Items, Mapping, Number, Value
+from leakcheck.flow.domain.values import Const, Items, Mapping, Number, Value, text_of
 from leakcheck.flow.effects.invocation import Invocation, effect
 from leakcheck.flow.effects.tables import columns, grouping, series
 from leakcheck.flow.language import choosing, scoring
@@ -53,6 +53,8 @@ def _reduction(call: Invocation) -> Value:
         return best
     if call.flag("variadic") and len(call.arguments.positional) > 1:
         return _extreme_of(call)
+    if call.flag("variadic") and type(subject) is Items and len(subject.items) == 1 and text_of(subject.items[0]):
+        return subject.items[0]  # as the latest of the files that a stage saves
     data = as_data(run, subject)
     if type(subject) is Items and data.rows and not subject.exact:
         # A list that each iteration builds afresh and sums up is most likely part of one row.
