@@ -63,7 +63,9 @@ def _reduction(call: Invocation) -> Value:
         ]
         data = data.with_grain(*(Grain("other", loop) for loop in fresh), *data.grain) if data.grain else data
     if data.window:
-        return series.neighbours(run, data, *data.window)
+        summary = series.neighbours(run, data, *data.window)
+        is_total = not any(map(call.flag, ("averages", "picks", "spread")))
+        return summary.adding(frozenset({Clue(run.now(), "total", "a total over a window")})) if is_total else summary
     if call.flag("only_grouped") and not data.grouping:
         return Rowless()
     is_across_tables = type(subject) is Items and subject.exact and len(subject.items) > 1 and bool(data.rows)
