@@ -13,8 +13,12 @@ _ADVICE = "stop on a validation part of the training rows, and keep these rows f
 
 
 def check(evaluations: Evaluations) -> Iterator[Finding]:
-    for choice, used in unconfirmed(evaluations, "epoch"):
-        if result := _result(evaluations, choice, used):
+    reported = set()
+    for choice, used in sorted(unconfirmed(evaluations, "epoch"), key=lambda pair: pair[0].is_figure_only):
+        # Also keeping the best of each other figure is the same flaw.
+        flaw = used.prediction, choice.at.site.module
+        if not (choice.is_figure_only and flaw in reported) and (result := _result(evaluations, choice, used)):
+            reported.add(flaw)
             message = f"{choice.name} watches the held-out rows that then give the reported score"
             main = Stop(choice.at, "chosen", "steers training by the held-out rows")
             others = [*outcome(used)[:-1], Stop(result, "scored", "reports a score on the same rows")]

@@ -126,9 +126,25 @@ class Evaluations:
             for s in chain(of_winner, alike)
             if not _is_lesser(s, choice) and not any(_repeats(s, each) for each in choice.scores)
         )
-        if any(_is_called_other(s, choice) or not any(self.overlaps(r, s.rows) for r in used) for s in others):
+        if any(not any(self.overlaps(rows, score.rows) for rows in used) for score in others):
             return True
-        return self.has_lost_score(used, choice.at.serial)
+        return self._is_confirmed_by_name(choice) or self.has_lost_score(used, choice.at.serial)
+
+    def _is_confirmed_by_name(self, choice: Choice) -> bool:
+        """Whether a network that validation rows steered is also judged on what may be its test rows."""
+        chosen = next((score for score in choice.scores if score.part and score.prediction.fits), None)
+        if chosen is None or chosen.part is None or not (fit := chosen.prediction.fits[-1]).model.is_network:
+            return False
+        if {source.purpose for source in chosen.rows.sources()} >= {"validation", "test"}:
+            return True  # two parts that we took for one
+        is_lost = self.overlaps(fit.rows, chosen.rows)
+        for each in self.record.predictions if chosen.part.purpose == "validation" else ():
+            if not each.trains and any(other.model is fit.model for other in each.fits):
+                for part, rows in [(s.part, s.rows) for s in each.scores] or [(each.part, each.rows)]:
+                    is_test = part.purpose == "test" if part else is_lost
+                    if is_test and (each.scores or each.summarised) and (is_lost or not contains(chosen.rows, rows)):
+                        return True
+        return False
 
     @cached_property
     def _lost(self) -> list[tuple[Moment, Rows]]:
@@ -175,7 +191,9 @@ class Evaluations:
         if not fit.model.is_network or is_followed or any(side.moves_with() for side in ours - theirs):
             return False
         is_masked = not prediction.part or prediction.part.purpose != part.purpose
-        return fit.part.made_from != part.made_from or is_masked if fit.part else fit.may_be_masked
+        if fit.part is None:
+            return fit.may_be_masked
+        return is_masked or (None not in (fit.part.made_from, part.made_from) and fit.part.made_from != part.made_from)
 
     def _relate(self, training: Rows, rows: Rows, scored: bool) -> tuple[Cut | None, bool]:
         if self.overlaps(training, rows):
@@ -219,18 +237,14 @@ def _is_lesser(score: Score, choice: Choice) -> bool:
     return bool(is_called_test) or purpose(score) != "test" == purpose(chosen)
 
 
-def _is_called_other(score: Score, choice: Choice) -> bool:
-    """Where the rows of a choice were told apart only by name, so are those that confirm it."""
-    ours, theirs = choice.scores[0] if choice.scores else None, score.part
-    if not (ours and ours.part and theirs) or theirs.purpose in ("train", ours.part.purpose):
-        return False
-    return overlaps(ours.prediction.fits[-1].rows, ours.rows)
-
-
 def _repeats(score: Score, chosen: Score) -> bool:
     """Whether it is of the same part again, where the rows themselves cannot be compared."""
     ours, theirs = ({each.prediction, each.part, each.prediction.part} - {None} for each in (score, chosen))
-    if ours.isdisjoint(theirs) or (score.part and chosen.part and score.part.purpose != chosen.part.purpose):
+    purposes = {each.part.purpose for each in (score, chosen) if each.part}
+    may_be_one_file = purpose(score) == purpose(chosen) == "test" and not all(
+        source.has_known_path for each in (score, chosen) for source in each.rows.sources()
+    )
+    if len(purposes) > 1 or (ours.isdisjoint(theirs) and not may_be_one_file):
         return False
     return not any(disjoint(a, b) for a in score.rows.common_sides() for b in chosen.rows.common_sides())
 

@@ -71,7 +71,7 @@ def _saw(evaluations: Evaluations, step: Step, read: Rows, rows: Rows) -> bool:
 
 
 def _counts(step: Step, origins: list[Origin], evaluation: Evaluation) -> bool:
-    if not evaluation.can_follow(step):
+    if step.is_count or not evaluation.can_follow(step):
         return False
     if evaluation.fit.model.is_network and step.at.site.node is evaluation.fit.at.site.node:
         return False  # networks in a chain are one model

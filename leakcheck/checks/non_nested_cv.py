@@ -16,7 +16,8 @@ def check(evaluations: Evaluations) -> Iterator[Finding]:
             continue
         again = [each.score.at for each in rescorings(evaluations, choice) if each.score and not each.is_inner()]
         by_hand = choice.at if not choice.by_library and (choice.shown or not choice.is_figure_only) else None
-        best = choice.reported or by_hand
+        is_seen = choice.shown or choice.escapes or any(score.shown for score in choice.scores)
+        best = (choice.reported if is_seen or choice.reported == choice.at else None) or by_hand
         reports = [best, *again[:1]] if choice.by_library or not again else again[:1]
         for at in reports:
             if at and not at.linked:

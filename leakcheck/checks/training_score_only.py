@@ -19,6 +19,11 @@ def check(evaluations: Evaluations) -> Iterator[Finding]:
     tested = {fit.model.family for score, fit in told if not (fit.at.linked and score.at.linked)}
     tested |= {each.fit.model.family for each in evaluations.all if each.score and set_apart_at(evaluations, each)}
     tested |= {fit.model.family for p in evaluations.record.predictions if p.escapes for fit in p.fits}
+    tested |= {
+        each.fit.model.family
+        for each in evaluations.held_out
+        if each.score and each.fit.model.is_network and _is_told(each.score)
+    }
     reported = set()
     for evaluation in evaluations.own:
         fit, score = evaluation.fit, evaluation.score

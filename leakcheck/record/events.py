@@ -37,6 +37,8 @@ class Step(Event):
     """Keeps some of the columns, as they are."""
     is_total: bool = False
     """Only adds up, as for the degrees of a graph."""
+    is_count: bool = False
+    """The highest identifier, taken for how many there are."""
     is_guessed: bool = False
     """The fit of an object that no table describes."""
     within: Grain | None = None

@@ -7,7 +7,7 @@ from leakcheck.flow.domain.objects import Estimator, Instance
 from leakcheck.flow.domain.overlay import overlaid
 from leakcheck.flow.domain.values import Const, Inert, Items, Labels, Library, Mapping, Number, OneOf, Value, is_absent
 from leakcheck.record.amounts import Amount
-from leakcheck.record.provenance import NO_MARKS
+from leakcheck.record.provenance import NO_MARKS, learned
 from leakcheck.record.rows import contains
 
 _MOST_OPTIONS = 16
@@ -61,11 +61,21 @@ def _joined_tables(tables: list[Data]) -> Data:
         if _says_more(table, best):
             best = table
     alike = [table for table in tables if table is not best and not (type(table) is not Table and best.columns)]
-    joined = overlaid([best, *alike])
+    joined = overlaid([best, *(_unlearned(table) if _is_other_division(table, best) else table for table in alike)])
     joined.estimator = next((table.estimator for table in tables if table.estimator), None)
     if all(table.condition for table in tables):
         joined.condition = best.condition
     return joined
+
+
+def _is_other_division(table: Data, best: Data) -> bool:
+    """Whether the arms cut the rows at different places, so that one's steps say nothing about the other's rows."""
+    ours, theirs = (each.rows.sides() if each.rows else set() for each in (table, best))
+    return any(a.cut is b.cut and a.cut.kind == "slice" for a in ours - theirs for b in theirs - ours)
+
+
+def _unlearned(table: Data) -> Data:
+    return table.mapped(lambda marks: marks - learned(marks))
 
 
 def _says_more(table: Data, best: Data) -> bool:

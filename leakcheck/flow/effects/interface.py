@@ -121,6 +121,7 @@ def binary(run: Interpreter, sign: str, left: Value, right: Value) -> Value:
         return stacking.concatenated(run, [as_data(run, left), as_data(run, right)], "+")
     if sign == "@" and (multiplied := products.product(run, left, right)):
         return multiplied
+    statistics.note_count(run, sign, left, right)
     result = combined(run, [left, right])
     result = running.after_subtraction(left, result) if sign == "-" else result
     if result.form == "index" and sign in ("%", "//"):

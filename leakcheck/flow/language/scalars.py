@@ -87,7 +87,9 @@ def spelled(run: Interpreter, value: Value) -> str:
     run.serial += 1
     value = Value() if type(value) is Inert else value  # One stands for many, such as the words of `sys.argv`.
     key = value.trail if isinstance(value, Data) and value.trail else identity(value)
-    hole = run.remember(("hole", key), lambda: f"{VARYING if may_vary(value) else HOLE}{run.serial}{HOLE}")
+    hole = run.remember(
+        ("hole", key), lambda: f"{VARYING if run.loops and may_vary(value) else HOLE}{run.serial}{HOLE}"
+    )
     if type(value) is Unknown and (loss := value.rows.regions[0].source.loss):
         run.holes[hole] = loss
     return hole

@@ -197,7 +197,10 @@ def _apply(call: Invocation) -> Value:
             amend(loop, unrolled=True)  # all the columns or groups go through at once
             result = apply_to(data.derive(name=data.name or _ANY_COLUMN))
         result = result.derive(name=None) if result.name is _ANY_COLUMN else result
-        return result.derive(grouping=None) if result.rows or result.marks() else data.widened(grouping=None)
+        if result.rows or result.marks():
+            return result.derive(grouping=None)
+        is_one_value = data.grouping and data.form == "column" and call.name == "apply"
+        return summarise_groups(run, data, call.name) if is_one_value else data.widened(grouping=None)
     outer, run.tested = run.tested, []
     try:
         with run.loop() as loop:

@@ -12,12 +12,14 @@ from leakcheck.flow.language import choosing, scoring
 from leakcheck.flow.language.conversion import as_data, combined
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.iteration import marked
+from leakcheck.flow.language.scalars import number_of
 from leakcheck.record.amounts import Amount
 from leakcheck.record.builder import align, amend
 from leakcheck.record.events import Clue, Figure, Prediction, Residual, Score, StepKind
 from leakcheck.record.provenance import (
     NO_MARKS,
     Marks,
+    Origin,
     events,
     has,
     learned,
@@ -296,7 +298,7 @@ def _pick_best(call: Invocation) -> Value | None:
     subject = Items(call.arguments.positional) if several else call.subject()
     if isinstance(subject, Data) and subject.form == "frame" and key is None and not call.flag("gives_position"):
         return None
-    if type(subject) is Table and call.given("axis") and has(subject.marks(), Prediction):
+    if type(subject) is Table and call.given("axis") and not runs_along_rows(call) and has(subject.marks(), Prediction):
         return None  # each row's class
     values, marks = choosing.keyed(run, subject, key)
     scores = choosing.candidates(marks, carried=bool(several))
@@ -314,3 +316,11 @@ def _pick_best(call: Invocation) -> Value | None:
         amend(choice, is_figure_only=False)
         return choosing.chosen(winner, choice)
     return Rowless(frozenset({choice} if call.flag("gives_position") else {choice, *scores}))
+
+
+def note_count(run: Interpreter, sign: str, left: Value, right: Value) -> None:
+    """`ids.max() + 1` learns only the set of categories, unless something is then scaled by it."""
+    figure = left if sign == "+" and number_of(right) == 1 else right if sign == "/" else None
+    for mark in figure.marks() if type(figure) is Rowless else ():
+        if type(mark) is Origin and mark.step and mark.step.name in run.knowledge.words("maximum"):
+            amend(mark.step, is_count=sign == "+")
