@@ -134,7 +134,7 @@ def summarise(run: Interpreter, data: Data, name: str, samples: tuple[Rows, ...]
     "association",
     "Summarises several columns together.",
     "axis",
-    "assumes_independence variables_in_rows limited",
+    "assumes_independence variables_in_rows limited repeatable",
     looks=True,
 )
 def _association(call: Invocation) -> Value:
