@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from leakcheck.checks.evaluations import Evaluations
 from leakcheck.checks.influence import Influence, influences, spares_final_score
+from leakcheck.checks.repairs import repair
 from leakcheck.checks.reporting import Stop, code, finding, graded, outcome
 from leakcheck.checks.supervision import reads_labels_alone, used_labels
 from leakcheck.findings import Finding
@@ -34,7 +35,7 @@ def check(evaluations: Evaluations) -> Iterator[Finding]:
         actor = f"`{step.name}` of `{subject}`" if step.kind == "statistic" and subject else f"`{step.name}`"
         message = f"{actor} {_DEEDS[rule]}{caveat if rule != 'LC105' else ''}"
         main = Stop(step.at, "learned", _label(rule, step, subject))
-        yield finding(rule, message, _advice(rule, influence), main, outcome(influence.evaluation), severity)
+        yield finding(rule, message, repair(rule, influence), main, outcome(influence.evaluation), severity)
 
 
 def _label(rule: str, step: Step, subject: str | None) -> str:
@@ -92,20 +93,3 @@ def _rule(influence: Influence) -> str | None:
             return None
         return "LC105" if reaches and not influence.evaluation.is_assumed and step.kind != "model" else None
     return "LC104" if step.kind == "statistic" else "LC103"
-
-
-def _advice(rule: str, influence: Influence) -> str:
-    step, evaluation = influence.step, influence.evaluation
-    if rule == "LC105":
-        if step.kind == "statistic":
-            return "compute the statistic on the training rows, and use that value for the held-out rows too"
-        return f"fit `{step.name}` on the training rows only, and call its `transform` on the held-out rows"
-    in_folds = evaluation.cut is not None and evaluation.cut.kind == "folds"
-    if step.kind in ("statistic", "model") or not step.name[:1].isupper():
-        rows = "each fold's training rows" if in_folds else "the training rows"
-        return f"compute it from {rows} only, then apply it to the held-out rows"
-    if in_folds:
-        verb = "select" if rule == "LC101" else "fit it"
-        made = (step.maker and step.maker.quote()) or f"{step.name}(...)"
-        return f"{verb} inside the folds: cross-validate make_pipeline({made}, model) on the untransformed rows"
-    return f"split first, fit `{step.name}` on the training rows, and call its `transform` on the held-out rows"

@@ -4,10 +4,9 @@ from collections.abc import Iterator
 
 from leakcheck.checks.evaluations import Evaluations
 from leakcheck.checks.influence import Influence, influences, spares_final_score
+from leakcheck.checks.repairs import repair
 from leakcheck.checks.reporting import Stop, finding, graded, outcome
 from leakcheck.findings import Finding
-
-_ADVICE = "split first and resample the training rows only; in folds, put the sampler in an imbalanced-learn Pipeline"
 
 
 def check(evaluations: Evaluations) -> Iterator[Finding]:
@@ -16,7 +15,7 @@ def check(evaluations: Evaluations) -> Iterator[Finding]:
         severity, caveat = graded(influence.evaluation, spares_final_score(evaluations, influence))
         message = f"`{step.name}` added copies of rows before the split, so near twins land on both sides{caveat}"
         main = Stop(step.at, "learned", "copies or synthesises rows")
-        yield finding("LC201", message, _ADVICE, main, outcome(influence.evaluation), severity)
+        yield finding("LC201", message, repair("LC201", influence), main, outcome(influence.evaluation), severity)
 
 
 def copies_split_apart(evaluations: Evaluations) -> Iterator[Influence]:

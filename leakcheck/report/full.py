@@ -1,7 +1,6 @@
 """For people: each finding drawn on its code, with the trace and the advice."""
 
 from collections.abc import Callable, Sequence
-from itertools import zip_longest
 from pathlib import Path
 
 from leakcheck.findings import Finding, Location
@@ -57,7 +56,8 @@ def render_block(findings: Sequence[Finding], place_of: Callable[[Location], str
                 )
         if rows:
             lines.append(bar)
-    notes = dict.fromkeys(note for alike in zip_longest(*map(advice, findings)) for note in alike if note)
+    more = "; likewise for the others" if len({each.help for each in findings}) > 1 else ""
+    notes = advice(findings[0]._replace(help=findings[0].help + more))
     lines += [f"{margin} {frame('=')} {note}" for note in notes]
     return "\n".join(lines) + "\n"
 

@@ -69,6 +69,13 @@ class Module:
         text = self.text(node) if node else None
         return text if text and len(text) <= _LONGEST_QUOTE else None
 
+    def quote_call(self, call: tree.Node, *methods: str) -> tuple[str | None, list[str | None]]:
+        """A call's receiver and positional arguments. With `methods`, only of a method whose name starts so."""
+        method = call.function if isinstance(call, tree.Call) and isinstance(call.function, tree.Attribute) else None
+        if not isinstance(call, tree.Call) or (methods and not (method and method.name.startswith(methods))):
+            return None, []
+        return self.quote(method.owner) if method else None, [self.quote(each) for each in call.arguments]
+
     def quote_target(self, call: tree.Node) -> str | None:
         """A call's second argument."""
         return self.quote(call.arguments[1]) if isinstance(call, tree.Call) and len(call.arguments) > 1 else None
