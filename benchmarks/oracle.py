@@ -1,6 +1,6 @@
 """Run generated programs with scikit-learn, and compare the leaks that happened with the analyser's findings.
 
-python benchmarks/oracle.py [--programs 10000] [--first-seed 0] [--family NAME] [--show] [--keep FOLDER]
+python benchmarks/oracle.py [--programs 10000] [--first-seed 0] [--family NAME] [--show] [--keep FOLDER] [--fix]
 """
 
 import argparse
@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests" / "generality"))
 
 from program_generator import FAMILIES, generate
-from runtime_verdict import Verdict, judge
+from runtime_verdict import Verdict, judge, judge_fix
 
 
 def print_figures(verdicts: list[Verdict]) -> None:
@@ -34,6 +34,26 @@ def print_figures(verdicts: list[Verdict]) -> None:
     print(f"{agreed} agree in every rule and line ({agreed / len(verdicts):.2%})")
 
 
+def fix_and_run(seeds: range, family: str | None, folder: Path) -> int:
+    """The number of fixed programs that break, or that have a leak which is no longer reported."""
+    counts = Counter[str]()
+    for seed in seeds:
+        try:
+            verdict, fixed, refused = judge_fix(generate(Random(seed), family), folder)
+        except Exception as error:
+            print(f"seed {seed} breaks: {error!r:.200}", file=sys.stderr)
+            counts["broken"] += 1
+            continue
+        counts.update(changed=bool(verdict), fixed=fixed, refused=refused, leaky=bool(verdict and verdict.unreported))
+        if verdict and verdict.unreported:
+            print(f"# Seed {seed}.", verdict.annotated(), sep="\n")
+    print(
+        f"{len(seeds)} programs: {counts['fixed']} findings fixed in {counts['changed']}, {counts['refused']} refused"
+    )
+    print(f"{counts['broken']} break, {counts['leaky']} have a leak that is no longer reported")
+    return counts["broken"] + counts["leaky"]
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--programs", type=int, default=10_000)
@@ -41,11 +61,15 @@ def main() -> int:
     parser.add_argument("--family", choices=FAMILIES, help="generate only this kind of program")
     parser.add_argument("--show", action="store_true", help="print each program that disagrees")
     parser.add_argument("--keep", type=Path, help="write each program that disagrees here, with `# expect:` marks")
+    parser.add_argument("--fix", action="store_true", help="fix each program, and run the result instead")
     arguments = parser.parse_args()
 
+    seeds = range(arguments.first_seed, arguments.first_seed + arguments.programs)
     verdicts, faults = [], 0
     with threadpool_limits(1), tempfile.TemporaryDirectory() as folder:
-        for seed in range(arguments.first_seed, arguments.first_seed + arguments.programs):
+        if arguments.fix:
+            return int(fix_and_run(seeds, arguments.family, Path(folder)) > 0)
+        for seed in seeds:
             try:
                 verdict = judge(generate(Random(seed), arguments.family), Path(folder))
             except Exception as error:

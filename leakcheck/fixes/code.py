@@ -16,7 +16,7 @@ from leakcheck.fixes.shapes import argument, called, mentions, receiver, root
 from leakcheck.fixes.tables import Tables
 from leakcheck.knowledge import Knowledge
 from leakcheck.knowledge.roles import ROLES
-from leakcheck.record.derivations import Derivations
+from leakcheck.record.events import Record
 from leakcheck.sources import Cell
 from leakcheck.syntax import Module, tree, walk, walk_statements
 
@@ -32,10 +32,12 @@ class _Span(NamedTuple):
 
 
 class Code:
-    def __init__(self, module: Module, knowledge: Knowledge, derivations: Derivations) -> None:
+    def __init__(self, module: Module, knowledge: Knowledge, record: Record) -> None:
+        assert record.derivations is not None
+        self.predictions = record.predictions
         self.module = module
         self.bindings = Bindings(module)
-        self.tables = Tables(derivations, self.bindings)
+        self.tables = Tables(record.derivations, self.bindings)
         self.libraries = Libraries(knowledge, self.bindings, self.qualified)
         self.hidden_reads = HiddenReads(module, self.bindings)
         self._cells = {cell.number: cell for cell in module.document.cells}
@@ -57,7 +59,8 @@ class Code:
         """A statement's lines with its body and comments, without its indentation."""
         cell, start, _ = self._span(statement)
         text = spliced(cell.text, self.changed(statement, changes), start, self._rest_of_line(statement).end())
-        require("\n" not in text or not re.search(r"\'{3}|\"{3}|\\\n.*[\'\"]", text), "a string spans lines")
+        strings = (each for each in walk([statement]) if isinstance(each, tree.Constant | tree.Formatted))
+        require("\n" not in text or not any("\n" in self.text(each) for each in strings), "a string spans lines")
         first, *others = text.split("\n")
         return [first, *(line.removeprefix(self._indent(statement)) for line in others)]
 
@@ -92,7 +95,7 @@ class Code:
 
     def is_bound(self, name: str, at: tree.Node) -> bool:
         bindings = self.bindings.reaching(name, at)
-        is_sure = any(self.bindings.precedes(each, at) for each in bindings)
+        is_sure = any(self.bindings.precedes(each, at) or each is self.bindings.place(at).scope for each in bindings)
         return is_sure and not any(isinstance(each, tree.For | tree.Delete) for each in bindings)
 
     def is_only_shown(self, use: tree.Name) -> bool:
@@ -136,6 +139,13 @@ class Code:
         *_, top = bindings.enclosing(at) if is_local else self._around(at)
         block = bindings.places[top].block
         earlier = [each for each in block[: block.index(top)] if _meanings(each) and self._stands_alone(each)]
+        kin = (
+            each
+            for each in earlier
+            if any(full.startswith(f"{module.partition('.')[0]}.") for full in _meanings(each).values())
+        )
+        if first_kin := next(kin, None):  # The run of imports where the library is first named.
+            earlier = list(takewhile(earlier.__contains__, block[block.index(first_kin) :]))
         wanted = self.after(earlier[-1], line) if earlier else self.before(top, line)
         alike = [each for each in edits if each.text.strip("\n") == wanted.text.strip("\n")]
         first = min([wanted, *alike], key=lambda each: (each.cell or 0, each.start))
@@ -147,12 +157,37 @@ class Code:
         reaching = self.bindings.reaching
         names = [each for each in mentions(node) if not self.bindings.binder(each)]
         own = self.bindings.statement(node)
+        if self.bindings.places[own].scope is None and (callers := self.callers(at)):
+            return self.is_global(node, at) and all(self.means_the_same(node, each) for each in callers)
         return own is at or (
             self.bindings.places[own].scope is self.bindings.places[at].scope
-            and all(reaching(each.name, own) == reaching(each.name, at) for each in names)
+            and all(
+                reaching(each.name, own) == reaching(each.name, at) or self._is_imported_alike(each, at)
+                for each in names
+            )
             and self.tables.is_unchanged(node, own, at)
             and not (any(not reaching(each.name, at) for each in names) and self._imports_unseen(at, own))
         )
+
+    def is_global(self, node: tree.Expression, at: tree.Node) -> bool:
+        """Whether, at another place, none of its names is a function's own."""
+        made = (each for name in mentions(node) for each in self.bindings.reaching(name.name, at))
+        return all(each is not self.bindings.place(at).scope and not self.bindings.places[each].scope for each in made)
+
+    def callers(self, node: tree.Node) -> list[tree.Statement]:
+        """The top-level statements that run a function's body, in order. Empty unless nothing else may."""
+        bindings = self.bindings
+        scope = bindings.place(node).scope
+        if not isinstance(scope, tree.FunctionDef) or bindings.places[scope].scope or scope.function.is_generator:
+            return []
+        uses = bindings.uses(scope.function.name, scope)
+        is_direct = all(getattr(bindings.parents[use], "function", None) is use for use in uses)
+        is_seen = (
+            is_direct
+            and not any(bindings.place(use).scope for use in uses)
+            and scope.function.name not in self.hidden_reads
+        )
+        return sorted(map(bindings.statement, uses), key=bindings.number) if is_seen and not scope.decorators else []
 
     def replace(self, node: tree.Node, text: str) -> Edit:
         cell, start, end = self._span(node)
@@ -344,6 +379,13 @@ class Code:
         places = self.bindings.places
         between = list(places)[places[first].number : places[second].number]
         return any(isinstance(each, tree.Run) or "*" in _meanings(each) for each in between)
+
+    def _is_imported_alike(self, name: tree.Name, at: tree.Node) -> bool:
+        return (
+            bool(meaning := self.qualified(name))
+            and meaning == self._imported(name.name, at)
+            and self._is_sure(name.name, at)
+        )
 
     def _imported(self, name: str, at: tree.Node) -> str:
         if not any(map(_meanings, self.bindings.binding(name))):

@@ -15,8 +15,8 @@ from leakcheck.settings import AnalysisSettings, Project
 from leakcheck.sources import Document
 from leakcheck.syntax import Module, parse
 
-# A step ahead of a split whose training part is then cross-validated takes one rewrite for each.
-_LONGEST_CHAIN = 3
+# A table that feeds several evaluations takes one rewrite for each kind, in an order that has to be searched for.
+_MOST_TRIES = 24
 _BY_THE_DOZEN = ("LC105", "LC104")
 
 
@@ -107,7 +107,7 @@ class _Fixer:
             start, draft = draft, self._together(draft, statistics)
             for key in (*statistics, *steps):
                 if leak := draft.leak(key):
-                    after = self._one(draft, draft, leak, key)
+                    after = self._one(draft, draft, leak, key, iter(range(_MOST_TRIES)))
                     draft = self._together(after, statistics if key in statistics else apart) if after else draft
             if draft is start:
                 # A second run would know nothing of the failures on earlier drafts.
@@ -135,14 +135,14 @@ class _Fixer:
                 return draft
             self._failed |= {plan.identity: since for plan in culprits}
 
-    def _one(self, base: _Draft, draft: _Draft, leak: Leak, original: Key) -> _Draft | None:
-        for plan in self._untried(draft, leak, original):
+    def _one(self, base: _Draft, draft: _Draft, leak: Leak, original: Key, tries: Iterator[int]) -> _Draft | None:
+        for plan, _ in zip(self._untried(draft, leak, original), tries, strict=False):
             if after := self._revised(draft, plan.edits):
                 if not (left := after.unwelcome(base, [base.moved(original)])):
                     return after
                 rest = after.linted.leaks.get(left[0]) if len(left) == 1 and left[0].code == original.code else None
-                may_go_on = len(after.revisions) - len(base.revisions) < _LONGEST_CHAIN
-                if rest and may_go_on and (done := self._one(base, after, rest, original)):
+                is_less = rest and len(rest.splits()) < len(leak.splits())
+                if rest and is_less and (done := self._one(base, after, rest, original, tries)):
                     return done
             if draft is base:
                 self._failed[plan.identity] = len(draft.revisions)

@@ -40,7 +40,7 @@ def _offsets(cell: Cell, name: str) -> Iterator[int]:
     found = [("", 0), *tokens(cell.text), ("", 0)]
     for (before, _), (token, offset), (after, _) in zip(found, found[1:], found[2:], strict=False):
         is_string = token[-1] in "'\"" and token[0] != "#"
-        if in_string.search(token) if is_string else token == name and before != "." and after != "=":
+        if in_string.search(token) if is_string else token == name and before not in (".", "def") and after != "=":
             yield offset
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from leakcheck.fixes.code import Code
 from leakcheck.fixes.edits import Edit, UnsafeError, require
@@ -20,27 +20,38 @@ from leakcheck.syntax import tree, walk
 
 
 class InPlace:
-    def __init__(self, code: Code, whole: Undivided, spots: list[Spot], lines: list[Line], edits: list[Edit]) -> None:
-        """`lines` only learn, from start to end."""
+    def __init__(
+        self,
+        code: Code,
+        whole: Undivided,
+        spots: list[Spot],
+        lines: list[Line],
+        edits: list[Edit],
+        renamed: Mapping[tree.Expression, str] | None = None,
+    ) -> None:
+        """`lines` only learn, from start to end. `renamed` are other changes to the same lines."""
+        self.renamed = renamed or {}
         self._code, self._spots, self._edits = code, spots, edits
         sources = [each for spot in spots for each in spot.sources]
         roots = [each for line in lines for each in line.roots]
         whole.require_any_rows([*sources, *roots], {name.name for line in lines for name in line.stores})
         # What a fit is given are its rows, even where they are lists.
         given = [
-            each for spot in spots for each in (spot.sources if isinstance(spot, Fitting) else fitted_on(spot.node))
+            each
+            for spot in spots
+            for each in (spot.sources if isinstance(spot, Fitting) else fitted_on(code, spot.node))
         ]
         found = [table for each in (*sources, *roots) for table in whole.rows_within(each)]
         found += [each for each in given if not whole.within(each)]
         require(found or not (spots or lines), "the table that it learns from was not followed")
         self._mentions: dict[str, list[tree.Expression]] = defaultdict(list)
         for table in dict.fromkeys(found):
-            self._mentions[code.text(table)].append(table)
+            self._mentions[self._whole(table)].append(table)
         self.tables = [each[0] for each in self._mentions.values()]
-        self.renamed: Mapping[tree.Expression, str] = {}
-        """Other changes to the same lines."""
         self.setup: dict[tree.Statement, dict[str, None]] = defaultdict(dict)
         """The lines to go before a statement."""
+        self.moved: Collection[tree.Statement] = ()
+        """Statements that are written out elsewhere, so that such lines can stand only before them, not within."""
         self._training: dict[tree.Expression, str] = {}
         self._positions: str | None = None
 
@@ -143,9 +154,12 @@ class InPlace:
         code, bindings = self._code, self._code.bindings
         spots = {source: spot.node for spot in self._spots for source in walk(spot.sources)}
         readers = sorted((bindings.statement(spots.get(each, each)) for each in group), key=bindings.number)
-        for top in bindings.enclosing(readers[0]):
+        around = list(bindings.enclosing(readers[0]))
+        for top in [each for each in around if each in self.moved] or around:
             if all(top in bindings.enclosing(each) or bindings.precedes(top, each) for each in readers):
-                if all(code.means_the_same(each, top) for each in group):
+                made = (each for name in mentions(group[0]) for each in bindings.reaching(name.name, name))
+                is_within = any(top in bindings.enclosing(each) and top not in readers for each in made)
+                if not is_within and all(code.means_the_same(each, top) for each in group):
                     name = code.fresh(f"{getattr(root(group[0]), 'name', 'rows')}_training", group[0])
                     self.setup[top][f"{name} = {part}"] = None
                     return name

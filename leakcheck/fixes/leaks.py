@@ -46,6 +46,11 @@ class Leak(NamedTuple):
     stays_in_range: bool = False
     """The rewrite leaves the program's own tables as they are, as a pipeline does."""
 
+    def splits(self) -> set[tuple[object, ...]]:
+        """Where the rows that it saw are held out, each with the calls that lead there."""
+        sites = (each.split_at().site if each.cut else each.prediction.at.site for each in self.evaluations)
+        return {tuple(each.node for each in (*site.calls(), site)) for site in sites}
+
 
 class Linted:
     def __init__(self, module: Module, analysis: Analysis, settings: AnalysisSettings) -> None:
@@ -62,9 +67,7 @@ class Linted:
 
     @cached_property
     def code(self) -> Code:
-        derivations = self.evaluations.record.derivations
-        assert derivations is not None
-        return Code(self.module, knowledge.load(self._settings.library_tables), derivations)
+        return Code(self.module, knowledge.load(self._settings.library_tables), self.evaluations.record)
 
     @cached_property
     def leaks(self) -> dict[Key, Leak]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -10,32 +11,13 @@ from leakcheck.fixes.edits import Edit, UnsafeError, require
 from leakcheck.fixes.shapes import argument, assigned_name, called, constant, is_spread, receiver
 from leakcheck.syntax import tree, walk
 
-RESAMPLING = ("fit_resample", "fit_sample")
-FITTING = ("fit", "fit_transform", "fit_on_texts", *RESAMPLING)
-_LIBRARIES = (
-    "sklearn_pandas",
-    "feature_engine",
-    "boruta",
-    "sklearn",
-    "imblearn",
-    "category_encoders",
-    "keras",
-    "tensorflow",
-    "xgboost",
-    "lightgbm",
-    "umap",
-)
-_WITHOUT_TRANSFORM = ("TSNE", "MDS", "ClassicalMDS", "SpectralEmbedding", "DBSCAN", "AgglomerativeClustering")
-_KNOW_ONLY_SEEN_VALUES = ("OneHotEncoder", "OrdinalEncoder", "LabelEncoder", "MissingIndicator")
-_WIDTH_DEPENDS_ON_ROWS = ("Vectorizer", "Threshold", "Encoder", "FromModel", "RFECV", "Fpr", "Fdr", "Fwe")
-_ONE_FOR_EACH_ROW = (
-    *("labels_", "embedding_", "sample_indices_", "oob_prediction_", "oob_decision_function_"),
-    *("x_scores_", "y_scores_"),
-)
-_NAMES = {
-    **{word: word.lower() for word in ("Scaler", "Imputer", "Vectorizer", "Encoder", "PCA", "Sampler")},
-    **{"Select": "selector", "RFE": "selector", "SMOTE": "sampler", "ADASYN": "sampler"},
-}
+# Roles of the library tables.
+_FITTING = ("fit", "fit_transform", "resample")
+_CHAINS = ("pipeline", "union")
+ESTIMATORS = ("model", "search", "transformer", "stateless", "encoder", "selector", "resampler", *_CHAINS)
+PREDICTING = ("predict", "predict_proba", "predict_log_proba", "decision_function")
+"""Methods that a pipeline and `cross_val_predict` offer too."""
+_NAMES = {"selector": "selector", "resampler": "sampler"}
 
 
 class Learner(NamedTuple):
@@ -55,12 +37,13 @@ class Learner(NamedTuple):
             return code.text(self.owner)
         return code.imported("sklearn.preprocessing", "StandardScaler", self.call, edits) + "()"
 
-    def width_varies(self) -> bool:
-        return called(self.constructor).endswith(_WIDTH_DEPENDS_ON_ROWS)
+    def width_varies(self, code: Code) -> bool:
+        return any(code.libraries.option(part, "width_varies") for part in _chained(code, self.constructor))
 
-    def wanted_name(self) -> str:
-        kind = called(self.constructor) or "Scaler"
-        return next((name for word, name in _NAMES.items() if word in kind), "transformer")
+    def wanted_name(self, code: Code) -> str:
+        """Its role, or the last word of its class."""
+        word = re.findall(r"[A-Z]*[a-z]+$|[A-Z]+$|$", called(self.constructor) or "Scaler")[0] or "transformer"
+        return _NAMES.get(code.libraries.role(self.constructor or self.call), word.lower())
 
 
 def learner(code: Code, call: tree.Node) -> Learner:
@@ -71,7 +54,7 @@ def learner(code: Code, call: tree.Node) -> Learner:
     if code.is_library_call(call, "sklearn", "scale") and not target:
         require(_is_matrix(code, data), "a scaler takes only two dimensions")
         return Learner(call, None, None, data, None)
-    if not owner or called(call) not in FITTING:
+    if not owner or not fitted_on(code, call):
         raise UnsafeError("it is not the fit of an object")
     require(isinstance(owner, tree.Name | tree.Call), "the object may be used under another name")
     constructor = constructor_of(code, owner)
@@ -79,29 +62,52 @@ def learner(code: Code, call: tree.Node) -> Learner:
         _require_applicable(code, part)
     gives_pair = called(call) == "fit_transform" and transforms_target(code, constructor)
     require(not gives_pair, "it gives the target's scores too")
-    for each in code.attributes(*_ONE_FOR_EACH_ROW):
+    for each in code.attributes(*code.libraries.knowledge.words("for_each_row")):
         is_same = code.text(each.owner) == code.text(owner) or code.bindings.value(each.owner) is call
         require(not is_same, "the program reads a value for each fitted row")
     return Learner(call, owner, constructor, data, target)
 
 
-def fitted_on(call: tree.Node) -> list[tree.Expression]:
-    """The tables that a fit is given. Empty for anything else."""
-    is_fit = isinstance(call, tree.Call) and called(call) in FITTING
-    return (
-        [each for each in (argument(call, 0, "X"), argument(call, 1, "y")) if each]
-        if is_fit and isinstance(call, tree.Call)
-        else []
-    )
+def fitted_on(code: Code, call: tree.Node) -> list[tree.Expression]:
+    """The tables that a fit from scratch is given. Empty for anything else."""
+    if (
+        not isinstance(call, tree.Call)
+        or code.libraries.role(call) not in _FITTING
+        or code.libraries.option(call, "adds")
+    ):
+        return []
+    return [each for each in (argument(call, 0, "X"), argument(call, 1, "y")) if each]
 
 
 def transforms_target(code: Code, constructor: tree.Call | None) -> bool:
     """Whether `fit_transform` gives a pair, where `transform` gives one table."""
-    if not constructor:
-        return False
-    is_chain = code.libraries.role(constructor) in ("pipeline", "union")
-    parts = constructors_within(code, constructor) if is_chain else [constructor]
-    return any(code.libraries.option(part, "transforms_target") for part in parts)
+    return any(code.libraries.option(part, "transforms_target") for part in _chained(code, constructor))
+
+
+def _chained(code: Code, constructor: tree.Call | None) -> list[tree.Call]:
+    """Those that the rows pass through."""
+    if constructor and code.libraries.role(constructor) in _CHAINS:
+        return list(constructors_within(code, constructor))
+    return [constructor] if constructor else []
+
+
+def fits_alike(code: Code, constructor: tree.Call | None) -> bool:
+    """Whether two fits on the same rows give the same result."""
+    libraries = code.libraries
+    for part in constructors_within(code, constructor) if constructor else ():
+        given = (*part.arguments, *(value for _, value in part.keywords))
+        own = (
+            part,
+            *(each for each in given if code.qualified(each) or getattr(each, "name", "") in code.bindings.functions),
+        )
+        is_seeded = (
+            isinstance(constant(argument(part, None, "random_state")), int) and libraries.role(part) != "encoder"
+        )
+        if not (
+            is_seeded or libraries.role(part) in _CHAINS or all(libraries.option(each, "repeatable") for each in own)
+        ):
+            return False
+    return True
 
 
 def constructor_of(code: Code, node: tree.Expression) -> tree.Call:
@@ -131,11 +137,12 @@ def method_call(code: Code, node: tree.Expression) -> tree.Call | None:
 
 def _require_applicable(code: Code, constructor: tree.Call) -> None:
     """To rows that it was not fitted on."""
-    name = called(constructor)
-    require(code.qualified(constructor.function).partition(".")[0] in _LIBRARIES, "its class is not known")
-    require(name not in _WITHOUT_TRANSFORM, "it has no transform")
-    tolerates = constant(argument(constructor, None, "handle_unknown")) not in (None, "error")
-    require(name not in _KNOW_ONLY_SEEN_VALUES or tolerates, "an unseen category would raise an error")
+    libraries = code.libraries
+    require(libraries.role(constructor) in ESTIMATORS, "its class is not known")
+    require(not libraries.option(constructor, "transductive"), "it has no transform")
+    if setting := libraries.option(constructor, "refuses_unseen"):
+        is_lifted = constant(argument(constructor, None, str(setting))) not in (None, True, "error")
+        require(is_lifted, "an unseen category would raise an error")
     copies = argument(constructor, None, "copy")
     require(not copies or constant(copies) is True, "it overwrites its input")
     require(not argument(constructor, None, "prefit", "warm_start"), "it depends on what came before")
@@ -157,9 +164,6 @@ def _same(code: Code, node: tree.Expression) -> list[tree.Name]:
 
 
 def has_typed_width(code: Code) -> bool:
-    calls = code.calls("")
-    widths = (argument(call, 0 if called(call) in ("Linear", "Input") else None, *_WIDTHS) for call in calls)
+    words = code.libraries.knowledge.words("input_widths")
+    widths = (argument(call, 0 if called(call) in words else None, *words) for call in code.calls(""))
     return any(width and "shape" not in code.text(code.bindings.value(width)) for width in widths)
-
-
-_WIDTHS = ("input_dim", "input_shape", "shape", "in_features")

@@ -41,7 +41,8 @@ class Libraries:
             yield from () if self._bindings.binding(node.name) else knowledge.function(self._unbound(node.name))
         else:
             yield from knowledge.data_method("pandas", node.name, not is_called)
-            yield from knowledge.object_method("sklearn", ("estimator", "file"), node.name, not is_called)
+            for library in ("sklearn", "keras"):
+                yield from knowledge.object_method(library, ("estimator", "search", "file"), node.name, not is_called)
 
     def _unbound(self, name: str) -> str:
         stars = (each.module for each in self._bindings.binding("*") if isinstance(each, tree.ImportFrom))
@@ -55,6 +56,6 @@ def _applies(entry: Entry, call: tree.Call | None) -> bool:
         places = entry.places(slot)
         position = next((place for place in places if isinstance(place, int)), None)
         given = call and argument(call, position, *map(str, places))
-        if constant(given) not in wanted:
+        if constant(given) not in wanted and type(constant(given)).__name__ not in wanted:
             return False
     return True

@@ -8,6 +8,7 @@ from leakcheck.fixes.edits import require
 from leakcheck.fixes.lines import Line
 from leakcheck.fixes.recipes import Recipe
 from leakcheck.fixes.shapes import mentions
+from leakcheck.fixes.spots import Rewritten
 from leakcheck.record.derivations import Derivation
 from leakcheck.record.provenance import learned
 from leakcheck.syntax import tree, walk
@@ -26,7 +27,10 @@ def require_movable(recipe: Recipe) -> None:
     inputs = {name for table in recipe.inputs().values() for name in mentions(table)}
     for line in recipe.lines:
         is_fixed = (isinstance(each, _IMMOVABLE) and each in code.bindings.places for each in line.nodes)
-        require(not any(is_fixed), f"{line.quoted()} cannot be moved")
+        require(
+            not any(is_fixed) and "split" not in map(code.libraries.role, line.nodes),
+            f"{line.quoted()} cannot be moved",
+        )
         require(not any(map(code.tables.aliases, line.edits)), f"{line.quoted()} edits a table that has two names")
         for read in line.reads:
             is_own = recipe.supplier(read) or read in inputs or read in recipe.whole
@@ -43,6 +47,8 @@ def is_taken_later(recipe: Recipe, store: tree.Name, at: tree.Statement) -> bool
 
 def require_any_rows(recipe: Recipe, lines: list[Line]) -> None:
     """These lines, and the halves of the spots that learn, are to be given only the training rows."""
+    is_paired = any(isinstance(spot, Rewritten) for spot in recipe.spots)
+    require(not is_paired, "the step needs the whole table beside the training rows")
     roots = [
         *(each for line in lines for each in line.roots),
         *(each for spot in recipe.spots for each in spot.sources),

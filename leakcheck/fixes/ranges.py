@@ -102,14 +102,26 @@ def _may_need_range(code: Code, node: tree.Node) -> bool:
         case tree.If():
             inner = walk_statements([*node.body, *node.otherwise])
             return any(getattr(each, "kind", "") == "raise" or "exit(" in each.origin[0].code for each in inner)
+        case tree.Call(arguments=[only]) if called(node) == "sqrt" and _is_of_squares(code, only):
+            return False
         case tree.Call():
             return any(test(code, node) for test in (_gives_positions, _is_limited, _applies_limited, _is_opaque))
         case tree.Name() | tree.Attribute() if code.qualified(node) or _unbound_name(code, node):
             parent = code.bindings.parents[node]
-            is_kept = getattr(parent, "value", None) is node or code.libraries.role(parent) == "stateless"
+            is_kept = getattr(parent, "value", None) is node and not (
+                isinstance(parent, tree.Evaluate) or node.name.isupper()
+            )
+            is_kept = is_kept or code.libraries.role(parent) == "stateless"
             is_passed = getattr(parent, "function", None) is not node
             return is_passed and (_is_limited(code, node) if is_kept else bool(code.libraries.option(node, "limited")))
     return False
+
+
+def _is_of_squares(code: Code, node: tree.Expression | None) -> bool:
+    """As in a root mean squared error."""
+    if isinstance(node, tree.Call) and called(node) in ("mean", "sum"):
+        return _is_of_squares(code, argument(node, 0) if code.qualified(node.function) else receiver(node))
+    return isinstance(node, tree.Binary) and (node.operator, constant(node.right)) == ("**", 2)
 
 
 def _gives_positions(code: Code, call: tree.Call) -> bool:

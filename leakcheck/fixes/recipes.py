@@ -8,9 +8,10 @@ from leakcheck.fixes.code import Code
 from leakcheck.fixes.edits import Edit, require
 from leakcheck.fixes.helpers import helper_of, own_steps
 from leakcheck.fixes.leaks import Leak
-from leakcheck.fixes.learners import fitted_on
+from leakcheck.fixes.learners import constructor_of, fits_alike, fitted_on
 from leakcheck.fixes.lines import Line, Lines
-from leakcheck.fixes.shapes import mentions, root
+from leakcheck.fixes.reuse import is_pure
+from leakcheck.fixes.shapes import mentions, receiver, root
 from leakcheck.fixes.spots import Figure, Fitting, Spot, Writer, spots_of
 from leakcheck.fixes.undivided import Undivided, is_counted
 from leakcheck.syntax import tree, walk
@@ -35,7 +36,7 @@ class Recipe:
         self.until = until or self.ends[0].statement
         self.earlier = Lines(code, self.until)
         self.steps = own_steps(code, leak, self.until)
-        self._atoms = [table for step in self.steps for table in fitted_on(step)]
+        self._atoms = [table for step in self.steps for table in fitted_on(code, step)]
         self.whole = Undivided(code, leak, [*given, *self._atoms])
         self.helper = None if self.resamples else helper_of(code, leak, self.whole, self.steps)
         self.spots = [] if self.resamples or self.helper else spots_of(code, leak, self.whole, self.steps)
@@ -58,6 +59,17 @@ class Recipe:
             for end in self.ends
             if self.spots_in(end) or any(step in end.nodes for step in self.steps) or any(map(self.supplier, end.reads))
         ]
+
+    def repeats(self) -> bool:
+        """Whether it gives the same result each time that it is run on the same rows."""
+        code = self.code
+        for call in (
+            node for line in (*self.lines, *self.reached()) for node in line.nodes if isinstance(node, tree.Call)
+        ):
+            owner = receiver(call) if fitted_on(code, call) else None
+            if not (fits_alike(code, constructor_of(code, owner)) if owner else is_pure(code, call)):
+                return False
+        return True
 
     def supplier(self, read: tree.Node) -> Line | None:
         """The last line that wrote what is read."""
@@ -149,7 +161,7 @@ class Recipe:
     def _only_prints(self, line: Line, uses: list[tree.Name]) -> bool:
         """Whether it prints these, and no other figure."""
         code = self.code
-        draws = any(code.draws(each) for each in line.nodes if isinstance(each, tree.Statement))
+        draws = any(code.draws(each) for each in code.bindings.places.keys() & line.nodes)
         others = (read for read in line.reads if read not in uses and read not in self.whole)
         return code.only_shows(line.statement) and not draws and not any(map(code.tables.values, others))
 

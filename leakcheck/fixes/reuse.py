@@ -55,7 +55,7 @@ def _is_used_as_table(code: Code, use: tree.Name) -> bool:
 def is_repeatable(code: Code, node: tree.Expression) -> bool:
     """Whether evaluating it changes nothing, and gives the same each time."""
     for each in walk([node]):
-        if isinstance(each, tree.Call) and not _is_pure(code, each):
+        if isinstance(each, tree.Call) and not is_pure(code, each):
             return False
         if isinstance(each, tree.Name) and _is_lazy(code, code.bindings.value(each)):
             return False
@@ -64,13 +64,14 @@ def is_repeatable(code: Code, node: tree.Expression) -> bool:
     return True
 
 
-def _is_pure(code: Code, call: tree.Call) -> bool:
+def is_pure(code: Code, call: tree.Call) -> bool:
     if called(call) in code.bindings.functions:
         return False
     if not (entry := code.libraries.entry(call)):
         # As `text.str.lower()`. A method of a bare name may be that of a reader or of a random generator.
         return isinstance(receiver(call), tree.Attribute | tree.Subscript | tree.Constant) or _is_on_item(code, call)
-    return entry.role not in _NOT_REPEATABLE and called(call) != "input"
+    draws = entry.library == "sklearn" and entry.role == "association" and not entry.defaults.get("repeatable")
+    return entry.role not in _NOT_REPEATABLE and not draws and called(call) != "input"
 
 
 def _is_on_item(code: Code, call: tree.Call) -> bool:

@@ -9,17 +9,11 @@ from typing import NamedTuple
 from leakcheck.fixes.bindings import names_in
 from leakcheck.fixes.code import Code
 from leakcheck.fixes.edits import Edit, UnsafeError, require
-from leakcheck.fixes.learners import Learner, constructors_within, method_call
+from leakcheck.fixes.learners import method_call
 from leakcheck.fixes.shapes import argument, assigned_name, called, constant, is_spread, receiver
 from leakcheck.syntax import tree
 
 PREFIX = "model"
-SEARCHES = ("GridSearchCV", "RandomizedSearchCV")
-_UNCHANGED = ("best_score_", "best_index_", "n_splits_", "refit_time_", "classes_", "scorer_")
-_PREDICTING = ("predict", "predict_proba", "predict_log_proba", "decision_function", "score")
-# Fitted twice on the same rows, these give the same result.
-_DETERMINISTIC = ("Scaler", "SimpleImputer", "KNNImputer", "Vectorizer", "VarianceThreshold", "PowerTransformer")
-_SELECTORS = ("SelectKBest", "SelectPercentile")
 
 
 def prefixed(code: Code, key: tree.Expression | None) -> Edit:
@@ -43,20 +37,24 @@ class Search(NamedTuple):
     @staticmethod
     def named(code: Code, search: tree.Expression, fit: tree.Call | None = None) -> Search | None:
         made = code.bindings.value(search)
-        if isinstance(made, tree.Call) and code.is_library_call(made, "sklearn", *SEARCHES):
-            model = argument(made, 0, "estimator")
-            return Search(code, made, fit, model) if model else None
-        return None
+        entry = code.libraries.entry(made)
+        if not isinstance(made, tree.Call) or not entry or (entry.role, entry.library) != ("search", "sklearn"):
+            return None
+        model = argument(made, 0, "estimator")
+        return Search(code, made, fit, model) if model and entry.places("grid") else None
 
     def adapted(
         self,
-        step: Learner | None,
+        repeats: bool,
         is_new: bool,
         served: Container[tree.Node],
         untransform: Callable[[tree.Expression], None] | None,
     ) -> list[Edit]:
-        """`is_new` says that the pipeline is. `untransform` is None where the step leaves new rows as they are."""
+        """`repeats` says that the step comes out in the pipeline as it did before, and `is_new` that the pipeline is
+        new. `untransform` is None where the step leaves new rows as they are."""
+        code = self.code
         require(not is_spread(self.constructor), "its arguments are not known")
+        require(not argument(self.constructor, None, "resource"), "it addresses the model itself")
         edits = self._grid() if is_new else []
         for use in (each for each in self._uses() if each not in served):
             attribute = self.code.bindings.parents[use]
@@ -64,19 +62,32 @@ class Search(NamedTuple):
                 continue
             if not isinstance(attribute, tree.Attribute):
                 raise UnsafeError("the search is passed on")
-            call = method_call(self.code, use)
-            if call and attribute.name in _PREDICTING and call.arguments:
-                if untransform:
-                    untransform(call.arguments[0])
-            elif attribute.name == "best_params_":
+            call = method_call(code, use)
+            role = code.libraries.role(call or attribute)
+            if call and role in ("predict", "score") and call.arguments:
+                edits += self._prediction(call, untransform, repeats and is_new) if untransform else []
+            elif role == "tuned_settings" and not call:
                 edits += self._best_settings(attribute) if is_new else []
-            elif attribute.name == "best_estimator_":
-                edits += self._best_model(attribute, step, is_new, same_rows=untransform is None)
-            elif attribute.name == "cv_results_":
+            elif role == "best_model":
+                edits += self._best_model(attribute, repeats or not untransform, is_new)
+            elif role == "all_scores":
                 self._require_no_keys_in(attribute)
             else:
-                require(attribute.name in _UNCHANGED, "the search has other uses")
+                require(
+                    attribute.name in code.libraries.knowledge.words("search_summaries"), "the search has other uses"
+                )
         return edits
+
+    def _prediction(self, call: tree.Call, untransform: Callable[[tree.Expression], None], repeats: bool) -> list[Edit]:
+        """Prepared rows whose original is not known go straight to the pipeline's model."""
+        try:
+            untransform(call.arguments[0])
+        except UnsafeError:
+            has_own_score = self.code.libraries.role(call) == "score" and argument(self.constructor, None, "scoring")
+            if has_own_score or not repeats:
+                raise
+            return [self.code.rename_method(call, f"best_estimator_[-1].{called(call)}")]
+        return []
 
     def _uses(self) -> list[tree.Expression]:
         """Of the search, under its own name and under that of its fit."""
@@ -121,12 +132,12 @@ class Search(NamedTuple):
         text = f'{{key.removeprefix("{PREFIX}__"): value for key, value in {code.text(node)}.items()}}'
         return [code.replace(node, text)]
 
-    def _best_model(self, node: tree.Attribute, step: Learner | None, is_new: bool, same_rows: bool) -> list[Edit]:
+    def _best_model(self, node: tree.Attribute, repeats: bool, is_new: bool) -> list[Edit]:
         """The pipeline's last step takes the rows that the model used to, if the step comes out as it did before."""
         code, parent = self.code, self.code.bindings.parents[node]
         if self._is_shown(node):
             return []
-        require(same_rows or _is_repeatable(code, step), "the step may come out differently in the pipeline")
+        require(repeats, "the step may come out differently in the pipeline")
         if is_new:
             return [code.append(node, "[-1]")]
         require(isinstance(parent, tree.Subscript) and code.text(parent.index) == "-1", "its steps have moved")
@@ -170,14 +181,3 @@ class Search(NamedTuple):
 
 def _is_arithmetic(node: tree.Node) -> bool:
     return isinstance(node, tree.Binary) and node.operator in ("+", "-", "*", "/")
-
-
-def _is_repeatable(code: Code, step: Learner | None) -> bool:
-    if step is None:
-        return False
-    for part in constructors_within(code, step.constructor) if step.constructor else ():
-        is_ranked = called(part) in _SELECTORS and "mutual_info" not in code.text(part)
-        is_seeded = isinstance(constant(argument(part, None, "random_state")), int) and "Encoder" not in called(part)
-        if not (is_ranked or is_seeded or called(part).endswith(_DETERMINISTIC)):
-            return False
-    return True

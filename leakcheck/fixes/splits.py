@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from leakcheck.fixes.bindings import Scope
 from leakcheck.fixes.code import Code
 from leakcheck.fixes.edits import OtherSplitError, UnsafeError
 from leakcheck.fixes.leaks import Leak
@@ -10,14 +11,17 @@ from leakcheck.record.rows import Cut
 from leakcheck.syntax import tree
 
 
+def step_scopes(code: Code, leak: Leak) -> set[Scope]:
+    """Those of the steps, and of the calls that lead to them."""
+    sites = (site for step in leak.steps for site in (step.at.site, *step.at.site.calls()))
+    return {code.bindings.place(site.node).scope for site in sites if site.module is code.module}
+
+
 def cuts(code: Code, leak: Leak) -> list[Cut]:
     """Those made in the leak's own file and scope, earliest first."""
     found = {side.cut for each in leak.evaluations for side in each.fit.rows.sides() | each.rows.sides()}
     seen = {side.cut for step in leak.steps for side in step.rows.sides()}
-    sites = [
-        site for step in leak.steps for site in (step.at.site, *step.at.site.calls()) if site.module is code.module
-    ]
-    scopes = {code.bindings.place(site.node).scope for site in sites}
+    scopes = step_scopes(code, leak)
     own = (cut for cut in found - seen if cut.at.site.module is code.module)
     near = (cut for cut in own if code.bindings.place(cut.at.site.node).scope in scopes)
     return sorted(near, key=lambda cut: cut.at.serial)

@@ -11,7 +11,7 @@ from leakcheck.fixes.leaks import Leak
 from leakcheck.fixes.learners import Learner, fitted_on, has_typed_width, learner, transforms_target
 from leakcheck.fixes.ranges import require_bounds_unneeded
 from leakcheck.fixes.reuse import require_reusable_input
-from leakcheck.fixes.shapes import constant, receiver
+from leakcheck.fixes.shapes import constant, mentions, receiver
 from leakcheck.fixes.statistics import quoted, statistic
 from leakcheck.fixes.target_means import by_class, target_mean
 from leakcheck.fixes.undivided import Undivided
@@ -94,10 +94,17 @@ def spots_of(code: Code, leak: Leak, whole: Undivided, nodes: list[tree.Node]) -
 
 def _spot(code: Code, leak: Leak, whole: Undivided, node: tree.Node) -> Spot:
     if node not in leak.nodes:
-        for step in leak.nodes:
-            _spot(code, leak, whole, step)  # what refuses a step also does so in a helper
+        # What refuses a step also does so in a helper.
+        inner = [_spot(code, leak, whole, step) for step in leak.nodes]
+        is_recast = any(isinstance(each, Rewritten) or each.suffix for each in inner)
+        is_edited = any(
+            code.tables.written(name, code.bindings.statement(node)) != frozenset()
+            for name in mentions(node)
+            if name in whole
+        )
+        require(not is_recast and not is_edited, "the step is in a function that does more than learn")
         return _widest(code, whole, node)
-    if fitted_on(node) or code.is_library_call(node, "sklearn", "scale"):
+    if fitted_on(code, node) or code.is_library_call(node, "sklearn", "scale"):
         return _of_learner(code, leak, learner(code, node))
     if zscores := _z_scores(code, node):
         return zscores
@@ -122,13 +129,13 @@ def _of_learner(code: Code, leak: Leak, step: Learner) -> Spot:
     require(leak.key.code == "LC101" or _only_transforms(code, leak), "it is a model, whose predictions are features")
     require_reusable_input(code, step)
     require_bounds_unneeded(code, step, leak)
-    if step.width_varies() and any(each.fit.model.is_network for each in leak.evaluations):
+    if step.width_varies(code) and any(each.fit.model.is_network for each in leak.evaluations):
         require(not has_typed_width(code), "the network's input width is typed in")
     if step.method not in ("fit_transform", "scale"):
-        return Figure(step.call, step.wanted_name(), step.call)
+        return Figure(step.call, step.wanted_name(code), step.call)
     sources = [step.data, *([step.target] if step.target else [])]
     crosses = any(each.kind == "encoder" for each in leak.steps)
-    made = Fitting(step.call, step.wanted_name(), lambda edits: step.spelled(code, edits), sources, crosses=crosses)
+    made = Fitting(step.call, step.wanted_name(code), lambda edits: step.spelled(code, edits), sources, crosses=crosses)
     return made._replace(gives_pair=transforms_target(code, step.constructor))
 
 

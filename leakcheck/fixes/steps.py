@@ -68,7 +68,8 @@ class Steps:
         require(recipe.steps == recipe.leak.nodes and len(recipe.steps) == 1, "it is in a helper")
         step = learner(code, recipe.steps[0])
         require(not transforms_target(code, step.constructor), "a pipeline would hand on the target's scores too")
-        require(self._only_transforms(step) or self._only_picks(step), "its result is reworked")
+        is_written = any(line.edits.keys() - line.fitted for line in recipe.lines)
+        require(not is_written and (self._only_transforms(step) or self._only_picks(step)), "its result is reworked")
         if step.target and not recipe.resamples:
             require(self._labels and _is_same(code, step.target, self._labels), _OTHER_LABELS)
 
@@ -78,7 +79,7 @@ class Steps:
             require(step.constructor and code.means_the_same(step.constructor, at), "the object cannot be named there")
             return code.text(step.constructor or step.call)
 
-        name = step.owner.name if isinstance(step.owner, tree.Name) else step.wanted_name()
+        name = step.owner.name if isinstance(step.owner, tree.Name) else step.wanted_name(code)
         return Step(spell, name, [step.data, *filter(None, [step.target] if recipe.resamples else [])], step)
 
     def _only_transforms(self, step: Learner) -> bool:

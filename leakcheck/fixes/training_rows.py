@@ -11,7 +11,7 @@ from leakcheck.fixes.history import histories
 from leakcheck.fixes.leaks import Leak
 from leakcheck.fixes.reuse import is_repeatable
 from leakcheck.fixes.shapes import argument, assigned_value, called, constant, mentions
-from leakcheck.fixes.splits import cuts, hold_outs, next_hold_out, parts_of
+from leakcheck.fixes.splits import hold_outs, next_hold_out, parts_of
 from leakcheck.record.derivations import Columns, Derivation
 from leakcheck.record.rows import Cut, contains, overlaps
 from leakcheck.syntax import tree
@@ -150,8 +150,9 @@ def dealt_by_position(code: Code, split: tree.Call, rows: tuple[str, str], *firs
 
 def _is_training(leak: Leak, table: Derivation) -> bool:
     rows = table.rows
+    outer = [each for each in leak.evaluations if not each.cut or each.cut.kind != "folds"] or leak.evaluations
     return bool(
-        rows and any(contains(rows, each.fit.rows) and not overlaps(rows, each.rows) for each in leak.evaluations)
+        rows and any(contains(rows, e.fit.rows) for e in outer) and not any(overlaps(rows, e.rows) for e in outer)
     )
 
 
@@ -194,9 +195,6 @@ def _leading_rows(code: Code, leak: Leak, tables: list[tree.Expression]) -> list
     rows = lineup(first)
     require(all(lineup(each) == rows for each in tables), "the tables' rows differ")
     require(all(isinstance(each, _SUBSCRIPTABLE) for each in tables), "it would need brackets")
-    cut = next(iter(cuts(code, leak)), None)
-    if not cut or cut.kind != "slice" or any(each.cut and each.cut.kind == "split" for each in leak.evaluations):
-        raise UnsafeError("no slice holds the rows out")
 
     def length(node: tree.Expression) -> str | None:
         match node:
@@ -207,21 +205,13 @@ def _leading_rows(code: Code, leak: Leak, tables: list[tree.Expression]) -> list
                 return f"len({code.text(first)})"
         return None
 
-    ends = {code.text(end): end for table, end in _leading_slices(code, cut) if lineup(table) == rows}
-    require(len(ends) == 1, "where the training rows end is not known")
-    end = _earlier(code, next(iter(ends.values())), code.bindings.statement(first), length)
-    return [f"{code.text(each)}[:{end}]" for each in tables]
-
-
-def _leading_slices(code: Code, cut: Cut) -> Iterator[tuple[tree.Expression, tree.Expression]]:
-    """Each `table[:end]` that is stored by the statement that made a cut, or next to it."""
-    place = code.bindings.place(cut.at.site.node)
-    for node in code.bindings.parents:
-        if isinstance(node, tree.Subscript) and (end := _leading_end(node)):
-            here = code.bindings.place(node)
-            is_near = here.block is place.block and abs(here.number - place.number) <= 1
-            if is_near and isinstance(code.bindings.statement(node), tree.Assign):
-                yield node.owner, end
+    slices = (node for node in code.bindings.parents if isinstance(node, tree.Subscript) and _leading_end(node))
+    for node in (each for each in slices if code.bindings.place(each).scope is code.bindings.place(first).scope):
+        if any(_is_training(leak, part) for part in code.tables.values(node)[:1]):
+            with suppress(UnsafeError):
+                end = _earlier(code, _end_of_part(code, node, {rows}), code.bindings.statement(first), length)
+                return [f"{code.text(each)}[:{end}]" for each in tables]
+    raise UnsafeError("no slice holds the rows out")
 
 
 def _leading_end(node: tree.Subscript) -> tree.Expression | None:
@@ -273,12 +263,22 @@ def _function(code: Code, split: tree.Call, statement: tree.Statement, edits: li
 
 
 def _end_of_part(code: Code, part: tree.Expression, whole: set[Hashable]) -> tree.Expression:
-    for table in code.tables.values(part)[:1]:
+    """Where the part is the leading rows of the whole, however many slices that took."""
+    table, ends = next(iter(code.tables.values(part)), None), []
+    while table:
         *_, made = _first_inputs(table)
-        node = made.at.site.node
-        is_part = made.at.site.module is code.module and whole == {frozenset(each.lineup for each in made.inputs[:1])}
-        if is_part and isinstance(node, tree.Subscript) and (end := _leading_end(node)):
-            return end
+        node, table = made.at.site.node, next(iter(made.inputs), None)
+        if (
+            made.at.site.module is not code.module
+            or not isinstance(node, tree.Subscript)
+            or not (end := _leading_end(node))
+        ):
+            break
+        ends.append(end)
+        if table and whole == {frozenset([table.lineup])}:
+            # An end that counts from the back means another row in a longer table.
+            require(len(ends) == 1 or "-" not in code.text(code.bindings.value(ends[0])), MOVED)
+            return ends[0]
     raise UnsafeError(MOVED)
 
 

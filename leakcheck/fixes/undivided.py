@@ -78,6 +78,10 @@ class Undivided:
         for node in walk(roots):
             if isinstance(node, tree.Subscript) and not self.is_turned and self._picks_by_position(node):
                 require(any(name.name in own for name in mentions(node.index) if self._has_rows(name)), _BY_POSITION)
+            elif isinstance(node, tree.Subscript) and self._is_item(node.owner):
+                # As a column that a comprehension takes, and a mask that was made for all the rows.
+                masks = (name for name in mentions(node.index) if code.tables.values(name) and not self._is_item(name))
+                require(all(name in self or name.name in own for name in masks), _BY_POSITION)
             elif isinstance(node, tree.Call):
                 for name in _outer_names(code, node):
                     require(name not in self, f"`{called(node)}` reads `{name.name}`, which it is not given")

@@ -92,7 +92,8 @@ class TracedProgram(Program):
         if entry.role in _CONVERTING and type(rows := next(iter(arguments.positional), None)) is Items:
             lineup = self._held[rows]
         role = "rowwise" if entry.role in _GUESSES and entry.defaults.get("keeps_rows") else entry.role
-        moves, container = _moves_rows(entry, arguments), self._container(entry, arguments)
+        moves = _moves_rows(entry, arguments) and not _sets_side_by_side(entry, arguments, given)
+        container = self._container(entry, arguments)
         self._results = self._derive(result, role, given, moves_rows=moves, lineup=lineup, container=container)
 
     def bind(self, store: dict[Any, Value], key: Hashable, value: Value | None) -> None:
@@ -197,6 +198,14 @@ def _moves_rows(entry: Entry, arguments: Arguments) -> bool:
     by_column = "columns" in arguments.keywords or along in (1, "columns")
     drops = entry.role in ("drop", "concatenate") or bool(entry.defaults.get("drops_rows"))
     return entry.role in _MOVING_ROWS or (drops and not by_column)
+
+
+def _sets_side_by_side(entry: Entry, arguments: Arguments, given: list[Derivation]) -> bool:
+    """A left join, by the index, of tables that have the same rows."""
+    settings = {key: getattr(value, "value", ...) for key, value in arguments.keywords.items()}
+    by_index = {"left_index": True, "right_index": True, "how": "left"} if "how" in entry.args else {}
+    is_join = entry.role == "merge" and (by_index or entry.on) and len(arguments.positional) == 2
+    return bool(is_join) and settings == by_index and len(given) == 2 and given[0].lineup == given[1].lineup
 
 
 def _written(old: Data, new: Data) -> Columns:

@@ -94,6 +94,11 @@ STEPS = {
     ),
     "PLS": (ARRAYS + "pls = PLSRegression(2)\npls.fit(X, y)\nZ = pls.transform(X)\n", ""),
     "LDA": (ARRAYS + "X = X[:, :100]\nZ = LinearDiscriminantAnalysis().fit_transform(X, y)\n", ""),
+    "stacked predictions": (
+        RARE_COLUMNS + "first = RandomForestClassifier(20, random_state=0)\nfirst.fit(X, y)\n"
+        "Z = first.predict_proba(X)\n",
+        "",
+    ),
     "mean by group": (VISITS + 'df["rate"] = df.groupby("town")["y"].transform("mean")\n' + PICKED, ".iloc"),
     "means looked up": (
         VISITS + 'rates = df.groupby("town")["y"].mean().to_dict()\nprint(rates)\n'
@@ -150,6 +155,14 @@ EVALUATIONS = {
     "    scores.append(roc_auc_score(t[held], model.predict_proba(Z[held])[:, 1]))\nprint(np.mean(scores))\n",
     "cross-validation": "folds = KFold(4, shuffle=True, random_state=0)\n"
     'print(cross_val_score(model, Z, t, cv=folds, scoring="roc_auc", error_score="raise").mean())\n',
+    "function that is handed the rows": "def evaluate(learner, rows, labels):\n"
+    "    A, B, ta, tb = train_test_split(rows, labels, test_size=0.4, stratify=labels, random_state=0)\n"
+    "    fitted = learner.fit(A, ta)\n    return roc_auc_score(tb, fitted.predict_proba(B)[:, 1])\n"
+    "print(evaluate(model, Z, t))\n",
+    "function that reads the file's rows": "def evaluate(learner):\n"
+    "    folds = KFold(4, shuffle=True, random_state=0)\n"
+    '    return cross_val_score(learner, Z, t, cv=folds, scoring="roc_auc", error_score="raise").mean()\n'
+    "print(evaluate(model))\n",
     "search": "folds = KFold(4, shuffle=True, random_state=0)\n"
     'search = GridSearchCV(model, {{"n_neighbors": [3, 5]}}, cv=folds, scoring="roc_auc", error_score="raise")\n'
     "search.fit(Z, t)\nprint(search.best_score_)\n",
@@ -160,7 +173,7 @@ CASES = [
     (step, each)
     for step in STEPS
     for each in EVALUATIONS
-    if (step, each) != ("visits of one patient", "loop over masks")
+    if step != "visits of one patient" or not each.startswith(("loop over masks", "function"))
 ]
 
 

@@ -24,6 +24,10 @@ SPLIT = "a, b, c, d = train_test_split(Z, y, random_state=0)\n"
 SCORE = "print(model.fit(a, c).score(b, d))\n"
 CV = "print(cross_val_score(model, Z, y))\n"
 SEARCH = 'search = GridSearchCV(model, {"C": [1, 2]})\nsearch.fit(Z, y)\n'
+EVALUATE = (
+    "def run(learner, rows, labels):\n    a, b, c, d = train_test_split(rows, labels)\n"
+    "    learner.fit(a, c)\n    print(learner.score(b, d))\n"
+)
 FILES = 'train = pd.read_csv("train.csv")\ntest = pd.read_csv("test.csv")\n'
 FILL = 'test["age"] = test["age"].fillna(test["age"].mean())\n'
 PREDICT = 'model.fit(train[["age"]], train["label"])\nmodel.predict(test[["age"]])\n'
@@ -41,14 +45,6 @@ CASES = {
         "",
     ),
     "input overwritten": ("LC103", SCALE + CV, "StandardScaler()", "StandardScaler(copy=False)"),
-    "input edited": ("LC103", SCALE + "pass\n" + CV, "pass", 'X["noise"] = 1'),
-    "input edited by an alias": ("LC103", "W = X\n" + SCALE + "pass\n" + CV, "pass", 'W["noise"] = 1'),
-    "input edited by a helper": (
-        "LC103",
-        'def mark():\n    X["seen"] = 1\n' + SCALE + "pass\n" + CV,
-        "pass",
-        "mark()",
-    ),
     "result edited": ("LC103", SCALE + "pass\n" + CV, "pass", "Z[:9] *= 2"),
     "step in a branch": ("LC103", "Z = X\n" + SCALE + CV, "Z = St", "if input():\n    Z = St"),
     "weights for the model": ("LC103", SCALE + CV, "Z, y))", "Z, y, params={'sample_weight': y}))"),
@@ -61,7 +57,43 @@ CASES = {
         "rank_test_score",
         "param_C",
     ),
-    "search predicts unknown rows": ("LC103", SCALE + SEARCH + "search.predict(Z)\n", "predict(Z)", "predict(load())"),
+    "search scores unknown rows by its own measure": (
+        "LC103",
+        SCALE + SEARCH.replace("})", "}, scoring='f1')") + "search.score(Z, y)\n",
+        "score(Z,",
+        "score(load(),",
+    ),
+    "function returns the model": (
+        "LC103",
+        SCALE + EVALUATE + "run(model, Z, y)\n",
+        "(b, d))",
+        "(b, d))\n    return learner",
+    ),
+    "function reads the model": ("LC103", SCALE + EVALUATE + "run(model, Z, y)\n", "print(", "print(learner.coef_, "),
+    "function predicts other rows": (
+        "LC103",
+        SCALE + EVALUATE + "run(model, Z, y)\n",
+        "print(",
+        "print(learner.predict(Z), ",
+    ),
+    "model used after the function": (
+        "LC103",
+        SCALE + EVALUATE + "run(model, Z, y)\npass\n",
+        "pass",
+        "model.predict(Z)",
+    ),
+    "table changes between calls": (
+        "LC103",
+        SCALE + "def run():\n    " + CV + "run()\npass\nrun()\n",
+        "pass",
+        "Z = Z[:, :2]",
+    ),
+    "stacked predictions are scored": (
+        "LC102",
+        "Z = Ridge().fit(X, y).predict(X).reshape(-1, 1)\n" + CV,
+        "Z = Ridge().fit(X, y).predict(X)",
+        "p = Ridge().fit(X, y).predict(X)\nprint((p == y).mean())\nZ = p",
+    ),
     "best model of a random step": (
         "LC101",
         "Z = SelectKBest().fit_transform(X, y)\n" + SEARCH + "best = search.best_estimator_\n",

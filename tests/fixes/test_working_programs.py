@@ -102,6 +102,22 @@ FIXED = {
     "PLS": "Z = PLSRegression(2).fit(X, y).transform(X)\n" + CV,
     "CCA": "cca = CCA(1)\ncca.fit(X, y)\nZ = cca.transform(X)\n" + CV,
     "PLSSVD": "Z = PLSSVD(1).fit(X, y).transform(X)\n" + CV,
+    # Inputs that are edited after the step
+    "input edited": SCALE + 'X["name"] = "text"\n' + CV,
+    "input edited by an alias": "W = X\n" + SCALE + 'W["name"] = "text"\n' + CV,
+    "input edited by a helper": 'def mark():\n    X["name"] = "text"\n' + SCALE + "mark()\n" + CV,
+    "search predicts prepared rows": SEARCH + "print(search.predict(np.zeros((1, 3))))\n",
+    "root of squares": BOUND + HOLD_OUT + "print(np.sqrt(np.mean((B[:, 0] - yb) ** 2)))\n",
+    "column named within a loop": "X, y = X.to_numpy(), y.to_numpy()\np = np.ones(3)\n"
+    + "for j in range(3):\n    g = X[:, j]\n"
+    + "    p[j] = np.corrcoef(g[y >= 0], y[y >= 0])[0, 1] + g.size\nZ = X[:, np.argsort(p)[:2]]\n"
+    + FOLDS,
+    "input overwritten by a line that stays": 'mean = df["a"].mean()\ndf = df.assign(a=df["a"] - mean)\n'
+    + 'df, t = df[["a"]], df[["b"]]\nZ, t = df.values, t.values\n'
+    + CV.replace("mean()", "mean(), t"),
+    "later line learns from the step's result": "X = X.to_numpy()\nX = X[:, np.argsort(X.std(axis=0))[:2]]\n"
+    + "mean = X.mean(axis=0)\nZ = X - mean\n"
+    + FOLDS,
     # Samples in the columns
     "genes as rows": "G = X.T\nsick = (y == 1).to_numpy()\nfrom scipy.stats import ttest_ind\n"
     + "p = ttest_ind(G.loc[:, sick], G.loc[:, ~sick], axis=1).pvalue\nZ = G.loc[G.index[np.argsort(p)[:2]]].T\n"
@@ -125,6 +141,23 @@ FIXED = {
 }
 
 REFUSED = {
+    "mask made before the labels had rows": "X, y = X.to_numpy(), np.arange(40) % 2\nodd = y == 1\n"
+    + "from scipy.stats import ttest_ind\np = np.array([ttest_ind(g[odd], g[~odd]).pvalue for g in X.T])\n"
+    + "Z = X[:, np.argsort(p)[:2]]\n"
+    + FOLDS,
+    "copies whose table is then overwritten": 'df = pd.concat([df, df[df["y"] == 1].sample(9, replace=True)])\n'
+    + 'y = df["y"]\ndf = df[["a", "b"]]\n'
+    + FOLDS.replace("Z[", "df.iloc[").replace("y[", "y.iloc[").replace("Z", "df"),
+    "helper that edits the table": 'def centre(table):\n    table["a"] -= table["a"].mean()\nZ = X.copy()\ncentre(Z)\n'
+    + CV,
+    "helper that gives counts": 'def count(table):\n    return table["a"].value_counts()\ncounts = count(X)\n'
+    + 'Z = X.assign(a=X["a"].map(counts))\n'
+    + CV,
+    "split between the step and the folds": 'df["a"] = df["a"] - df["a"].mean()\nprint(df)\nX = df[["a"]]\n'
+    + "for _ in range(2):\n    X = X.abs()\n" * 4
+    + PARTS
+    + "print(cross_val_score(model, A, ya, error_score='raise'))\n"
+    + SCORE,
     "name taken by a comprehension": SCALE + "print([cross_val_score(model, Z, y) for X in range(2)])\n",
     # Settings that are read by name
     "field of the search": SEARCH + 'print("{0.best_params_[C]}".format(search))\n',

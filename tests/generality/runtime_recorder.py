@@ -32,7 +32,7 @@ _RANKINGS = {
 _RANDOM_MATRICES = {"normal", "standard_normal", "randn"}
 _LEARN_AND_APPLY = {"scale": "LC103", "minmax_scale": "LC103", "zscore": "LC103", "qcut": "LC104"}
 _CELL_BY_CELL = {
-    *("abs", "absolute", "log1p", "log2", "tanh", "clip"),
+    *("abs", "absolute", "log1p", "log2", "tanh", "clip", "cut"),
     *("fillna", "where", "isnan", "map", "sub", "truediv", "divide"),
 }
 _MOVE_LABELS = {"train_test_split", "resample", "shuffle"}
@@ -242,7 +242,10 @@ class Recorder:
             return self.computed(result, inputs)
         if name in _LEARN_AND_APPLY:
             cells = self.ledger.all_cells(*self.tables(inputs))
-            return self.computed(result, inputs, self.learn(_LEARN_AND_APPLY[name], cells))
+            steps = self.learn(_LEARN_AND_APPLY[name], cells)
+            if isinstance(result, tuple):  # The bins' edges come too, and each keeps its lesson when they are unpacked.
+                return result[0], self.teach(tuple(result[1]), steps)
+            return self.computed(result, inputs, steps)
         if name not in _REDUCTIONS | _RANKINGS or not (tables := self.tables(inputs)):
             return self.moved(result, inputs)
         if name in _REDUCTIONS and tables[0].ndim == 2:

@@ -1,11 +1,14 @@
 """What the rules say of a recorded run, set beside what the analyser says of the same text."""
 
+from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
 from runtime_recorder import Recorder
 
 import leakcheck
+from leakcheck.catalogue import FIXABLE_RULES
+from leakcheck.runner.run import Run
 
 Findings = frozenset[tuple[int, str]]
 
@@ -25,6 +28,11 @@ class Verdict(NamedTuple):
     @property
     def false(self) -> Findings:
         return self.reported - self.leaks - self.allowed
+
+    @property
+    def unreported(self) -> Counter[str]:
+        """The rules of which there were more leaks than findings, on whatever lines."""
+        return Counter(code for _, code in self.leaks) - Counter(code for _, code in self.reported)
 
     def annotated(self) -> str:
         """The program as a fixture, under a line that says where the analyser disagrees."""
@@ -85,3 +93,12 @@ def _uses_labels(run, step):
     """A summary of one class's rows does, however they were picked."""
     labels = [run.classes[row] for row in step.rows if row in run.classes]
     return step.rule == "LC101" or (len(labels) > 1 and len(set(labels)) == 1)
+
+
+def judge_fix(source: str, empty_folder: Path) -> tuple[Verdict | None, int, int]:
+    """The verdict on the fixed program, if it changed, and how many findings were fixed and refused."""
+    run = Run.of_buffer(source, empty_folder / "program.py", leakcheck.Options(isolated=True, cache=False, jobs=0))
+    findings = [each for each in run.check().findings if each.code in FIXABLE_RULES]
+    fixes = run.fixes(findings)
+    fixed = len(fixes[0].findings) if fixes else 0
+    return judge(fixes[0].texts[0], empty_folder) if fixes else None, fixed, len(findings) - fixed

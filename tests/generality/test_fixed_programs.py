@@ -1,22 +1,10 @@
 """The oracle's generated programs, once fixed, still run, and what was fixed no longer happens."""
 
-from collections import Counter
-
 import pytest
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 from program_generator import generate
-from runtime_verdict import observe
-
-from leakcheck import Options
-from leakcheck.runner.run import Run
-
-
-def fixed(source, folder):
-    """The new code, and the rules of the findings that it is rid of."""
-    run = Run.of_buffer(source, folder / "program.py", Options(isolated=True, cache=False, jobs=0))
-    fixes = run.fixes(run.check().findings)
-    return (fixes[0].texts[0], [each.code for each in fixes[0].findings]) if fixes else (source, [])
+from runtime_verdict import judge_fix
 
 
 @pytest.fixture(scope="module")
@@ -34,9 +22,5 @@ def empty_folder(tmp_path_factory):
 )
 @given(source=st.randoms(use_true_random=False).map(generate))
 def test_a_fixed_program_runs_and_has_only_the_leaks_that_are_still_reported(empty_folder, source):
-    after, gone = fixed(source, empty_folder)
-    if gone:
-        left = Run.of_buffer(after, empty_folder / "program.py", Options(isolated=True, cache=False, jobs=0)).check()
-        reported = frozenset((each.location.line, each.code) for each in left.findings)
-        leaks, _ = observe(after, reported)
-        assert not Counter(code for _, code in leaks) - Counter(code for _, code in reported), after
+    verdict, _, _ = judge_fix(source, empty_folder)
+    assert not verdict or not verdict.unreported, verdict.source

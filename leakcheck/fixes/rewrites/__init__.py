@@ -9,6 +9,7 @@ from leakcheck.fixes.leaks import Leak
 from leakcheck.fixes.rewrites import (
     after_split,
     fold_loop,
+    out_of_fold,
     pipeline,
     reuse_fitted,
     splitter,
@@ -18,16 +19,16 @@ from leakcheck.fixes.rewrites import (
 
 Rewrite = Callable[[Code, Leak], list[Edit]]
 
-INSIDE_FOLDS = (fold_loop.rewrite, pipeline.rewrite)
+INSIDE_FOLDS = (out_of_fold.rewrite, fold_loop.rewrite, pipeline.rewrite)
 _HOLD_OUT = (after_split.rewrite, training_part.rewrite, after_split.repeated, training_part.with_second_split)
-_LEARNED = (*_HOLD_OUT, *INSIDE_FOLDS)
+_LEARNED = (*_HOLD_OUT, fold_loop.rewrite, pipeline.rewrite)
 REWRITES: dict[str, tuple[Rewrite, ...]] = {
     "LC101": _LEARNED,
-    "LC102": _LEARNED,
+    "LC102": (out_of_fold.rewrite, *_LEARNED),
     "LC103": _LEARNED,
     "LC104": (training_statistic.rewrite, *_LEARNED),
     "LC105": (reuse_fitted.rewrite, training_statistic.rewrite, training_statistic.shared),
-    "LC201": (after_split.rewrite, after_split.repeated, *INSIDE_FOLDS),
+    "LC201": (after_split.rewrite, after_split.repeated, fold_loop.rewrite, pipeline.rewrite),
     "LC401": (splitter.ordered,),
     "LC403": (splitter.grouped,),
 }
@@ -64,4 +65,6 @@ def refusal(code: Code, leak: Leak) -> str:
     fitting = [each for each in ours if not isinstance(reasons[each], OtherSplitError)]
     if len(reasons) < len(REWRITES[leak.key.code]) and set(fitting).isdisjoint(INSIDE_FOLDS):
         return "a rewrite for one split would leave the leak in another, or cause a new finding"
-    return str(next((reasons[each] for each in (*fitting, *ours)), None) or reasons.popitem()[1])
+    if ours and not fitting:
+        return "the rows are held out in another function, or in a way that no rewrite knows"
+    return str(reasons[fitting[0]] if fitting else reasons.popitem()[1])

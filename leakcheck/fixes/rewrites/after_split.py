@@ -199,6 +199,4 @@ class _Move:
                     f"{name}.{spot.at_once(training)}",
                     f"{name}.{spot.transform(held_out)}",
                 )
-            else:
-                raise UnsafeError("the step needs the training table beside the other")
         return list(dict.fromkeys(setup)), train, test

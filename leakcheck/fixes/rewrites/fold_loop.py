@@ -105,7 +105,7 @@ class _Learned(_Loop):
     def _learning(self, renamed: dict[tree.Expression, str]) -> InPlace:
         code, recipe = self._code, self._recipe
         lines = [line for line in recipe.lines if not recipe.applies(line)]
-        learning = InPlace(code, recipe.whole, recipe.spots, lines, self._edits)
+        learning = InPlace(code, recipe.whole, recipe.spots, lines, self._edits, renamed)
         require(all(code.tables.is_beside(each, self._dealt) for each in learning.tables), MOVED)
         require(
             not any(
@@ -113,7 +113,7 @@ class _Learned(_Loop):
             ),
             MOVED,
         )
-        learning.renamed = renamed
+        learning.moved = [line.statement for line in recipe.lines]
         learning.take(
             [self._taken(table, code.text(table, renamed)) for table in learning.tables],
             None if self._by_label else self._positions,
@@ -128,9 +128,7 @@ class _Learned(_Loop):
         require(all(code.tables.is_beside(each, self._dealt) for each in inner.tables), MOVED)
         passed = inner.take_in_helper(helper, self._positions)
         inner.write([])
-        outer = InPlace(code, recipe.whole, [], [], self._edits)
-        outer.renamed = renamed | {first: passed + code.text(first, renamed)}
-        return outer
+        return InPlace(code, recipe.whole, [], [], self._edits, renamed | {first: passed + code.text(first, renamed)})
 
     def _renamed(self, stays: bool) -> dict[tree.Expression, str]:
         """A fold's own version of a value gets a new name, where the old one is still needed."""
@@ -189,6 +187,8 @@ class _Resampled(_Loop):
         for line in recipe.lines:
             require(line in own or not line.edits, f"{line.quoted()} edits the copies in place")
             tables = [name for name in line.stores if recipe.is_table(name)]
+            is_overwritten = line not in own and any(name.name in recipe.inputs() for name in tables)
+            require(not is_overwritten, f"{line.quoted()} overwrites the table that each fold would copy rows from")
             others = (name for name in line.stores if name not in tables)
             require(not any(is_taken_later(recipe, name, self._start) for name in others), "a name is reused")
             changes = recipe.renamed(line, names) | {name: self._fold_name(name.name) for name in tables}

@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
+
+from leakcheck.checks.evaluations import Evaluation
 from leakcheck.fixes.code import Code
 from leakcheck.fixes.edits import Edit, OtherSplitError, UnsafeError, require
+from leakcheck.fixes.evaluators import Evaluator, evaluator, require_unread
 from leakcheck.fixes.leaks import Leak
 from leakcheck.fixes.originals import original
 from leakcheck.fixes.recipes import Recipe
@@ -11,27 +15,39 @@ from leakcheck.fixes.resampling import Copying
 from leakcheck.fixes.reuse import require_reusable_input, suits_any_rows
 from leakcheck.fixes.searches import PREFIX, Search, prefixed
 from leakcheck.fixes.shapes import argument, called, is_spread, mentions, receiver
+from leakcheck.fixes.splits import step_scopes
 from leakcheck.fixes.steps import Steps
+from leakcheck.fixes.training_rows import MOVED
 from leakcheck.syntax import tree
 
 
 def rewrite(code: Code, leak: Leak) -> list[Edit]:
-    calls = _validations(code, leak)
-    first = _given(code, calls[0])[0]
-    alike = [call for call in calls if _is_alike(code, first, _given(code, call)[0])]
-    return _Rewriting(
-        code, leak._replace(evaluations=[e for e in leak.evaluations if e.cut and e.cut.kind == "folds"]), alike
-    ).edits()
+    found = _validations(code, leak)
+    first = _given(code, next(iter(found)))[0]
+    alike = [call for call in found if _is_alike(code, first, _given(code, call)[0])]
+    return _Rewriting(code, leak._replace(evaluations=[each for call in found for each in found[call]]), alike).edits()
 
 
-def _validations(code: Code, leak: Leak) -> list[tree.Call]:
-    """The calls that cross-validate or search, in the order of the text."""
-    moments = (use for each in leak.evaluations if each.cut for use in (each.fit.at, each.split_at()))
-    nodes = {moment.site.node for moment in moments if moment.site.module is code.module}
-    found = [call for call in code.calls("") if call in nodes and _is_validation(code, call)]
+def _validations(code: Code, leak: Leak) -> dict[tree.Call, list[Evaluation]]:
+    """The calls that cross-validate, search or have a function evaluate the model, in the order of the text."""
+    scopes, found = step_scopes(code, leak), defaultdict[tree.Node, list[Evaluation]](list)
+    for evaluation in (each for each in leak.evaluations if each.cut):
+        sites = evaluation.fit.at.site, evaluation.split_at().site
+        for site in sites:
+            nodes = [each.node for each in (*site.calls(), site) if each.module is code.module]
+            own, call = [node for node in nodes if code.bindings.place(node).scope in scopes][-1:], site.node
+            is_direct = call in nodes and isinstance(call, tree.Call) and _is_validation(code, call)
+            if (
+                is_direct
+                and isinstance(call, tree.Call)
+                and (call in own or code.is_global(_given(code, call)[0], call))
+            ):
+                found[call].append(evaluation)
+            elif own and all(own[0] in (each.node for each in use.calls()) for use in sites):
+                found[own[0]].append(evaluation)
     if not found:
         raise OtherSplitError("the folds are not made by scikit-learn's cross-validation or search, in the same file")
-    return found
+    return {call: found[call] for call in code.calls("") if call in found}
 
 
 def _is_validation(code: Code, call: tree.Call) -> bool:
@@ -41,6 +57,8 @@ def _is_validation(code: Code, call: tree.Call) -> bool:
 
 def _given(code: Code, call: tree.Call) -> tuple[tree.Expression, tree.Expression | None, tree.Expression]:
     """The features, the labels and the model."""
+    if not _is_validation(code, call):
+        return evaluator(code, call)[:3]
     search = Search.fitted_by(code, call)
     start = 0 if search else 1
     data, model = argument(call, start, "X"), search.model if search else argument(call, 0, "estimator")
@@ -65,7 +83,19 @@ class _Rewriting:
         ends = [
             each for table, target, _ in given for each in (table, *([target] if self._resamples and target else []))
         ]
-        self._recipe = recipe = Recipe(code, leak._replace(stays_in_range=True), ends, [data, *filter(None, [labels])])
+        is_global = code.bindings.place(data).scope not in step_scopes(code, leak) and code.is_global(data, data)
+        self._callers = code.callers(calls[0]) if is_global else []
+        """Where the calls are in a function that reads the file's own tables."""
+        until = next(iter(self._callers), None)
+        self._recipe = recipe = Recipe(
+            code, leak._replace(stays_in_range=True), ends, [data, *filter(None, [labels])], until
+        )
+        for name in (name for end in ends for name in mentions(end) if until):
+            made = {tuple(code.bindings.reaching(name.name, each)) for each in self._callers}
+            is_left = code.tables.is_unchanged(name, self._callers[0], self._callers[-1])
+            require(
+                len(made) == 1 and is_left, f"`{name.name}` changes between the calls of the function that reads it"
+            )
         is_last = all(code.libraries.role(code.bindings.value(model)) != "pipeline" for _, _, model in given)
         require(
             self._resamples
@@ -73,6 +103,8 @@ class _Rewriting:
             "the labels differ",
         )
         self._step = Steps(recipe, labels, is_last, self._edits).step()
+        is_lined_up = code.tables.is_beside(self._step.given[0], [data]) or not code.tables.values(self._step.given[0])
+        require(self._resamples or recipe.whole.is_turned or is_lined_up, MOVED)
         if self._resamples and self._step.learner:
             require_reusable_input(code, self._step.learner)
         self._swaps: dict[tree.Expression, tree.Expression] = {}
@@ -84,8 +116,10 @@ class _Rewriting:
             require(not any(code.bindings.binder(call, name) for name in names), "a name means something else there")
             if search := Search.fitted_by(code, call):
                 self._search(call, search)
-            else:
+            elif _is_validation(code, call):
                 self._validator(call)
+            else:
+                self._evaluator(call, evaluator(code, call))
         if self._step.wraps:
             return [*self._edits, *self._round_the_copies()]
         return [*self._edits, *self._to_originals()] if self._step.given != [recipe.ends[0].value] else self._edits
@@ -96,7 +130,12 @@ class _Rewriting:
         served = [name for node in self._swaps for name in mentions(node)]
         gone, edits = recipe.dead(recipe.lines, [*served, *self._cloned_models()]), list[Edit]()
         for use, given in self._swaps.items():
-            text = original(code, given, code.bindings.statement(use), gone if given in step.given else [], edits)
+            at = self._callers[-1] if self._callers and code.callers(use) else code.bindings.statement(use)
+            text = original(code, given, at, gone if given in step.given else [], edits)
+            require(
+                text != code.text(given) or at not in self._callers or code.is_global(given, use),
+                "a name means something else there",
+            )
             edits.append(code.replace(use, text + (step.suffix if given in step.given else "")))
         if recipe.helper and set(gone).issuperset(recipe.lines):
             edits.append(code.remove(recipe.helper.definition, with_comment=True))
@@ -106,7 +145,17 @@ class _Rewriting:
         code, recipe = self._code, self._recipe
         gone, edits = recipe.dead(recipe.lines), list[Edit]()
         raw = {text: original(code, table, recipe.until, gone, edits) for text, table in recipe.inputs().items()}
-        edits += [code.replace(use, Copying(recipe).before(use, raw)) for use in self._swaps]
+        for use in self._swaps:
+            text = Copying(recipe).before(use, raw)
+            is_after = all(
+                each.statement is recipe.until or code.bindings.precedes(recipe.until, each.statement)
+                for each in recipe.ends
+            )
+            if len(self._calls) > 1 and is_after and isinstance(use, tree.Name) and not text.isidentifier():
+                name = code.fresh(f"{use.name}_raw", text)
+                edits.append(code.before(recipe.until, f"{name} = {text}"))
+                text = name
+            edits.append(code.replace(use, text))
         return [*edits, *recipe.removal(gone, with_comment=True)]
 
     def _cloned_models(self) -> list[tree.Name]:
@@ -116,12 +165,8 @@ class _Rewriting:
         return [model for model in models if isinstance(model, tree.Name) and model.name not in made]
 
     def _validator(self, call: tree.Call) -> None:
-        code, model = self._code, argument(call, 0, "estimator")
-        assert model is not None
-        require(not argument(call, None, "params", "fit_params", "return_estimator"), "it addresses the model itself")
-        is_by_row = called(call) in ("cross_val_predict", "learning_curve") or argument(call, None, "groups")
-        require(not (self._resamples and is_by_row), "it depends on the number of rows")
-        self._require_plain_scoring(call)
+        code, model = self._code, _given(self._code, call)[2]
+        self._require_any_model(call)
         self._take_originals(call)
         if search := Search.named(code, model):
             # The search has folds of its own.
@@ -130,6 +175,33 @@ class _Rewriting:
             self._wrap(model, named=False)
         elif self._wrap(model, named=True):
             self._edits.append(prefixed(code, argument(call, 3, "param_name")))
+
+    def _evaluator(self, call: tree.Call, found: Evaluator) -> None:
+        code, step = self._code, self._step
+        fits = [run for run in found.runs if not _is_validation(code, run)]
+        for run in found.runs:
+            self._require_any_model(run)
+        kinds = (
+            map(code.tables.container, filter(None, pair))
+            for pair in zip((found.data, found.labels), step.given, strict=False)
+        )
+        is_like = all(len(each) == 1 and "" not in each for each in map(set, kinds))
+        require(
+            is_like or not found.picks_rows,
+            f"`{called(call)}` takes rows in a way that may not suit the original table",
+        )
+        if fits:
+            require_unread(code, found.model, self._calls)
+        owner = step.learner and step.learner.owner
+        is_shared = fits and isinstance(owner, tree.Name) and code.bindings.uses_since(owner)
+        self._take_originals(call)
+        self._wrap(found.model, named=False, clones=bool(is_shared))
+
+    def _require_any_model(self, call: tree.Call) -> None:
+        require(not argument(call, None, "params", "fit_params", "return_estimator"), "it addresses the model itself")
+        is_by_row = called(call) in ("cross_val_predict", "learning_curve") or argument(call, None, "groups")
+        require(not (self._resamples and is_by_row), "it depends on the number of rows")
+        self._require_plain_scoring(call)
 
     def _search(self, call: tree.Call, search: Search) -> None:
         require(len(call.arguments) + len(call.keywords) <= 2 + bool(argument(call, None, "groups")), "it has weights")
@@ -145,7 +217,7 @@ class _Rewriting:
         self._require_plain_scoring(search.constructor)
         is_new = self._wrap(search.model, named=True)
         self._edits += search.adapted(
-            self._step.learner, is_new, self._served(), None if self._resamples else self._untransformed
+            self._recipe.repeats(), is_new, self._served(), None if self._resamples else self._untransformed
         )
 
     def _require_plain_scoring(self, call: tree.Call) -> None:
@@ -195,10 +267,11 @@ class _Rewriting:
             return False
         return not any(getattr(bindings.parents[use], "name", "fit").startswith("fit") for use in later)
 
-    def _wrap(self, model: tree.Expression, named: bool) -> bool:
+    def _wrap(self, model: tree.Expression, named: bool, clones: bool = False) -> bool:
         """Whether a new pipeline was needed, so that the model's settings now have a prefix."""
         code, edits = self._code, self._edits
         first = self._step.spell(code.bindings.statement(model))
+        first = f"{code.imported('sklearn.base', 'clone', model, edits)}({first})" if clones else first
         if self._step.wraps:
             edits += [code.prepend(model, f'{first}([("{PREFIX}", '), code.append(model, ")])")]
             return True

@@ -20,7 +20,7 @@ _ONLY_READS = ("transform", "inverse_transform", "get_feature_names", "get_featu
 def rewrite(code: Code, leak: Leak) -> list[Edit]:
     require(len(leak.nodes) == 1, "the line has several steps")
     again = learner(code, leak.nodes[0])
-    is_network = again.width_varies() and any(each.fit.model.is_network for each in leak.evaluations)
+    is_network = again.width_varies(code) and any(each.fit.model.is_network for each in leak.evaluations)
     require(not (is_network and has_typed_width(code)), "the network's input width is typed in")
     beside = _beside(code, again)
     first = learner(code, beside or _training_step(code, leak).at.site.node)
@@ -146,7 +146,7 @@ def _named(code: Code, first: Learner, edits: list[Edit]) -> str:
         not any(isinstance(each, tree.Comprehension | tree.Function) for each in code.bindings.ancestors(first.call)),
         "it runs many times",
     )
-    name = code.fresh(first.wanted_name(), first.call)
+    name = code.fresh(first.wanted_name(code), first.call)
     edits.append(code.before(statement, f"{name} = {first.spelled(code, edits)}"))
     if first.owner:
         edits.append(code.replace(first.owner, name))
