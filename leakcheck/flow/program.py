@@ -109,6 +109,7 @@ def _run_entry_points(run: Interpreter, module: Module) -> None:
     branch, shared_until = object(), run.budget - shared
     for index, value in enumerate(_callers_first(waiting)):
         if not _was_used(run, value):
+            run.serial += 1
             journal, is_unused = Journal(run.serial), type(value) is not Partial and _name(value) not in named
             until = min(shared_until, run.budget - own)
             with run.meanwhile(journal=journal, arms=((branch, index),), is_unused=is_unused, follows_until=until):

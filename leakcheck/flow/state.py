@@ -171,8 +171,8 @@ class State:
         return Moment(self.site(), self.serial, self.arms, self.loops, self.trial is not None)
 
     def bind(self, store: dict[Any, Value], key: Hashable, value: Value | None) -> None:
-        """None empties the place."""
-        if self.journal:
+        """None empties the place. No other arm can see a store that was made in this one, so that needs no undoing."""
+        if self.journal and (self.journal.is_reviewed or getattr(store, "born", 0) < self.journal.began):
             self.journal.note_place(store, key)
         if value is None:
             store.pop(key, None)

@@ -7,7 +7,7 @@ from typing import Literal
 from leakcheck.sources.excerpt import Excerpt
 from leakcheck.sources.magics import AUTOMAGIC, Magic, exported_magic, path_run_by, python_in, split_magic
 from leakcheck.sources.patterns import any_run_of
-from leakcheck.sources.tokens import CLOSERS, OPENERS, tokens
+from leakcheck.sources.tokens import CLOSERS, OPENERS, STRING, tokens
 
 MAX_MAGIC_NESTING = 20
 
@@ -210,9 +210,5 @@ def _without_prompts(source: Excerpt) -> Excerpt:
 
 def _has_python_prompt(text: str) -> bool:
     """Whether a line starts with `>>>` outside strings, where doctests have it."""
-    previous = "\n"
-    for token, at in tokens(text):
-        if previous == "\n" and text.startswith(">>>", at) and not text.startswith(">>>>", at):
-            return True
-        previous = token
-    return False
+    before_prompt = any_run_of(r"""[^#'"\n]++|#[^\n]*""", STRING, r"\n(?![ \t\f]*+>>>(?!>))")
+    return not re.fullmatch(before_prompt, f"\n{text}", re.DOTALL)

@@ -15,15 +15,16 @@ CLOSERS = frozenset(")]}")
 _NAME_CHARACTER = r"[^\x00-/:-@\[-^`{-\x7f]"
 _DIGITS = r"[0-9][0-9_]*"
 _NUMBER = rf"0[xX][0-9a-fA-F_]+|0[bBoO][0-9_]+|(?:{_DIGITS}\.?[0-9_]*|\.{_DIGITS})(?:[eE][-+]?{_DIGITS})?[jJ]?"
-_UNCLOSED_OR_STRING = "|".join(
+STRING = "|".join(
     q * 3 + any_run_of(rf"[^{q}\\]+", r"\\.?", f"{q}(?!{q}{q})") + f"(?:{q * 3})?|"
     + q + any_run_of(rf"[^{q}\\\n]+", r"\\.?") + f"{q}?"
     for q in "'\""
 )  # fmt: skip
+"""Closed or not."""
 _TOKEN = re.compile(
     any_run_of(r"[ \t\f]+", r"\\\n") + "(?:"
     r"""((?:[fFtT][rR]?|[rR][fFtT])(?:'''|\"\"\"|'|"))"""
-    rf"|((?:[bB][rR]?|[rR][bB]?|[uU])?(?:{_UNCLOSED_OR_STRING})|{_NUMBER}|{_NAME_CHARACTER}+"
+    rf"|((?:[bB][rR]?|[rR][bB]?|[uU])?(?:{STRING})|{_NUMBER}|{_NAME_CHARACTER}+"
     r"|#[^\n]*|\.\.\.|(?:\*\*|//|<<|>>)=?|[-+*/%&|^@<>=!:]=|->|\\.?|.)|\Z)",
     re.DOTALL,
 )

@@ -17,12 +17,21 @@ if TYPE_CHECKING:
     from leakcheck.flow.effects.invocation import Invocation
 
 
+class Store(dict[str, Value]):
+    """The variables of a call or the attributes of an instance."""
+
+    __slots__ = ("born",)
+
+    def __init__(self, born: int) -> None:
+        self.born = born
+
+
 class Scope:
-    def __init__(self, module: Module, parent: Scope | None = None) -> None:
+    def __init__(self, module: Module, parent: Scope | None = None, born: int = 0) -> None:
         self.module = module
         self.parent = parent
         self.top: Scope = parent.top if parent else self
-        self.names: dict[str, Value] = {}
+        self.names: dict[str, Value] = Store(born)
         self.declared: dict[str, Scope] = {}
         """Where `global` and `nonlocal` names live."""
         self.reassigned: dict[str, bool] = {}
@@ -91,7 +100,7 @@ class Instance(Value):
         self.arguments = arguments
         self.of = of
         self.born = born
-        self.attributes: dict[str, Value] = {}
+        self.attributes: dict[str, Value] = Store(born)
 
     def children(self) -> list[Value]:
         return [*self.attributes.values()] if self.of.fields else []

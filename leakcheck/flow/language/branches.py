@@ -22,11 +22,11 @@ def explore(
 ) -> Exit:
     branch = object() if branch is None else branch
     outer_journal, outer_arms = run.journal, run.arms
-    journals = []
+    journals, is_reviewed = [], bool(review or (outer_journal and outer_journal.is_reviewed))
     try:
         for index, arm in enumerate(arms):
             run.serial += 1
-            run.journal = journal = Journal(run.serial)
+            run.journal = journal = Journal(run.serial, is_reviewed=is_reviewed)
             run.arms = (*outer_arms, (branch, index))
             journal.exit = arm()
             journal.undo()

@@ -142,7 +142,7 @@ def _follow(run: Interpreter, closure: Closure, arguments: Arguments) -> Value:
         run.record.bounds.append(run.lose("bound", f"calls are nested more than {DEEPEST_CALL} deep"))
         return run.libraries.call_unknown(run, function.name, arguments, "bound")
     run.spend()
-    scope = Scope(closure.scope.module, closure.scope)
+    scope = Scope(closure.scope.module, closure.scope, run.serial)
     _bind_parameters(run, closure, arguments, scope.names)
     frame = Frame(closure, arguments.positional[0] if arguments.positional else None, run.serial, run.arms)
     outer = run.scope, run.node, run.caller, run.arms

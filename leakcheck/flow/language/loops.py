@@ -96,7 +96,7 @@ def comprehend(run: Interpreter, node: tree.Comprehension) -> Value:
     first = node.clauses[0]
     iterable = run.evaluate(first.iterable)
     outer = run.scope
-    run.scope = Scope(outer.module, outer)
+    run.scope = Scope(outer.module, outer, run.serial)
     try:
         is_target = type(node.element) is tree.Name and node.element.name == getattr(first.target, "name", None)
         keeps_names = is_target and not node.key and len(node.clauses) == 1
