@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
@@ -20,8 +20,11 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 Overlay = str | bytes | Sequence[str | None]
 """A file's text or bytes, or a notebook's cells."""
+Fact = tuple[str, str, str, Any]
+"""A file's path and digest, and the fact's name and value."""
 
 _KEPT_CHARACTERS = 1_000_000
+_KEPT_LIVE_CHARACTERS = 50_000_000
 # Some file systems count in steps of two seconds, so a newer file could change again and keep its stamp.
 _SETTLED_NANOSECONDS = 2_100_000_000
 
@@ -42,11 +45,18 @@ class Files:
         self._cache = cache
         self._contents: dict[str, Content] = {}
         self._kept = 0
+        self._live: dict[str, tuple[str, str]] = {}
+        self._kept_live = 0
+        self._news: list[Fact] = []
         self._records: dict[str, dict[str, Any]] = {}
         self._stored: dict[str, dict[str, dict[str, Any]]] = {}
         self._unsaved_folders: set[str] = set()
         self._exists = {path: overlay is not None for path, overlay in self._overlays.items()}
         self._stems: dict[str, set[str]] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A worker that is not forked reads the few texts that it needs."""
+        return vars(self) | {"_live": {}}
 
     def exists(self, path: str) -> bool:
         if path not in self._exists:
@@ -87,7 +97,14 @@ class Files:
 
     def fact(self, path: Path, of_code: Callable[[str], T], name: str = "") -> T:
         """What a function makes of the file's live code. It must be plain data; tuples may come back as lists."""
-        return self.document_fact(path, lambda document: of_code(live_code(document)), name or of_code.__name__)
+        file, name = str(path), name or of_code.__name__
+        record = self._record(file)
+        if name in record:
+            known: T = record[name]
+            return known
+        content_digest, code = self._live.get(file) or self._live_code(path)
+        self.learn([(file, content_digest, name, value := of_code(code))])
+        return value
 
     def document_fact(self, path: Path, of_document: Callable[[Document], T], name: str) -> T:
         record = self._record(str(path))
@@ -96,10 +113,30 @@ class Files:
             return known
         content = self.content(path)
         value = of_document(content.document)
-        if content.digest == record["digest"]:  # Or else the file changed during this run.
-            record[name] = value
-            self._mark_unsaved(str(path))
+        self.learn([(str(path), content.digest, name, value)])
         return value
+
+    def learn(self, facts: Iterable[Fact]) -> None:
+        for path, content_digest, name, value in facts:
+            record = self._record(path)
+            if content_digest == record["digest"]:  # Or else the file changed during this run.
+                record[name] = value
+                self._mark_unsaved(path)
+                self._news.append((path, content_digest, name, value))
+
+    def take_news(self) -> list[Fact]:
+        """What has been learned since the last call, so that a worker can pass it on."""
+        news, self._news = self._news, []
+        return news
+
+    def _live_code(self, path: Path) -> tuple[str, str]:
+        """With the digest of the content that it comes from."""
+        content = self.content(path)
+        code = live_code(content.document)
+        if self._kept_live < _KEPT_LIVE_CHARACTERS:
+            self._live[str(path)] = content.digest, code
+            self._kept_live += len(code)
+        return content.digest, code
 
     def content(self, path: Path) -> Content:
         name = str(path)

@@ -23,6 +23,7 @@ _MORE_THAN_A_WORD = re.compile(
 _COMMENT = re.compile("#.*")
 _END_OF_PATH = re.compile(r"""(?:\.\w+|[/\\])['"]\Z""")
 _FIELD = re.compile(r"\{[^{}]*+|\A[^{}]*+\}")
+_MAGIC_WITHOUT_CODE = r"get_ipython\(\)\.(?:system\(|run_line_magic\('matplotlib', )'(?:[^'\\\n]|\\.)*'\)"
 _FORMATTED = ("f", "F", "fr", "fR", "Fr", "FR")
 
 
@@ -37,6 +38,8 @@ def without_strings(code: str) -> str:
 
 @lru_cache(256)
 def _live_cell(text: str, kind: Kind) -> str:
+    if "get_ipython" in text:
+        text = re.sub(_MAGIC_WITHOUT_CODE, "pass", text)  # Spares most exports a scan of every line.
     if kind == "databricks" or "get_ipython" in text:
         with suppress(RecursionError):
             text = _with_magics_unpacked(text, kind)

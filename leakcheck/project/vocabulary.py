@@ -1,6 +1,7 @@
 """What the library tables say about names, kept between runs so that ruling a file out needs no table."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 
 from leakcheck.errors import UsageError
@@ -8,6 +9,11 @@ from leakcheck.project.cache import Cache, digest
 
 _SEPARATORS = bytes(byte if chr(byte).isalnum() or byte == ord("_") else ord(" ") for byte in range(128))
 _SEPARATORS += bytes(range(128, 256))
+
+
+@lru_cache(1)  # Each text is asked for several kinds of name in a row.
+def _words(code: str) -> frozenset[bytes]:
+    return frozenset(code.encode().translate(_SEPARATORS).split())
 
 
 class Names:
@@ -22,21 +28,21 @@ class Names:
 
     def among(self, code: str) -> list[str]:
         """Those that are a word of the text."""
-        return sorted(name.decode() for name in self._names.intersection(code.encode().translate(_SEPARATORS).split()))
+        return sorted(name.decode() for name in self._names & _words(code))
 
 
 class Phrases:
     """Names that count only in a text that also has their library, as `kedro.node` does."""
 
     def __init__(self, phrases: Sequence[str]) -> None:
-        self._by_first: dict[str, list[tuple[str, ...]]] = {}
+        self._by_first: dict[bytes, list[str]] = {}
         for phrase in phrases:
-            self._by_first.setdefault(phrase.partition(".")[0], []).append(tuple(phrase.split(".")))
+            self._by_first.setdefault(phrase.partition(".")[0].encode(), []).append(phrase)
 
     def among(self, code: str) -> list[str]:
-        possible = [phrase for first, phrases in self._by_first.items() if first in code for phrase in phrases]
-        words = set(Names([word for phrase in possible for word in phrase]).among(code)) if possible else set()
-        return sorted(".".join(phrase) for phrase in possible if words.issuperset(phrase))
+        words = _words(code)
+        possible = (phrase for first in words.intersection(self._by_first) for phrase in self._by_first[first])
+        return sorted(phrase for phrase in possible if words.issuperset(phrase.encode().split(b".")))
 
 
 class Vocabulary:

@@ -11,6 +11,7 @@ from leakcheck.filters.suppressions import directives
 from leakcheck.findings import Finding
 from leakcheck.options import Progress
 from leakcheck.project.encoding import decode_coverage, decode_finding, decode_path, encode_finding
+from leakcheck.project.files import Fact, Files
 from leakcheck.project.recording import answer
 from leakcheck.project.vocabulary import Vocabulary
 from leakcheck.project.workspace import Workspace
@@ -120,11 +121,19 @@ class Scheduler:
             return
         from leakcheck.runner.workers import run_in_workers
 
-        if self._workspace.cache or count > 1:
-            for entry in entries:
-                self._workspace.handoffs(entry).mentions  # noqa: B018 - what a worker builds is neither shared nor kept
+        files = self._workspace.files
+        for entry in entries if count > 1 else ():
+            self._workspace.handoffs(entry).mentions  # noqa: B018 - or each worker would build it
+        files.take_news()
         # Large files first, so that no worker is left with one at the end.
-        yield from run_in_workers(task, sorted(entries, key=self._workspace.files.size, reverse=True), count)
+        ordered = sorted(entries, key=files.size, reverse=True)
+        with closing(run_in_workers(partial(_with_news, task, files), ordered, count)) as results:
+            for entry, result in results:
+                if isinstance(result, Failure):
+                    yield entry, result
+                else:
+                    files.learn(result[1])
+                    yield entry, result[0]
 
     def _worker_count(self, files: int) -> int:
         """A few files get no pool, only one child that can crash in this process's place."""
@@ -176,3 +185,9 @@ class Scheduler:
                 ],
                 *self._key(entry),
             )
+
+
+def _with_news(task: Callable[[Path], T | Failure], files: Files, entry: Path) -> tuple[T, list[Fact]] | Failure:
+    """What a worker has read from the files' text is kept for the next run."""
+    result = task(entry)
+    return result if isinstance(result, Failure) else (result, files.take_news())
