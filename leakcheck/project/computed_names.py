@@ -9,7 +9,7 @@ from typing import Literal
 from leakcheck.project.files import Files
 from leakcheck.project.handoffs import Handoffs
 from leakcheck.project.imports import ImportGraph
-from leakcheck.project.mentions import OPPOSITE, index_key
+from leakcheck.project.mentions import OPPOSITE, index_key, words_to_fill
 from leakcheck.project.pipelines.files import PipelineFiles
 from leakcheck.settings import Direction
 
@@ -18,7 +18,6 @@ _Call = Direction | Literal["fill"]
 _MOST_PROGRAMS = 30
 """Among more, a word that two of them share means nothing."""
 _MOST_HELPERS = 40
-_MOST_HOLES = 3
 _NAMING = re.compile(r"""'[^'\s]*'|"[^"\s]*"|def \w+""")
 
 
@@ -42,6 +41,7 @@ class ComputedNames:
         self._settings = settings
         self._holders: dict[_Call, list[Path]] = {}
         self._programs: dict[tuple[_Call, Path], list[Path] | None] = {}
+        self._templates: dict[tuple[Path, Direction], tuple[set[str], bool]] = {}
         self._modules: dict[Path, list[Path]] = {}
 
     def partners(self, entry: Path, file_name: str, direction: Direction) -> list[Path]:
@@ -109,14 +109,15 @@ class ComputedNames:
         return ranked[:_MOST_PROGRAMS]
 
     def _is_script(self, program: Path) -> bool:
-        return self._files.fact(program, _runs_by_itself) or not any(self._around.importers.of(program))
+        return self._files.fact(program, _runs_by_itself) or not self._around.importers.of(program)
 
     def _modules_of(self, program: Path) -> list[Path]:
         if program not in self._modules:
-            found = self._modules[program] = [program]
+            found, seen = self._modules.setdefault(program, [program]), {program}
             for module in found:
                 if len(found) < _MOST_HELPERS:
-                    found += [each for each in self._graph.imports(module) if each not in found]
+                    found += [each for each in self._graph.imports(module) if each not in seen]
+                    seen.update(found)
         return self._modules[program]
 
     def _spells(self, program: Path, name: str, direction: Direction) -> bool:
@@ -125,23 +126,30 @@ class ComputedNames:
         if name.endswith(":"):  # All that a library keeps.
             words = (word for each in modules for word in text.computed_paths(each)[direction])
             return any(word.startswith(f"{name[:-1]}.") for word in words)
-        by_signs = set(filter(text.saves_by_signs, modules)) if direction == "save" else set()
+        templates, by_signs = self._templates_of(program, direction)
 
         def has(word: str) -> bool:
             return any(word in self._files.fact(each, _naming_words) for each in modules)
 
         def fills(template: str) -> bool:
-            parts = (template if template[:1] != "." else f"*{template}").split("*")
-            match = len(parts) <= _MOST_HOLES + 1 and re.fullmatch("(.*)".join(map(re.escape, parts)), name)
-            holes = [hole for hole in match.groups() if hole and not hole.isdigit()] if match else []
+            if (holes := words_to_fill(template, name)) is None:
+                return False
             if len(modules) == 1 and not by_signs:  # What one file spells by itself, `Handoffs` has judged.
                 return bool(holes) and all(map(self._settings.mention, holes))
-            return bool(match) and all(has(hole) or self._settings.mention(hole) for hole in holes)
+            return all(has(hole) or self._settings.mention(hole) for hole in holes)
 
-        templates = {
-            template
-            for module in modules
-            for template, stated, _ in text.of(module)
-            if stated != OPPOSITE[direction] or module in by_signs
-        }
-        return ("." not in name and has(name)) or any(map(fills, templates))
+        return ("." not in name and has(name)) or any(fills(each) for each in templates if "*" in each or each == name)
+
+    def _templates_of(self, program: Path, direction: Direction) -> tuple[set[str], bool]:
+        """The names in its modules, and whether one of these saves in a way that looks like loading."""
+        if (program, direction) not in self._templates:
+            modules, text = self._modules_of(program), self._around.text
+            by_signs = set(filter(text.saves_by_signs, modules)) if direction == "save" else set()
+            found = {
+                template if template[:1] != "." else f"*{template}"
+                for module in modules
+                for template, stated, _ in text.of(module)
+                if stated != OPPOSITE[direction] or module in by_signs
+            }
+            self._templates[program, direction] = found, bool(by_signs)
+        return self._templates[program, direction]

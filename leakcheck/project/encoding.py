@@ -7,7 +7,7 @@ from typing import Any
 
 from leakcheck.findings import Coverage, Finding, Location, Place, TraceStep, Trail
 
-decode_path = lru_cache(256)(Path)
+decode_path = lru_cache(4096)(Path)
 """The same few paths come again and again, and each is slow to make and to hash."""
 
 

@@ -1,26 +1,37 @@
 """Which programs of a project may save or load a data file of a given name."""
 
 import os
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from leakcheck.project.encoding import folder_of
 from leakcheck.project.files import Files
 from leakcheck.project.imports import Importers, ImportGraph
-from leakcheck.project.mentions import OPPOSITE, Mentions, index_key
+from leakcheck.project.mentions import OPPOSITE, Mentions, index_key, words_to_fill
 from leakcheck.settings import Direction
 
 MOST_PARTNERS = 6
 """A name that more programs share, such as `submission.csv`, says nothing about which of them belong together."""
 
 _Mention = tuple[Path, str, str]
+_Movers = dict[Path, bool]
+"""Programs that may save or load a file, each with whether it evidently does."""
 _ByFolder = dict[str, set[Path]]
 
 
-@lru_cache(256)
+class _Offer(NamedTuple):
+    """What a module gives to a program that imports it."""
+
+    loose: set[tuple[str, str]]
+    """The names of files that stand in no call, each with its variable."""
+    computes: set[str]
+    """The directions in which it moves a file whose path is not written out."""
+
+
+@lru_cache(4096)
 def _folders_above(folder: Path) -> tuple[str, ...]:
     """From the widest down to the folder itself."""
     return (*map(str, reversed(folder.parents)), str(folder))
@@ -35,7 +46,9 @@ class Handoffs:
         self._files = files
         self._graph = graph
         self._computed: dict[tuple[Path, Direction], bool] = {}
-        self._found: dict[tuple[str, Direction], dict[Path, bool]] = {}
+        self._offers: dict[Path, _Offer] = {}
+        self._found: dict[tuple[str, Direction], _Movers] = {}
+        self._reached: dict[tuple[Path, Direction], tuple[_Movers, dict[tuple[str, str], list[Path]]]] = {}
         self._templates: dict[str, list[str]] = {}
         self._groups: dict[tuple[str, Direction], tuple[_ByFolder, _ByFolder]] = {}
 
@@ -98,22 +111,17 @@ class Handoffs:
 
     def names(self, program: Path, direction: Direction, *, evidently: bool = False) -> set[str]:
         """Of the files that the program may save, or load."""
-        words = self.text.computed_paths(program)[direction]
-        helpers = self._helpers(program) if words or not evidently else ()
-        imported = (mention for module in helpers for mention in self.text.of(module) if not mention[1])
-        names = {
-            name
-            for name, stated, variable in (*self.text.of(program), *imported)
-            if (stated == direction if stated else variable in words)
-            or not (evidently or self._judge(program, stated, variable, direction) is None)
-        }
-        templates = [name for name in names if "*" in name]
-        return names.union(
-            known
-            for template in templates
-            for known in self._names_like[template]
-            if self._fills(template, known, program)
-        )
+        words, opposite = (self.text.computed_paths(program)[each] for each in (direction, OPPOSITE[direction]))
+        own = self.text.of(program)
+        names = {name for name, stated, _ in own if stated == direction}
+        takes_any = not evidently and self._has_computed_path(program, direction)
+        if words or takes_any:
+            loose = {(name, variable) for name, stated, variable in own if not stated}
+            loose.update(*(self._offered(module).loose for module in self._graph.imports(program)))
+            names.update(name for name, held in loose if held in words or (takes_any and held not in opposite))
+        alike = [each for name in names if "*" in name for each in self._names_like[name]]
+        quoted = set(self.text.quoted_words(program) if any(holes for _, holes in alike) else ())
+        return names.union([name for name, holes in alike if quoted.issuperset(holes)])
 
     def movers(self, name: str, direction: Direction) -> set[Path]:
         """The programs that may save, or load, a file of this name."""
@@ -147,35 +155,40 @@ class Handoffs:
             self._groups[name, direction] = groups
         return self._groups[name, direction]
 
-    def _candidates(self, name: str, direction: Direction) -> dict[Path, bool]:
-        """The programs that may move the file in that direction, each with whether it evidently does."""
+    def _candidates(self, name: str, direction: Direction) -> _Movers:
         if (name, direction) not in self._found:
-            found: dict[Path, bool] = {}
+            found: _Movers = {}
+            evident: _Movers = {}
             for mention in dict.fromkeys((name, *self._templates_like(name))):
                 for holder, stated, variable in self.mentions.get(mention, ()):
                     if stated not in ("", direction) or not (mention == name or self._fills(mention, name, holder)):
                         continue
-                    for program in (holder,) if stated else (holder, *self._importers_of(holder)):
-                        if (sure := self._judge(program, stated, variable, direction)) is not None:
-                            found[program] = sure or found.get(program, False)
-            self._found[name, direction] = found
+                    possible, sure = ({}, {holder: True}) if stated else self._users(holder, variable, direction)
+                    found |= possible
+                    evident |= sure
+            self._found[name, direction] = found | evident
         return self._found[name, direction]
 
-    def _judge(self, program: Path, stated: str, variable: str, direction: Direction) -> bool | None:
-        """True if the program evidently moves the file in that direction, False if it may, None if it does not."""
-        if stated:
-            return stated == direction or None
-        words = self.text.computed_paths(program)
-        if variable in words[direction]:
-            return True
-        if variable in words[OPPOSITE[direction]]:
-            return None
-        return False if self._has_computed_path(program, direction) else None
+    def _users(self, holder: Path, variable: str, direction: Direction) -> tuple[_Movers, _Movers]:
+        """Of a name that stands in no call: the programs that may move its file, and those that evidently do."""
+        if (holder, direction) not in self._reached:
+            programs = (holder, *self._importers_of(holder))
+            able = {each: False for each in programs if self._has_computed_path(each, direction)}
+            by_word: dict[tuple[str, str], list[Path]] = defaultdict(list)
+            for program in able:
+                for way, words in self.text.computed_paths(program).items():
+                    for word in words:
+                        by_word[way, word].append(program)
+            self._reached[holder, direction] = able, by_word
+        able, by_word = self._reached[holder, direction]
+        if contrary := by_word.get((OPPOSITE[direction], variable)):
+            able = dict.fromkeys(able.keys() - contrary, False)
+        return able, dict.fromkeys(by_word.get((direction, variable), ()), True)
 
     def _has_computed_path(self, program: Path, direction: Direction) -> bool:
         if (program, direction) not in self._computed:
-            modules = (program, *self._helpers(program))
-            self._computed[program, direction] = any(self.text.computed_paths(each)[direction] for each in modules)
+            imported = (direction in self._offered(module).computes for module in self._graph.imports(program))
+            self._computed[program, direction] = bool(self.text.computed_paths(program)[direction]) or any(imported)
         return self._computed[program, direction]
 
     @cached_property
@@ -199,28 +212,29 @@ class Handoffs:
         return self._templates[name]
 
     @cached_property
-    def _names_like(self) -> defaultdict[str, list[str]]:
+    def _names_like(self) -> defaultdict[str, list[tuple[str, list[str]]]]:
+        """For each template, the names that it can become, each with the words that this takes."""
         by_template = defaultdict(list)
         for name in self.mentions:
             for template in self._templates_like(name):
-                by_template[template].append(name)
+                if (holes := words_to_fill(template, name)) is not None:
+                    by_template[template].append((name, holes))
         return by_template
 
     def _fills(self, template: str, name: str, program: Path) -> bool:
         """Whether numbers, or words that the program has in quotes, turn the template into the name."""
-        parts = template.split("*")
-        if len(parts) > 4:  # Matching would take long and prove little.
-            return False
-        match = re.fullmatch("(.*)".join(map(re.escape, parts)), name)
-        return match is not None and all(
-            not hole or hole.isdigit() or hole in self.text.quoted_words(program) for hole in match.groups()
-        )
+        holes = words_to_fill(template, name)
+        return holes is not None and all(hole in self.text.quoted_words(program) for hole in holes)
 
-    def _helpers(self, program: Path) -> list[Path]:
-        """The modules that it imports, and those that a package passes on."""
-        direct = self._graph.imports(program)
-        packages = (module for module in direct if module.name == "__init__.py")
-        return [*direct, *(module for package in packages for module in self._graph.imports(package))]
+    def _offered(self, module: Path) -> _Offer:
+        """A package also passes on what its own imports offer."""
+        if module not in self._offers:
+            modules = (module, *(self._graph.imports(module) if module.name == "__init__.py" else ()))
+            self._offers[module] = _Offer(
+                {(name, variable) for each in modules for name, stated, variable in self.text.of(each) if not stated},
+                {direction for each in modules for direction, words in self.text.computed_paths(each).items() if words},
+            )
+        return self._offers[module]
 
     def _importers_of(self, module: Path) -> set[Path]:
         if module.suffix == ".py" and not module.stem.isidentifier():  # Spares reading every file's imports.

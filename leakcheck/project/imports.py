@@ -4,7 +4,7 @@ import os
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable
 from pathlib import Path
 
 from leakcheck.project.encoding import folder_of
@@ -51,7 +51,7 @@ class ImportGraph:
         self._packages = packages
         self._files = files
         self._layouts = layouts
-        self._resolved: dict[tuple[str, str], list[Path]] = {}
+        self._resolved: dict[str, list[Path]] = {}
         self._by_roots: dict[tuple[str, ...], dict[str, list[Path]]] = {}
         self._imports: dict[tuple[Path, tuple[Path, ...]], list[Path]] = {}
         self._script_roots: dict[Path, tuple[Path, ...]] = {}
@@ -93,11 +93,10 @@ class ImportGraph:
                 if part not in self._files.stems_in(folder):
                     return []
                 folder += os.sep + part
-        if (root, name) not in self._resolved:
-            stem = _path_without_suffix(root, name)
-            candidates = (stem + ".py", os.path.join(stem, "__init__.py"), stem + ".ipynb")
-            self._resolved[root, name] = [Path(file) for file in candidates if self._files.exists(file)]
-        return self._resolved[root, name]
+        if (stem := _path_without_suffix(root, name)) not in self._resolved:
+            candidates = (f"{stem}.py", f"{stem}{os.sep}__init__.py", f"{stem}.ipynb")
+            self._resolved[stem] = [Path(file) for file in candidates if self._files.exists(file)]
+        return self._resolved[stem]
 
 
 class Reach:
@@ -134,6 +133,7 @@ class Importers:
 
     def __init__(self, files: Files, programs: Iterable[Path]) -> None:
         self._by_target: defaultdict[str, list[Path]] = defaultdict(list)
+        self._of: dict[Path, set[Path]] = {}
         for program in programs:
             folder = os.path.dirname(program)
             for name in files.fact(program, imported_names):
@@ -146,22 +146,23 @@ class Importers:
         found = set(files)
         waiting = list(found)
         for file in waiting:
-            added = {importer for importer in set(self.of(file)) - found if importer not in known}
+            added = {importer for importer in self.of(file) - found if importer not in known}
             found |= added
             waiting += added
         return found
 
-    def of(self, file: Path) -> Iterator[Path]:
-        module = file.parent if file.name == "__init__.py" else file.with_suffix("")
-        yield from self._by_target.get(str(module), ())
-        for start in range(1, len(module.parts)):
-            yield from self._by_target.get(".".join(module.parts[start:]), ())
+    def of(self, file: Path) -> set[Path]:
+        if file not in self._of:
+            module = os.path.splitext(file)[0].removesuffix(f"{os.sep}__init__")
+            parts = module.split(os.sep)
+            names = (module, *(".".join(parts[start:]) for start in range(1, len(parts))))
+            self._of[file] = {importer for name in names for importer in self._by_target.get(name, ())}
+        return self._of[file]
 
 
 def _path_without_suffix(root: str, name: str) -> str:
     if name.startswith(_FILE_PREFIX):
-        relative = name.removeprefix(_FILE_PREFIX).removesuffix(".py").removesuffix(".ipynb")
-    else:
-        dotted = name.lstrip(".")
-        relative = "../" * (len(name) - len(dotted) - 1) + dotted.replace(".", "/")
-    return os.path.normpath(os.path.join(root, relative))
+        return os.path.normpath(os.path.join(root, name[1:].removesuffix(".py").removesuffix(".ipynb")))
+    dotted = name.lstrip(".")
+    above = root.rsplit(os.sep, max(len(name) - len(dotted) - 1, 0))[0]
+    return f"{above}{os.sep}{dotted.replace('.', os.sep)}" if dotted else above

@@ -29,6 +29,7 @@ class LargePackages:
         self._vocabulary = vocabulary
         self._names = Names([*vocabulary.holding_out, *_HELD_OUT])
         self._small: set[Path] = set()
+        self._large: set[Path] = set()
         self._offered: dict[Path, set[str]] = {}
 
     def passes_over(self, file: Path) -> bool:
@@ -51,7 +52,8 @@ class LargePackages:
         found, waiting, size = {file}, [file], 0
         for module in waiting:
             size += self._files.size(module)
-            if size > LARGE:
+            if size > LARGE or module in self._large:
+                self._large.add(file)
                 return True
             added = [each for each in self._graph.imports(module) if each not in found]
             found.update(added)

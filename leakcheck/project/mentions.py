@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 
 from leakcheck.project.files import Files
@@ -25,12 +26,24 @@ _WORD = re.compile(r"\w+")
 _QUOTED_WORD = re.compile(r"""['"]([\w-]+)(?=['"])""")
 _OPENS_WITH_FOLDER = r"""(\w+)\s*\(\s*r?['"]((?:[^'"{}%\\]*/)?)\Z"""
 _CONTEXT = 300
+_MOST_HOLES = 3
+"""With more, matching would take long and prove little."""
 OPPOSITE: dict[Direction, Direction] = {"save": "load", "load": "save"}
 
 
 def index_key(file_name: str) -> str:
     """NumPy adds its suffix when it is left out."""
     return file_name.removesuffix(".npy").removesuffix(".npz")
+
+
+@lru_cache(65_536)
+def words_to_fill(template: str, name: str) -> list[str] | None:
+    """What must stand for each `*`, numbers aside, to turn the template into the name. None if nothing can."""
+    parts = template.split("*")
+    if len(parts) > _MOST_HOLES + 1 or not (name.startswith(parts[0]) and name.endswith(parts[-1])):
+        return None
+    match = re.fullmatch("(.*)".join(map(re.escape, parts)), name)
+    return [hole for hole in match.groups() if hole and not hole.isdigit()] if match else None
 
 
 class Mentions:
