@@ -22,6 +22,10 @@ _DATA = ("X", "x", "y", "Y", "df", "data", "dataset", "ds", "set", "loader", "da
 _HELD_OUT = [name for part in _PARTS for data in _DATA for name in (f"{part}_{data}", f"{data}_{part}")]
 
 
+def is_unit_test(file: Path) -> bool:
+    return file.parent.name == "tests"
+
+
 class LargePackages:
     def __init__(self, files: Files, graph: ImportGraph, vocabulary: Vocabulary) -> None:
         self._files = files
@@ -36,7 +40,7 @@ class LargePackages:
         """Whether it is a unit test, or only defines things that neither hold rows out nor call what does."""
         if not self.holds(file):
             return False
-        if file.parent.name == "tests":
+        if is_unit_test(file):
             return True
         if self._signs(file) is not None:
             return False

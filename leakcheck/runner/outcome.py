@@ -45,8 +45,10 @@ def unreadable(path: Path, message: str, help_text: str) -> Finding:
     return unreadable_document(path, "").problems[0].finding()._replace(message=message, help=help_text)
 
 
-def passed_over(module: Path, problems: list[Finding]) -> Outcome:
-    """Of a module in a large package."""
+def passed_over(module: Path, problems: list[Finding], *, has_model: bool) -> Outcome:
+    """Of a module in a large package. If it only imports a model's code, any loss is reported where that code is."""
+    if not has_model:
+        return Outcome(problems, is_passed_over=True)
     message = "this module of a large package shows no sign of an evaluation, and is followed only from its callers"
     advice = "if it does evaluate a model, call it from a script or under `if __name__ == '__main__':`"
     loss = unreadable(module, message, advice)._replace(code="LC003", severity=RULES["LC003"].severity)

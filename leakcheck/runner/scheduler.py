@@ -12,6 +12,7 @@ from leakcheck.findings import Finding
 from leakcheck.options import Progress
 from leakcheck.project.encoding import decode_coverage, decode_finding, decode_path, encode_finding
 from leakcheck.project.files import Fact, Files
+from leakcheck.project.large_packages import is_unit_test
 from leakcheck.project.recording import answer
 from leakcheck.project.vocabulary import Vocabulary
 from leakcheck.project.workspace import Workspace
@@ -59,7 +60,8 @@ class Scheduler:
             if not self.relevance(entry).matters(entry):
                 outcomes[entry] = Outcome(self._workspace.files.problems(entry))
             elif self._workspace.large_packages(entry).passes_over(entry):
-                outcomes[entry] = passed_over(entry, self._workspace.files.problems(entry))
+                has_model = self.relevance(entry).evaluates(entry) and not is_unit_test(entry)
+                outcomes[entry] = passed_over(entry, self._workspace.files.problems(entry), has_model=has_model)
             elif cached := self._cached(entry):
                 outcomes[entry] = cached
             else:

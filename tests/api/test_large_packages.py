@@ -37,6 +37,21 @@ def test_a_module_with_no_sign_of_an_evaluation_is_passed_over_and_reported(pack
     assert not any("large package" in message for _, message in losses(package))
 
 
+def test_a_test_or_a_module_that_only_imports_a_model_is_not_reported(package):
+    package.write({"big/wrapper.py": ESTIMATOR, "big/tests/__init__.py": "", "big/tests/test_wrapper.py": ESTIMATOR})
+    package.write({"big/names.py": "from big.wrapper import Wrapper\ndef name():\n    return Wrapper.__name__\n"})
+    assert [name for name, _ in losses(package)] == ["wrapper.py"]
+
+
+def test_a_leak_two_calls_away_from_any_sign_leaves_a_loss(package, programs):
+    package.write({"big/scores.py": f"{programs.clean_helper}def judge(X, y):\n    {programs.score}"})
+    package.write({"big/middle.py": "from big.scores import judge\ndef run(X, y):\n    judge(X, y)\n"})
+    study = 'X = pd.read_csv("data.csv")\ny = X.pop("label")\nrun(X.fillna(X.mean()), y)\n'
+    package.write({"big/study.py": "import pandas as pd\nfrom big.middle import run\n" + as_function(study)})
+    assert package.found() == []
+    assert [name for name, message in losses(package) if "nothing is seen to call" in message] == ["middle.py"]
+
+
 def test_a_function_that_holds_rows_out_is_followed(package, programs):
     package.write({"big/study.py": as_function(programs.error)})
     assert package.found() == ["big/study.py:10 LC101"]
