@@ -46,12 +46,17 @@ runs:
         PYTHON: ${{ steps.python.outputs.python-path }}
       # -I keeps the checked repository's own venv.py or pip/ from being imported.
       run: |
+        # In a container, this Python lies elsewhere than it was built for, and does not find its own library.
+        if [ "$RUNNER_OS" = Linux ]; then
+          export LD_LIBRARY_PATH="${PYTHON%/bin/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
+        fi
         environment="$RUNNER_TEMP/leakcheck"
         "$PYTHON" -I -m venv "$environment"
         programs="$environment/bin"
         if [ "$RUNNER_OS" = Windows ]; then programs="$environment/Scripts"; fi
         "$programs/python" -I -m pip install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH"
         echo "command=$programs/leakcheck" >> "$GITHUB_OUTPUT"
+        echo "libraries=$LD_LIBRARY_PATH" >> "$GITHUB_OUTPUT"
 
     - id: check
       name: Run leakcheck
@@ -59,6 +64,7 @@ runs:
       # Inputs arrive as variables, so the shell never reads them as code.
       env:
         LEAKCHECK: ${{ steps.install.outputs.command }}
+        LD_LIBRARY_PATH: ${{ steps.install.outputs.libraries }}
         PATHS: ${{ inputs.paths }}
         FORMAT: ${{ inputs.format }}
         OUTPUT_FILE: ${{ inputs.output-file }}

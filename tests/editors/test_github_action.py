@@ -3,6 +3,9 @@ import os
 import re
 import shutil
 import subprocess
+import sys
+import sysconfig
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -14,13 +17,17 @@ ACTION = yaml.safe_load((REPOSITORY / "action.yml").read_bytes())
 
 @pytest.fixture
 def run_action(tmp_path, executable):
-    """Run the step that checks, as the runner does: expressions filled in, then bash."""
-    step = ACTION["runs"]["steps"][-1]
+    """Run a step, as the runner does: expressions filled in, then bash."""
+    installed = {"command": executable, "libraries": os.environ.get("LD_LIBRARY_PATH", "")}
 
-    def run_action(inputs):
-        values = {f"inputs.{name}": inputs.get(name, spec["default"]) for name, spec in ACTION["inputs"].items()}
-        values["steps.install.outputs.command"] = executable
-        variables = {name: values[expression.strip("${} ")] for name, expression in step["env"].items()}
+    def run_action(inputs, step_id="check", outputs=installed, **variables):
+        step = next(step for step in ACTION["runs"]["steps"] if step["id"] == step_id)
+        values = {
+            f"inputs.{name}": inputs.get(name, spec["default"]) for name, spec in ACTION["inputs"].items()
+        } | outputs
+        variables |= {
+            name: values[re.sub(r"[${} ]|steps.\w+.outputs.", "", text)] for name, text in step["env"].items()
+        }
         variables["GITHUB_STEP_SUMMARY"] = str(tmp_path / "summary.md")
         command = ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", step["run"]]
         return subprocess.run(command, cwd=tmp_path, env=os.environ | variables, capture_output=True, text=True)
@@ -80,6 +87,37 @@ def test_since_leaves_out_what_the_base_branch_has(run_action, tmp_path, script,
     done = run_action({"since": "base"})
     assert done.returncode == 1
     assert re.findall(r"::error file=(.*?),", done.stdout) == ["new.py"]
+
+
+@pytest.fixture
+def moved_python(tmp_path):
+    """As a container job has it: away from the folder in which it looks for its shared library."""
+    folder, library = Path(sysconfig.get_config_var("LIBDIR") or ""), sysconfig.get_config_var("INSTSONAME") or ""
+    program, moved = Path(sys.executable).read_bytes(), tmp_path / "tools" / "bin" / "python"
+    if sys.platform != "linux" or library.encode() not in program:
+        pytest.skip("needs a Python for Linux with a shared library")
+    renamed = library.replace("python", "hidden")  # Or the system may have one of that name.
+    moved.parent.mkdir(parents=True)
+    moved.write_bytes(program.replace(library.encode(), renamed.encode()))
+    moved.chmod(0o755)
+    (tmp_path / "tools" / "lib").mkdir()
+    (tmp_path / "tools" / "lib" / renamed).symlink_to(folder / library)
+    assert b"shared libraries" in subprocess.run([moved, "--version"], capture_output=True).stderr
+    return moved
+
+
+def test_in_a_container_job_both_steps_start_their_python(run_action, tmp_path, moved_python):
+    wheel, output = tmp_path / "standin-1-py3-none-any.whl", tmp_path / "output"
+    with zipfile.ZipFile(wheel, "w") as archive:  # In place of leakcheck, whose dependencies need a package index.
+        archive.writestr("standin-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: standin\nVersion: 1\n")
+        archive.writestr("standin-1.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n")
+        archive.writestr("standin-1.dist-info/RECORD", "")
+        archive.writestr("standin-1.dist-info/entry_points.txt", "[console_scripts]\nleakcheck = standin:main\n")
+        archive.writestr("standin.py", "def main():\n    print('started')\n")
+    runner = {"RUNNER_OS": "Linux", "RUNNER_TEMP": tmp_path, "GITHUB_ACTION_PATH": wheel, "GITHUB_OUTPUT": output}
+    assert run_action({}, "install", {"python-path": moved_python}, **runner).returncode == 0
+    outputs = dict(line.split("=", 1) for line in output.read_text().splitlines())
+    assert run_action({}, "check", outputs).stdout == "started\n"
 
 
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="needs actionlint")
