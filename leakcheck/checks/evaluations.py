@@ -241,9 +241,9 @@ def _repeats(score: Score, chosen: Score) -> bool:
     """Whether it is of the same part again, where the rows themselves cannot be compared."""
     ours, theirs = ({each.prediction, each.part, each.prediction.part} - {None} for each in (score, chosen))
     purposes = {each.part.purpose for each in (score, chosen) if each.part}
-    may_be_one_file = purpose(score) == purpose(chosen) == "test" and not all(
-        source.has_known_path for each in (score, chosen) for source in each.rows.sources()
-    )
+    sources = [*score.rows.sources(), *chosen.rows.sources()]
+    are_two_files = all(s.has_known_path for s in sources) and len({s.at and s.at.site.node for s in sources}) > 1
+    may_be_one_file = purpose(score) == purpose(chosen) == "test" and not are_two_files
     if len(purposes) > 1 or (ours.isdisjoint(theirs) and not may_be_one_file):
         return False
     return not any(disjoint(a, b) for a in score.rows.common_sides() for b in chosen.rows.common_sides())

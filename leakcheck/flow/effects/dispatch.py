@@ -196,7 +196,7 @@ def _apply(call: Invocation) -> Value:
     result = EFFECTS[call.entry.role](call)
     run.node = node
     run.applied(call.entry, call.arguments, result)
-    if run.loops and call.entry.role not in _IGNORES_VALUES:
+    if run.record.fits and call.entry.role not in _IGNORES_VALUES:
         result = scoring.keep_figures(run, call.arguments.values(), result)
     if run.watches_columns:
         given = [leaf for value in call.arguments.values() for leaf in flattened(value)]

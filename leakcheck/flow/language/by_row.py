@@ -39,6 +39,9 @@ def watch(run: Interpreter, row: Data | None, tested: Marks) -> Callable[[list[J
 
     def review(journals: list[Journal]) -> None:
         for journal in journals:
+            for edited in journal.edited.values() if counts_hits else ():
+                if type(edited) is Items and edited.exact:
+                    edited.own |= _count(run, tested).marks()
             for place, value in journal.bound.items():
                 if counts_hits and isinstance(value, Number | Rowless):
                     journal.bound[place] = _count(run, tested).adding(value.marks())

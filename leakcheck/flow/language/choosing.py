@@ -14,7 +14,7 @@ from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.iteration import iterate, marked
 from leakcheck.record.builder import amend
 from leakcheck.record.events import Choice, Clue, Figure, Fit, Prediction, Score
-from leakcheck.record.places import Loop
+from leakcheck.record.places import Loop, Site
 from leakcheck.record.provenance import NO_MARKS, Mark, Marks, events, has, learned
 
 _DEEPEST = 3
@@ -147,7 +147,7 @@ def watch_comparison(run: Interpreter, tested: Marks, is_of_row: bool) -> Callab
     known = _compared(tested)
     is_figure = not known and (not is_of_row or has(tested, Figure)) and _orders(tested) and not events(tested, Score)
     if not known and not is_figure:
-        return None
+        return partial(_place_choices, run, run.site(), tested) if has(tested, Choice) else None
     node, sources = (
         run.node,
         frozenset[Mark](known) or frozenset(m for m in tested if isinstance(m, Prediction | Figure)),
@@ -158,7 +158,7 @@ def watch_comparison(run: Interpreter, tested: Marks, is_of_row: bool) -> Callab
         keeps_score = any(
             (journal.overwritten[place].before is not None or journal.overwritten[place].store is not run.scope.names)
             and not sources.isdisjoint(value.marks())
-            and type(value) is not Items
+            and (type(value) is not Items or (value.exact and value.born >= journal.began))
             for journal, place, value in written
         ) or any(_overwrites(journal, sources) for journal in journals)
         keeps_model = len(known) > 1 and any(type(value) is Estimator and value.fits for _, _, value in written)
@@ -167,6 +167,23 @@ def watch_comparison(run: Interpreter, tested: Marks, is_of_row: bool) -> Callab
             _note_choice(run, choose(run, scores, "the comparison"), journals)
 
     return review
+
+
+def _place_choices(run: Interpreter, site: Site, tested: Marks, journals: list[Journal]) -> None:
+    """`if score == max(history):` is where the best epoch is kept, wherever the best was worked out."""
+    for choice in events(tested, Choice):
+        is_extreme = choice.kind == "epoch" and choice.at.site.is_call() and not choice.by_library
+        keeps_figure = any(has(value.marks(), Score, Figure) for each in journals for value in each.bound.values())
+        if is_extreme and not choice.keeps_weights and (keeps_figure or _keeps_weights(run, journals)):
+            amend(choice, at=choice.at._replace(site=site), name="the comparison", is_figure_only=False)
+            _note_choice(run, choice, journals)
+
+
+def _keeps_weights(run: Interpreter, journals: list[Journal]) -> bool:
+    began = journals[0].began
+    saved = [file.value for versions in run.files.values() for file in versions if file.serial > began]
+    kept = (leaf for value in (*saved, *(v for j in journals for v in j.bound.values())) for leaf in flattened(value))
+    return any(isinstance(leaf, Estimator | Instance) for leaf in kept)
 
 
 def _overwrites(journal: Journal, sources: Marks) -> bool:
@@ -199,11 +216,9 @@ def _note_choice(run: Interpreter, choice: Choice, journals: list[Journal]) -> N
                 )
     for versions in run.files.values():
         versions[:] = [f._replace(value=chosen(f.value, choice)) if f.serial > began else f for f in versions]
-    saved = [file.value for versions in run.files.values() for file in versions if file.serial > began]
-    kept = [leaf for value in (*saved, *(v for j in journals for v in j.bound.values())) for leaf in flattened(value)]
-    amend(choice, keeps_weights=any(isinstance(leaf, Estimator | Instance) for leaf in kept))
+    amend(choice, keeps_weights=_keeps_weights(run, journals))
     shown = [score.shown for score in choice.scores if score.shown and score.shown.serial > began]
-    amend(choice, reported=next(iter(shown), None))
+    amend(choice, reported=next(iter(shown), choice.reported))
 
 
 def picked_by_comparison(run: Interpreter, tested: Marks, result: Value) -> Value:

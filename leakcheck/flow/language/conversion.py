@@ -34,6 +34,7 @@ from leakcheck.record.rows import Grain, Rows, Side, Source, union
 
 _DEEPEST = 4
 _LONGEST_RECORD = 5
+_PAIR = 2
 
 
 def as_data(run: Interpreter, value: Value, depth: int = 0) -> Data:
@@ -192,6 +193,8 @@ def _from_dataset(run: Interpreter, instance: Instance, depth: int) -> Data:
         data = as_data(run, given, depth)
     elif isinstance(instance.delegate, Data):
         data = instance.delegate
+    elif tables := [value for value in instance.attributes.values() if type(value) is Table][:_PAIR]:
+        data = bundle([*tables])  # an object that just holds features and labels
     else:
         data = Rowless(instance.marks())
     purpose = assumptions.purpose_of_arguments(instance.arguments)

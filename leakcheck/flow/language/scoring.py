@@ -239,8 +239,8 @@ def counted(run: Interpreter, rows: Rows | None) -> Marks:
 
 
 def keep_figures(run: Interpreter, given: list[Value], result: Value) -> Value:
-    """While a network trains, whatever is computed from its output stays a figure of it, by whichever operation."""
-    if not run.loops or not run.record.fits or not run.record.fits[-1].model.is_network:
+    """Whatever is computed from a network's output stays a figure of it, while it trains or once figures judge it."""
+    if not run.record.fits or not run.record.fits[-1].model.is_network or not (run.loops or run.record.choices):
         return result
     if not isinstance(result, Data | Number) or result in given or has(result.marks(), *_RESULTS):
         return result
@@ -259,4 +259,6 @@ def keep_figures(run: Interpreter, given: list[Value], result: Value) -> Value:
 def _is_watched(run: Interpreter, result: Prediction | Figure | Residual | Score) -> bool:
     score = result.score if isinstance(result, Residual) else result
     prediction = score if isinstance(score, Prediction) else score.prediction
-    return not prediction.trains and any(run.loops[0] in fit.at.loops for fit in prediction.fits[-1:])
+    return not prediction.trains and any(
+        fit.model.is_judged_by_figures or (run.loops and run.loops[0] in fit.at.loops) for fit in prediction.fits[-1:]
+    )

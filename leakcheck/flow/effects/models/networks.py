@@ -220,7 +220,12 @@ def _forward(call: Invocation) -> Value:
 def looked_up(run: Interpreter, embeddings: Data, key: Value) -> Value | None:
     """A network's vectors for the users or items of some rows are its output for those rows."""
     key = key.items[0] if type(key) is Items and key.kind == "tuple" and key.items else key
-    if type(key) is not Table or key.condition or not raw(key.marks()) or masks.purpose_of_index(key):
+    if (
+        type(key) is not Table
+        or key.condition
+        or not (raw(key.marks()) or key.current())
+        or masks.purpose_of_index(key)
+    ):
         return None
     marks = embeddings.marks()
     networks = [layer.network for layer in events(marks, Layer)] if not has(marks, Prediction) else []

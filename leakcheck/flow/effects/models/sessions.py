@@ -38,11 +38,16 @@ def intercept(run: Interpreter, receiver: Value | None, name: str, arguments: Ar
     own = _nodes(receiver) if isinstance(receiver, Data) else []
     if feed is not None:
         fetches = receiver if own else next((value for value in arguments.values() if value is not feed), None)
-        return _run(run, fetches or Rowless(), given)
-    if not (nodes := own + events(arguments.marks(), Node)):
+        result = _run(run, fetches or Rowless(), given)
+        if run.graph and receiver and not own:
+            run.graph.settings.setdefault("session", receiver)
+        return result
+    nodes, network = own + events(arguments.marks(), Node), run.graph
+    if network and name in run.knowledge.words("fetching") and (nodes or receiver is network.settings.get("session")):
+        weights = frozenset({Layer(network.at, Weights(network.at), network)})
+        return _results(next(iter(arguments.values()), NONE), lambda _: Rowless(weights))
+    if not nodes:
         return None
-    if name in run.knowledge.words("fetching") and (network := run.graph):
-        return Rowless(frozenset({Layer(network.at, Weights(network.at), network)}))  # its weights
     if name in run.knowledge.words("minimising"):
         nodes.append(Node(run.now(), trains=True))
         run.record.losses.append(run.lose("no_rows", ""))  # unless it is run

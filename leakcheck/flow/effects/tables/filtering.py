@@ -8,7 +8,7 @@ from functools import partial
 from leakcheck.flow.domain.data import Data, Table
 from leakcheck.flow.domain.values import Const, Value, identity, text_of
 from leakcheck.flow.effects.invocation import Invocation, effect
-from leakcheck.flow.effects.tables import grouping, indexing, masks
+from leakcheck.flow.effects.tables import grouping, indexing, masks, series
 from leakcheck.flow.language.conversion import as_data, some_rows
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.scalars import amount_of
@@ -37,6 +37,9 @@ def _index(call: Invocation) -> Value:
         return data.collapsed(data.marks(), form="column")
     marks = data.influences() if data.rows.is_kind("groups") else indexing.copies(data)
     chosen = frozenset(m for m in data.marks() if type(m) is Origin and m.chooses)
+    marks |= (
+        series.windows_of(data) if any(side.cut.tested for side in data.rows.sides()) else NO_MARKS
+    )  # as for signals
     return data.collapsed(marks | data.crosswise(chosen), form="index", name=masks.INDEX, grouping=None)
 
 

@@ -16,7 +16,9 @@ from leakcheck.record.rows import Source
 @effect("frame", "Makes a table.", "data:0:data index:1:index columns:2:columns name", "series", looks=True)
 def _frame(call: Invocation) -> Value:
     subject, labels, index = call.given("data"), call.given("columns"), call.table("index")
-    if subject is None:
+    if type(subject) is Const and index and index.name == masks.INDEX:
+        data = index.collapsed(index.marks(), form="column", name=None)
+    elif subject is None:
         data = Data(None if index is None or index.span else index.rows, None, "frame")
     else:
         data = as_data(call.run, subject)
@@ -41,7 +43,7 @@ def _frame(call: Invocation) -> Value:
 @effect("labels", "The column names.", "data:0", "or_entries without", looks=True)
 def _labels(call: Invocation) -> Value:
     data = call.data()
-    if call.flag("or_entries") and data.form == "unknown" and type(data) is Table:
+    if call.flag("or_entries") and data.form in ("unknown", "array") and type(data) is Table:
         return data.collapsed(NO_MARKS, form="index")  # an archive's keys, each the name of a record
     if beside_them := str(call.constant("without") or "").split():
         data = columns.without_columns(call.run, data, Items([Const(name) for name in beside_them]))

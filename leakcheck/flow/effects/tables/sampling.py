@@ -7,7 +7,7 @@ from collections.abc import Hashable
 from leakcheck.flow import assumptions
 from leakcheck.flow.domain.data import Data, Rowless, Table
 from leakcheck.flow.domain.objects import Estimator
-from leakcheck.flow.domain.tables import identified, with_rows
+from leakcheck.flow.domain.tables import identified, is_built, with_rows
 from leakcheck.flow.domain.values import NONE, Const, Handle, Items, Labels, Number, Value, flattened, identity, text_of
 from leakcheck.flow.effects.invocation import FIT, Invocation, effect
 from leakcheck.flow.effects.tables import columns, indexing
@@ -84,7 +84,7 @@ def _shuffle(call: Invocation) -> Value:
     tables = [_population(call, value) for value in given]
     results: list[Value] = [
         table.adding(_noise(call).marks())  # a shuffled mask picks rows by lot
-        if table.condition
+        if table.condition or (len(tables) == 1 and "inplace" in call.entry.defaults and is_built(table))
         else table.derive(rows=table.rows and shuffled(run, table.rows, seed, stable))
         for table in tables
     ]

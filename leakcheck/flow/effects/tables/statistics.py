@@ -303,7 +303,7 @@ def _pick_best(call: Invocation) -> Value | None:
     values, marks = choosing.keyed(run, subject, key)
     scores = choosing.candidates(marks, carried=bool(several))
     is_history = any(clue.kind == "history" for clue in events(marks, Clue))
-    if not scores and is_history and events(marks, Figure) and not call.given("axis"):
+    if not scores and (is_history or several) and events(marks, Figure) and not call.given("axis"):
         scores = choosing.by_figures(run, frozenset(events(marks, Figure)))
     if not scores:
         return marked(join(values), learned(marks)) if values else None
