@@ -104,6 +104,9 @@ class Project(Protocol):
     def once(self, script: Path, settings: AnalysisSettings, work: Callable[[Project], T]) -> T:
         """The result of work on one script that is the same for every program. Its questions count as this one's."""
 
+    def script_like(self, path: Path) -> Path | None:
+        """The one program whose path has the longest end in common with this one, at least its name."""
+
     def commands(self, script: Path) -> Sequence[Command]:
         """How the project's pipeline files and launchers run the script."""
 

@@ -57,6 +57,8 @@ def answer(workspace: Workspace, question: Sequence[str]) -> Any:
         direction: Direction = "save" if name[1] == "save" else "load"
         guessed = workspace.computed_names(entry).partners(entry, name[0], direction)
         return [str(each) for each in guessed if not workspace.large_packages(each).passes_over(each)]
+    if kind == "like":
+        return str(_most_alike(workspace.handoffs(entry).programs, Path(name[0])) or "")
     if kind == "large":
         return workspace.large_packages(entry).holds(entry)
     if kind == "savers":
@@ -66,6 +68,14 @@ def answer(workspace: Workspace, question: Sequence[str]) -> Any:
     else:
         found = workspace.handoffs(entry).partners(entry, name[0], "save" if kind == "writers" else "load")
     return [str(each) for each in found]
+
+
+def _most_alike(programs: Sequence[Path], path: Path) -> Path | None:
+    for length in range(1, len(path.parts)):
+        programs = [each for each in programs if each.parts[-length:] == path.parts[-length:]]
+        if len(programs) <= 1:
+            break
+    return programs[0] if len(programs) == 1 else None
 
 
 @lru_cache(8192)
@@ -154,6 +164,10 @@ class RecordingProject:
 
     def scripts_computing(self, entry: Path, file_name: str, direction: Direction) -> Sequence[Path]:
         return [Path(script) for script in self._ask("computing", str(entry), file_name, direction)]
+
+    def script_like(self, path: Path) -> Path | None:
+        found = self._ask("like", str(self._entry), str(path))
+        return Path(found) if found else None
 
     def commands(self, script: Path) -> Sequence[Command]:
         if not (files := [Path(file) for file in self._ask("pipelines", str(script))]):

@@ -127,7 +127,9 @@ def test_an_operator_is_given_the_output_of_another(user_project):
     ],
 )
 def test_a_launcher_names_the_file(user_project, launcher):
-    stages = {"tidy.py": PREPARE + "df.to_csv(sys.argv[1])", "learn.py": "df = pd.read_csv(sys.argv[1])\n" + SCORE}
+    folder = "" if "dvc.yaml" in launcher else "steps/"  # An image has the scripts elsewhere.
+    stages = {f"{folder}tidy.py": PREPARE + "df.to_csv(sys.argv[1])"}
+    stages[f"{folder}learn.py"] = "df = pd.read_csv(sys.argv[1])\n" + SCORE
     assert_followed(user_project, stages | launcher)
 
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 import shlex
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from itertools import chain
 from pathlib import Path
 
 from leakcheck.flow.domain.data import Table
@@ -37,12 +38,9 @@ _MOST_RUNS = 12
 
 def start(run: Interpreter, readings: Iterable[Sequence[Command]], mounts: dict[str, str] | None = None) -> None:
     """Runs the first reading of a command line that names a script. The evaluations are this program's own."""
-    for commands in readings:
-        found = [
-            (command, module)
-            for command in _in_project(run, commands)
-            if (module := run.project.module(command.script))
-        ]
+    readings = list(readings)
+    for commands in chain(readings, (_moved(run, each) for each in readings[:1])):
+        found = [(command, module) for command in commands if (module := run.project.module(command.script))]
         for command, module in found:
             if command.script not in run.unfinished and _is_new(run, command, mounts):
                 with run.in_new_process(mounts=mounts or {}):
@@ -51,14 +49,10 @@ def start(run: Interpreter, readings: Iterable[Sequence[Command]], mounts: dict[
             return
 
 
-def _in_project(run: Interpreter, commands: Sequence[Command]) -> Iterator[Command]:
-    """A container has the project's files under a folder of its own, such as `/app`."""
-    root = paths.project_root(run)
-    for command in commands:
-        parts = () if command.script.is_relative_to(root) else command.script.parts
-        moved = (place for start in range(2, len(parts)) for place in places(run, Const("/".join(parts[start:]))))
-        script = next(filter(run.project.module, moved), None)
-        yield command._replace(script=script, folder=root) if script else command
+def _moved(run: Interpreter, commands: Sequence[Command]) -> list[Command]:
+    """A container or a bucket has the project's scripts under folders of its own, such as `/app`."""
+    found = ((each, run.project.script_like(each.script)) for each in commands if each.script.stem != "__main__")
+    return [each._replace(script=script, folder=paths.project_root(run)) for each, script in found if script]
 
 
 def _is_new(run: Interpreter, command: Command, mounts: dict[str, str] | None) -> bool:
