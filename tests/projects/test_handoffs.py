@@ -95,6 +95,61 @@ def test_a_model_at_an_unknown_address_is_the_only_one_logged(user_project):
     assert_followed(user_project, {"learn.py": PREPARE + SPLIT + learn, "judge.py": judge})
 
 
+@pytest.mark.parametrize(
+    ("make", "load"),
+    [
+        ("import xgboost\nmodel = xgboost.XGBRegressor()", 'model.load_model("m.json")'),
+        ("import lightgbm\nmodel = lightgbm.LGBMRegressor()", 'model = lightgbm.Booster(model_file="m.json")'),
+    ],
+)
+def test_a_booster_is_read_from_its_own_format(user_project, make, load):
+    learn = f'Xb.assign(y=yb).to_csv("held.csv")\n{make}\nmodel.fit(Xa, ya).save_model("m.json")'
+    judge = f'from sklearn.metrics import r2_score\nheld = pd.read_csv("held.csv")\n{make}\n{load}\n'
+    judge += 'print(r2_score(held["y"], model.predict(held.drop(columns="y"))))'
+    assert_followed(user_project, {"learn.py": PREPARE + SPLIT + learn, "judge.py": judge})
+
+
+def test_mlflow_scores_a_logged_model(user_project):
+    learn = 'import mlflow\nlogged = mlflow.sklearn.log_model(Ridge().fit(Xa, ya), "m")\n'
+    learn += 'mlflow.evaluate(logged.model_uri, Xb.assign(y=yb), targets="y")'
+    assert_followed(user_project, {"learn.py": PREPARE + SPLIT + learn})
+
+
+def test_two_chunks_are_not_the_same_rows(user_project):
+    learn = 'chunks = pd.read_csv("a.csv", chunksize=9)\na, b = next(chunks), next(chunks)\n'
+    assert codes(user_project, {"learn.py": learn + 'print(Ridge().fit(a[["x"]], a.y).score(b[["x"]], b.y))'}) == [
+        "LC003"
+    ]
+
+
+def test_a_name_that_another_script_may_build_is_a_loss(user_project):
+    files = {"tidy.py": PREPARE + 'out = f"rows_{sys.argv[1]}.csv"\ndf.to_csv(out)', "sites.yaml": "site: north"}
+    user_project.write({"learn.py": IMPORTS + 'df = pd.read_csv("rows_north.csv")\n' + SCORE})
+    assert codes(user_project, files) == ["LC003", "LC003"]
+
+
+def test_out_of_fold_predictions_are_known_by_the_form_of_their_name(user_project):
+    learn = "import numpy as np\nfrom sklearn.model_selection import KFold\n"
+    learn += 'X, y, p = df[["x"]].values, df["y"].values, np.zeros(len(df))\n'
+    learn += "for a, b in KFold().split(X):\n    p[b] = Ridge().fit(X[a], y[a]).predict(X[b])\n"
+    learn += 'out = f"oof_{sys.argv[1]}.csv"\npd.DataFrame({"y": y, "p": p}).to_csv(out)'
+    judge = 'from sklearn.metrics import r2_score\ndf = pd.read_csv("oof_ridge.csv")\nprint(r2_score(df["y"], df["p"]))'
+    files = {"learn.py": PREPARE + learn, "judge.py": judge, "models.yaml": "name: ridge"}
+    assert_followed(user_project, files)
+    assert leakcheck.check_paths(["judge.py"]).summary.evaluations_followed == 1
+
+
+def test_a_task_pulls_through_a_template_or_the_current_context(user_project):
+    dag = "from airflow.operators.python import PythonOperator, get_current_context\n"
+    dag += "def tidy():\n" + indented(
+        PREPARE + 'df.to_csv("a.csv")\nget_current_context()["ti"].xcom_push("k", "a.csv")'
+    )
+    dag += "def learn(path):\n" + indented("df = pd.read_csv(path)\n" + SCORE)
+    dag += """pull = "{{ ti.xcom_pull(task_ids='a', key='k') }}"\n"""
+    dag += 'second = PythonOperator(task_id="b", python_callable=learn, op_args=[pull])\n'
+    assert_followed(user_project, {"dag.py": dag + 'PythonOperator(task_id="a", python_callable=tidy) >> second'})
+
+
 def test_an_operator_is_given_the_output_of_another(user_project):
     dag = "from airflow.operators.python import PythonOperator\n"
     dag += "def tidy():\n" + indented(PREPARE + "return base64.b64encode(pickle.dumps(df)).decode()")

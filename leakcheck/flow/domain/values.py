@@ -120,6 +120,8 @@ class Items(Value):
     """A list, tuple or set. When not `exact`, `items` are samples of what it holds, in unknown numbers."""
 
     born = 0
+    is_stream = False
+    """Each item that is taken from it is another."""
     basis: Derivation | None = None
     """Where the list was made, for a table that is made of it."""
 

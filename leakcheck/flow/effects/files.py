@@ -8,10 +8,12 @@ from fnmatch import fnmatchcase
 
 from leakcheck.flow import assumptions
 from leakcheck.flow.domain.data import Data, Rowless, Table
+from leakcheck.flow.domain.objects import Estimator
 from leakcheck.flow.domain.values import (
     HOLE,
     NONE,
     VARYING,
+    Arguments,
     Const,
     Handle,
     Items,
@@ -26,6 +28,7 @@ from leakcheck.flow.effects.tables import columns, sampling
 from leakcheck.flow.language import scoring
 from leakcheck.flow.language.conversion import as_data, some_rows
 from leakcheck.flow.language.scalars import cause_of_holes
+from leakcheck.knowledge.roles import ESTIMATORS
 from leakcheck.record.builder import amend, one_at_a_time
 from leakcheck.record.events import Choice
 from leakcheck.record.provenance import NO_MARKS, Marks, Origin, events, without_raw
@@ -71,8 +74,36 @@ def _save(call: Invocation) -> Value:
 def _load(call: Invocation) -> Value:
     loaded = _loaded(call)
     if call.given("chunks"):
-        return Items([loaded], exact=False)
+        return _in_chunks(call, loaded)
     return Items([loaded, Rowless()], "tuple") if call.flag("recording") else loaded  # with its sampling rate
+
+
+def _in_chunks(call: Invocation, loaded: Value) -> Value:
+    """Each is some of the rows, and another part each time."""
+    if not isinstance(loaded, Data) or not loaded.rows:
+        return loaded
+    chunks = Items([loaded.derive(rows=some_rows(call.run, loaded.rows))], exact=False)
+    chunks.is_stream = True
+    return chunks
+
+
+@effect("load_into", "Makes a model the one that a file holds.", "path:0", "", ESTIMATORS)
+def _load_into(call: Invocation) -> Value:
+    saved = handoffs.saved(call.run, handoffs.path_of(call.run, call.given("path")))
+    if type(saved) is Estimator and type(call.receiver) is Estimator:
+        vars(call.receiver).update(vars(saved))
+    return call.receiver or NONE
+
+
+@effect("judge_saved", "Scores a saved model on a table.", "path:0:model data:1:data target", "store pattern is_model")
+def _judge_saved(call: Invocation) -> Value:
+    run, labels = call.run, call.labels()
+    if call.given("path") is None or labels is None:
+        return run.libraries.call_unknown(run, f"{call.entry.library}.{call.name}", call.arguments)
+    features = columns.without_columns(run, call.data(), call.given("target") or NONE)
+    score = run.call_method(_loaded(call), "score", Arguments.of(features, labels))
+    run.show([score])
+    return score
 
 
 def _loaded(call: Invocation) -> Value:

@@ -15,6 +15,7 @@ from leakcheck.flow.domain.objects import Estimator, Instance
 from leakcheck.flow.domain.values import HOLE, VARYING, Handle, Items, OneOf, Value, flattened, text_of
 from leakcheck.flow.effects import trials
 from leakcheck.flow.language.interpreter import Interpreter
+from leakcheck.flow.language.paths import is_telling, may_spell, template_of
 from leakcheck.flow.language.scalars import spelled
 from leakcheck.flow.state import SavedFile
 from leakcheck.record.builder import amend
@@ -27,21 +28,19 @@ from leakcheck.settings import Direction
 STORE = ":/"
 _ABSOLUTE = re.compile(r"(?:[A-Za-z]:)?/")
 _STORE_NAME = re.compile(rf"\w\w+(?={STORE})")
-_ANY_HOLE = re.compile(f"{HOLE}[^{HOLE}]*{HOLE}")
-_TELLING_TEMPLATE = re.compile(r"[A-Za-z]{3}.*\.\w+$")
 _MOST_LINKED_SCRIPTS = 6
 _MOST_GUESSED_SCRIPTS = 10
 
 
 def path_of(run: Interpreter, value: Value | None) -> str:
+    if type(value) is OneOf:  # as in `given or default`
+        value = next((each for each in value.options if text_of(each) or type(each) is Handle), value.options[0])
     if type(value) is Handle and value.role == "file":
-        value = value.made.given("path")
+        return path_of(run, value.made.given("path"))
     if type(value) is Handle and value.role == "artifact":
         value = value.state["location"]
     if type(value) is Items and value.exact and len(paths := flattened(value)) == 1:  # as in `[{"file": path}]`
         value = paths[0]
-    if type(value) is OneOf:
-        value = next(filter(text_of, value.options), value.options[0])  # as in `given or default`
     path = posixpath.normpath(spelled(run, value or Value()).replace("\\", "/"))
     inner = next((inner for inner in run.mounts if f"{path}/".startswith(f"{inner}/")), None)
     return run.mounts[inner] + path.removeprefix(inner) if inner else path
@@ -62,15 +61,11 @@ def saved(run: Interpreter, path: str) -> Value | None:
     def versions() -> list[SavedFile]:
         same = [file for file in run.files.get(name, ()) if _is_same(run, file, file.path, path)]
         inside = _inside(run, path) if not same and (STORE in path or "." not in name) else []
-        return same or (inside if len({file.path for file in inside}) == 1 else [])
+        only = inside if len({file.path for file in inside}) == 1 else []
+        return same or only or [file for file in _may_be_named(run, path) if _is_out_of_fold(file.value)]
 
     file = _find(run, name, versions)
     return copied(file.value) if file else None
-
-
-def template_of(name: str) -> str:
-    """With `*` for each part that only a run would tell."""
-    return _ANY_HOLE.sub("*", name)
 
 
 def variables_by_hole(run: Interpreter) -> dict[str, str]:
@@ -82,19 +77,32 @@ def _saved_like(run: Interpreter, path: str) -> Value | None:
     """Where only a run would tell the name, as in `rows_{date}.csv`, another script may build it in the same way."""
     name = posixpath.basename(path)
     sought = variables_by_hole(run).get(name) or template_of(name)
-    is_telling = "*" not in sought or (_TELLING_TEMPLATE.search(sought) and not (VARYING in name and run.repeats()))
+    is_distinct = "*" not in sought or (is_telling(sought) and not (VARYING in name and run.repeats()))
     # Two paths of one form may be two files, such as two months of rows.
-    if not is_telling or run.remember(("first path", run.trial, sought), lambda: path) != path:
+    if not is_distinct or run.remember(("first path", run.trial, sought), lambda: path) != path:
         return None
 
     def versions() -> list[SavedFile]:
         alike = (each for key, each in run.files.items() if key == name or template_of(key) == sought)
         others = (file for each in alike for file in each if file.script != run.script and not _is_one_of_many(file))
-        found = [file for file in others if _is_same(run, file, _with_name(file.path, "_"), _with_name(path, "_"))]
+        found = [file for file in others if _is_in_same_folder(run, file, path)]
         return found if len({file.path for file in found}) == len({file.script for file in found}) else []
 
     file = _find(run, sought, versions)
     return copied(file.value) if file else None
+
+
+def _may_be_named(run: Interpreter, path: str) -> Iterator[SavedFile]:
+    """The files of other scripts whose names only a run would tell, and may be this one."""
+    for key in [key for key in run.files if HOLE in key and may_spell(key, posixpath.basename(path))]:
+        others = (file for file in run.files[key] if file.script != run.script)
+        yield from (file for file in others if _is_in_same_folder(run, file, path))
+
+
+def _is_out_of_fold(value: Value) -> bool:
+    """Such predictions are for all the rows, whichever model the name stands for."""
+    predictions = events(value.marks(), Prediction)
+    return any(side.cut.kind == "folds" for each in predictions for side in each.rows.sides())
 
 
 def _is_one_of_many(file: SavedFile) -> bool:
@@ -113,8 +121,8 @@ def only_model_in(run: Interpreter, store: str) -> Value | None:
     return copied(file.value) if file else None
 
 
-def _with_name(path: str, name: str) -> str:
-    return posixpath.join(posixpath.dirname(path), name)
+def _is_in_same_folder(run: Interpreter, file: SavedFile, path: str) -> bool:
+    return _is_same(run, file, *(posixpath.join(posixpath.dirname(each), "_") for each in (file.path, path)))
 
 
 def files_in(run: Interpreter, folder: str) -> list[str]:
@@ -130,6 +138,8 @@ def doubt_about(run: Interpreter, path: str) -> Loss | None:
         return run.lose("rival_writers", template_of(name))
     if HOLE in name:
         return None
+    if file := next(_may_be_named(run, path), None):
+        return run.lose("dynamic", f"the name under which `{file.script.name}` saves a file")
     if len(run.project.scripts_writing(run.script, name)) > _MOST_LINKED_SCRIPTS:
         return run.lose("bound", f"over {_MOST_LINKED_SCRIPTS} programs save a file of this name")
     if len(run.project.scripts_computing(run.script, name, "save")) > _MOST_GUESSED_SCRIPTS:

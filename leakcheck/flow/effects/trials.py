@@ -9,6 +9,7 @@ from pathlib import Path
 
 from leakcheck.flow.domain.values import HOLE
 from leakcheck.flow.language.interpreter import Interpreter
+from leakcheck.flow.language.paths import may_spell
 from leakcheck.flow.state import OutOfBudgetError, Trial
 from leakcheck.settings import Direction, Project
 
@@ -24,7 +25,7 @@ def may_move(run: Interpreter, script: Path, name: str, direction: Direction) ->
     names = run.project.once(script, run.settings, partial(_survey, run, script))
     if names is None or name in names[direction]:
         return True
-    return ("*" in name or name.isupper()) and any(HOLE in each for each in names[direction])
+    return any(HOLE in each and (name.isupper() or may_spell(each, name)) for each in names[direction])
 
 
 def _survey(asker: Interpreter, script: Path, project: Project) -> dict[Direction, set[str]] | None:

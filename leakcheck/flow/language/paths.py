@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import posixpath
 import re
+from fnmatch import fnmatchcase
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
 
@@ -12,6 +13,7 @@ from leakcheck.flow.domain.values import HOLE, Const, Items, Span, Value
 from leakcheck.flow.language.interpreter import Interpreter
 
 _HOLE = re.compile(f"{HOLE}[^{HOLE}]*{HOLE}")
+_TELLING = re.compile(r"[A-Za-z]{3}.*\.\w+$")
 _TEXT_METHODS = {
     **dict.fromkeys(("lower", "upper", "title"), (0,)),
     **dict.fromkeys(("strip", "lstrip", "rstrip"), (0, 1)),
@@ -37,6 +39,20 @@ def _places(written: str, *starts: Path) -> tuple[Path, ...]:
     elif written.startswith("/"):
         folder = folder or "/"
     return tuple(dict.fromkeys(Path(os.path.normpath(start / folder / name)) for start in starts))
+
+
+def template_of(name: str) -> str:
+    """With `*` for each part that only a run would tell."""
+    return _HOLE.sub("*", name)
+
+
+def is_telling(template: str) -> bool:
+    """`rows_*.csv` is, and `*.csv` is not."""
+    return bool(_TELLING.search(template))
+
+
+def may_spell(written: str, name: str) -> bool:
+    return is_telling(template := template_of(written)) and fnmatchcase(name, template)
 
 
 def project_root(run: Interpreter) -> Path:

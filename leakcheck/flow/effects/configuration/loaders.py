@@ -22,12 +22,14 @@ _INI_REFERENCE = re.compile(r"%\((?P<key>[^)]+)\)s|\$\{(?:(?P<section>[^:}]+):)?
 _INI_TRUTHS = {"1": True, "yes": True, "true": True, "on": True, "0": False, "no": False, "false": False, "off": False}
 
 
-@effect("configuration", "Reads a configuration file.", "path:0", "notation takes_path interpolates key")
+@effect("configuration", "Reads a configuration file.", "path:0", "notation takes_path interpolates key member")
 def _configuration(call: Invocation) -> Value:
     given = call.given("path") or call.get("path") or NONE
     if not (call.flag("takes_path") or (type(given) is Handle and given.role == "file")):
         return _as_data(call) if call.name == "load" else call.run.libraries.call_unknown(call.run, *_named(call))
     value = load(call.run, given, cast("Notation | None", call.constant("notation"))) or _absent(call, given)
+    if call.flag("member") and type(value) is Mapping:
+        return Mapping(value.entries | {call.constant("member"): value})
     return interpolation.resolved(call.run, value) if call.flag("interpolates") else value
 
 

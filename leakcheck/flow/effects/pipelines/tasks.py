@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from functools import partial, reduce
 
-from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.data import Data, Rowless
 from leakcheck.flow.domain.objects import Class, Closure, Partial
 from leakcheck.flow.domain.values import (
     INERT,
@@ -28,6 +29,8 @@ from leakcheck.flow.language import iteration
 from leakcheck.flow.language.interpreter import Interpreter
 
 _RESULT = "return_value"
+_PULL = re.compile(r"\{\{\s*\w+\.xcom_pull\((.*)\)\s*\}\}")
+_PULLED = re.compile(r"""(?:(\w+)\s*=\s*)?['"]([^'"]*)['"]""")
 _FILE_ENDINGS = ("_path", "_file")
 
 
@@ -108,6 +111,7 @@ def _perform(task: Handle, arguments: Arguments) -> Value:
     closure = _closure_of(function)
     if type(function) is Partial and task.made.flag("injected"):
         arguments, function = _around(function, arguments), function.function
+    run.remember("running task", list[Handle])[:] = [task]
     result = run.call(function, _with_context(task, closure, arguments) if closure else arguments)
     if closure and closure.function.is_generator and type(result) is Items:
         results = [item for item in result.items if item is not INERT]
@@ -200,14 +204,17 @@ def _operator(call: Invocation) -> Value:
     named = {str(key): each for key, each in keywords.entries.items()} if type(keywords) is Mapping else {}
     arguments = Arguments(list(positional.items) if type(positional) is Items else [], named)
     task = _handle(call, "task", function=function, name=name)
-    stage = Stage(_store(task), lambda _: _perform(task, _mapped(arguments, _result_of)), {}, {})
+    stage = Stage(_store(task), lambda _: _perform(task, _mapped(arguments, partial(_result_of, task))), {}, {})
     stage.outputs[None] = handoffs.path_of(call.run, name)
     graph.chain(Items(arguments.values()), stage)
     return _handle(call, "operator", stage=graph.declare(call.run, stage))
 
 
-def _result_of(value: Value) -> Value:
-    """A stage that is given as an argument stands for what it returned."""
+def _result_of(task: Handle, value: Value) -> Value:
+    """A stage that is given as an argument stands for what it returned, and so does a template that pulls it."""
+    if pull := _PULL.fullmatch(text_of(value) or ""):
+        named = {name or "task_ids": text for name, text in _PULLED.findall(pull[1])}
+        return _store(task).read(f"{named.get('task_ids')}/{named.get('key', _RESULT)}") or Rowless()
     stages = graph.stages_in(value) if type(value) is Handle else []
     return next(filter(None, (stage.store.read(stage.outputs[None]) for stage in stages)), value)
 
@@ -216,6 +223,15 @@ def _result_of(value: Value) -> Value:
 def _order(call: Invocation) -> Value:
     stages = [call.receiver or INERT, *call.arguments.positional]
     return reduce(graph.chain, stages[::-1] if call.flag("backwards") else stages)
+
+
+@effect("current_context", "The context of the task that is running.", "", "context")
+def _current_context(call: Invocation) -> Value:
+    tasks = call.run.remember("running task", list[Handle])
+    context = _handle(call, "context", name=tasks[0].state["name"] if tasks else NONE)
+    found = Mapping(dict.fromkeys(str(call.constant("context")).split(), context))
+    found.exact = False
+    return found
 
 
 @effect("push", "Leaves a value for later tasks.", "key:0:key data:1:value", "", ("context",))

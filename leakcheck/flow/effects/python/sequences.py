@@ -8,7 +8,7 @@ from leakcheck.flow.domain.objects import Instance, is_callable
 from leakcheck.flow.domain.values import NONE, Arguments, Folds, Handle, Items, Labels, Mapping, Number, Value, Zipped
 from leakcheck.flow.effects.invocation import Invocation, effect
 from leakcheck.flow.effects.tables import indexing
-from leakcheck.flow.language import choosing, containers
+from leakcheck.flow.language import choosing, containers, subscripts
 from leakcheck.flow.language.iteration import elements, iterate
 from leakcheck.flow.language.scalars import amount_of
 from leakcheck.record.amounts import ONE, ZERO, Amount
@@ -125,6 +125,8 @@ def _next(call: Invocation) -> Value:
         return subject.derive()
     if type(subject) is Instance and subject.of.find("__next__"):
         return call.run.call_method(subject, "__next__", Arguments.of())
+    if type(subject) is Items and subject.is_stream:
+        return subscripts.read_sample(call.run, subject, object(), differs=True)
     items = elements(call.run, subject)
     return items.items[0] if items.exact and items.items else join(items.items)
 
