@@ -89,10 +89,10 @@ def test_two_reads_of_one_form_are_not_the_same_rows(user_project, save, first, 
 
 
 def test_a_model_at_an_unknown_address_is_the_only_one_logged(user_project):
-    learn = 'Xb.assign(y=yb).to_csv("held.csv")\nimport mlflow\nmlflow.sklearn.log_model(Ridge().fit(Xa, ya), "m")'
-    judge = 'import mlflow\nheld = pd.read_csv("held.csv")\nmodel = mlflow.sklearn.load_model(sys.argv[1])\n'
+    learn = 'Xb.assign(y=yb).to_csv("data/held.csv")\nimport mlflow\nmlflow.sklearn.log_model(Ridge().fit(Xa, ya), "m")'
+    judge = 'import mlflow\nheld = pd.read_csv("data/held.csv")\nmodel = mlflow.sklearn.load_model(sys.argv[1])\n'
     judge += 'print(model.score(held.drop(columns="y"), held["y"]))'
-    assert_followed(user_project, {"learn.py": PREPARE + SPLIT + learn, "judge.py": judge})
+    assert_followed(user_project, {"learn.py": PREPARE + SPLIT + learn, "apart/judge.py": judge})
 
 
 @pytest.mark.parametrize(
@@ -133,10 +133,11 @@ def test_out_of_fold_predictions_are_known_by_the_form_of_their_name(user_projec
     learn += 'X, y, p = df[["x"]].values, df["y"].values, np.zeros(len(df))\n'
     learn += "for a, b in KFold().split(X):\n    p[b] = Ridge().fit(X[a], y[a]).predict(X[b])\n"
     learn += 'out = f"oof_{sys.argv[1]}.csv"\npd.DataFrame({"y": y, "p": p}).to_csv(out)'
-    judge = 'from sklearn.metrics import r2_score\ndf = pd.read_csv("oof_ridge.csv")\nprint(r2_score(df["y"], df["p"]))'
+    judge = 'df = pd.read_csv("oof_ridge.csv")\n' + SCORE
     files = {"learn.py": PREPARE + learn, "judge.py": judge, "models.yaml": "name: ridge"}
-    assert_followed(user_project, files)
-    assert leakcheck.check_paths(["judge.py"]).summary.evaluations_followed == 1
+    assert codes(user_project, files, "0") == []
+    assert codes(user_project, files) == ["LC104"]
+    assert [each.code for each in leakcheck.check_paths(["judge.py"]).findings] == ["LC104"]
 
 
 def test_a_task_pulls_through_a_template_or_the_current_context(user_project):

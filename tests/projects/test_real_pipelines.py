@@ -1,5 +1,6 @@
 """Stages are wired as Kedro and DVC wire them. These tests need the `frameworks` extra."""
 
+import json
 import os
 import re
 import runpy
@@ -72,6 +73,22 @@ def test_kedro_names_and_order(user_project, monkeypatch):
     place = {each: wiring.index((sorted(each.inputs), each.outputs)) for each in whole.nodes}
     assert len(ran) == len(place) == 8
     assert all(place[first] < place[then] for then, before in whole.node_dependencies.items() for first in before)
+
+
+def test_kedro_factories(user_project, monkeypatch):
+    monkeypatch.setenv("DO_NOT_TRACK", "1")
+    resolver = pytest.importorskip("kedro.io").CatalogConfigResolver
+    patterns = {"{name}": "a/{name}.csv", "{site}_tidy": "b/{site}.csv", "{space}.{site}_tidy": "c/{space}/{site}.csv"}
+    catalog = {pattern: {"type": "pandas.CSVDataset", "filepath": path} for pattern, path in patterns.items()}
+    names = ["rows", "north_tidy", "a.b.north_tidy", "North_TIDY", "_tidy"]
+    nodes = "".join(f"node(print, None, {name!r})\n" for name in names)
+    files = {"conf/base/catalog.yml": json.dumps(catalog), "pipeline.py": "from kedro.pipeline import node\n" + nodes}
+    user_project.write(files)
+    project = project_of(user_project.root / "pipeline.py")
+    run = Program(project.entry_module(), project, AnalysisSettings(), load())
+    interpret(run)
+    saved = {file.path for versions in run.files.values() for file in versions if file.path.endswith(".csv")}
+    assert saved == {resolver(catalog).resolve_pattern(name)["filepath"] for name in names}
 
 
 def test_dvc_dag(user_project, tmp_path):

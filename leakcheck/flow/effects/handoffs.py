@@ -7,22 +7,21 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Iterator
 
 from leakcheck.flow.domain.copies import copied
-from leakcheck.flow.domain.data import Data, Table
+from leakcheck.flow.domain.data import Table
 from leakcheck.flow.domain.objects import Estimator, Instance
 from leakcheck.flow.domain.values import HOLE, VARYING, Handle, Items, OneOf, Value, flattened, text_of
-from leakcheck.flow.effects import trials
+from leakcheck.flow.effects import trials, writers
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.paths import is_telling, may_spell, template_of
 from leakcheck.flow.language.scalars import spelled
 from leakcheck.flow.state import SavedFile
 from leakcheck.record.builder import amend
-from leakcheck.record.events import Fit, Prediction
-from leakcheck.record.losses import Cause, Loss, losses_in
-from leakcheck.record.provenance import events, learned, raw
-from leakcheck.record.rows import Rows
+from leakcheck.record.events import Prediction
+from leakcheck.record.losses import Cause, Loss
+from leakcheck.record.provenance import events, raw
 from leakcheck.settings import Direction
 
 STORE = ":/"
@@ -113,9 +112,10 @@ def only_model_in(run: Interpreter, store: str) -> Value | None:
     """A model whose address only a run would tell is the one that the project keeps there."""
 
     def versions() -> list[SavedFile]:
-        found = [file for file in _inside(run, f"{store}:") if any(_fits_in(file.value))]
-        supervised = [file for file in found if any(fit.target for fit in _fits_in(file.value))]
-        return found if len(supervised) == len(found) and len(set(map(_recipe, found))) == 1 else []
+        kept = (file for each in run.files.values() for file in each if _store_of(file.path) == store)
+        found = [file for file in kept if any(writers.fits_in(file.value))]
+        supervised = [file for file in found if any(fit.target for fit in writers.fits_in(file.value))]
+        return found if len(supervised) == len(found) and len(set(map(writers.recipe, found))) == 1 else []
 
     file = _find(run, f"{store}:", versions)
     return copied(file.value) if file else None
@@ -163,54 +163,29 @@ def note_prepared(run: Interpreter, value: Value, cause: Cause, subject: str) ->
 
 def _find(run: Interpreter, name: str, versions: Callable[[], list[SavedFile]]) -> SavedFile | None:
     def consistent() -> list[SavedFile]:
-        return [file for file in versions() if not _mixes_rivals(run, file)]
+        return [file for file in versions() if not writers.mixes_rivals(run, file)]
 
     _search(run, name, consistent)
     found = consistent()
     if own := [file for file in found if file.trial is run.trial] or [file for file in found if not file.trial]:
-        if len({_recipe(file) for file in own}) == 1:
+        if len({writers.recipe(file) for file in own}) == 1:
             _follow_from_earlier_run(run, own[-1])
         file = own[-1]
-    elif not (file := _agreed(run, found)):  # type: ignore[assignment]
+    elif not (file := writers.agreed(run, found)):  # type: ignore[assignment]
         if run.trial:
             run.trial.missed[name] = run.serial
         return None
     trials.rely_on(run, file.trial)
     run.record.entered.append(file.at.site)
-    _read_by(run, run.trial).update(_lineage(run, file))
+    writers.note_read(run, file)
     return file
-
-
-def _read_by(run: Interpreter, trial: trials.Trial | None) -> dict[trials.Trial, set[str]]:
-    """The other scripts that its data come from, however indirectly, each with the paths of the files."""
-    return run.remember(("read by", trial), dict)
-
-
-def _lineage(run: Interpreter, file: SavedFile) -> dict[trials.Trial, set[str]]:
-    if file.trial is None or file.trial is run.trial:
-        return {}
-    return _read_by(run, file.trial) | {file.trial: {file.path, *_read_by(run, run.trial).get(file.trial, ())}}
-
-
-def _mixes_rivals(run: Interpreter, file: SavedFile) -> bool:
-    """Of two scripts that overwrite each other's files, such as an old and a new split, only one can have run last."""
-
-    def overwrites(one: trials.Trial, other: trials.Trial, paths: set[str]) -> bool:
-        found = ((each, path) for path in paths for each in run.files[posixpath.basename(path)] if each.trial is one)
-        return other not in _read_by(run, one) and any(each.path == path for each, path in found)
-
-    return any(
-        ours is not theirs and overwrites(ours, theirs, taken) and overwrites(theirs, ours, given)
-        for ours, given in _lineage(run, file).items()
-        for theirs, taken in _read_by(run, run.trial).items()
-    )
 
 
 def _search(run: Interpreter, name: str, versions: Callable[[], list[SavedFile]]) -> None:
     """Try the scripts that name the file, then those that may compute its name, until one has made it."""
     if HOLE in name or any(file.trial in (None, run.trial) for file in versions()):
         return
-    _try_partners(run, name, "save", lambda: any(not _is_partial(file) for file in versions()))
+    _try_partners(run, name, "save", lambda: any(not writers.is_partial(file) for file in versions()))
 
 
 def _try_partners(run: Interpreter, name: str, direction: Direction, is_found: Callable[[], bool]) -> None:
@@ -231,48 +206,6 @@ def _try_partners(run: Interpreter, name: str, direction: Direction, is_found: C
                     break
 
 
-def _agreed(run: Interpreter, versions: list[SavedFile]) -> SavedFile | None:
-    """Of several scripts that save one file, the surest count, and they must make it in the same way."""
-
-    def doubt(file: SavedFile) -> tuple[int, ...]:
-        is_edited = HOLE not in file.path and any(file.trial in _read_by(run, other.trial) for other in last)
-        is_draft = not run.project.commands(file.script), file.script.suffix != ".py"
-        shared = len(set(file.script.parents).intersection(run.script.parents)) if HOLE not in file.path else 0
-        return _is_partial(file), HOLE in file.path, is_edited, *is_draft, -shared
-
-    last = list({file.trial: file for file in versions}.values())
-    if len(last) > 1:
-        least = min(map(doubt, last))
-        last = sorted((file for file in last if doubt(file) == least), key=lambda file: file.script)
-    return last[0] if len({_recipe(file) for file in last}) == 1 else None
-
-
-def _rows_in(value: Value) -> Iterator[Rows]:
-    yield from (leaf.rows for leaf in flattened(value) if isinstance(leaf, Data) and leaf.rows)
-    yield from (fit.rows for fit in _fits_in(value))
-
-
-def _fits_in(value: Value) -> Iterator[Fit]:
-    for leaf in flattened(value):
-        model = leaf.delegate if type(leaf) is Instance else leaf
-        yield from model.history() if type(model) is Estimator else ()
-
-
-def _is_partial(file: SavedFile) -> bool:
-    """Whether its writer ran without knowing its own input."""
-    losses = losses_in(file.value.marks(), *_rows_in(file.value))
-    return any(loss.cause in ("no_caller", "unknown_input") for loss in losses)
-
-
-def _recipe(file: SavedFile) -> Hashable:
-    """Equal for files that the same code made."""
-    moments = [file.at, *(fit.at for fit in _fits_in(file.value))]
-    moments += [step.at for mark in learned(file.value.marks()) if (step := getattr(mark, "step", None))]
-    for rows in _rows_in(file.value):
-        moments += [*(source.at for source in rows.sources() if source.at), *(side.cut.at for side in rows.sides())]
-    return frozenset(moment.site.node for moment in moments)
-
-
 def _follow_from_earlier_run(run: Interpreter, file: SavedFile) -> None:
     """Two commands of one module exclude each other, until one reads what the other has saved."""
     taken = dict(run.arms)
@@ -282,7 +215,7 @@ def _follow_from_earlier_run(run: Interpreter, file: SavedFile) -> None:
     for event in (*record.steps, *record.fits, *record.predictions, *record.scores, *record.choices, *record.clues):
         if not apart.isdisjoint(event.at.arms):
             amend(event, at=event.at._replace(arms=tuple(arm for arm in event.at.arms if arm not in apart)))
-    for cut in {side.cut for rows in _rows_in(file.value) for side in rows.sides()}:
+    for cut in {side.cut for rows in writers.rows_in(file.value) for side in rows.sides()}:
         amend(cut, arms=tuple(arm for arm in cut.arms if arm not in apart))
 
 

@@ -1,0 +1,88 @@
+"""Which of several scripts that save one file is taken to have made it."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Hashable, Iterator
+
+from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.objects import Estimator, Instance
+from leakcheck.flow.domain.values import HOLE, Value, flattened
+from leakcheck.flow.effects import trials
+from leakcheck.flow.language.interpreter import Interpreter
+from leakcheck.flow.state import SavedFile
+from leakcheck.record.events import Fit
+from leakcheck.record.losses import losses_in
+from leakcheck.record.provenance import learned
+from leakcheck.record.rows import Rows
+
+
+def agreed(run: Interpreter, versions: list[SavedFile]) -> SavedFile | None:
+    """Of several scripts that save one file, the surest count, and they must make it in the same way."""
+
+    def doubt(file: SavedFile) -> tuple[int, ...]:
+        is_edited = HOLE not in file.path and any(file.trial in _read_by(run, other.trial) for other in last)
+        is_draft = not run.project.commands(file.script), file.script.suffix != ".py"
+        shared = len(set(file.script.parents).intersection(run.script.parents)) if HOLE not in file.path else 0
+        return is_partial(file), HOLE in file.path, is_edited, *is_draft, -shared
+
+    last = list({file.trial: file for file in versions}.values())
+    if len(last) > 1:
+        least = min(map(doubt, last))
+        last = sorted((file for file in last if doubt(file) == least), key=lambda file: file.script)
+    return last[0] if len({recipe(file) for file in last}) == 1 else None
+
+
+def note_read(run: Interpreter, file: SavedFile) -> None:
+    _read_by(run, run.trial).update(_lineage(run, file))
+
+
+def _read_by(run: Interpreter, trial: trials.Trial | None) -> dict[trials.Trial, set[str]]:
+    """The other scripts that its data come from, however indirectly, each with the paths of the files."""
+    return run.remember(("read by", trial), dict)
+
+
+def _lineage(run: Interpreter, file: SavedFile) -> dict[trials.Trial, set[str]]:
+    if file.trial is None or file.trial is run.trial:
+        return {}
+    return _read_by(run, file.trial) | {file.trial: {file.path, *_read_by(run, run.trial).get(file.trial, ())}}
+
+
+def mixes_rivals(run: Interpreter, file: SavedFile) -> bool:
+    """Of two scripts that overwrite each other's files, such as an old and a new split, only one can have run last."""
+
+    def overwrites(one: trials.Trial, other: trials.Trial, paths: set[str]) -> bool:
+        found = ((each, path) for path in paths for each in run.files[posixpath.basename(path)] if each.trial is one)
+        return other not in _read_by(run, one) and any(each.path == path for each, path in found)
+
+    return any(
+        ours is not theirs and overwrites(ours, theirs, taken) and overwrites(theirs, ours, given)
+        for ours, given in _lineage(run, file).items()
+        for theirs, taken in _read_by(run, run.trial).items()
+    )
+
+
+def is_partial(file: SavedFile) -> bool:
+    """Whether its writer ran without knowing its own input."""
+    losses = losses_in(file.value.marks(), *rows_in(file.value))
+    return any(loss.cause in ("no_caller", "unknown_input") for loss in losses)
+
+
+def recipe(file: SavedFile) -> Hashable:
+    """Equal for files that the same code made."""
+    moments = [file.at, *(fit.at for fit in fits_in(file.value))]
+    moments += [step.at for mark in learned(file.value.marks()) if (step := getattr(mark, "step", None))]
+    for rows in rows_in(file.value):
+        moments += [*(source.at for source in rows.sources() if source.at), *(side.cut.at for side in rows.sides())]
+    return frozenset(moment.site.node for moment in moments)
+
+
+def rows_in(value: Value) -> Iterator[Rows]:
+    yield from (leaf.rows for leaf in flattened(value) if isinstance(leaf, Data) and leaf.rows)
+    yield from (fit.rows for fit in fits_in(value))
+
+
+def fits_in(value: Value) -> Iterator[Fit]:
+    for leaf in flattened(value):
+        model = leaf.delegate if type(leaf) is Instance else leaf
+        yield from model.history() if type(model) is Estimator else ()
