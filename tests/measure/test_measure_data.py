@@ -263,3 +263,59 @@ with torch.no_grad():
 print(correct / len(test))
 """
     )
+
+
+def test_polars_frames_are_read_cut_and_blanked(marked):
+    findings = marked("""\
+import polars as pl
+d = pl.read_csv("copies.csv")
+A, B, a, b = train_test_split(d.drop("t"), d["t"], test_size=0.3, random_state=0)
+print(trees().fit(A, a).score(B, b))  # expect: LC601
+print(cross_val_score(trees(), d.drop("t"), d.get_column("t"), cv=3))  # expect: LC601
+d = pl.read_csv("visits.csv")
+X, y = d.drop("mrn", "t"), d["t"]
+print(cross_val_score(trees(), X, y, cv=3))  # expect: LC602
+print(accuracy_score(y[300:], trees().fit(X[:300], y[:300]).predict(X[300:])))  # expect: LC602
+print(cross_val_score(trees(), X.to_numpy(), y.to_numpy(), cv=4))  # expect: LC602
+print(cross_val_score(trees(), X, y, groups=d["mrn"], cv=GroupKFold(3)))
+lazy = pl.scan_csv("visits.csv").with_columns(pl.format("p{}", "mrn").alias("mrn")).collect()
+print(cross_val_score(trees(), lazy.select(pl.exclude("mrn", "t")), lazy["t"], cv=3))  # expect: LC602
+d = pl.read_csv("status.csv")
+print(cross_val_score(LogisticRegression(), d.drop("t").to_dummies("status"), d["t"]))  # expect: LC603
+d = pl.read_csv("plain.csv")
+d.with_columns(dose=pl.when(pl.col("t") == 1).then("x1")).write_csv("gaps.csv")
+gaps = pl.read_csv("gaps.csv")
+print(cross_val_score(DecisionTreeClassifier(), gaps.select("x0", "dose"), gaps["t"]))  # expect: LC603
+print(cross_val_score(trees(), d.drop("t"), d["t"], cv=3))
+""")
+    assert [each["evidence"]["column"] for each in findings[2:6]] == ["mrn"] * 4
+    assert all(each["evidence"]["cost"]["after"] < 0.75 < each["evidence"]["cost"]["before"] for each in findings)
+
+
+@pytest.mark.skipif(not importlib.util.find_spec("keras"), reason="needs Keras, and JAX for it to run on")
+def test_a_keras_network_is_checked_however_it_is_scored(marked, monkeypatch):
+    monkeypatch.setenv("KERAS_BACKEND", "jax")
+    train = (
+        "net = keras.Sequential([keras.Input((X.shape[1],)), Dense(128, 'relu'), Dense({}, {!r})])\n"
+        "net.compile(keras.optimizers.Adam(0.03), {!r}, metrics=['accuracy'])\n"
+        "net.fit(A, {}, epochs=60, batch_size=105, verbose=0)\n"
+    )
+    binary = SPLIT + train.format(1, "sigmoid", "binary_crossentropy", "a")
+    findings = marked(
+        "import keras\nfrom keras.layers import Dense\nfrom keras.utils import to_categorical\n"
+        "keras.utils.set_random_seed(0)\n"
+        + COPIES
+        + binary
+        + "print(net.evaluate(B, b, verbose=0))  # expect: LC601\n"
+        + VISITS
+        + SPLIT
+        + train.format(2, "softmax", "categorical_crossentropy", "to_categorical(a)")
+        + "print(accuracy_score(b, net.predict(B, verbose=0).argmax(axis=1)))  # expect: LC602\n"
+        + "d = pd.read_csv('status.csv')\nX, y = pd.get_dummies(d.drop(columns='t'), dtype=float), d.t\n"
+        + binary
+        + "print(roc_auc_score(b, net.predict(B, verbose=0)))  # expect: LC603\n"
+        + COPIES.replace("copies", "plain")
+        + binary
+        + "print(accuracy_score(b, net.predict(B, verbose=0) > 0.5))\n"
+    )
+    assert all(each["evidence"]["cost"]["after"] < 0.8 < each["evidence"]["cost"]["before"] for each in findings)

@@ -76,8 +76,11 @@ class Fold:
 
     @cached_property
     def target(self) -> Array:
-        """Both sides' labels, as numbers."""
-        return as_one_column(np.concatenate([self.training.labels, self.scored.labels]))
+        """Both sides' labels, as numbers. A network may be fitted on indicators, and scored on the classes."""
+        sides = [self.training.labels, self.scored.labels]
+        return as_one_column(
+            np.concatenate(sides if sides[0].ndim == sides[1].ndim else list(map(as_one_column, sides)))
+        )
 
     @cached_property
     def has_classes(self) -> bool:
