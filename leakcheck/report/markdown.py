@@ -23,7 +23,9 @@ _PREFACE = (
 )
 _READ, _RAN = "read this code without running it or opening its data", "read this code, and then ran it"
 # A quotation, a call, or a word that Markdown, HTML or GitHub's links and mentions could give a meaning.
-_SPECIAL = re.compile(r"(?:`[^`]*`|\b[\w.]+\([^`]*\)|[^\s`]*(?:[\\*_\[\]<>&~|$@#]|(?!\d\.\d)\w[:.][\w/])[^\s`]*|`)+")
+_SPECIAL = re.compile(
+    r"(?:`[^`]*`|[^\s`]*:cell \d+:\d+|\b[\w.]+\([^`]*\)|[^\s`]*(?:[\\*_\[\]<>&~|$@#]|(?!\d\.\d)\w[:.][\w/])[^\s`]*|`)+"
+)
 
 
 class Chapter(NamedTuple):
@@ -144,6 +146,7 @@ def _code(text: str) -> str:
 def _prose(message: str) -> str:
     def span(match: re.Match[str]) -> str:
         quoted = re.fullmatch(r"`([^`]+)`", match[0])
-        return _code(quoted[1] if quoted else match[0])
+        text = match[0].rstrip(",.:") or match[0]
+        return _code(quoted[1]) if quoted else _code(text) + match[0][len(text) :]
 
     return _SPECIAL.sub(span, printable(message))

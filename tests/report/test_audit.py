@@ -184,3 +184,8 @@ def test_tables_that_are_cut_alike_are_named_together(user_project, programs):
     stacked = "X = pd.concat([pd.read_csv(name) for name in ('a.csv', 'b.csv')])\ny = X.pop('label')\n"
     user_project.write({"a.py": programs.start + stacked + programs.score})
     assert "- **Trained on:** Each fold's training part of `a.csv` and `b.csv`.\n" in audit(user_project)
+
+
+def test_a_place_in_a_notebook_is_one_span_without_the_punctuation_after_it():
+    said = "LC101 at a.ipynb:cell 3:1, LC602 at b.py:2."
+    assert markdown._prose(said) == "LC101 at `a.ipynb:cell 3:1`, LC602 at `b.py:2`."
