@@ -23,7 +23,7 @@ _NAMES = {"selector": "selector", "resampler": "sampler"}
 class Learner(NamedTuple):
     call: tree.Call
     owner: tree.Expression | None
-    """None for the function `scale`."""
+    """None for a function, such as `scale`."""
     constructor: tree.Call | None
     data: tree.Expression
     target: tree.Expression | None
@@ -32,10 +32,15 @@ class Learner(NamedTuple):
     def method(self) -> str:
         return called(self.call)
 
+    @property
+    def transforms(self) -> bool:
+        return self.method == "fit_transform" or not self.owner
+
     def spelled(self, code: Code, edits: list[Edit]) -> str:
         if self.owner:
             return code.text(self.owner)
-        return code.imported("sklearn.preprocessing", "StandardScaler", self.call, edits) + "()"
+        module, _, name = str(code.libraries.option(self.call, "as_class")).rpartition(".")
+        return code.imported(module, name, self.call, edits) + "()"
 
     def width_varies(self, code: Code) -> bool:
         return any(code.libraries.option(part, "width_varies") for part in _chained(code, self.constructor))
@@ -51,8 +56,10 @@ def learner(code: Code, call: tree.Node) -> Learner:
         raise UnsafeError("it is not a plain call")
     target, owner = argument(call, 1, "y"), receiver(call)
     require(len(call.arguments) + len(call.keywords) == 1 + bool(target), "it takes further arguments")
-    if code.is_library_call(call, "sklearn", "scale") and not target:
+    if code.libraries.option(call, "as_class") and not target:
         require(_is_matrix(code, data), "a scaler takes only two dimensions")
+        gives_array = code.is_library_call(call, "sklearn", called(call)) or code.tables.container(data) == "numpy"
+        require(gives_array, "the function may give a frame, where a scaler gives an array")
         return Learner(call, None, None, data, None)
     if not owner or not fitted_on(code, call):
         raise UnsafeError("it is not the fit of an object")

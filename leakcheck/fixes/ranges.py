@@ -24,10 +24,10 @@ _VALUELESS = ("length", "dimensions", "labels", "index", "predict", "score", "me
 
 
 def require_bounds_unneeded(code: Code, learner: Learner, leak: Leak) -> None:
-    parts = list(constructors_within(code, learner.constructor)) if learner.constructor else []
+    parts = list(constructors_within(code, learner.constructor)) if learner.constructor else [learner.call]
     if any(code.libraries.option(part, "bounds") for part in parts):
         require_any_range(code, leak)
-    elif not parts or any(code.libraries.option(part, "shifts") for part in parts):
+    elif any(code.libraries.option(part, "shifts") for part in parts):
         require_any_shift(code, leak)
 
 

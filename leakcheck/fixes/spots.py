@@ -104,7 +104,7 @@ def _spot(code: Code, leak: Leak, whole: Undivided, node: tree.Node) -> Spot:
         )
         require(not is_recast and not is_edited, "the step is in a function that does more than learn")
         return _widest(code, whole, node)
-    if fitted_on(code, node) or code.is_library_call(node, "sklearn", "scale"):
+    if fitted_on(code, node) or code.libraries.option(node, "as_class"):
         return _of_learner(code, leak, learner(code, node))
     if zscores := _z_scores(code, node):
         return zscores
@@ -131,7 +131,7 @@ def _of_learner(code: Code, leak: Leak, step: Learner) -> Spot:
     require_bounds_unneeded(code, step, leak)
     if step.width_varies(code) and any(each.fit.model.is_network for each in leak.evaluations):
         require(not has_typed_width(code), "the network's input width is typed in")
-    if step.method not in ("fit_transform", "scale"):
+    if not step.transforms:
         return Figure(step.call, step.wanted_name(code), step.call)
     sources = [step.data, *([step.target] if step.target else [])]
     crosses = any(each.kind == "encoder" for each in leak.steps)

@@ -78,10 +78,8 @@ class Undivided:
         for node in walk(roots):
             if isinstance(node, tree.Subscript) and not self.is_turned and self._picks_by_position(node):
                 require(any(name.name in own for name in mentions(node.index) if self._has_rows(name)), _BY_POSITION)
-            elif isinstance(node, tree.Subscript) and self._is_item(node.owner):
-                # As a column that a comprehension takes, and a mask that was made for all the rows.
-                masks = (name for name in mentions(node.index) if code.tables.values(name) and not self._is_item(name))
-                require(all(name in self or name.name in own for name in masks), _BY_POSITION)
+            elif isinstance(node, tree.Name) and node.name not in own:
+                require(not self._is_other_data(node), f"`{node.name}` may have a value for every row")
             elif isinstance(node, tree.Call):
                 for name in _outer_names(code, node):
                     require(name not in self, f"`{called(node)}` reads `{name.name}`, which it is not given")
@@ -98,6 +96,17 @@ class Undivided:
                 is_beside = isinstance(outer, tree.Binary | tree.Compare | tree.Call) and self.rows_within(outer)
                 require(not is_beside, f"`{code.text(node)}` may have a value for every row")
                 inner = outer
+
+    def _is_other_data(self, name: tree.Name) -> bool:
+        """Such as labels that were typed in, a mask, or a table that lies the other way round."""
+        code = self._code
+        is_counter = any(isinstance(each, tree.For) for each in code.bindings.reaching(name.name, name))
+        if name in self or self._is_item(name) or is_counter or is_header(code, name) or self.is_drawn_on(name):
+            return False
+        return any(
+            (each.rows and not each.rows.is_kind("groups")) or (each.container and not learned(each.marks))
+            for each in code.tables.values(name)
+        )
 
     def _is_loose(self, node: tree.Node, own: Container[str]) -> bool:
         code = self._code

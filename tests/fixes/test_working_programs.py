@@ -118,6 +118,8 @@ FIXED = {
     "later line learns from the step's result": "X = X.to_numpy()\nX = X[:, np.argsort(X.std(axis=0))[:2]]\n"
     + "mean = X.mean(axis=0)\nZ = X - mean\n"
     + FOLDS,
+    "function that bounds": "from sklearn.preprocessing import minmax_scale\nZ = minmax_scale(X)\n" + CV,
+    "z-scores of an array": "from scipy.stats import zscore\nZ = zscore(X.to_numpy())\n" + HOLD_OUT,
     # Samples in the columns
     "genes as rows": "G = X.T\nsick = (y == 1).to_numpy()\nfrom scipy.stats import ttest_ind\n"
     + "p = ttest_ind(G.loc[:, sick], G.loc[:, ~sick], axis=1).pvalue\nZ = G.loc[G.index[np.argsort(p)[:2]]].T\n"
@@ -141,6 +143,18 @@ FIXED = {
 }
 
 REFUSED = {
+    "samples in the columns of a loop's table": 'G = pd.read_csv("data.csv").iloc[:, :3].T\n'
+    + "sick = np.arange(40) % 2 > 0\nfrom scipy.stats import ttest_ind\n"
+    + "t = ttest_ind(G.iloc[:, sick], G.iloc[:, ~sick], axis=1).statistic\n"
+    + "top = np.argsort(t)[:2]\nfor a, b in KFold().split(sick):\n    A, B = G.iloc[:, a], G.iloc[:, b]\n"
+    + "    print(model.fit(A.iloc[top].T, sick[a]).score(B.iloc[top].T, sick[b]))\n",
+    "bounding function, then a root": "from sklearn.preprocessing import minmax_scale\nZ = np.sqrt(minmax_scale(X))\n"
+    + HOLD_OUT,
+    "copied labels are split by themselves": "from imblearn.over_sampling import SMOTE\n"
+    + IMPORT
+    + "Z, y = SMOTE().fit_resample(X[:35], y[:35])\nA, B = train_test_split(Z, random_state=0)\n"
+    + "ya, yb = train_test_split(y, random_state=0)\n"
+    + SCORE,
     "mask made before the labels had rows": "X, y = X.to_numpy(), np.arange(40) % 2\nodd = y == 1\n"
     + "from scipy.stats import ttest_ind\np = np.array([ttest_ind(g[odd], g[~odd]).pvalue for g in X.T])\n"
     + "Z = X[:, np.argsort(p)[:2]]\n"

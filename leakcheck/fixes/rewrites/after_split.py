@@ -93,7 +93,14 @@ class _Move:
             require(not is_taken, f"`{name.name}` has another meaning by the time of the split")
         if self._stays:
             uses = (use for line in recipe.lines for use in recipe.outside(line))
-            require(recipe.resamples or all(map(code.is_only_shown, uses)), "its result has other uses")
+            require(
+                all(code.is_only_shown(use) or self._is_fitted_whole(use) for use in uses), "its result has other uses"
+            )
+
+    def _is_fitted_whole(self, use: tree.Name) -> bool:
+        """All the rows with their copies may serve a final fit, or a cross-validation that gets a fix of its own."""
+        role = self._code.libraries.role(self._code.bindings.parents[use])
+        return self._recipe.resamples and role in ("fit", "cross_validation")
 
     def _is_repeated(self, line: Line) -> bool:
         return self._recipe.applies(line) and line not in self._copying.lines

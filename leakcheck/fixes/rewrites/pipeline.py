@@ -105,6 +105,8 @@ class _Rewriting:
         self._step = Steps(recipe, labels, is_last, self._edits).step()
         is_lined_up = code.tables.is_beside(self._step.given[0], [data]) or not code.tables.values(self._step.given[0])
         require(self._resamples or recipe.whole.is_turned or is_lined_up, MOVED)
+        uses = (code.bindings.parents[use] for line in recipe.lines if self._resamples for use in recipe.outside(line))
+        require("split" not in map(code.libraries.role, uses), "the copies are split elsewhere too")
         if self._resamples and self._step.learner:
             require_reusable_input(code, self._step.learner)
         self._swaps: dict[tree.Expression, tree.Expression] = {}

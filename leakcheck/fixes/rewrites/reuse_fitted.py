@@ -36,7 +36,7 @@ def rewrite(code: Code, leak: Leak) -> list[Edit]:
     if isinstance(again.owner, tree.Name) and not is_same_object:
         require(not bindings.uses_since(again.owner), "the second object is used later")
     statement = bindings.statement(again.call)
-    if again.method in ("fit_transform", "scale"):
+    if again.transforms:
         if is_same_object and not again.target:
             return [code.rename_method(again.call, "transform")]
         return [*edits, code.replace(again.call, f"{fitted}.transform({code.text(again.data)})")]

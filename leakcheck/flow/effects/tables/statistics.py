@@ -200,7 +200,7 @@ def _frequencies(call: Invocation) -> Value:
     "rescale",
     "Learns from rows and applies it to them.",
     "data:0:X:x axis",
-    "kind target with_state gives_state selects into limited",
+    "kind target with_state gives_state selects into limited as_class shifts bounds",
 )
 def _rescale(call: Invocation) -> Value:
     """Learns from the rows and applies what it learned to them: `scale`, `zscore`, `qcut`, `rank`."""
