@@ -69,9 +69,7 @@ def measure(folder: Path, diff_file: Path | None, jobs: int | None) -> bool:
         {(each.location, each.code) for each in findings}
         for findings in (filter(attrgetter("fixable"), earlier), fixed)
     )
-    print(
-        f"{len(fixes)} files changed; there `fixable` has {len(promised - kept)} too many, {len(kept - promised)} too few"
-    )
+    print(f"{len(fixes)} changed; there `fixable` has {len(promised - kept)} too many, {len(kept - promised)} too few")
     unwritten = [fix.path for fix in fixes if fix.write()]
     run, after = checked(programs, jobs)
     faults: dict[str, Sequence[object]] = {

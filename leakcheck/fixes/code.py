@@ -35,6 +35,7 @@ class Code:
     def __init__(self, module: Module, knowledge: Knowledge, record: Record) -> None:
         assert record.derivations is not None
         self.predictions = record.predictions
+        self.model_fits = {fit.at.site.node for fit in record.fits}
         self.module = module
         self.bindings = Bindings(module)
         self.tables = Tables(record.derivations, self.bindings)

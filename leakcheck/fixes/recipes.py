@@ -116,6 +116,10 @@ class Recipe:
                 if getattr(root(table), "name", "") not in bound:
                     found.setdefault(self.code.text(table), table)
             bound.update(name.name for name in line.stores)
+        # An encoder's labels may be named only in the lines that it replaces.
+        sources = (source for spot in self.spots for source in spot.sources if self.earlier.at(source) in self.replaced)
+        for table in (table for source in sources for table in self.whole.within(source)):
+            found.setdefault(self.code.text(table), table)
         return found
 
     def renamed(self, line: Line, names: Mapping[str, str]) -> dict[tree.Expression, str]:

@@ -87,12 +87,15 @@ def positions(code: Code, leak: Leak, tables: list[tree.Expression], at: tree.No
             return name
     split = next_hold_out(code, leak)[0]
     statement, parts = bindings.statement(split), parts_of(code, split)
-    top = next(
-        (each for each in bindings.enclosing(at) if bindings.place(each).block is bindings.place(split).block), None
-    )
-    if top is None or top is statement or len(hold_outs(code, leak)[0]) > 1:
+    alike = [
+        each
+        for each in hold_outs(code, leak)[0]
+        if each is split or _are_dealt(code, each.arguments[:1], split.arguments)
+    ]
+    top = next((each for each in bindings.enclosing(at) if all(bindings.precedes(each, call) for call in alike)), None)
+    if top is None or not _are_one_deal(code, alike, top):
         raise UnsafeError("the split cannot move up to the step")
-    if code.libraries.role(split.arguments[0]) == "range" and len(parts) == 1:
+    if code.libraries.role(split.arguments[0]) == "range" and len(parts) == len(alike) == 1:
         rows, replacement = parts[split.arguments[0]], [code.remove(statement)]
         require(_are_dealt(code, tables, _picked_by(code, rows[0])), MOVED)
         require(all(bindings.binding(name) == [statement] for name in rows), "the positions' names are reused")
@@ -100,11 +103,24 @@ def positions(code: Code, leak: Leak, tables: list[tree.Expression], at: tree.No
         require(_are_dealt(code, tables, split.arguments), MOVED)
         _require_unshuffled(code, split, tables)
         rows = code.fresh("train_rows", split), code.fresh("test_rows", split)
-        replacement = dealt_by_position(code, split, rows)
+        replacement = [edit for call in alike for edit in dealt_by_position(code, call, rows)]
     arguments = [f"range({_count(code, tables, at, top)})", *_settings(code, split, top)]
     call = f"{_function(code, split, top, edits)}({', '.join(arguments)})"
     edits += [code.before(top, f"{', '.join(rows)} = {call}", above_remarks=True), *replacement]
     return rows[0]
+
+
+def _are_one_deal(code: Code, splits: list[tree.Call], top: tree.Statement) -> bool:
+    """Whether one split before `top` gives what each of these would, each time that it runs."""
+    if (
+        len(splits) == 1
+        and code.bindings.loops(splits[0]) == code.bindings.loops(top)[isinstance(top, tree.For | tree.While) :]
+    ):
+        return True
+    return (
+        all(_repeats(code, each) for each in splits)
+        and len({frozenset(_settings(code, each, top)) for each in splits}) == 1
+    )
 
 
 def _are_dealt(code: Code, tables: list[tree.Expression], dealt: list[tree.Expression]) -> bool:

@@ -78,6 +78,9 @@ class Undivided:
         for node in walk(roots):
             if isinstance(node, tree.Subscript) and not self.is_turned and self._picks_by_position(node):
                 require(any(name.name in own for name in mentions(node.index) if self._has_rows(name)), _BY_POSITION)
+            elif isinstance(node, tree.Name) and (binder := code.bindings.binder(node)):
+                has_rows = any(each.rows for each in code.tables.values(node))
+                require(not has_rows or binder in walk(roots), f"`{node.name}` may have a value for every row")
             elif isinstance(node, tree.Name) and node.name not in own:
                 require(not self._is_other_data(node), f"`{node.name}` may have a value for every row")
             elif isinstance(node, tree.Call):
@@ -101,7 +104,7 @@ class Undivided:
         """Such as labels that were typed in, a mask, or a table that lies the other way round."""
         code = self._code
         is_counter = any(isinstance(each, tree.For) for each in code.bindings.reaching(name.name, name))
-        if name in self or self._is_item(name) or is_counter or is_header(code, name) or self.is_drawn_on(name):
+        if name in self or is_counter or is_header(code, name) or self.is_drawn_on(name):
             return False
         return any(
             (each.rows and not each.rows.is_kind("groups")) or (each.container and not learned(each.marks))

@@ -105,6 +105,11 @@ STEPS = {
         'df["rate"] = df["town"].map(rates)\nZ = df.drop(columns=["y", "town", "gap", "patient_id"])\nt = df["y"]\n',
         ".iloc",
     ),
+    "means of separate labels": (
+        VISITS + 'y = df.pop("y")\nrates = y.groupby(df["town"]).mean()\ndf["rate"] = df["town"].map(rates)\n'
+        'Z = df[["a", "rate"]]\n',
+        ".iloc",
+    ),
     "gaps filled by class": (
         VISITS + 'df["rate"] = df["gap"].fillna(df.groupby("y")["gap"].transform("mean"))\n' + PICKED,
         ".iloc",

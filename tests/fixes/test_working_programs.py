@@ -120,6 +120,7 @@ FIXED = {
     + FOLDS,
     "function that bounds": "from sklearn.preprocessing import minmax_scale\nZ = minmax_scale(X)\n" + CV,
     "z-scores of an array": "from scipy.stats import zscore\nZ = zscore(X.to_numpy())\n" + HOLD_OUT,
+    "same split made twice": SCALE + "print(np.cov(Z))\nW = Z[:, :2]\n" + HOLD_OUT + SPLIT.replace("Z", "W") + SCORE,
     # Samples in the columns
     "genes as rows": "G = X.T\nsick = (y == 1).to_numpy()\nfrom scipy.stats import ttest_ind\n"
     + "p = ttest_ind(G.loc[:, sick], G.loc[:, ~sick], axis=1).pvalue\nZ = G.loc[G.index[np.argsort(p)[:2]]].T\n"
@@ -143,6 +144,9 @@ FIXED = {
 }
 
 REFUSED = {
+    "function applied to each gene": 'G = pd.read_csv("data.csv").iloc[:, :3].T\ny = y.to_numpy()\n'
+    + "r = G.apply(lambda g: np.corrcoef(y, g)[0, 1], axis=1)\nZ = G.iloc[np.argsort(r)[:2]].T\n"
+    + HOLD_OUT,
     "samples in the columns of a loop's table": 'G = pd.read_csv("data.csv").iloc[:, :3].T\n'
     + "sick = np.arange(40) % 2 > 0\nfrom scipy.stats import ttest_ind\n"
     + "t = ttest_ind(G.iloc[:, sick], G.iloc[:, ~sick], axis=1).statistic\n"

@@ -24,6 +24,8 @@ def _operation(hook, node, operator, *operands):
 
 class _Instrument(ast.NodeTransformer):
     def visit_Call(self, node):
+        if getattr(node.func, "id", "") == "super":  # It looks at the frame that calls it.
+            return node
         function = self.generic_visit(node.func)
         arguments, keywords = map(self.visit, node.args), map(self.visit, node.keywords)
         return _hook("call", node, ast.Constant(node.lineno), function, *arguments, keywords=keywords)

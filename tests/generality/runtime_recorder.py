@@ -262,6 +262,9 @@ class Recorder:
         return self.computed(result, [self.group_keys], steps) if name == "transform" else self.teach(result, steps)
 
     def copied(self, table):
+        if isinstance(table, pd.DataFrame) and len((labels := table.select_dtypes(int)).columns):
+            # Within a pipeline, the labels have already lost their identity.
+            return pd.concat([self.copied(table.drop(columns=labels.columns)), labels], axis=1)
         step, cells = Step(self.line, "LC201", frozenset()), []
         for row in self.ledger.read(table):
             copy = self.ledger.new_row(row[0].row)

@@ -99,8 +99,7 @@ class _Move:
 
     def _is_fitted_whole(self, use: tree.Name) -> bool:
         """All the rows with their copies may serve a final fit, or a cross-validation that gets a fix of its own."""
-        role = self._code.libraries.role(self._code.bindings.parents[use])
-        return self._recipe.resamples and role in ("fit", "cross_validation")
+        return self._recipe.resamples and self._code.bindings.parents[use] in self._code.model_fits
 
     def _is_repeated(self, line: Line) -> bool:
         return self._recipe.applies(line) and line not in self._copying.lines
