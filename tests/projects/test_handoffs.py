@@ -32,6 +32,20 @@ WAYS = {
         MINIO + 'df = pd.read_csv(io.StringIO(store.get_object("b", "tidy.csv").read().decode()))',
     ),
     "GCS": (BLOB + "blob.upload_from_string(df.to_csv())", 'df = pd.read_csv("gs://b/p/tidy.csv")'),
+    "Hugging Face": (
+        'from huggingface_hub import HfApi\ndf.to_csv("a.csv")\n'
+        'HfApi().upload_file(path_or_fileobj="a.csv", path_in_repo="a.csv", repo_id="me/rows")',
+        'df = pd.read_csv("hf://datasets/me/rows/a.csv")',
+    ),
+    "AWS SDK": (
+        'import awswrangler\nawswrangler.s3.to_csv(df, "s3://b/a.csv")',
+        'import fsspec\ndf = pd.read_csv(fsspec.open("s3://b/a.csv"))',
+    ),
+    "hook": (
+        TO_SQL,
+        "from airflow.providers.postgres.hooks.postgres import PostgresHook\n"
+        'df = PostgresHook().get_pandas_df("select * from tidy")',
+    ),
     "latest file": (DATED, 'df = pd.read_csv(max(Path("data").glob("tidy_*.csv"), key=os.path.getmtime))'),
     "same form of name": (DATED, 'df = pd.read_csv(f"data/tidy_{sys.argv[1]}.csv")'),
     "same variable": ('df.to_csv(os.environ["TIDY"])', 'df = pd.read_csv(os.getenv("TIDY"))'),
@@ -149,6 +163,15 @@ def test_a_task_pulls_through_a_template_or_the_current_context(user_project):
     dag += """pull = "{{ ti.xcom_pull(task_ids='a', key='k') }}"\n"""
     dag += 'second = PythonOperator(task_id="b", python_callable=learn, op_args=[pull])\n'
     assert_followed(user_project, {"dag.py": dag + 'PythonOperator(task_id="a", python_callable=tidy) >> second'})
+
+
+def test_dagster_fills_resources_and_settings(user_project):
+    assets = "from dagster import Config, ConfigurableResource, asset\n"
+    assets += "class Source(ConfigurableResource):\n" + indented("def read(self):\n" + indented(PREPARE + "return df"))
+    assets += 'class Paths(Config):\n    out: str = "a.csv"\n'
+    assets += "@asset\ndef rows(source: Source, config: Paths):\n    source.read().to_csv(config.out)\n"
+    assets += "@asset(deps=[rows])\ndef model():\n" + indented('df = pd.read_csv("a.csv")\n' + SCORE)
+    assert_followed(user_project, {"assets.py": assets})
 
 
 def test_an_operator_is_given_the_output_of_another(user_project):

@@ -19,7 +19,7 @@ def path_in(call: Invocation, given: Value | None) -> str:
 
 def _place(call: Invocation, name: str) -> str:
     bucket = f"{handoffs.path_of(call.run, call.given('bucket'))}/" if call.entry.places("bucket") else ""
-    return posixpath.normpath(f"{call.constant('store')}{handoffs.STORE}{bucket}{name}")
+    return posixpath.normpath(f"{call.constant('store')}{handoffs.STORE}{call.constant('prefix') or ''}{bucket}{name}")
 
 
 def artifact(call: Invocation, path: str) -> Handle:
@@ -28,7 +28,9 @@ def artifact(call: Invocation, path: str) -> Handle:
     return handle
 
 
-@effect("artifact", "Names a file or a folder that a library keeps.", "path:0:name", "store pattern bucket member")
+@effect(
+    "artifact", "Names a file or a folder that a library keeps.", "path:0:name", "store pattern bucket prefix member"
+)
 def _artifact(call: Invocation) -> Value:
     found = artifact(call, path_in(call, call.given("path")))
     if not call.constant("member"):
@@ -49,7 +51,7 @@ def _location(call: Invocation) -> Value:
     return artifact(call, f"{path}/{handoffs.path_of(call.run, name)}") if name else Const(path)
 
 
-@effect("copy_file", "Copies a file or a folder.", "path:0 target:1 name", "store pattern bucket into")
+@effect("copy_file", "Copies a file or a folder.", "path:0 target:1 name", "store pattern bucket prefix into")
 def _copy_file(call: Invocation) -> Value:
     run, given, target = call.run, call.given("path"), call.receiver or call.given("target")
     source = path_in(call, given) if call.constant("pattern") else handoffs.path_of(run, given)

@@ -15,6 +15,7 @@ from leakcheck.flow.domain.values import (
     Const,
     Handle,
     Items,
+    Library,
     Mapping,
     Value,
     flattened,
@@ -25,12 +26,14 @@ from leakcheck.flow.effects.invocation import Invocation, effect
 from leakcheck.flow.effects.pipelines import graph
 from leakcheck.flow.effects.pipelines.graph import Ports, Stage, Store
 from leakcheck.flow.effects.stores import artifact
-from leakcheck.flow.language import iteration
+from leakcheck.flow.language import hints, iteration
 from leakcheck.flow.language.interpreter import Interpreter
+from leakcheck.record.provenance import NO_MARKS
 
 _RESULT = "return_value"
 _PULL = re.compile(r"\{\{\s*\w+\.xcom_pull\((.*)\)\s*\}\}")
 _PULLED = re.compile(r"""(?:(\w+)\s*=\s*)?['"]([^'"]*)['"]""")
+_ASSET = "context resources"
 _FILE_ENDINGS = ("_path", "_file")
 
 
@@ -45,8 +48,10 @@ def _closure_of(function: Value | None) -> Closure | None:
     return function if type(function) is Closure else None
 
 
-@effect("task", "Decorates a function of a pipeline.", "function:0:func name", "context artifacts injected wires")
-@effect("asset", "Decorates a function that is given others' results.", "function:0 name ins deps outs", "context")
+@effect(
+    "task", "Decorates a function of a pipeline.", "function:0:func name", "context artifacts injected wires resources"
+)
+@effect("asset", "Decorates a function that is given others' results.", "function:0 name ins deps outs", _ASSET)
 def _task(call: Invocation, function: Value | None = None) -> Value:
     """Without a function, it makes the decorator."""
     function = function or call.given("function")
@@ -112,7 +117,9 @@ def _perform(task: Handle, arguments: Arguments) -> Value:
     if type(function) is Partial and task.made.flag("injected"):
         arguments, function = _around(function, arguments), function.function
     run.remember("running task", list[Handle])[:] = [task]
-    result = run.call(function, _with_context(task, closure, arguments) if closure else arguments)
+    if closure:
+        arguments = _with_resources(task, closure, _with_context(task, closure, arguments))
+    result = run.call(function, arguments)
     if closure and closure.function.is_generator and type(result) is Items:
         results = [item for item in result.items if item is not INERT]
         result = results[0] if len(results) == 1 else Items(results, "tuple", result.exact)
@@ -120,6 +127,24 @@ def _perform(task: Handle, arguments: Arguments) -> Value:
     if task.made.constant("context"):
         _store(task).write(f"{text_of(task.state['name'])}/{_RESULT}", result)
     return result
+
+
+def _resources(task: Handle, closure: Closure) -> dict[str, Class]:
+    """The parameters that the framework fills with an object of the class that they are annotated with."""
+    bases, found = str(task.made.constant("resources") or "").split(), {}
+    for parameter in closure.function.parameters if bases else ():
+        of = next(hints.meanings(task.made.run, closure.scope, parameter.annotation), None)
+        if type(of) is Class and any(type(b) is Library and b.name.split(".")[-1] in bases for b in of.foreign_bases):
+            found[parameter.name] = of
+    return found
+
+
+def _with_resources(task: Handle, closure: Closure, arguments: Arguments) -> Arguments:
+    resources = _resources(task, closure)
+    if not resources or len(arguments.values()) >= len(closure.function.parameters):
+        return arguments
+    made = {name: task.made.run.call(of, Arguments([], {}, NO_MARKS)) for name, of in resources.items()}
+    return _around(Partial(closure, Arguments([], made | arguments.keywords)), arguments)
 
 
 def _around(step: Partial, arguments: Arguments) -> Arguments:
@@ -185,6 +210,7 @@ def _declare_asset(call: Invocation, task: Handle, closure: Closure) -> None:
         each.name: (renamed.get(each.name) or [each.name])[-1]
         for each in closure.function.parameters
         if each.name != call.constant("context") and each.kind in ("positional", "keyword")
+        if each.name not in _resources(task, closure)
     }
     names = [*map(str, outs.entries)] if type(outs) is Mapping else _names(outs) or _names(task)
     outputs: Ports = dict(enumerate(names)) if len(names) > 1 else dict(zip([None], names, strict=False))
