@@ -71,6 +71,8 @@ class Trail(NamedTuple):
     is_evaluation: bool = True
     yields_to: tuple[Place, ...] = ()
     """Where the program holds only a part of it: another program that comes to one of these places knows better."""
+    is_helper: bool = False
+    """Only a metric of arguments that nothing is seen to pass. It counts where no other evaluation is in sight."""
 
 
 class Coverage(NamedTuple):

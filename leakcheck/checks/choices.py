@@ -23,6 +23,7 @@ def unconfirmed(evaluations: Evaluations, kind: str) -> Iterator[tuple[Choice, E
         if (
             used is None
             or is_range
+            or (choice.by_library and any(loop.over == "rows" for loop in choice.at.loops[-1:]))  # solves for one row
             or any(kind == "setting" or not exclusive(o.at.arms, choice.at.arms) for o in alike)
         ):
             continue

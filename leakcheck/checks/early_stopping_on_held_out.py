@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from leakcheck.checks.choices import rescorings, unconfirmed
-from leakcheck.checks.evaluations import Evaluation, Evaluations, purpose
+from leakcheck.checks.evaluations import Evaluation, Evaluations
+from leakcheck.checks.parts import purpose
 from leakcheck.checks.reporting import Stop, finding, outcome
 from leakcheck.findings import Finding
 from leakcheck.record.events import Choice

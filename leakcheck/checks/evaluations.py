@@ -8,16 +8,15 @@ from functools import cache, cached_property
 from itertools import chain
 from typing import NamedTuple
 
+from leakcheck.checks.parts import is_called_held_out, is_confirmed_by_name, may_confirm
 from leakcheck.record.events import Choice, Fit, Prediction, Record, Score
 from leakcheck.record.places import Moment, exclusive
 from leakcheck.record.provenance import Event, Marks, Origin, Others, raw
 from leakcheck.record.rows import (
     Cut,
-    Purpose,
     Rows,
     Side,
     contains,
-    disjoint,
     overlaps,
     separating_cut,
     without_warm_up,
@@ -121,30 +120,10 @@ class Evaluations:
         # Settings that leave the program may have come back in, for a model that seems to come earlier.
         since = 0 if choice.escapes and choice.by_library and choice.kind == "setting" else choice.at.serial
         alike = (s for name in names for s in self._tested_by.get(name, ()) if s.at.serial > since)
-        others = (
-            s
-            for s in chain(of_winner, alike)
-            if not _is_lesser(s, choice) and not any(_repeats(s, each) for each in choice.scores)
-        )
+        others = (score for score in chain(of_winner, alike) if may_confirm(score, choice))
         if any(not any(self.overlaps(rows, score.rows) for rows in used) for score in others):
             return True
-        return self._is_confirmed_by_name(choice) or self.has_lost_score(used, choice.at.serial)
-
-    def _is_confirmed_by_name(self, choice: Choice) -> bool:
-        """Whether a network that validation rows steered is also judged on what may be its test rows."""
-        chosen = next((score for score in choice.scores if score.part and score.prediction.fits), None)
-        if chosen is None or chosen.part is None or not (fit := chosen.prediction.fits[-1]).model.is_network:
-            return False
-        if {source.purpose for source in chosen.rows.sources()} >= {"validation", "test"}:
-            return True  # two parts that we took for one
-        is_lost = self.overlaps(fit.rows, chosen.rows)
-        for each in self.record.predictions if chosen.part.purpose == "validation" else ():
-            if not each.trains and any(other.model is fit.model for other in each.fits):
-                for part, rows in [(s.part, s.rows) for s in each.scores] or [(each.part, each.rows)]:
-                    is_test = part.purpose == "test" if part else is_lost
-                    if is_test and (each.scores or each.summarised) and (is_lost or not contains(chosen.rows, rows)):
-                        return True
-        return False
+        return is_confirmed_by_name(choice, self.record.predictions) or self.has_lost_score(used, choice.at.serial)
 
     @cached_property
     def _lost(self) -> list[tuple[Moment, Rows]]:
@@ -173,30 +152,12 @@ class Evaluations:
                     if any(origin.window for origin in raw(prediction.inputs)):
                         rows = without_warm_up(fit.rows, rows)
                     cut, held_out = self._relation(fit.rows, rows, score is not None)
-                    is_assumed = not held_out and self._is_called_held_out(fit, prediction, score, rows)
+                    is_assumed = not held_out and is_called_held_out(fit, prediction, score, rows)
                     yield Evaluation(fit, prediction, score, rows, cut, held_out or is_assumed, is_assumed)
 
-    def _is_called_held_out(self, fit: Fit, prediction: Prediction, score: Score | None, rows: Rows) -> bool:
-        part = (score or prediction).part
-        if not part or part.purpose == "train" or (fit.part and fit.part.purpose == part.purpose):
-            return False
-        if not self.overlaps(fit.rows, rows):
-            return True
-        if rows.is_kind("unknown", "built") and fit.part:
-            return True
-        # Rows that were followed to both the fit and the score are the same whatever their names. But a data set of
-        # the project's own may divide them in ways that we miss, and so may a mask on a network's loss.
-        ours, theirs = fit.rows.sides(), rows.sides()
-        is_followed = any(s.cut.kind in ("split", "folds") or s.complement() in ours for s in theirs - ours)
-        if not fit.model.is_network or is_followed or any(side.moves_with() for side in ours - theirs):
-            return False
-        is_masked = not prediction.part or prediction.part.purpose != part.purpose
-        if fit.part is None:
-            return fit.may_be_masked
-        return is_masked or (None not in (fit.part.made_from, part.made_from) and fit.part.made_from != part.made_from)
-
     def _relate(self, training: Rows, rows: Rows, scored: bool) -> tuple[Cut | None, bool]:
-        if self.overlaps(training, rows):
+        summarised = (source.parent for source in training.sources() if source.parent)
+        if any(self.overlaps(each, rows) for each in (training, *summarised)):
             return None, False
         ours = {source.root() for source in training.sources()}
         if any(source.root() in ours for source in rows.sources()):
@@ -226,35 +187,3 @@ def _is_looked_up(earlier: Score, choice: Choice) -> bool:
     """Whether a score was taken of each candidate, so that the winner's can be read off afterwards."""
     loops = {loop for score in choice.scores for loop in score.at.loops}
     return not loops.isdisjoint(earlier.at.loops) or len({score.prediction.fits[-1] for score in choice.scores}) > 1
-
-
-def _is_lesser(score: Score, choice: Choice) -> bool:
-    """Another part that is watched along the way does not vouch for what the test part chose."""
-    chosen = choice.scores[0] if choice.scores else None
-    if chosen is None or set(chosen.at.loops).isdisjoint(score.at.loops):
-        return False
-    is_called_test = choice.kind == "epoch" and chosen.part and chosen.part.purpose == "test" and score.part is not None
-    return bool(is_called_test) or purpose(score) != "test" == purpose(chosen)
-
-
-def _repeats(score: Score, chosen: Score) -> bool:
-    """Whether it is of the same part again, where the rows themselves cannot be compared."""
-    ours, theirs = ({each.prediction, each.part, each.prediction.part} - {None} for each in (score, chosen))
-    purposes = {each.part.purpose for each in (score, chosen) if each.part}
-    sources = [*score.rows.sources(), *chosen.rows.sources()]
-    are_two_files = all(s.has_known_path for s in sources) and len({s.at and s.at.site.node for s in sources}) > 1
-    may_be_one_file = purpose(score) == purpose(chosen) == "test" and not are_two_files
-    if len(purposes) > 1 or (ours.isdisjoint(theirs) and not may_be_one_file):
-        return False
-    return not any(disjoint(a, b) for a in score.rows.common_sides() for b in chosen.rows.common_sides())
-
-
-def purpose(score: Score) -> Purpose | None:
-    """What the data set itself says that the scored rows are for."""
-    rows, part = score.rows, score.part
-    sides = sorted(rows.common_sides(), key=lambda side: -side.cut.at.serial)
-    if any(side.cut.kind in ("split", "folds") for side in sides):
-        return None
-    purposes = {source.purpose for source in rows.sources()}
-    own = next(filter(None, map(Side.purpose, sides)), purposes.pop() if len(purposes) == 1 else None)
-    return part.purpose if part and own in (None, "train") and not rows.is_divided() else own

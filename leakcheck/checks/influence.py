@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from leakcheck.checks.evaluations import Evaluation, Evaluations, reads_target, target_columns
-from leakcheck.record.events import Step
-from leakcheck.record.provenance import Origin, learned, raw
+from leakcheck.record.events import Clue, Step
+from leakcheck.record.provenance import Origin, events, learned, raw
 from leakcheck.record.rows import ONE_ROW, Rows, contains, without_warm_up
 
 
@@ -46,8 +46,11 @@ def influences(evaluations: Evaluations) -> Iterator[Influence]:
                 continue
             rows = without_warm_up(step.rows, evaluation.rows) if has_windows else evaluation.rows
             read = _whatever_their_class(step, evaluation)
-            if _saw(evaluations, step, read, rows) and _counts(step, origins, evaluation):
-                saw_training_file = fit.model.is_untraced and any(s.purpose == "train" for s in step.rows.sources())
+            is_of_scene = _saw_scene(step, evaluation)
+            if (is_of_scene or _saw(evaluations, step, read, rows)) and _counts(step, origins, evaluation):
+                saw_training_file = is_of_scene or (
+                    fit.model.is_untraced and any(s.purpose == "train" for s in step.rows.sources())
+                )
                 yield Influence(step, origins, evaluation, saw_training_file or _saw(evaluations, step, read, fit.rows))
 
 
@@ -68,6 +71,14 @@ def _saw(evaluations: Evaluations, step: Step, read: Rows, rows: Rows) -> bool:
     # Rows that are groups of other rows: a summary within each group is part of making one row.
     parents = [source.parent for source in rows.sources() if source.parent]
     return step.summary is None and any(contains(step.rows, parent) for parent in parents)
+
+
+def _saw_scene(step: Step, evaluation: Evaluation) -> bool:
+    """Whether it saw all of an image from which the patches of both parts were cut, wherever their places came from."""
+    if step.rows.sides() or not any(clue.kind == "place" and clue.slides for clue in events(evaluation.inputs(), Clue)):
+        return False
+    read = ({origin.source for origin in raw(each.inputs)} for each in (evaluation.fit, evaluation.prediction))
+    return all(sources.issuperset(step.rows.sources()) for sources in read)
 
 
 def _counts(step: Step, origins: list[Origin], evaluation: Evaluation) -> bool:

@@ -92,6 +92,7 @@ def _trail(way: Way) -> Trail:
         _places(loss.at.site for loss in way.losses),
         way.is_evaluation,
         _places([end, *entry_points]) if way.is_partial else (),
+        way.is_helper,
     )
 
 

@@ -21,6 +21,7 @@ class Way(NamedTuple):
     """None where the model or the score was not recognised."""
     is_evaluation: bool = True
     is_partial: bool = False
+    is_helper: bool = False
 
 
 def ways(evaluations: Evaluations) -> list[Way]:
@@ -67,19 +68,21 @@ def _losses_of(evaluations: Evaluations, each: Evaluation) -> list[Loss]:
         return [fit.model.loss] if each.score else []
     if losses := losses_in(each.inputs() | fit.target, fit.rows, each.rows):
         return losses
-    if each.score and each.cut and _may_overlap(each.cut, fit.rows, each.score.rows):
-        return [Loss(each.cut.at, "unrelated_rows", fit.model.name)]
-    if each.score and fit.may_be_masked and not each.held_out and not each.prediction.trains:
-        return [Loss(each.score.at, "unrelated_rows", fit.model.name)]
-    is_named_only = each.is_assumed or (each.cut is not None and each.cut.kind in ("unknown", "parts"))
-    if (
-        each.score is None
-        or (each.held_out and not is_named_only)
-        or (not each.is_assumed and evaluations.overlaps(fit.rows, each.rows))
-    ):
-        return []
+    at = _unrelated_at(evaluations, each) if each.score else None
+    return [Loss(at, "unrelated_rows", fit.model.name)] if at else []
+
+
+def _unrelated_at(evaluations: Evaluations, each: Evaluation) -> Moment | None:
+    """Where it stops being known how the scored rows relate to those of the fit."""
+    fit, first = each.fit, next(score.at for score in each.prediction.scores if not score.assumed)
+    if each.cut and _may_overlap(each.cut, fit.rows, each.rows):
+        return each.cut.at
+    if not each.is_assumed and each.held_out and (each.cut is None or each.cut.kind not in ("unknown", "parts")):
+        return None
+    if not each.held_out and evaluations.overlaps(fit.rows, each.rows):
+        return first if fit.may_be_masked else None
     unknown = [side.cut.at for side in fit.rows.sides() ^ each.rows.sides() if side.cut.kind in ("unknown", "parts")]
-    return [Loss(min(unknown, key=lambda at: at.serial, default=each.score.at), "unrelated_rows", fit.model.name)]
+    return min(unknown, key=lambda at: at.serial, default=first)
 
 
 def _figure_from(prediction: Prediction) -> Moment | None:
@@ -111,9 +114,8 @@ def _without_model(evaluations: Evaluations) -> Iterator[Way]:
         sources = (origin.source for origin in raw(stray.inputs) if origin.source)
         losses = losses_in(stray.inputs, stray.rows, *map(Rows.of, sources))
         if losses or not evaluations.own:
-            found[_path(stray.at.site)] = _way(
-                stray.at, losses[:1] or [Loss(stray.at, "no_model", "")], is_partial=True
-            )
+            way = _way(stray.at, losses[:1] or [Loss(stray.at, "no_model", "")], is_partial=True)
+            found[_path(stray.at.site)] = way._replace(is_helper=stray.rows.is_kind("argument"))
     for score in (each for each in record.scores if not (each.prediction.fits or each.prediction.trains)):
         if not (score.assumed or score.at.linked or evaluations.own):
             losses = losses_in(score.prediction.inputs, score.rows)[:1] or [Loss(score.at, "no_model", "")]

@@ -53,23 +53,18 @@ def set_apart_at(evaluations: Evaluations, evaluation: Evaluation) -> Moment | N
 
 
 def _is_other_part(evaluations: Evaluations, side: Side) -> bool:
-    """One part of a division by position or by lot, on which alone no model was trained."""
+    """One part of a division whose other part the code took too, and on which alone no model was trained."""
     cut = side.cut
-    if side.inside and side.moves_with() and side.complement() in cut.taken and cut.kind == "slice":
-        return True  # the loop also takes all the other rows
-    if cut.kind == "mask" and side.inside and side.complement() in cut.taken and not cut.loop:
-        scored = {each for score in evaluations.record.scores for each in score.rows.sides()}
-        if (
-            side.complement() not in scored
-            and side not in evaluations.training_sides
-            and not _is_by_class(evaluations, cut)
-        ):
-            return True  # the rest was prepared too, and is never scored
-    is_division = cut.divides() and (cut.kind in ("slice", "sample") or cut.of_positions) and not cut.loop
-    is_part = (
-        is_division and not side.moves_with() and any(disjoint(side, s) or _is_remainder(side, s) for s in cut.taken)
-    )
-    return is_part and side not in evaluations.training_sides
+    if side.moves_with():
+        return side.inside and side.complement() in cut.taken and cut.kind == "slice"
+    if cut.loop or not cut.divides() or side in evaluations.training_sides:
+        return False
+    if cut.kind in ("slice", "sample") or cut.of_positions:
+        return any(disjoint(side, other) or _is_remainder(side, other) for other in cut.taken)
+    # A condition on a column may as well sort the rows into groups, which are then all scored.
+    scored = {each for score in evaluations.record.scores for each in score.rows.sides()}
+    has_rest = cut.kind == "mask" and side.inside and side.complement() in cut.taken - scored
+    return has_rest and not _is_by_class(evaluations, cut)
 
 
 def _is_remainder(side: Side, other: Side) -> bool:

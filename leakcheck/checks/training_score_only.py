@@ -61,8 +61,6 @@ def _is_on_training_rows(evaluation: Evaluation) -> bool:
     bounded = {side.cut.column for side in ours if side.cut.kind == "threshold"}
     if any(side.cut.picks_class and side.cut.column in bounded for side in evaluation.rows.sides() - ours):
         return False
-    if any(side.cut.kind == "mask" and side.purpose() for side in evaluation.rows.sides() - ours):
-        return False  # a fit on a whole graph may heed its masks
     # Two entries of one unknown object share its rows for us, and may be different tables.
     return (
         contains(evaluation.fit.rows, evaluation.rows)

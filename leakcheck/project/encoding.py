@@ -36,7 +36,10 @@ def decode_finding(data: dict[str, Any]) -> Finding:
 
 
 def decode_coverage(trails: list[Any], reached: list[Any]) -> Coverage:
-    decoded = (Trail(_places(end), _places(losses), kind, _places(others)) for end, losses, kind, others in trails)
+    decoded = (
+        Trail(_places(end), _places(losses), kind, _places(others), *rest)
+        for end, losses, kind, others, *rest in trails
+    )
     return Coverage(tuple(decoded), frozenset(_places(reached)))
 
 

@@ -15,8 +15,10 @@ def standing_trails(outcomes: Mapping[Path, Outcome], has_other_model: Callable[
     trails = [trail for outcome in outcomes.values() for trail in outcome.coverage.trails]
     has_model = any(trail.is_evaluation for trail in trails) or (bool(trails) and has_other_model())
 
+    has_evaluation = any(trail.is_evaluation and not trail.is_helper for trail in trails)
+
     def stands(trail: Trail) -> bool:
-        is_idle = not trail.is_evaluation and not has_model
+        is_idle = (not trail.is_evaluation and not has_model) or (trail.is_helper and has_evaluation)
         return reached.isdisjoint(trail.yields_to) and not (trail.yields_to and is_idle)
 
     return {program: list(filter(stands, outcome.coverage.trails)) for program, outcome in outcomes.items()}

@@ -27,7 +27,7 @@ from leakcheck.flow.domain.values import (
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.record.amounts import Amount
 from leakcheck.record.builder import amend, one_at_a_time, take
-from leakcheck.record.events import Clue
+from leakcheck.record.events import Choice, Clue
 from leakcheck.record.losses import Loss, losses_in
 from leakcheck.record.provenance import NO_MARKS, Marks, Origin, events, learned, raw, without_raw
 from leakcheck.record.rows import Grain, Rows, Side, Source, union
@@ -148,7 +148,7 @@ def _from_items(run: Interpreter, items: Items, depth: int) -> Data:
         return Rowless(items.own, "array")
     is_record = items.kind == "tuple" or (depth > 1 and not leading(parts).rows)
     if is_record and items.exact and len(items.items) > 1:
-        return bundle([as_data(run, item, depth) for item in items.items])
+        return bundle([as_data(run, item, depth) for item in items.items]).adding(frozenset(events(items.own, Choice)))
     table = stacked(run, parts if items.exact else [gathered(part) for part in parts])
     if not items.exact and any(
         _is_stack(item) if isinstance(item, Data) else type(item) is Items and not item.exact for item in items.items

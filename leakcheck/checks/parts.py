@@ -1,0 +1,96 @@
+"""What the names of the parts say, where the data flow cannot tell how some rows relate to others."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from leakcheck.record.events import Choice, Fit, Prediction, Score
+from leakcheck.record.rows import Purpose, Rows, Side, contains, disjoint, overlaps
+
+
+def is_called_held_out(fit: Fit, prediction: Prediction, score: Score | None, rows: Rows) -> bool:
+    part = (score or prediction).part
+    if fit.model.is_network and not part and _has_named_mask(rows.sides() - fit.rows.sides()):
+        return not any(side.purpose() for side in fit.rows.sides())  # a fit on a whole graph may heed its masks
+    if not part or part.purpose == "train" or (fit.part and fit.part.purpose == part.purpose):
+        return False
+    if not overlaps(fit.rows, rows) or (rows.is_kind("unknown", "built") and fit.part):
+        return True
+    # Rows that were followed to both the fit and the score are the same whatever their names. But a data set of
+    # the project's own may divide them in ways that we miss, and so may a mask on a network's loss.
+    if not fit.model.is_network or _is_split_between(fit.rows, rows):
+        return False
+    if fit.part is None:
+        return fit.may_be_masked
+    is_masked = not prediction.part or prediction.part.purpose != part.purpose
+    return is_masked or (None not in (fit.part.made_from, part.made_from) and fit.part.made_from != part.made_from)
+
+
+def _has_named_mask(sides: set[Side]) -> bool:
+    return any(side.cut.kind == "mask" and side.purpose() in ("validation", "test") for side in sides)
+
+
+def _is_split_between(training: Rows, scored: Rows) -> bool:
+    ours, theirs = training.sides(), scored.sides()
+    is_split = any(side.cut.kind in ("split", "folds") or side.complement() in ours for side in theirs - ours)
+    return is_split or any(side.moves_with() for side in ours - theirs)
+
+
+def may_confirm(score: Score, choice: Choice) -> bool:
+    return not _is_lesser(score, choice) and not any(_repeats(score, each) for each in choice.scores)
+
+
+def is_confirmed_by_name(choice: Choice, predictions: Sequence[Prediction]) -> bool:
+    """Whether a network that validation rows steered is also judged on what may be its test rows."""
+    chosen = next((score for score in choice.scores if score.part and score.prediction.fits), None)
+    if chosen is None or chosen.part is None or not (fit := chosen.prediction.fits[-1]).model.is_network:
+        return False
+    if {source.purpose for source in chosen.rows.sources()} >= {"validation", "test"}:
+        return True  # two parts that we took for one
+    is_lost = overlaps(fit.rows, chosen.rows)
+    judged = (
+        event
+        for each in (predictions if chosen.part.purpose == "validation" else ())
+        if not each.trains and any(other.model is fit.model for other in each.fits)
+        for event in _outcomes(each)
+    )
+    return any(
+        each.part.purpose == "test" and (is_lost or not contains(chosen.rows, each.rows)) if each.part else is_lost
+        for each in judged
+    )
+
+
+def _outcomes(prediction: Prediction) -> Sequence[Score | Prediction]:
+    return prediction.scores or [prediction] * bool(prediction.summarised)
+
+
+def _is_lesser(score: Score, choice: Choice) -> bool:
+    """Another part that is watched along the way does not vouch for what the test part chose."""
+    chosen = choice.scores[0] if choice.scores else None
+    if chosen is None or set(chosen.at.loops).isdisjoint(score.at.loops):
+        return False
+    is_called_test = choice.kind == "epoch" and chosen.part and chosen.part.purpose == "test" and score.part is not None
+    return bool(is_called_test) or purpose(score) != "test" == purpose(chosen)
+
+
+def _repeats(score: Score, chosen: Score) -> bool:
+    """Whether it is of the same part again, where the rows themselves cannot be compared."""
+    ours, theirs = ({each.prediction, each.part, each.prediction.part} - {None} for each in (score, chosen))
+    purposes = {each.part.purpose for each in (score, chosen) if each.part}
+    sources = [*score.rows.sources(), *chosen.rows.sources()]
+    are_two_files = all(s.has_known_path for s in sources) and len({s.at and s.at.site.node for s in sources}) > 1
+    may_be_one_file = purpose(score) == purpose(chosen) == "test" and not are_two_files
+    if len(purposes) > 1 or (ours.isdisjoint(theirs) and not may_be_one_file):
+        return False
+    return not any(disjoint(a, b) for a in score.rows.common_sides() for b in chosen.rows.common_sides())
+
+
+def purpose(score: Score) -> Purpose | None:
+    """What the data set itself says that the scored rows are for."""
+    rows, part = score.rows, score.part
+    sides = sorted(rows.common_sides(), key=lambda side: -side.cut.at.serial)
+    if any(side.cut.kind in ("split", "folds") for side in sides):
+        return None
+    purposes = {source.purpose for source in rows.sources()}
+    own = next(filter(None, map(Side.purpose, sides)), purposes.pop() if len(purposes) == 1 else None)
+    return part.purpose if part and own in (None, "train") and not rows.is_divided() else own
