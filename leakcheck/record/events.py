@@ -74,7 +74,7 @@ class Fit(Event):
     rows: Rows
     inputs: Marks = NO_MARKS
     built: tuple[tuple[Site, Marks], ...] = ()
-    """The statements that built features, with the marks of what they built."""
+    """The statements that built features, with the source columns that they read."""
     target: Marks = NO_MARKS
     target_name: Hashable = None
     target_varies: bool = False

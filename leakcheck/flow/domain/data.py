@@ -13,7 +13,7 @@ from leakcheck.record.builder import columns_of
 from leakcheck.record.derivations import Derivation
 from leakcheck.record.losses import Loss
 from leakcheck.record.places import Site, Unit
-from leakcheck.record.provenance import NO_MARKS, Marks, Origin, excluding, named, selecting, widen, without_raw
+from leakcheck.record.provenance import NO_MARKS, Marks, Origin, excluding, named, raw, selecting, widen, without_raw
 from leakcheck.record.rows import Grain, Part, Rows, Side, Source, SourceKind
 
 Form = Literal["frame", "array", "column", "index", "bundle", "unknown"]
@@ -161,14 +161,16 @@ class Data(Value):
             self._by_age = {age: NO_MARKS.union(*marks) for age, marks in found.items()}
         return self._by_age
 
-    def named(self) -> dict[Hashable, Column]:
-        if self.shared:
-            self.columns = _mapped(self.columns, self.shared.union)
-            self.shared, self._by_age, self._owns_columns = NO_MARKS, None, False
+    def named(self, but: Marks = NO_MARKS) -> dict[Hashable, Column]:
+        """Each column with the shared marks too, but for some that stay shared."""
+        if moved := self.shared - but:
+            self.columns = _mapped(self.columns, moved.union)
+            self.shared, self._by_age, self._owns_columns = self.shared & but, None, False
         return self.columns
 
-    def _present(self, column: Column) -> Marks:
-        return column.marks if column.widenings == self.widenings else widen(column.marks)
+    def _read_by(self, column: Column, shared: Marks) -> Marks:
+        marks = shared.union(raw(column.marks))
+        return marks if column.widenings == self.widenings else widen(marks)
 
     def rest_marks(self) -> Marks:
         marks = excluding(self.rest or NO_MARKS, self.dropped.union(self.columns))
@@ -192,7 +194,7 @@ class Data(Value):
 
     def write(self, name: Hashable, marks: Marks, built: Site | None) -> None:
         if not self.shared <= marks:
-            self.named()
+            self.named(but=marks)
         self._own_columns().edited[name] = None
         self.columns[name] = Column(marks, built, self.widenings)
         if name in self.dropped:
@@ -271,8 +273,9 @@ class Data(Value):
         return (grain := self.current()) is not None and grain.unit == unit
 
     def features(self) -> tuple[tuple[Site, Marks], ...]:
-        built = tuple((column.built, self._present(column)) for column in self.named().values() if column.built)
-        return (*built, (self.built, self.rest_marks())) if self.built else built
+        shared = frozenset(raw(self.shared))
+        built = tuple((each.built, self._read_by(each, shared)) for each in self.columns.values() if each.built)
+        return (*built, (self.built, frozenset(raw(self.rest_marks())))) if self.built else built
 
     def _own_columns(self) -> EditedColumns:
         if not self._owns_columns or not isinstance(self.columns, EditedColumns):

@@ -15,8 +15,9 @@ def overlaid(tables: list[Data], **changes: Any) -> Data:
     if len(tables) == 1:
         return first.derive(**changes)
     if any(table.shared != first.shared for table in tables):
+        common = first.shared.intersection(*[table.shared for table in tables])
         for table in tables:
-            table.named()
+            table.named(but=common)
     widenings = max(table.widenings for table in tables)
     dropped = first.dropped.union(*[table.dropped for table in tables])
     columns, differing = _common_columns(tables)
@@ -34,9 +35,8 @@ def overlaid(tables: list[Data], **changes: Any) -> Data:
         holders = [t for t in tables if name in t.columns or t.rest is not None]
         certain = all(column.widenings == table.widenings for table, column in known) and (len(holders) == len(tables))
         built = next((column.built for _, column in known if column.built), None)
-        columns[name] = Column(
-            NO_MARKS.union(*[t.marks_of(name) for t in holders]), built, widenings if certain else -1
-        )
+        own = [t.columns[name].marks if name in t.columns else t.marks_of(name) for t in holders]
+        columns[name] = Column(NO_MARKS.union(*own), built, widenings if certain else -1)
     rests = [table.rest for table in tables if table.rest is not None]
     rest = NO_MARKS.union(*rests) if rests else None
     return first.derive(

@@ -204,19 +204,22 @@ def assign(run: Interpreter, data: Data, key: Value, value: Value, partly: bool 
         earlier = {mark.step for mark in data.marks() if type(mark) is Origin}
         added = frozenset(mark for mark in added if type(mark) is not Origin or mark.step not in earlier)
     added |= frozenset(origin for origin in raw(source.marks()) if origin.window or not raw(data.marks()))
-    columns = {
-        name: column._replace(marks=column.marks | without_raw(source.marks_of(name)) | why)
-        if is_same_layout
-        else column
-        if _is_new_name(key)
-        else column._replace(marks=column.marks | without_raw(added))
-        for name, column in data.named().items()
-    }
+    if is_same_layout:
+        table = _with_namesakes(data, source).adding(why)
+    else:
+        table = data.adding(NO_MARKS if _is_new_name(key) else without_raw(added))
+    table = table.derive(rest=(data.rest or NO_MARKS) | _unnamed(added, key), built=data.built or site)
     if _is_new_name(key):
-        columns[identity(key)] = Column(_share(source, None, 0, 1) | why, site, data.widenings)
-    data.become(
-        data.derive(columns=columns, rest=(data.rest or NO_MARKS) | _unnamed(added, key), built=data.built or site)
-    )
+        table.write(identity(key), _share(source, None, 0, 1) | why, site)
+    data.become(table)
+
+
+def _with_namesakes(data: Data, source: Data) -> Data:
+    """Each column with what that of its name in the source has learned. What all of those share stays shared."""
+    has_all = data.columns.keys() <= source.columns.keys()
+    given = {name: source.columns[name].marks if has_all else source.marks_of(name) for name in data.columns}
+    columns = {name: each._replace(marks=each.marks | without_raw(given[name])) for name, each in data.columns.items()}
+    return data.derive(columns=columns, shared=data.shared).adding(without_raw(source.shared) if has_all else NO_MARKS)
 
 
 def _is_new_name(key: Value) -> bool:
@@ -265,12 +268,13 @@ def _as_of(data: Data, labels: Labels) -> Data:
         return frozenset(m for m in marks if type(m) is Origin and m.step and m.step.at.serial > labels.taken_at)
 
     kept = data.derive(rest=data.rest and data.rest - later(data.annexed))
+    are_all_later, read_by_all = bool(later(data.shared)), raw(data.shared)
     kept.remove(
         name
-        for name, column in data.named().items()
+        for name, column in data.columns.items()
         if name not in labels.names
-        and later(column.marks)
-        and all(o.column != name for o in raw(column.marks))
+        and (are_all_later or later(column.marks))
+        and all(o.column != name for o in (*read_by_all, *raw(column.marks)))
         and isinstance(name, str)
         and HOLE not in name
     )
