@@ -102,7 +102,7 @@ class Project(Protocol):
         """Other programs that may put this name together, or take it from settings. The likeliest come first."""
 
     def once(self, script: Path, settings: AnalysisSettings, work: Callable[[Project], T]) -> T:
-        """The result of work on one script that is the same for every program. Its questions count as this one's."""
+        """Plain data about a script, which is the same for every program and cached. Its questions count as ours."""
 
     def script_like(self, path: Path) -> Path | None:
         """The one program whose path has the longest end in common with this one, at least its name."""

@@ -46,9 +46,8 @@ def _evaluated(evaluations: Evaluations) -> Iterator[Way]:
         if not is_aside and (each.score or not _figure_from(each.prediction)):
             by_end[_path((each.score or each.prediction).at.site)].append(each)
     for group in by_end.values():
-        losses = sorted(
-            {loss for each in group for loss in _losses_of(evaluations, each)}, key=lambda loss: loss.at.serial
-        )
+        distinct = dict.fromkeys(loss for each in group for loss in _losses_of(evaluations, each))
+        losses = sorted(distinct, key=lambda loss: loss.at.serial)
         yield _way((group[0].score or group[0].prediction).at, losses, group)
 
 

@@ -176,7 +176,7 @@ class Files:
 
     def _record(self, path: str) -> dict[str, Any]:
         if path not in self._records:
-            self._records[path] = self._stored_record(path) if self._is_stored(path) else self._new_record(path)
+            self._records[path] = self._stored_record(path) if self.is_stored(path) else self._new_record(path)
         return self._records[path]
 
     def _new_record(self, path: str) -> dict[str, Any]:
@@ -204,9 +204,9 @@ class Files:
             self._stored[folder][name] = record
         return record
 
-    def _is_stored(self, path: str) -> bool:
+    def is_stored(self, path: str) -> bool:
         return self._cache is not None and path not in self._overlays
 
     def _mark_unsaved(self, path: str) -> None:
-        if self._is_stored(path):
+        if self.is_stored(path):
             self._unsaved_folders.add(os.path.dirname(path))

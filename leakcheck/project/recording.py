@@ -35,7 +35,20 @@ _recent_modules: dict[tuple[Path, str], Module] = {}
 """Helpers are parsed once for all the programs, and all the edits in an editor, that import them."""
 
 
-def answer(workspace: Workspace, question: Sequence[str]) -> Any:
+def stored(workspace: Workspace, key: tuple[object, ...]) -> list[Any] | None:
+    """An entry of the cache, if the answers that it depends on, which are its last item, still hold."""
+    entry: list[Any] | None = workspace.cache.load(*key) if workspace.cache else None
+    is_current = entry and all(answer(workspace, tuple(question)) == earlier for question, earlier in entry[-1])
+    return entry if is_current else None
+
+
+def answer(workspace: Workspace, question: Question) -> Any:
+    if question not in workspace.answers:
+        workspace.answers[question] = _look_up(workspace, question)
+    return workspace.answers[question]
+
+
+def _look_up(workspace: Workspace, question: Question) -> Any:
     kind, path, *name = question
     if kind == "module":
         return workspace.files.digest(path)
@@ -116,13 +129,21 @@ class RecordingProject:
         return self.modules.get(path)
 
     def once(self, script: Path, settings: AnalysisSettings, work: Callable[[Project], T]) -> T:
-        done = self._workspace.work_on_scripts
-        if (script, settings) not in done:
-            apart = RecordingProject(self._workspace, script)
-            done[script, settings] = work(apart), apart.answers
-        result: T = done[script, settings][0]
-        self.answers |= done[script, settings][1]
+        workspace, done = self._workspace, self._workspace.work_on_scripts
+        key = "once", str(script), settings, workspace.vocabulary(self._entry).digest
+        if key not in done:
+            entry = stored(workspace, key) or RecordingProject(workspace, script)._work(work, key)
+            done[key] = entry[0], {tuple(question): found for question, found in entry[1]}
+        result: T = done[key][0]
+        self.answers |= done[key][1]
         return result
+
+    def _work(self, work: Callable[[Project], object], key: tuple[object, ...]) -> list[Any]:
+        entry, cache = [work(self), list(self.answers.items())], self._workspace.cache
+        # What has not been saved is not written to the cache either.
+        if cache and all(self._workspace.files.is_stored(part) for question in self.answers for part in question):
+            cache.store(entry, *key)
+        return entry
 
     def is_folder(self, path: Path) -> bool:
         return bool(self._ask("folder", str(path)))

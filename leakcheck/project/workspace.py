@@ -39,6 +39,7 @@ class Workspace:
         self.configuration_files = ConfigurationFiles(self.files, self.layouts, self.discovery)
         self.packages = Packages(self.layouts, self.discovery)
         self.graph = ImportGraph(self.files, self.layouts, self.packages)
+        self.answers: dict[tuple[str, ...], Any] = {}
         self.work_on_scripts: dict[Hashable, Any] = {}
         self._handoffs: dict[tuple[Path, bool, Vocabulary], Handoffs] = {}
         self._pipeline_files: dict[Path, PipelineFiles] = {}

@@ -3,9 +3,9 @@
 import os
 from collections.abc import Callable, Generator, Iterable, Mapping
 from contextlib import closing
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from leakcheck.filters.suppressions import directives
 from leakcheck.findings import Finding
@@ -13,7 +13,7 @@ from leakcheck.options import Progress
 from leakcheck.project.encoding import decode_coverage, decode_finding, decode_path, encode_finding
 from leakcheck.project.files import Fact, Files
 from leakcheck.project.large_packages import is_unit_test
-from leakcheck.project.recording import answer
+from leakcheck.project.recording import stored
 from leakcheck.project.vocabulary import Vocabulary
 from leakcheck.project.workspace import Workspace
 from leakcheck.runner.outcome import (
@@ -44,7 +44,6 @@ class Scheduler:
         self._workspace = workspace
         self._progress = progress
         self._shelf = shelf
-        self._answer = cache(partial(answer, workspace))
         self._relevance: dict[Vocabulary, Relevance] = {}
 
     def relevance(self, file: Path) -> Relevance:
@@ -87,7 +86,7 @@ class Scheduler:
             entry: (*self._key(entry), "repair", [(*each.location[1:3], each.code) for each in findings])
             for entry, findings in wanted.items()
         }
-        repairs = {entry: Repair(*stored) for entry in wanted if (stored := self._stored(keys[entry]))}
+        repairs = {entry: Repair(*kept[:-1]) for entry in wanted if (kept := stored(self._workspace, keys[entry]))}
         waiting = [entry for entry in wanted if entry not in repairs]
         if waiting:
             load_engine(with_fixes=True)
@@ -153,19 +152,12 @@ class Scheduler:
         kind = "preparation" if relevance.only_prepares(entry) else "outcome"
         return kind, shelf or self._shelf or "now", str(entry), settings, relevance.tables_digest
 
-    def _stored(self, key: tuple[object, ...]) -> list[Any] | None:
-        """An entry without its last item, the answers that it depends on, if those still hold."""
-        if not self._workspace.cache or not (stored := self._workspace.cache.load(*key)):
-            return None
-        *values, answers = stored
-        return None if any(self._answer(tuple(question)) != earlier for question, earlier in answers) else values
-
     def _cached(self, entry: Path) -> Outcome | None:
         # Most programs are the same in every version of the files.
         keys = (self._key(entry, shelf) for shelf in dict.fromkeys(("now", self._shelf or "now")))
-        if not (stored := next(filter(None, map(self._stored, keys)), None)):
+        if not (kept := next(filter(None, (stored(self._workspace, key) for key in keys)), None)):
             return None
-        findings, evaluated, modules, planned, *coverage = stored
+        findings, evaluated, modules, planned, *coverage = kept[:-1]
         if planned is None and self._workspace.options.find_fixes:
             return None
         findings, modules = list(map(decode_finding, findings)), frozenset(map(decode_path, modules))

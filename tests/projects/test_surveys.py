@@ -17,7 +17,7 @@ def near_miss(programs):
     )
 
 
-def test_it_runs_once_for_all_readers(user_project, programs, near_miss, monkeypatch):
+def test_it_runs_once_for_all_readers_and_their_edits(user_project, programs, near_miss, monkeypatch):
     scripts, run_script = [], Program.run_script
     monkeypatch.setattr(
         Program, "run_script", lambda run, each: (scripts.append(each.path.name), run_script(run, each))
@@ -25,6 +25,9 @@ def test_it_runs_once_for_all_readers(user_project, programs, near_miss, monkeyp
     user_project.write({"a.py": programs.reader, "b.py": programs.reader, "prepare.py": near_miss, ".git/HEAD": ""})
     assert user_project.found("a.py", "b.py") == []
     assert scripts == ["a.py", "prepare.py", "b.py"]
+    user_project.write({"a.py": f"# Edited\n{programs.reader}"})
+    assert user_project.found("a.py", "b.py") == []
+    assert scripts[3:] == ["a.py"]
 
 
 def test_every_reader_is_analysed_again_once_it_saves_the_file(user_project, programs, near_miss):

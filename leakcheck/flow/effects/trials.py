@@ -28,16 +28,16 @@ def may_move(run: Interpreter, script: Path, name: str, direction: Direction) ->
     return any(HOLE in each and (name.isupper() or may_spell(each, name)) for each in names[direction])
 
 
-def _survey(asker: Interpreter, script: Path, project: Project) -> dict[Direction, set[str]] | None:
+def _survey(asker: Interpreter, script: Path, project: Project) -> dict[Direction, list[str]] | None:
     """What the script saves and looks for when it runs by itself. None if it has no end."""
     if not (module := project.module(script)) or not module.body:
-        return {"save": set(), "load": set()}
+        return {"save": [], "load": []}
     run = type(asker)(module, project, asker.settings, asker.knowledge)
     run.sought = set()
     with suppress(OutOfBudgetError):
         run.run_script(module)
         folders = (posixpath.dirname(file.path) for versions in run.files.values() for file in versions)
-        return {"save": {*run.files, *map(posixpath.basename, folders)}, "load": run.sought}
+        return {"save": sorted({*run.files, *map(posixpath.basename, folders)}), "load": sorted(run.sought)}
     return None
 
 
