@@ -62,6 +62,7 @@ def loads(tree, readers):
     assignments = (node for node in nodes if isinstance(node, ast.Assign))
     assigned = {ast.unparse(each.targets[0]): each.value for each in assignments if is_bundle(each.value)}
     found = {node for node in nodes if calls(node, readers) and (node.args or node.keywords or readers is TABLE)}
+    opened = set()
     for node in nodes:
         if isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Tuple) and calls(node.value, SAMPLE):
             found.add(node.value)
@@ -69,8 +70,17 @@ def loads(tree, readers):
             whole = assigned.get(ast.unparse(node.value), node.value)
             is_member = strings(node.slice) if isinstance(node, ast.Subscript) else node.attr in ("data", "frame")
             if is_member and is_bundle(whole):
-                found = found - {whole} | {node}
-    return found
+                found, opened = found - {whole} | {node}, opened | {whole}
+    return found | {node for node in nodes if is_sample_bundle(node)} - opened
+
+
+def is_sample_bundle(node):
+    """Its table is the member `data`."""
+    return calls(node, SAMPLE) and not re.search("make_|return_X_y", ast.unparse(node))
+
+
+def plant_for(name, load):
+    return PLANT.format(f"{name}.data" if is_sample_bundle(load) else name)
 
 
 def catalog_inputs(trees):
@@ -108,13 +118,13 @@ def planted(text, inputs=frozenset(), readers=TABLE):
             added += [(node.body[0], node.body[0].lineno - 1, PLANT.format(name)) for name in given]
         elif isinstance(node, ast.Assign) and node.value in found:
             target = getattr(node.targets[0], "elts", node.targets)[0]
-            added.append((node, node.end_lineno, PLANT.format(ast.unparse(target))))
+            added.append((node, node.end_lineno, plant_for(ast.unparse(target), node.value)))
         elif isinstance(node, ast.Assign | ast.AnnAssign | ast.Return | ast.Expr):
             load = next((each for each in evaluated_once(node) if each in found), None)
             if load and begins_line(node, lines):
                 name = f"loaded_{node.lineno}"
                 added += [(node, node.lineno - 1, f"{name} = {ast.unparse(load)}")]
-                added += [(node, node.lineno - 1, PLANT.format(name))]
+                added += [(node, node.lineno - 1, plant_for(name, load))]
                 first, last = load.lineno - 1, load.end_lineno - 1
                 joined = lines[first][: load.col_offset] + name.encode() + lines[last][load.end_col_offset :]
                 lines[first : last + 1] = [joined] + [b""] * (last - first)

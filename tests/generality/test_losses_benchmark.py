@@ -33,6 +33,7 @@ def output_of(*arguments):
             "def f():\n\tloaded_2 = pd.read_csv(p)\n\t<loaded_2>\n\treturn 'é', loaded_2.dropna()",
         ),
         ("x = loadmat(p)\nx = x['x']", "x = loadmat(p)\nx = x['x']\n<x>"),
+        ("iris = load_iris()", "iris = load_iris()\n<iris.data>"),
         ("model = pickle.load(f)", "model = pickle.load(f)"),
         ("parts = [pd.read_csv(p) for p in ps]", "parts = [pd.read_csv(p) for p in ps]"),
         ("if p: df = pd.read_csv(p)", "if p: df = pd.read_csv(p)"),

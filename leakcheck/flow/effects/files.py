@@ -114,13 +114,7 @@ def _loaded(call: Invocation) -> Value:
     first = next(iter(call.arguments.positional), None)
     if type(first) is Const and first.value in (None, "") and given in (None, first) and call.entry.places("path"):
         given = run.remember(("blank path", first), Value)  # Each such setting is filled in before a run.
-    if (
-        given is not None
-        and type(given) is not Const
-        and type(given) is not Handle
-        and (listed := as_data(run, given)).rows
-        and type(listed) is Table
-    ):
+    if listed := _listed(call, given):
         return _contents(call, listed)
     path = stores.path_in(call, given) if given is not None else call.name
     value = handoffs.saved(run, path) if given is not None and not _REQUEST.search(path) else None
@@ -134,6 +128,15 @@ def _loaded(call: Invocation) -> Value:
     if call.flag("reshuffles") and data.rows:
         data = data.derive(rows=data.rows.reordered(Ordering(shuffled=True, stable=False)))
     return sampling.subset(call, data)
+
+
+def _listed(call: Invocation, given: Value | None) -> Data | None:
+    """The table of names that the path is from. A data frame that is picked from it once is a table of its own."""
+    if given is None or type(given) in (Const, Handle):
+        return None
+    names = as_data(call.run, given)
+    is_picked = names.current() is ONE_ROW and call.constant("form") == "frame" and not call.run.loops
+    return names if type(names) is Table and not is_picked else None
 
 
 def _narrowed(call: Invocation, data: Data) -> Data:
