@@ -199,6 +199,20 @@ def test_an_operator_is_given_the_output_of_another(user_project):
             'learn(rows=tidy().outputs["out"])'
         },
         {
+            "pipeline.py": "from kfp.components import load_component_from_file as load\n"
+            'load("steps/learn.yaml")(load("steps/tidy.yaml")().outputs["Tidy rows"])',
+            "steps/tidy.yaml": "outputs: [{name: Tidy rows}]\n"
+            "implementation: {container: {command: [python, tidy.py], args: [{outputPath: Tidy rows}]}}",
+            "steps/learn.yaml": "inputs: [{name: Rows}]\n"
+            "implementation: {container: {command: [python, learn.py, {inputPath: Rows}]}}",
+        },
+        {
+            "job.yml": "jobs:\n  a: {component: 'azureml:tidy@latest', outputs: {rows: }}\n"
+            "  b: {code: steps, command: 'python learn.py ${{inputs.rows}}', "
+            "inputs: {rows: '${{parent.jobs.a.outputs.rows}}'}}",
+            "steps/tidy.yml": "name: tidy\ntype: command\ncommand: python tidy.py ${{outputs.rows}}",
+        },
+        {
             "dvc.yaml": "stages:\n  a:\n    matrix: {site: [north]}\n    cmd: python tidy.py data/${item.site}.csv\n"
             "  b:\n    foreach: ${sites}\n    do:\n      cmd: python learn.py data/${item}.csv",
             "params.yaml": "sites: [north]",

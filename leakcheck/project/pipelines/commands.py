@@ -9,7 +9,7 @@ from leakcheck.project.pipelines import declared, make, shell, snakemake
 from leakcheck.project.pipelines.files import kind_of
 from leakcheck.settings import Command
 
-_DECLARED = {"dvc": declared.dvc_stages, "mlflow": declared.mlflow_entry_points, "yaml": declared.azure_jobs}
+_DECLARED = {"dvc": declared.dvc_stages, "mlflow": declared.mlflow_entry_points}
 
 
 def commands_of(texts: Mapping[Path, str], read: declared.Read) -> Iterator[Command]:
@@ -18,6 +18,8 @@ def commands_of(texts: Mapping[Path, str], read: declared.Read) -> Iterator[Comm
         kind = kind_of(path.name)
         if kind in _DECLARED:
             yield from _DECLARED[kind](path, read)
+        elif kind == "yaml":
+            yield from declared.azure_jobs(path, read, [each for each in texts if kind_of(each.name) == kind])
         elif kind == "make":
             yield from make.recipes(path, text)
         elif kind == "snakemake":

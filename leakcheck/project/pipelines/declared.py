@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 import re
 import shlex
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import islice, product
 from pathlib import Path
 from typing import Any
@@ -95,8 +95,8 @@ def mlflow_entry_point(path: Path, read: Read, name: str, given: Mapping[str, st
         yield command._replace(arguments=(*words, *extra))
 
 
-def azure_jobs(path: Path, read: Read) -> Iterator[Command]:
-    """Each output is a folder of its own, named after its job."""
+def azure_jobs(path: Path, read: Read, files: Iterable[Path]) -> Iterator[Command]:
+    """Each output is a folder of its own, named after its job. A registered component may be among the files."""
     document = read(path)
     jobs = {name: as_dict(job) for name, job in as_dict(document.get("jobs")).items()}
     store = f"azureml:/{path.stem}"
@@ -111,7 +111,7 @@ def azure_jobs(path: Path, read: Read) -> Iterator[Command]:
         return place if depth > 3 else location(as_dict(holder.get(kind)).get(name), place, depth + 1)
 
     for job_name, job in jobs.items() or ([("job", document)] if document.get("type") != "command" else []):
-        component, folder = _component(job, path.parent, read)
+        component, folder = _component(job, path.parent, read, files)
         ports = {
             kind: {
                 name: location(value, f"{store}/{job_name}/{name}" if kind == "outputs" else unknown(str(name)))
@@ -139,9 +139,11 @@ def azure_commands(text: str, folder: Path, ports: Ports) -> Iterator[Command]:
     return commands_in(_AZURE_FIELD.sub(lambda match: shlex.quote(look_up(ports, match[1])), text), folder)
 
 
-def _component(job: dict[str, Any], folder: Path, read: Read) -> tuple[dict[str, Any], Path]:
+def _component(job: dict[str, Any], folder: Path, read: Read, files: Iterable[Path]) -> tuple[dict[str, Any], Path]:
     component = job.get("component", job.get("trial", job))
     if not isinstance(component, str):
         return as_dict(component), folder
     file = folder / component.removeprefix("file:")
+    if registered := re.match(r"azureml:([\w-]+)", component):
+        file = next((each for each in files if read(each).get("name") == registered[1]), file)
     return read(file), file.parent

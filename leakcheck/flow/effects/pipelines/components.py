@@ -1,11 +1,15 @@
-"""Command lines with named inputs and outputs, which a pipeline calls as functions, as in Azure ML."""
+"""Command lines with named inputs and outputs, which a pipeline calls as functions, as in Azure ML and Kubeflow."""
 
 from __future__ import annotations
+
+import re
+import shlex
 
 from leakcheck.flow.domain.values import INERT, NONE, Arguments, Const, Handle, Mapping, Value, text_of
 from leakcheck.flow.effects import handoffs
 from leakcheck.flow.effects.basics import logged
 from leakcheck.flow.effects.configuration import content
+from leakcheck.flow.effects.configuration.interpolation import child
 from leakcheck.flow.effects.invocation import Invocation, effect
 from leakcheck.flow.effects.pipelines import graph, jobs
 from leakcheck.flow.effects.stores import artifact
@@ -25,26 +29,54 @@ def _component(call: Invocation) -> Value:
     component.state = {name: value for name in _FIELDS if (value := call.given(name))}
     for path in jobs.places(run, call.given("path")) if call.given("path") else ():
         if type(fields := content.read(run, path)) is Mapping:
+            fields = _of_container(fields) if "implementation" in fields.entries else fields
             component.state = {name: fields.entries[name] for name in _FIELDS if name in fields.entries}
             code = normalised(path.parent / (text_of(component.state.get("code")) or "."))
             component.state["code"] = Const(code.as_posix())
             break
-    # One that no pipeline calls is submitted as it is.
+    if call.given("path"):
+        return component
+    # A command that no pipeline calls is submitted as it is.
     stage = graph.Stage(graph.Store(run, call.entry.library), lambda given: _launch(component, given), {}, {})
     component.state["stage"] = graph.declare(run, stage)
     return component
 
 
+def _of_container(fields: Mapping) -> Mapping:
+    """Kubeflow lists the ports, and the words of the command with a placeholder such as `{inputPath: Rows}`."""
+
+    def word(given: Value) -> str:
+        if type(given) is not Mapping:
+            return shlex.quote(text_of(given) or "")
+        return "".join(
+            f"${{{{{'out' if str(kind).startswith('out') else 'in'}puts.{_identifier(name)}}}}}"
+            for kind, name in given.entries.items()
+        )
+
+    container = child(child(fields, "implementation"), "container")
+    words = (each for key in ("command", "args") for each in (child(container, key) or NONE).children())
+    found = Mapping({"command": Const(" ".join(map(word, words)))})
+    for kind in ("inputs", "outputs"):
+        listed = (child(fields, kind) or NONE).children()
+        found.entries[kind] = Mapping({_identifier(child(port, "name")): port for port in listed})
+    return found
+
+
+def _identifier(name: Value | None) -> str:
+    return re.sub(r"\W+", "_", (text_of(name) or "").lower())
+
+
 @effect("run_component", "Runs a job with these inputs.", "", "", ("component",))
 def _run_component(call: Invocation) -> Value:
     assert type(call.receiver) is Handle
-    call.run.stages = [stage for stage in call.run.stages if stage is not call.receiver.state["stage"]]
+    call.run.stages = [stage for stage in call.run.stages if stage is not call.receiver.state.get("stage")]
     return _launch(call.receiver, call.arguments)
 
 
 def _launch(component: Handle, arguments: Arguments) -> Value:
     made, run, began = component.made, component.made.run, component.made.run.now().serial
-    given = _ports(component, "inputs") | arguments.keywords
+    given = _ports(component, "inputs")
+    given |= dict(zip(given, arguments.positional, strict=False)) | arguments.keywords
     inputs = {name: jobs.word_of(run, value) for name, value in given.items()}
     store = f"{made.entry.library}{handoffs.STORE}{began}"
     outputs = {name: text_of(value) or f"{store}/{name}" for name, value in _ports(component, "outputs").items()}
@@ -54,6 +86,10 @@ def _launch(component: Handle, arguments: Arguments) -> Value:
     outcome = Handle(made)
     files = Mapping({name: artifact(made, path) for name, path in outputs.items()})
     outcome.role, outcome.state = "outcome", {"outputs": files, "began": Const(began), "ended": Const(run.serial)}
+    outcome.state["output"] = next(iter(files.entries.values()), INERT)
+    declared = component.state.get("outputs")
+    for name, port in declared.entries.items() if type(declared) is Mapping else ():
+        files.entries[text_of(child(port, "name")) or name] = files.entries[str(name)]
     return outcome
 
 
