@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal
 
+from leakcheck.project.encoding import folder_of
 from leakcheck.project.files import Files
-from leakcheck.project.handoffs import Handoffs
+from leakcheck.project.handoffs import Handoffs, folders_above
 from leakcheck.project.imports import ImportGraph
 from leakcheck.project.mentions import OPPOSITE, index_key, words_to_fill
 from leakcheck.project.pipelines.files import PipelineFiles
@@ -40,7 +41,7 @@ class ComputedNames:
         self._graph = graph
         self._settings = settings
         self._holders: dict[_Call, list[Path]] = {}
-        self._programs: dict[tuple[_Call, Path], list[Path] | None] = {}
+        self._programs: dict[tuple[_Call, str], list[Path] | None] = {}
         self._templates: dict[tuple[Path, Direction], tuple[set[str], bool]] = {}
         self._modules: dict[Path, list[Path]] = {}
 
@@ -89,7 +90,7 @@ class ComputedNames:
 
     def _near(self, entry: Path, call: _Call) -> list[Path] | None:
         """The programs with such a call, from the widest folder around the entry that has few enough."""
-        for folder in reversed(entry.parents):
+        for folder in folders_above(folder_of(entry)):
             if (call, folder) not in self._programs:
                 prefix = os.path.join(folder, "")
                 inside = [each for each in self._having(call) if str(each).startswith(prefix)]

@@ -32,7 +32,7 @@ class _Offer(NamedTuple):
 
 
 @lru_cache(4096)
-def _folders_above(folder: Path) -> tuple[str, ...]:
+def folders_above(folder: Path) -> tuple[str, ...]:
     """From the widest down to the folder itself."""
     return (*map(str, reversed(folder.parents)), str(folder))
 
@@ -87,11 +87,11 @@ class Handoffs:
         """The likely ones and the evident ones, each from the widest folder around the entry that has few enough."""
         chosen: set[Path] = set()
         for by_folder in filter(None, self._grouped(index_key(file_name), direction)):
-            groups = (by_folder[folder] for folder in _folders_above(folder_of(entry)) if folder in by_folder)
+            groups = (by_folder[folder] for folder in folders_above(folder_of(entry)) if folder in by_folder)
             chosen.update(next((group for group in groups if len(group) - (entry in group) <= MOST_PARTNERS), ()))
         if not chosen and direction == "save":  # Too many to follow, which the analysis has to admit.
             evident = self._grouped(index_key(file_name), direction)[1]
-            chosen.update(next((evident[each] for each in _folders_above(folder_of(entry)) if each in evident), ()))
+            chosen.update(next((evident[each] for each in folders_above(folder_of(entry)) if each in evident), ()))
         chosen.discard(entry)
         # All or none, since their number decides whether they are followed.
         return sorted(chosen) if any(self._may_share(entry, each, file_name, direction) for each in chosen) else []
@@ -150,7 +150,7 @@ class Handoffs:
             groups: tuple[_ByFolder, _ByFolder] = ({}, {})
             for program, is_evident in self._candidates(name, direction).items():
                 for by_folder in groups if is_evident else groups[:1]:
-                    for folder in _folders_above(folder_of(program)):
+                    for folder in folders_above(folder_of(program)):
                         by_folder.setdefault(folder, set()).add(program)
             self._groups[name, direction] = groups
         return self._groups[name, direction]

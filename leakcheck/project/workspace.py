@@ -42,6 +42,7 @@ class Workspace:
         self.answers: dict[tuple[str, ...], Any] = {}
         self.work_on_scripts: dict[Hashable, Any] = {}
         self._handoffs: dict[tuple[Path, bool, Vocabulary], Handoffs] = {}
+        self._around: dict[Path, Handoffs] = {}
         self._pipeline_files: dict[Path, PipelineFiles] = {}
         self._computed_names: dict[Handoffs, ComputedNames] = {}
         self._large_packages: dict[Vocabulary, LargePackages] = {}
@@ -60,7 +61,9 @@ class Workspace:
         return self._large_packages[vocabulary]
 
     def handoffs(self, entry: Path) -> Handoffs:
-        return self._handoffs_in(self.layouts.of(folder_of(entry)), self.vocabulary(entry))
+        if entry not in self._around:
+            self._around[entry] = self._handoffs_in(self.layouts.of(folder_of(entry)), self.vocabulary(entry))
+        return self._around[entry]
 
     def pipeline_files(self, entry: Path) -> PipelineFiles:
         layout = self.layouts.of(folder_of(entry))

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from pathlib import Path
 
 from leakcheck.catalogue import RULES
@@ -20,6 +21,7 @@ def printable(text: str) -> str:
     return _UNSAFE.sub(lambda match: r"\x5b" if match[0] == "[" else ascii(match[0])[1:-1], text)
 
 
+@lru_cache(1024)
 def relative_path(path: Path, root: Path) -> str:
     try:
         return Path(os.path.relpath(path, root)).as_posix()

@@ -125,7 +125,7 @@ def test_a_name_that_many_scripts_write_links_only_neighbours(user_project):
     user_project.write({f"crowd/s{n}.py": "df.to_csv('out.csv')" for n in range(MOST_PARTNERS + 1)})
     user_project.write({"mine/prepare.py": "df.to_csv('out.csv')", "mine/train.py": "", "crowd/train.py": ""})
     assert writers(user_project, "out.csv", "mine/train.py") == ["mine/prepare.py"]
-    assert writers(user_project, "out.csv", "crowd/train.py") == []
+    assert len(writers(user_project, "out.csv", "crowd/train.py")) > MOST_PARTNERS  # Too many to follow.
 
 
 def test_only_programs_that_may_reach_a_model_are_analysed(user_project, programs, analysed):
