@@ -13,6 +13,7 @@ from leakcheck.flow.domain.values import (
     Items,
     Library,
     Mapping,
+    Number,
     OneOf,
     Value,
     flattened,
@@ -41,6 +42,8 @@ def _is_instance(subject: Value, wanted: Value) -> bool | None:
         return (
             None if text_of(subject) and "Path" in name else wanted.name == f"builtins.{type(subject.value).__name__}"
         )
+    if type(subject) is Number and is_builtin and name in ("slice", "list", "tuple", "dict", "str"):
+        return False
     if type(subject) is Mapping and (is_builtin or name == "Mapping"):
         return name in ("dict", "Mapping")
     return False if type(subject) is Items and name == "dict" else None
