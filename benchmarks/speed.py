@@ -11,7 +11,7 @@ import sys
 import sysconfig
 import tempfile
 import time
-from contextlib import chdir
+from contextlib import chdir, contextmanager
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -30,7 +30,7 @@ PEERS = {
 SPECIALISED_PEERS = {"timeleak"}
 HOOK = ["--force-exclude", "--changed"]
 SINGLE_FILES = 11
-SLOW_SECONDS = 20  # A peer that takes longer is run once.
+ENOUGH_SECONDS = 8  # A command that has taken this long in all is not run again.
 MEGABYTE = 1_000_000
 
 SET_UP = """\
@@ -55,6 +55,8 @@ class Cost(NamedTuple):
     wall: float
     cpu: float
     megabytes: float
+    cut_short: int
+    """The programs that reached the bound on steps or calls."""
 
 
 def run_once(command, folder):
@@ -68,15 +70,25 @@ def run_once(command, folder):
         if process.returncode not in (0, 1) and (command[0] == LEAKCHECK or not output.tell()):
             errors.seek(0)
             sys.exit(f"{command[0]} exited with {process.returncode}: {errors.read()[-500:].decode(errors='replace')}")
+        output.seek(0)
+        cut_short = sum(b"not fully analysed" in line for line in output) if command[0] == LEAKCHECK else 0
     peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return Cost(wall, usage.ru_utime + usage.ru_stime, peak / MEGABYTE)
+    return Cost(wall, usage.ru_utime + usage.ru_stime, peak / MEGABYTE, cut_short)
 
 
 def medians(costs):
     return Cost(*map(median, zip(*costs, strict=True)))
 
 
+def repeated(run, most):
+    costs = []
+    while len(costs) < most and sum(cost.wall for cost in costs) < ENOUGH_SECONDS:
+        costs.append(run())
+    return medians(costs)
+
+
 def row(work, cost, result=""):
+    result += f" ({cost.cut_short:.0f} cut short)" if cost.cut_short else ""
     print(f"| {work} | {cost.wall:.3f} s | {cost.cpu:.3f} s | {cost.megabytes:.0f} MB | {result} |", flush=True)
 
 
@@ -103,6 +115,17 @@ def separate_leaks(count):
     leak += "print(cross_val_score(Ridge(), Z#, y#))\n"
     imports = MODEL + "import pandas as pd\nfrom sklearn.preprocessing import StandardScaler\n"
     return {"train.py": imports + "".join(leak.replace("#", str(n)) for n in range(count))}
+
+
+def wide_table(columns, stages):
+    """Each column depends on every statistic, and the table then meets a library that no table describes."""
+    lines = ['import pandas as pd\nfrom plant_tools import compact\nt0 = pd.read_csv("pumps.csv")\ny = t0.pop("wear")']
+    lines += [f't0["mean{n}"] = t0.groupby("station")["sensor{n}"].transform("mean")' for n in range(columns)]
+    lines += ["total = t0.sum(axis=1)", *(f't0["share{n}"] = t0["mean{n}"] / total' for n in range(columns))]
+    for n in range(1, stages + 1):
+        lines.append(f"t{n} = compact(t{n - 1}, total)")
+        lines += [f'print(compact(t{n}, t{n}["share{column}"] > 0, t{n}.copy()))' for column in range(5)]
+    return {"wide.py": MODEL + "\n".join([*lines, f"print(cross_val_score(Ridge(), t{stages}, y).mean())\n"])}
 
 
 def write_notebook(path, megabytes=0):
@@ -136,15 +159,14 @@ class Benchmark:
         return folder
 
     def time(self, command, folder, *, short=False):
-        return medians(run_once(command, folder) for _ in range(self.arguments.repeat * (5 if short else 1)))
+        return repeated(lambda: run_once(command, folder), self.arguments.repeat * (5 if short else 1))
 
     def cold(self, folder, *flags, short=False):
         return self.time([LEAKCHECK, "check", "--no-cache", *flags], folder, short=short)
 
     def warm(self, folder, *flags):
         command = [LEAKCHECK, "check", *flags]
-        for _ in range(2):
-            run_once(command, folder)
+        run_once(command, folder)
         return self.time(command, folder, short=True)
 
     def python(self, code):
@@ -157,10 +179,7 @@ class Benchmark:
         for name, flags in PEERS.items():
             if executable := shutil.which(name, path=self.arguments.peers):
                 files = sorted(os.listdir(self.scripts)) if name == "waldean" else []
-                costs = []
-                while len(costs) < self.arguments.repeat and not (costs and costs[0].wall > SLOW_SECONDS):
-                    costs.append(run_once([executable, *flags, *files], self.scripts))
-                peers[name] = medians(costs)
+                peers[name] = self.time([executable, *flags, *files], self.scripts)
                 row(f"{len(self.originals)} scripts, {name}", peers[name])
             else:
                 print(f"{name} is not installed, and is left out", file=sys.stderr)
@@ -182,6 +201,7 @@ class Benchmark:
         for file in self.arguments.module:
             row(f"`{file.name}`, no cache", self.cold(file.parent, file.name))
             row("A commit of it, cached", self.warm(file.parent, *HOOK, file.name))
+            print(f"| An edit of it, in the language server | {median(module_delays(file)):.3f} s | | | |", flush=True)
 
     def repositories(self):
         if costs := sorted(run_once([LEAKCHECK, "--no-cache"], folder) for folder in self.arguments.repositories):
@@ -196,6 +216,11 @@ class Benchmark:
             small, large = (self.cold(self.written(make(size)), *flags) for size in (count, 10 * count))
             row(work.format(count), small)
             beside(work.format(10 * count), large, small, "that")
+
+    def wide(self):
+        row("A table of 350 group statistics, through 300 unknown calls", self.cold(self.written(wide_table(350, 50))))
+        for file in self.arguments.script:
+            row(f"`{file.name}` alone, no cache", self.cold(self.written({file.name: file.read_text()})))
 
     def written(self, files):
         folder = Path(tempfile.mkdtemp(dir=self.scratch))
@@ -238,7 +263,7 @@ class Benchmark:
         time.sleep(2.5)
         full = self.cold(folder)
         row(f"{len(some)} scripts, no cache, `--format full`", full)
-        variants = {f"--format {name}": ["--format", name] for name in FORMATS if name != "full"}
+        variants = {f"--format {name}": ["--format", name] for name in (*FORMATS, "markdown") if name != "full"}
         variants |= {flag: [flag, baseline] for flag in ("--write-baseline", "--baseline")} | {"--diff": ["--diff"]}
         costs = {f"`{label}`": self.cold(folder, *flags) for label, flags in variants.items()}
         costs["`--format json`, nothing changed"] = self.warm(folder, "--format", "json")
@@ -247,8 +272,11 @@ class Benchmark:
         for step in (["init"], ["add", "--all"], ["commit", "--message", "Base"]):
             subprocess.run(["git", *identity, *step], cwd=folder, check=True, capture_output=True)
         costs["`--since`, nothing changed"] = self.warm(folder, "--since", "HEAD")
+        for file in sorted(folder.glob("*.py"))[::10]:
+            file.write_bytes(b"# Edited\n" + file.read_bytes())
+        costs["`--since`, a tenth changed, no cache"] = self.cold(folder, "--since", "HEAD")
         fix = [LEAKCHECK, "check", "--no-cache", "--fix"]
-        costs["`--fix`"] = medians(run_once(fix, self.copy(some, "some")) for _ in range(self.arguments.repeat))
+        costs["`--fix`"] = repeated(lambda: run_once(fix, self.copy(some, "some")), self.arguments.repeat)
         for label, cost in costs.items():
             row(label, cost, f"{cost.wall / full.wall:.2f}x `full`")
 
@@ -272,48 +300,67 @@ class Benchmark:
             print(f"| {work} | {seconds:.3f} s | | | |", flush=True)
 
 
-def edit_delays(folder):
-    """From sending an edit that adds or removes a leak to receiving that cell's new diagnostics."""
+@contextmanager
+def language_server(folder):
+    """Gives a function that sends a notification, and returns the seconds until the wanted diagnostics have come."""
     with subprocess.Popen([LEAKCHECK, "lsp"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
 
-        def send(method, params, **fields):
+        def exchange(method, params, is_awaited, **fields):
             body = json.dumps({"jsonrpc": "2.0", "method": method, "params": params, **fields}).encode()
+            time.sleep(0.05)
+            start = time.perf_counter()
             server.stdin.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
             server.stdin.flush()
+            while not is_awaited(receive().get("params", {})):
+                pass
+            return time.perf_counter() - start
 
         def receive():
             headers = dict(line.split(b":", 1) for line in itertools.takewhile(bytes.strip, server.stdout))
             return json.loads(server.stdout.read(int(headers[b"Content-Length"])))
 
-        def await_diagnostics(*, any_found):
-            while (params := receive().get("params", {})).get("uri") != uris[edited] or (
-                bool(params["diagnostics"]) != any_found
-            ):
-                pass
+        exchange(
+            "initialize", {"processId": None, "rootUri": folder.as_uri(), "capabilities": {}}, lambda _: True, id=1
+        )
+        yield exchange
+        server.terminate()
 
-        book, uris, edited = (folder / "book.ipynb").as_uri(), [f"cell:{n}" for n in range(len(CELLS))], 53
-        send("initialize", {"processId": None, "rootUri": folder.as_uri(), "capabilities": {}}, id=1)
-        receive()
-        cells = [{"kind": 2, "document": uri} for uri in uris]
-        notebook = {"uri": book, "notebookType": "jupyter-notebook", "version": 0, "cells": cells}
-        texts = [{"uri": uri, "languageId": "python", "version": 0, "text": CELLS[n]} for n, uri in enumerate(uris)]
-        send("notebookDocument/didOpen", {"notebookDocument": notebook, "cellTextDocuments": texts})
-        await_diagnostics(any_found=True)
-        delays = []
+
+def diagnostics_of(uri, any_found=None):
+    return lambda params: params.get("uri") == uri and any_found in (None, bool(params["diagnostics"]))
+
+
+def edit_delays(folder):
+    """From sending an edit that adds or removes a leak to receiving that cell's new diagnostics."""
+    book, uris, edited = (folder / "book.ipynb").as_uri(), [f"cell:{n}" for n in range(len(CELLS))], 53
+    cells = [{"kind": 2, "document": uri} for uri in uris]
+    notebook = {"uri": book, "notebookType": "jupyter-notebook", "version": 0, "cells": cells}
+    texts = [{"uri": uri, "languageId": "python", "version": 0, "text": CELLS[n]} for n, uri in enumerate(uris)]
+    with language_server(folder) as exchange:
+        opened = {"notebookDocument": notebook, "cellTextDocuments": texts}
+        exchange("notebookDocument/didOpen", opened, diagnostics_of(uris[edited], True))
         for version in range(1, 41):
             leaky = version % 2 == 0
             text = (CELLS[edited] if leaky else CELLS[edited].partition("\n")[0]) + f"\n# {version}"
             content = {"document": {"uri": uris[edited], "version": version}, "changes": [{"text": text}]}
-            change = {"cells": {"textContent": [content]}}
-            time.sleep(0.05)
-            start = time.perf_counter()
-            send(
-                "notebookDocument/didChange", {"notebookDocument": {"uri": book, "version": version}, "change": change}
-            )
-            await_diagnostics(any_found=leaky)
-            delays.append(time.perf_counter() - start)
-        server.terminate()
-    return delays
+            change = {
+                "notebookDocument": {"uri": book, "version": version},
+                "change": {"cells": {"textContent": [content]}},
+            }
+            yield exchange("notebookDocument/didChange", change, diagnostics_of(uris[edited], leaky))
+
+
+def module_delays(file):
+    uri, text = file.resolve().as_uri(), file.read_text(encoding="utf-8")
+    with language_server(file.resolve().parent) as exchange:
+        opened = {"uri": uri, "languageId": "python", "version": 0, "text": text}
+        exchange("textDocument/didOpen", {"textDocument": opened}, diagnostics_of(uri))
+        for version in range(1, 6):
+            edit = {
+                "textDocument": {"uri": uri, "version": version},
+                "contentChanges": [{"text": f"{text}\n# {version}"}],
+            }
+            yield exchange("textDocument/didChange", edit, diagnostics_of(uri))
 
 
 def extension_delays():
@@ -336,13 +383,14 @@ def extension_delays():
 
 
 def main():
-    parts = ("peers", "single", "hook", "large", "packages", "repositories", "outputs", "files", "growth", "editors")
+    parts = "peers single hook large packages wide repositories outputs files growth editors".split()  # noqa: SIM905
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("scripts", type=Path, help="a folder of ML scripts")
     parser.add_argument("project", type=Path, help="a large project with no ML")
     for name, meaning in (
         ("--package", "folders that each hold a large ML package"),
         ("--module", "single files of such packages"),
+        ("--script", "real scripts that build very wide tables"),
         ("--repositories", "ordinary ML repositories"),
     ):
         parser.add_argument(name, type=Path, nargs="+", default=[], help=meaning)
