@@ -121,6 +121,10 @@ FIXED = {
     "function that bounds": "from sklearn.preprocessing import minmax_scale\nZ = minmax_scale(X)\n" + CV,
     "z-scores of an array": "from scipy.stats import zscore\nZ = zscore(X.to_numpy())\n" + HOLD_OUT,
     "same split made twice": SCALE + "print(np.cov(Z))\nW = Z[:, :2]\n" + HOLD_OUT + SPLIT.replace("Z", "W") + SCORE,
+    "labels beside features": 'Z, y = np.loadtxt("data.csv", delimiter=",", skiprows=1, usecols=(0, 1, 2)), y.values\n'
+    + "for a, b in KFold().split(Z):\n    A, B, ya, yb = Z[a], Z[b], y[a], y[b]\n"
+    + "    A = A[:, np.argsort(A.var(axis=0))[-2:]]\n    B = B[:, np.argsort(B.var(axis=0))[-2:]]\n    "
+    + SCORE,
     # Samples in the columns
     "genes as rows": "G = X.T\nsick = (y == 1).to_numpy()\nfrom scipy.stats import ttest_ind\n"
     + "p = ttest_ind(G.loc[:, sick], G.loc[:, ~sick], axis=1).pvalue\nZ = G.loc[G.index[np.argsort(p)[:2]]].T\n"

@@ -104,8 +104,21 @@ class _Substitution:
                 and table.form == ours.form
                 and self._is_training(table)
             )
-            if is_like and is_other and histories(self._code).can_stand_for(table, ours, self._columns):
+            if (
+                is_like
+                and is_other
+                and not self._is_other_half(table)
+                and histories(self._code).can_stand_for(table, ours, self._columns)
+            ):
                 yield name
+
+    def _is_other_half(self, table: Derivation) -> bool:
+        """An array of labels cannot stand for one of features, nor the other way round."""
+        evaluations, steps = self._leak.evaluations, self._leak.steps
+        ends = ([each.fit.features_from for each in evaluations], [each.fit.target_from for each in evaluations])
+        features, labels = (any(table in end.ancestry() for end in set(each) if end) for each in ends)
+        is_feature = any(getattr(mark, "step", None) in steps for each in evaluations for mark in each.inputs())
+        return features != labels and features != is_feature and table.form != "frame"
 
     def _is_training(self, table: Derivation) -> bool:
         """A few rows picked out for a look are not the training table."""
