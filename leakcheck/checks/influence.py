@@ -86,8 +86,6 @@ def _counts(step: Step, origins: list[Origin], evaluation: Evaluation) -> bool:
         return False
     if evaluation.fit.model.is_network and step.at.site.node is evaluation.fit.at.site.node:
         return False  # networks in a chain are one model
-    if step.is_total and (evaluation.fit.may_be_masked or evaluation.is_assumed):
-        return False  # a model of a graph is meant to see all of its nodes
     if step.within:
         return _is_unit_modelled(step, evaluation)
     cut = evaluation.cut

@@ -86,6 +86,8 @@ def _rule(influence: Influence) -> str | None:
         if evaluation.score is None and all(source.purpose == "test" for source in evaluation.rows.sources()):
             return None  # a test file that is never scored has no labels to leak
         return "LC101" if step.kind == "selector" or all(origin.chooses for origin in origins) else "LC102"
+    if step.is_total and influence.evaluation.fit.model.is_network:
+        return None  # the degrees of a graph, all of whose nodes the model is meant to see
     if not influence.saw_training_rows:
         reaches = not influence.evaluation.prediction.inputs.isdisjoint(origins)
         # The program that trained an untraced model may have learned from these same rows, and shown nothing new.

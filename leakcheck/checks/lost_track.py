@@ -78,7 +78,8 @@ def check(found: Sequence[Way]) -> Iterator[Finding]:
 
 def coverage(evaluations: Evaluations, found: Sequence[Way], entry: Path) -> Coverage:
     partial = {id(each) for way in found if way.is_partial for each in way.evaluations}
-    whole = (each for each in evaluations.own if not each.fit.rows.is_kind("argument") and id(each) not in partial)
+    known = (each for each in evaluations.own if each.score or not each.prediction.summarised)
+    whole = (each for each in known if not each.fit.rows.is_kind("argument") and id(each) not in partial)
     ends = {event.at.site for each in whole for event in (each.fit, each.score or each.prediction)}
     reached = _places(site for site in (*ends, *evaluations.record.entered) if site.module.path != entry)
     return Coverage(tuple(map(_trail, found)), frozenset(reached))

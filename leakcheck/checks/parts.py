@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from leakcheck.record.events import Choice, Fit, Prediction, Score
+from leakcheck.record.places import exclusive
 from leakcheck.record.rows import Purpose, Rows, Side, contains, disjoint, overlaps
 
 
@@ -14,11 +15,15 @@ def is_called_held_out(fit: Fit, prediction: Prediction, score: Score | None, ro
         return not any(side.purpose() for side in fit.rows.sides())  # a fit on a whole graph may heed its masks
     if not part or part.purpose == "train" or (fit.part and fit.part.purpose == part.purpose):
         return False
-    if not overlaps(fit.rows, rows) or (rows.is_kind("unknown", "built") and fit.part):
+    if not overlaps(fit.rows, rows):
+        return True
+    if _is_split_between(fit.rows, rows):
+        return False
+    if rows.is_kind("unknown", "built") and fit.part:
         return True
     # Rows that were followed to both the fit and the score are the same whatever their names. But a data set of
     # the project's own may divide them in ways that we miss, and so may a mask on a network's loss.
-    if not fit.model.is_network or _is_split_between(fit.rows, rows):
+    if not fit.model.is_network:
         return False
     if fit.part is None:
         return fit.may_be_masked
@@ -37,6 +42,10 @@ def _is_split_between(training: Rows, scored: Rows) -> bool:
 
 
 def may_confirm(score: Score, choice: Choice) -> bool:
+    is_own_contest = choice.kind == "epoch" and score.search and score.search.at.site.node is choice.at.site.node
+    is_other_scheme = any(exclusive(fit.at.arms, choice.at.arms) for fit in score.prediction.fits[-1:])
+    if is_own_contest or (is_other_scheme and choice.kind == "epoch"):
+        return False
     return not _is_lesser(score, choice) and not any(_repeats(score, each) for each in choice.scores)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Hashable
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 from leakcheck.flow.domain.data import Data, Table
@@ -171,3 +171,11 @@ def purpose_of_arguments(arguments: Arguments, paths: bool = False) -> Purpose |
             found.add(purpose if value.value else "test" if purpose == "train" else None)
     found.discard(None)
     return found.pop() if len(found) == 1 else None
+
+
+def part_of_caller(run: State) -> Part | None:
+    """Rows with no name of their own that a function called `test` or `validate` runs a network on."""
+    for depth, frame in reversed(list(enumerate(run.frames))):
+        if purpose_of(frame.closure.function.name) in ("validation", "test"):
+            return run.remember(frame, partial(Part, "validation", (), depth=depth))
+    return None

@@ -90,7 +90,7 @@ def without_counters(rows: Rows, only_spent: bool = False) -> Rows:
         if counter and counter.loop and not (only_spent and counter.loop.active):
             swept = _swept(side, counter)
             regions = (r._replace(sides=r.sides - {side} | swept) if side in r.sides else r for r in rows.regions)
-            rows = rows._replace(regions=tuple(dict.fromkeys(regions)))
+            return without_counters(rows._replace(regions=tuple(dict.fromkeys(regions))), only_spent)
     return rows
 
 
@@ -98,8 +98,9 @@ def _swept(side: Side, counter: Symbol) -> set[Side]:
     if counter.bounds is None or side.lower is None or side.upper is None:
         return set()
     first, last = side.lower.at(counter, counter.bounds[0]), side.upper.at(counter, counter.bounds[1].minus(ONE))
-    if first.counter() or last.counter():
-        return set()
+    if (outer := first.counter()) or last.counter():
+        is_nested = outer and outer is last.counter() and outer.serial < counter.serial and outer.bounds
+        return {side._replace(lower=first, upper=last)} if is_nested else set()
     # A loop that runs to the end and starts within a window's length of the top covers the table.
     upper = None if last.reaches_end() else last
     lower = (

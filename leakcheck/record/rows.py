@@ -139,6 +139,11 @@ class Side(NamedTuple):
         counter = self.lower.counter() if self.lower else None
         return counter.loop if counter else None
 
+    def is_batch(self) -> bool:
+        """Whether a loop moves it along from the first row on."""
+        counter = self.lower.counter() if self.lower else None
+        return bool(self.inside and self.lower and counter and not self.lower.without(counter).terms)
+
     def is_set_apart(self) -> bool:
         """Whether the code put these rows aside, as opposed to keeping them for training or filtering them."""
         if self.cut.kind in ("split", "folds"):
@@ -270,7 +275,10 @@ def separating_cut(training: Rows, other: Rows) -> Cut | None:
     cuts = [a.cut for a in ours for b in theirs if a.cut is b.cut and disjoint(a, b) and b not in ours]
     if not cuts:
         # Different filters of one table, such as two date ranges, whose bounds cannot be compared.
-        left, right = ({s.cut for s in sides if s.cut.kind != "unknown"} for sides in (ours - theirs, theirs - ours))
+        left, right = (
+            {s.cut for s in sides if s.cut.kind != "unknown" and not s.is_batch()}
+            for sides in (ours - theirs, theirs - ours)
+        )
         cuts = list(right) if left else []
     if not cuts and any(side.purpose() == "train" for side in ours - theirs):
         cuts = [side.cut for side in theirs - ours if side.purpose() in ("validation", "test")]

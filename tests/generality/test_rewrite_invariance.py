@@ -23,6 +23,7 @@ UNFAITHFUL = {
     "pipelines/metaflow_branches": MOVES,  # Metaflow reads `self.next` from each step's own source
     "pipelines/metaflow_steps": MOVES,
     "rows/patches_at_listed_places": {"rename_variables"},  # only names say what the two parts are for
+    "networks/parts_told_apart_by_name": {"rename_variables"},
 }
 RUNNABLE = """\
 import numpy as np

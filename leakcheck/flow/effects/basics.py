@@ -32,8 +32,9 @@ from leakcheck.flow.language.conversion import as_data, combined
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.scalars import amount_of, concatenated, length_of, number_of
 from leakcheck.record.amounts import Amount
+from leakcheck.record.events import Prediction
 from leakcheck.record.places import Moment
-from leakcheck.record.provenance import NO_MARKS, Marks, raw
+from leakcheck.record.provenance import NO_MARKS, Marks, events, raw
 
 
 @effect("ignored", "Has no effect on data.", looks=True)
@@ -186,7 +187,7 @@ def _length(call: Invocation) -> Value:
         return Number(call.run.remember(("length", subject), Amount.unknown))
     if data.is_within("rows"):
         # The length of one row's text or list is a feature of that row.
-        return data.collapsed(data.marks()).widened(
+        return data.collapsed(data.marks() - frozenset(events(data.marks(), Prediction))).widened(
             amount=length_of(call.run, data.rows), form="unknown", is_structural=True
         )
     return Number(length_of(call.run, data.rows), scoring.counted(call.run, data.rows))

@@ -113,7 +113,7 @@ def ranking(run: Interpreter, collection: Value, key: Value | None) -> Marks:
         return NO_MARKS
     marks = keyed(run, collection, key)[1]
     if not (scores := candidates(marks, carried=False)):
-        return learned(marks) if key else NO_MARKS
+        return learned(marks) | scoring.figures(run, marks) if key else NO_MARKS
     clue = Clue(run.now(), "ranking", "sorting", scores=tuple(scores))
     return frozenset({clue})
 
@@ -144,7 +144,7 @@ def after_subscript(run: Interpreter, owner: Value, key: Value, value: Value) ->
 
 def watch_comparison(run: Interpreter, tested: Marks, is_of_row: bool) -> Callable[[list[Journal]], None] | None:
     """`if score > best:` is a choice if an arm keeps the score, or keeps one of the models compared."""
-    known = _compared(tested)
+    known = _compared(tested, repeats=bool(run.loops))
     is_figure = not known and (not is_of_row or has(tested, Figure)) and _orders(tested) and not events(tested, Score)
     if not known and not is_figure:
         return partial(_place_choices, run, run.site(), tested) if has(tested, Choice) else None
@@ -223,7 +223,7 @@ def _note_choice(run: Interpreter, choice: Choice, journals: list[Journal]) -> N
 
 def picked_by_comparison(run: Interpreter, tested: Marks, result: Value) -> Value:
     """`a if score_a > score_b else b`."""
-    scores = _compared(tested)
+    scores = _compared(tested, repeats=True)
     if len(scores) > 1 and type(result) is OneOf and any(type(option) is Estimator for option in result.options):
         return chosen(result, choose(run, scores, "the comparison"))
     return result
@@ -233,9 +233,10 @@ def is_on_curve(choice: Choice) -> bool:
     return all(score.is_curve and score.at.site.node is not score.prediction.at.site.node for score in choice.scores)
 
 
-def _compared(tested: Marks) -> list[Score]:
-    """The scores that a condition puts in order."""
-    return candidates(tested) if _orders(tested) else []
+def _compared(tested: Marks, repeats: bool) -> list[Score]:
+    """The scores that a condition puts in order. Outside a loop, only those of several models can be."""
+    scores = candidates(tested) if _orders(tested) else []
+    return scores if repeats or len({score.prediction.fits[-1].model for score in scores}) > 1 else []
 
 
 def _orders(tested: Marks) -> bool:

@@ -15,9 +15,9 @@ from leakcheck.flow.language.iteration import iterate
 from leakcheck.flow.language.scalars import amount_of, number_of
 from leakcheck.flow.language.scanning import assignments
 from leakcheck.record.amounts import ONE, Amount
-from leakcheck.record.events import Clue
+from leakcheck.record.events import Clue, Figure
 from leakcheck.record.places import Loop
-from leakcheck.record.provenance import NO_MARKS, Marks, events, learned
+from leakcheck.record.provenance import NO_MARKS, Marks, learned
 from leakcheck.syntax import tree
 
 
@@ -119,7 +119,7 @@ def _collect(
     run: Interpreter, node: tree.Comprehension, depth: int, iterable: Value, result: Items | Mapping, exact: bool
 ) -> None:
     clause = node.clauses[depth]
-    result.own |= frozenset(clue for clue in events(iterable.own, Clue) if clue.kind == "history")
+    result.own |= frozenset(m for m in iterable.own if type(m) is Figure or (type(m) is Clue and m.kind == "history"))
     with run.loop() as loop:
         for value in iterate(run, iterable, loop):
             run.spend()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from leakcheck.flow.domain.data import Data, Rowless, Table
-from leakcheck.flow.domain.objects import Estimator, Instance
+from leakcheck.flow.domain.objects import Estimator, Instance, Layer
 from leakcheck.flow.domain.tables import leading, with_rows
 from leakcheck.flow.domain.values import Arguments, Const, Handle, Items, Number, Value, flattened
 from leakcheck.flow.language.conversion import as_data
@@ -87,12 +87,22 @@ def _as_ranking(run: Interpreter, score: Score) -> Marks:
 
 def _predicted_and_labels(run: Interpreter, values: list[Value]) -> tuple[Data | None, Data | None]:
     tables = [as_data(run, value) for value in values if not isinstance(value, Const | Number | Estimator | Handle)]
+    tables = [_regained(run, table, tables) for table in tables]
     predicted = [table for table in tables if any(type(mark) is Prediction for mark in table.marks())]
     labels = next((table for table in tables if table.rows and table not in predicted), None)
     if labels is None and len(predicted) > 1:
         # Labels that were stored beside the predictions.
         labels = next((table for table in predicted if raw(table.marks())), None)
     return next((table for table in predicted if table is not labels), None), labels
+
+
+def _regained(run: Interpreter, output: Data, beside: list[Data]) -> Data:
+    """A network's output for rows that we lost is about the rows of the labels that it is set against."""
+    layers = events(output.marks(), Layer) if output.rows is None and not run.has_graph else []
+    labels = next((each for each in beside if type(each) is Table and not has(each.marks(), Prediction)), None)
+    if not layers or labels is None:
+        return output
+    return as_data(run, run.call(layers[-1].network, Arguments.of(labels.collapsed(NO_MARKS))))
 
 
 def measure(run: Interpreter, values: list[Value], strict: bool = False) -> Data | None:

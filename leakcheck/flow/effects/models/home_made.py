@@ -7,7 +7,7 @@ from collections.abc import Callable
 from leakcheck.flow.domain.data import Data, Rowless, Table
 from leakcheck.flow.domain.objects import Estimator, Instance
 from leakcheck.flow.domain.values import Arguments, Items, Value, flattened
-from leakcheck.flow.effects.models import estimators, fitting
+from leakcheck.flow.effects.models import estimators, fitting, networks
 from leakcheck.flow.language.conversion import as_data
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.record.events import Prediction
@@ -18,6 +18,8 @@ def call_own_method(
     run: Interpreter, instance: Instance, name: str, arguments: Arguments, follow: Callable[[], Value]
 ) -> Value:
     """A class with `fit` and `predict` that uses no model that we know is a model written from scratch."""
+    if run.gradients and type(instance.delegate) is not Estimator and name in run.knowledge.words("stepping"):
+        networks.apply_gradients(run)  # an optimiser of the user's own
     if name in run.knowledge.words("resetting") and type(instance.delegate) is Estimator:
         for weights in run.edit(instance.delegate).weights:
             weights.restored = True

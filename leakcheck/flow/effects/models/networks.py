@@ -6,6 +6,7 @@ import itertools
 from collections.abc import Callable, Iterator
 from functools import partial
 
+from leakcheck.flow import assumptions
 from leakcheck.flow.domain.data import Data, Rowless, Table
 from leakcheck.flow.domain.objects import Estimator, Layer, Weights
 from leakcheck.flow.domain.tables import leading_input
@@ -106,10 +107,16 @@ def _adapt(call: Invocation) -> Value:
 def forward(run: Interpreter, network: Estimator, arguments: Arguments) -> Value:
     tables = [as_data(run, value) for value in arguments.values()]
     if not any(table.rows for table in tables):
-        return Rowless(without_raw(arguments.marks()) | layers_of(network))
+        part = next((table.part for table in tables if table.part), None)
+        if part is None or run.has_graph or has(arguments.marks(), Layer):
+            return Rowless(without_raw(arguments.marks()) | layers_of(network))
+        # Its rows were lost, but not which part they are.
+        lost = run.remember(part, partial(run.unknown, "dynamic", "what the data set holds"))
+        tables = [lost.adding(without_raw(arguments.marks()), part=part)]
     if len(tables) > 1 and not network.history() and (loss := scoring.measure(run, arguments.values(), strict=True)):
         return loss  # a loss, written as a module
     data = leading_input(tables)
+    data.part = data.part or assumptions.part_of_caller(run)
     if network.role == "layer" and fitting.learned_by_layers(network):
         return data.widened(fitting.learned_by_layers(network))
     predicted = fitting.predict(run, network, data)

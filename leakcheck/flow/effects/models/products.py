@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 
 from leakcheck.flow.domain.data import Data, Table
-from leakcheck.flow.domain.objects import Estimator
+from leakcheck.flow.domain.objects import Estimator, Layer
 from leakcheck.flow.domain.tables import is_built
 from leakcheck.flow.domain.values import NONE, Value
 from leakcheck.flow.effects.invocation import Invocation, effect
@@ -21,6 +21,8 @@ from leakcheck.record.provenance import Marks, Origin, events, has, learned, raw
 def product(run: Interpreter, left: Value, right: Value) -> Data | None:
     if not isinstance(left, Data) or not isinstance(right, Data):
         return None
+    if has(left.marks(), Prediction) and has(right.marks(), Prediction, Layer) and not raw(left.marks()):
+        return None  # one output against another, as for the scores of all items
     if operands := _summed_over_rows(left, right):
         return _learn(run, *operands)
     return _predicted(run, left, right) if type(left) is Table and right.rows is None else None
