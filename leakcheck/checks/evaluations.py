@@ -120,8 +120,8 @@ class Evaluations:
         # Settings that leave the program may have come back in, for a model that seems to come earlier.
         since = 0 if choice.escapes and choice.by_library and choice.kind == "setting" else choice.at.serial
         alike = (s for name in names for s in self._tested_by.get(name, ()) if s.at.serial > since)
-        others = (score for score in chain(of_winner, alike) if may_confirm(score, choice))
-        if any(not any(self.overlaps(rows, score.rows) for rows in used) for score in others):
+        untouched = (s for s in chain(of_winner, alike) if not any(self.overlaps(rows, s.rows) for rows in used))
+        if any(may_confirm(score, choice) for score in untouched):
             return True
         return is_confirmed_by_name(choice, self.record.predictions) or self.has_lost_score(used, choice.at.serial)
 

@@ -21,7 +21,7 @@ class Influence(NamedTuple):
 
 
 def influences(evaluations: Evaluations) -> Iterator[Influence]:
-    seen = set()
+    seen: set[object] = set()
     for evaluation in evaluations.held_out:
         fit = evaluation.fit
         if evaluation.is_assumed and evaluation.prediction.part and evaluations.overlaps(fit.rows, evaluation.rows):
@@ -31,9 +31,11 @@ def influences(evaluations: Evaluations) -> Iterator[Influence]:
         scaled_target = [m for m in learned(fit.target) if type(m) is Origin and m.step and m.step.rescales]
         marks = learned(evaluation.inputs()).union(scaled_target)
         situation = marks, fit.rows, evaluation.rows, fit.target, evaluation.score is None, evaluation.is_inner()
-        if situation in seen and not evaluation.prediction.at.arms:
+        arms = evaluation.prediction.at.arms
+        in_arms = situation, fit, arms, evaluation.score and evaluation.score.at.arms
+        if (in_arms if arms else situation) in seen:
             continue
-        seen.add(situation)
+        seen |= {situation, in_arms}
         has_windows = evaluation.has_windows()
         sources = fit.rows.sources() + evaluation.rows.sources()
         by_step: dict[Step, list[Origin]] = defaultdict(list)

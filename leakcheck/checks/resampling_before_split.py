@@ -19,7 +19,8 @@ def check(evaluations: Evaluations) -> Iterator[Finding]:
 
 
 def copies_split_apart(evaluations: Evaluations) -> Iterator[Influence]:
-    for influence in influences(evaluations):
+    is_resampled = any(step.kind == "resampling" for step in evaluations.record.steps)
+    for influence in influences(evaluations) if is_resampled else ():
         step, evaluation = influence.step, influence.evaluation
         cut = evaluation.cut
         if step.kind != "resampling" or not influence.saw_training_rows or cut is None or cut.grouped:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import builtins
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 from leakcheck.fixes.edits import require
@@ -72,6 +73,7 @@ class Bindings:
         self._loads: dict[str, list[tree.Name]] = defaultdict(list)
         self._free_loads: dict[str, list[tree.Name]] = {}
         self._declared: set[str] = set()
+        self._reaching = cache(self._find_reaching)
         self._add_block(module.body, None, None)
         for (_, name), bindings in self._bindings.items():
             self._binding[name] += [each.statement for each in bindings]
@@ -111,6 +113,9 @@ class Bindings:
     def reaching(self, name: str, at: tree.Node) -> list[tree.Statement]:
         """The statements whose binding of the name may hold at a node. A function stands for its parameters."""
         require(name not in self._declared, "a function rebinds the name")
+        return [*self._reaching(name, self.statement(at))]
+
+    def _find_reaching(self, name: str, at: tree.Statement) -> list[tree.Statement]:
         place = self.place(at)
         own = self._bindings.get((place.scope, name))
         if own is None:
