@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable
 from typing import Any
 
 from leakcheck.flow.domain.data import Column, Data, EditedColumns
-from leakcheck.record.provenance import NO_MARKS
+from leakcheck.record.provenance import NO_MARKS, Marks
 
 
 def overlaid(tables: list[Data], **changes: Any) -> Data:
@@ -14,10 +14,7 @@ def overlaid(tables: list[Data], **changes: Any) -> Data:
     first = tables[0]
     if len(tables) == 1:
         return first.derive(**changes)
-    if any(table.shared != first.shared for table in tables):
-        common = first.shared.intersection(*[table.shared for table in tables])
-        for table in tables:
-            table.named(but=common)
+    shared = _shared_by(tables)
     widenings = max(table.widenings for table in tables)
     dropped = first.dropped.union(*[table.dropped for table in tables])
     columns, differing = _common_columns(tables)
@@ -39,9 +36,20 @@ def overlaid(tables: list[Data], **changes: Any) -> Data:
         columns[name] = Column(NO_MARKS.union(*own), built, widenings if certain else -1)
     rests = [table.rest for table in tables if table.rest is not None]
     rest = NO_MARKS.union(*rests) if rests else None
-    return first.derive(
-        columns=columns, shared=first.shared, rest=rest, dropped=dropped, widenings=widenings, **changes
-    )
+    return first.derive(columns=columns, shared=shared, rest=rest, dropped=dropped, widenings=widenings, **changes)
+
+
+def _shared_by(tables: list[Data]) -> Marks:
+    """What every column of the result has. Where the tables' columns differ, the rest moves into each column."""
+    first, shared = tables[0], [table.shared for table in tables]
+    if all(marks == first.shared for marks in shared):
+        return first.shared
+    if all(table.columns.keys() == first.columns.keys() for table in tables):
+        return NO_MARKS.union(*shared)
+    common = first.shared.intersection(*shared)
+    for table in tables:
+        table.named(but=common)
+    return common
 
 
 def _common_columns(tables: list[Data]) -> tuple[dict[Hashable, Column], Iterable[Hashable]]:

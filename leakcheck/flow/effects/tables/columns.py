@@ -203,7 +203,8 @@ def assign(run: Interpreter, data: Data, key: Value, value: Value, partly: bool 
         # Rewriting each column in turn does not give it the other columns' past.
         earlier = {mark.step for mark in data.marks() if type(mark) is Origin}
         added = frozenset(mark for mark in added if type(mark) is not Origin or mark.step not in earlier)
-    added |= frozenset(origin for origin in raw(source.marks()) if origin.window or not raw(data.marks()))
+    is_blank = not raw(data.marks())
+    added |= frozenset(origin for origin in raw(source.marks()) if origin.window or is_blank)
     if is_same_layout:
         table = _with_namesakes(data, source).adding(why)
     else:
