@@ -151,9 +151,17 @@ class Evaluations:
                     rows = score.rows if score else prediction.rows
                     if any(origin.window for origin in raw(prediction.inputs)):
                         rows = without_warm_up(fit.rows, rows)
+                    rows = self._without_chance_overlap(fit.rows, rows)
                     cut, held_out = self._relation(fit.rows, rows, score is not None)
                     is_assumed = not held_out and is_called_held_out(fit, prediction, score, rows)
                     yield Evaluation(fit, prediction, score, rows, cut, held_out or is_assumed, is_assumed)
+
+    def _without_chance_overlap(self, training: Rows, rows: Rows) -> Rows:
+        """Rows that were drawn from a pool and added to a held-out part do not undo the split."""
+        drawn = [r for r in rows.regions if any(side.cut.kind == "sample" for side in r.sides - training.sides())]
+        kept = rows._replace(regions=tuple(region for region in rows.regions if region not in drawn))
+        is_added = drawn and kept.regions and set(kept.sources()).isdisjoint(region.source for region in drawn)
+        return kept if is_added and self.overlaps(training, rows) and not self.overlaps(training, kept) else rows
 
     def _relate(self, training: Rows, rows: Rows, scored: bool) -> tuple[Cut | None, bool]:
         summarised = (source.parent for source in training.sources() if source.parent)

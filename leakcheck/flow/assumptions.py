@@ -179,3 +179,8 @@ def part_of_caller(run: State) -> Part | None:
         if purpose_of(frame.closure.function.name) in ("validation", "test"):
             return run.remember(frame, partial(Part, "validation", (), depth=depth))
     return None
+
+
+def names_row(run: State, key: Hashable) -> bool:
+    """A key called just `id`, unlike `store_id`, is taken to have a value of its own in each row."""
+    return isinstance(key, str) and key.lower() in run.knowledge.words("row_identifier")

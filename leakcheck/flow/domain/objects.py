@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 from typing import TYPE_CHECKING
 
-from leakcheck.flow.domain.values import Arguments, Library, Value
+from leakcheck.flow.domain.values import Arguments, Items, Library, Value
 from leakcheck.record.events import Choice, Fit, Model, Step
 from leakcheck.record.places import Moment
 from leakcheck.record.provenance import NO_MARKS, Event, Marks
@@ -152,6 +152,8 @@ class Estimator(Value):
     ignored_key: Value | None = None
     target_key: Value | None = None
     """Where it was given one table, the columns that it was told to read."""
+    listed: tuple[Items, list[Value]] | None = None
+    """The list of its parts that the code was handed, and what was in it then."""
     checkpoint: Choice | None = None
     """A choice of epoch that takes effect only if the saved weights are loaded."""
 

@@ -70,6 +70,7 @@ def _tell(run: Interpreter, composite: Estimator, part: Value) -> None:
 def fit(run: Interpreter, estimator: Estimator, data: Data, target: Data | None, transforms: bool = False) -> Data:
     if estimator.role == "union":
         return _side_by_side(run, estimator, data, "fit_transform", target)
+    _note_edits(run, estimator)
     for index, (part, _) in enumerate(estimator.parts):
         if _is_skipped(part):
             continue
@@ -155,7 +156,19 @@ def _parts(call: Invocation) -> Value:
         named = Mapping(dict([*by_class.items(), *estimator.settings.items()]))
         named.exact = False
         return named
-    return Items([Items([Rowless(), each], "tuple") for each, _ in estimator.parts])
+    _note_edits(call.run, estimator)
+    entries: list[Value] = [Items([Rowless(), each], "tuple") for each, _ in estimator.parts]
+    estimator.listed = Items([*entries]), entries
+    return estimator.listed[0]
+
+
+def _note_edits(run: Interpreter, pipeline: Estimator) -> None:
+    """Steps that the code added to the list of them, or took out."""
+    if pipeline.role == "pipeline" and pipeline.listed and pipeline.listed[0].items != pipeline.listed[1]:
+        entries, run.edit(pipeline).parts = pipeline.listed[0].items, []
+        for entry in entries:
+            _add_part(pipeline, entry)
+        pipeline.listed = None
 
 
 def input_columns(run: Interpreter, estimator: Estimator, data: Data) -> Data:

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
+
+from leakcheck.flow import assumptions
 from leakcheck.flow.domain.data import Column, Data, Rowless, Table
 from leakcheck.flow.domain.tables import beside, bundle, gathered, identified
 from leakcheck.flow.domain.values import Const, Items, Labels, Mapping, Span, Value, flattened
@@ -9,7 +12,7 @@ from leakcheck.flow.effects.invocation import Invocation, effect
 from leakcheck.flow.effects.tables import columns, indexing, sampling, series
 from leakcheck.flow.language.conversion import as_data, some_rows, stacked
 from leakcheck.flow.language.interpreter import Interpreter
-from leakcheck.record.builder import take, without_counters
+from leakcheck.record.builder import align, take, without_counters
 from leakcheck.record.events import Prediction
 from leakcheck.record.places import exclusive
 from leakcheck.record.provenance import NO_MARKS, Origin, has, learned, raw, widen
@@ -117,7 +120,12 @@ def note_copy(run: Interpreter, items: Items, added: Value) -> Value:
     return row
 
 
-@effect("merge", "Adds another table's columns.", "data:0:left other:1:right:other keys:on how", "leads")
+@effect(
+    "merge",
+    "Adds another table's columns.",
+    "data:0:left other:1:right:other keys:on how validate left_index right_index",
+    "leads",
+)
 def _merge(call: Invocation) -> Value:
     run, left, right = call.run, call.data(), call.given("other")
     if right is None:
@@ -131,6 +139,9 @@ def _merge(call: Invocation) -> Value:
     if call.constant("how") in ("semi", "left_semi"):
         return left.derive(rows=left.rows and some_rows(run, left.rows))
     keys = columns.known_names(call.given("keys") or Items([]))[0]
+    if tables[0].rows and _is_one_to_one(call, keys):
+        for table in (each for each in tables[1:] if type(each) is Table):
+            align(tables[0].rows, table.rows)
     joined = [_joining(table, keys) for table in tables[1:]]
     if call.flag("leads"):
         joined = [series.neighbours(run, table, 1, f"`{call.name}` matches later rows") for table in joined]
@@ -140,6 +151,13 @@ def _merge(call: Invocation) -> Value:
         joined = [t.mapped(widen) if t.rows and own.intersection(t.rows.sources()) else t for t in joined]
     merged = beside([tables[0], *joined])
     return merged.derive(form="frame", library=left.library)
+
+
+def _is_one_to_one(call: Invocation, keys: list[Hashable]) -> bool:
+    """Else the other table may be one to look values up in, whose rows are not the ones that are split."""
+    is_by_index = call.flag("left_index") and call.flag("right_index")
+    is_declared = call.constant("validate") in ("1:1", "one_to_one")
+    return is_by_index or is_declared or (len(keys) == 1 and assumptions.names_row(call.run, keys[0]))
 
 
 def _joining(table: Data, keys: list[object]) -> Data:
