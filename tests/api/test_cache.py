@@ -132,3 +132,12 @@ def test_old_entries_are_dropped_and_nothing_else(user_project, programs, tmp_pa
     user_project.write({"a.py": programs.clean})
     user_project.check()
     assert (old.exists(), notes.exists()) == (False, True)
+
+
+def test_what_workers_read_is_not_read_again(user_project, programs, monkeypatch):
+    monkeypatch.setattr(files, "_SETTLED_NANOSECONDS", 0)
+    user_project.write({"a.py": programs.reader, "prepare.py": programs.writer, "other.py": programs.clean})
+    first = user_project.check("a.py", jobs=1)
+    monkeypatch.setattr(files.Files, "content", None)
+    assert user_project.check("a.py") == first
+    assert user_project.brief(first) == ["prepare.py:8 LC101"]
