@@ -32,7 +32,8 @@ def unconfirmed(evaluations: Evaluations, kind: str) -> Iterator[tuple[Choice, E
         is_training_part = is_prepared or all(
             s.purpose == "train" and not s.has_known_path for s in used.rows.sources()
         )
-        is_one_stage = choice.escapes and choice.by_library and choice.kind == "setting" and is_training_part
+        is_search = choice.kind == "setting" and (choice.by_library or is_cross_validated(choice, used))
+        is_one_stage = choice.escapes and is_search and is_training_part
         if not used.rows.is_kind("argument") and not used.fit.model.is_untraced and not is_one_stage:
             yield choice, used
 

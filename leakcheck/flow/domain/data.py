@@ -84,6 +84,8 @@ class Data(Value):
     owner: tuple[Data, Hashable] | None = None
     picked_by: tuple[Data, Value] | None = None
     """The table that it is one column of, and the name, which is not known."""
+    summarises: Data | None = None
+    """The frame whose columns it has a statistic of, none left out."""
     condition: frozenset[Side] | None = None
     span: tuple[Amount, Amount, Amount] | None = None
     indexer: Literal["label", "position"] | None = None
@@ -325,5 +327,5 @@ def _kind(rows: Rows | None, form: Form) -> type[Data]:
 
 _PARTICULAR = frozenset(
     {"owner", "picked_by", "condition", "span", "indexer", "amount", "estimator", "members", "optional", "wrapped"}
-    | {"trail", "opposite", "fold", "is_flipped", "derivation", "_flat", "_owns_columns"}
+    | {"trail", "opposite", "fold", "is_flipped", "summarises", "derivation", "_flat", "_owns_columns"}
 )

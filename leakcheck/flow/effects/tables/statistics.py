@@ -127,7 +127,7 @@ def summarise(run: Interpreter, data: Data, name: str, samples: tuple[Rows, ...]
         if data.across and grain.unit == "rows":
             own |= result_of(run.learn("statistic", name, data.along(), data.across))
         return data.mapped(lambda marks: widen(series.summarised(marks, grain.loop)) | own)
-    return data.mapped(lambda marks: through(step, marks), rows=None)
+    return data.mapped(lambda marks: through(step, marks), rows=None, summarises=data if data.form == "frame" else None)
 
 
 @effect(
