@@ -76,10 +76,11 @@ def _outcomes(prediction: Prediction) -> Sequence[Score | Prediction]:
 def _is_lesser(score: Score, choice: Choice) -> bool:
     """Another part that is watched along the way does not vouch for what the test part chose."""
     chosen = choice.scores[0] if choice.scores else None
-    if chosen is None or set(chosen.at.loops).isdisjoint(score.at.loops):
+    if chosen is None or not (shared := set(chosen.at.loops).intersection(score.at.loops)):
         return False
+    is_in_training = any(loop.began > fit.model.born for loop in shared for fit in chosen.prediction.fits[-1:])
     is_called_test = choice.kind == "epoch" and chosen.part and chosen.part.purpose == "test" and score.part is not None
-    return bool(is_called_test) or purpose(score) != "test" == purpose(chosen)
+    return bool(is_in_training and is_called_test) or purpose(score) != "test" == purpose(chosen)
 
 
 def _repeats(score: Score, chosen: Score) -> bool:
