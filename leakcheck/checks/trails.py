@@ -109,10 +109,11 @@ def _unscored(evaluations: Evaluations) -> Iterator[Way]:
 def _without_model(evaluations: Evaluations) -> Iterator[Way]:
     """Scores of predictions that we did not see being made, or of a model that we did not see being trained."""
     record, found = evaluations.record, {}
+    is_scored = any(each.score for each in evaluations.own)
     for stray in (each for each in record.stray_scores if not each.at.linked):
         sources = (origin.source for origin in raw(stray.inputs) if origin.source)
         losses = losses_in(stray.inputs, stray.rows, *map(Rows.of, sources))
-        if losses or not evaluations.own:
+        if losses or not is_scored:
             way = _way(stray.at, losses[:1] or [Loss(stray.at, "no_model", "")], is_partial=True)
             found[_path(stray.at.site)] = way._replace(is_helper=stray.rows.is_kind("argument"))
     for score in (each for each in record.scores if not (each.prediction.fits or each.prediction.trains)):
