@@ -78,6 +78,7 @@ class Tag(NamedTuple):
 Mark = Origin | Event | Tag
 Marks = frozenset[Mark]
 NO_MARKS: Marks = frozenset()
+_MOST_UNKNOWNS = 200
 
 E = TypeVar("E", bound=Event)
 
@@ -102,6 +103,12 @@ def without_raw(marks: Marks) -> Marks:
 
 @remember_last(64)  # every version of a table is widened by the same marks
 def widen(marks: Marks) -> Marks:
+    if len(marks) > _MOST_UNKNOWNS:
+        # Code that is all unknowns mixes ever more of them, and the earliest say as much as the rest.
+        lost = {m: m.source.loss.at.serial for m in raw(marks) if m.source and m.source.loss}
+        if len(lost) > _MOST_UNKNOWNS:
+            last = sorted(lost.values())[_MOST_UNKNOWNS // 2]
+            marks = marks.difference(m for m, serial in lost.items() if serial > last)
     return frozenset(
         [Origin(*m[:5], False, *m[6:]) if type(m) is Origin and m.certain and m.source else m for m in marks]
     )

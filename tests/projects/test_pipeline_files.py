@@ -98,4 +98,11 @@ def test_too_many_possible_writers_are_a_loss(user_project, programs):
     writer = "import sys\nimport pandas as pd\npd.read_csv('raw.csv').to_csv(sys.argv[1])\n"
     files = {f"old{number}.py": writer for number in range(11)} | {"config.yaml": "rows: data.csv"}
     user_project.write(files | {"train.py": programs.start + programs.score})
-    assert any("over 10 programs may have saved this" in finding.message for finding in check())
+    assert any("over 10 programs save files under computed names" in finding.message for finding in check())
+
+
+def test_a_possible_writer_that_takes_too_long_is_a_loss(user_project, programs, monkeypatch):
+    monkeypatch.setattr("leakcheck.flow.effects.trials.SURVEY_STEPS", 100)
+    writer = "import sys\nimport pandas as pd\n" + "print()\n" * 100 + "pd.read_csv('raw.csv').to_csv(sys.argv[1])\n"
+    user_project.write({"old.py": writer, "config.yaml": "rows: data.csv", "train.py": programs.start + programs.score})
+    assert any("`old.py` may save this file, but takes over 100 steps" in finding.message for finding in check())

@@ -53,7 +53,8 @@ def output(steps):
 
 
 @pytest.mark.parametrize("jobs", [0, 1])
-def test_another_thread_keeps_its_libcst_while_the_api_parses(jobs):
+def test_another_thread_keeps_its_libcst_while_the_api_parses(jobs, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     steps = f"""
 import pathlib, sys, threading
 import leakcheck, libcst

@@ -142,8 +142,11 @@ def doubt_about(run: Interpreter, path: str) -> Loss | None:
         return run.lose("dynamic", f"the name under which `{file.script.name}` saves a file")
     if len(run.project.scripts_writing(run.script, name)) > _MOST_LINKED_SCRIPTS:
         return run.lose("bound", f"over {_MOST_LINKED_SCRIPTS} programs save a file of this name")
-    if len(run.project.scripts_computing(run.script, name, "save")) > _MOST_GUESSED_SCRIPTS:
-        return run.lose("bound", f"over {_MOST_GUESSED_SCRIPTS} programs may have saved this")
+    guessed = run.project.scripts_computing(run.script, name, "save")
+    if len(guessed) > _MOST_GUESSED_SCRIPTS:
+        return run.lose("bound", f"over {_MOST_GUESSED_SCRIPTS} programs save files under computed names")
+    if script := next((each for each in guessed if trials.is_too_long(run, each)), None):
+        return run.lose("bound", f"`{script.name}` may save this file, but takes over {trials.SURVEY_STEPS:,} steps")
     return None
 
 
@@ -200,7 +203,7 @@ def _try_partners(run: Interpreter, name: str, direction: Direction, is_found: C
     if not is_found():
         guessed = run.project.scripts_computing(run.script, name, direction)[:_MOST_GUESSED_SCRIPTS]
         for script in sorted(guessed, key=lambda script: not run.project.commands(script)):
-            if trials.may_move(run, script, name, direction):
+            if not trials.is_too_long(run, script) and trials.may_move(run, script, name, direction):
                 trials.attempt(run, script, is_guess=True)
                 if is_found():
                     break

@@ -13,9 +13,10 @@ from leakcheck.flow.language.paths import may_spell
 from leakcheck.flow.state import OutOfBudgetError, Trial
 from leakcheck.settings import Direction, Project
 
-__all__ = ["Trial", "attempt", "may_move", "rely_on"]
+__all__ = ["SURVEY_STEPS", "Trial", "attempt", "is_too_long", "may_move", "rely_on"]
 
 _MOST_ATTEMPTS = 3
+SURVEY_STEPS = 40_000
 
 
 def may_move(run: Interpreter, script: Path, name: str, direction: Direction) -> bool:
@@ -28,12 +29,18 @@ def may_move(run: Interpreter, script: Path, name: str, direction: Direction) ->
     return any(HOLE in each and (name.isupper() or may_spell(each, name)) for each in names[direction])
 
 
+def is_too_long(run: Interpreter, script: Path) -> bool:
+    """Whether following it on a mere guess would cost more than a survey may."""
+    is_known = script in run.unfinished or script in run.trials or run.sought is not None
+    return not is_known and run.project.once(script, run.settings, partial(_survey, run, script)) is None
+
+
 def _survey(asker: Interpreter, script: Path, project: Project) -> dict[Direction, list[str]] | None:
-    """What the script saves and looks for when it runs by itself. None if it has no end."""
+    """What the script saves and looks for when it runs by itself. None if that takes too long."""
     if not (module := project.module(script)) or not module.body:
         return {"save": [], "load": []}
     run = type(asker)(module, project, asker.settings, asker.knowledge)
-    run.sought = set()
+    run.sought, run.budget = set(), SURVEY_STEPS
     with suppress(OutOfBudgetError):
         run.run_script(module)
         folders = (posixpath.dirname(file.path) for versions in run.files.values() for file in versions)
