@@ -51,6 +51,10 @@ _WORDING: dict[Cause, tuple[str, str]] = {
         "the model comes from `{}`, which no program is seen to save",
         "commit the program that trains it, and name the same path in both",
     ),
+    "unknown_weights": (
+        "`{}` is given weights that no program is seen to train and save",
+        "commit the program that trains them, and name the same path in both",
+    ),
     "no_model": ("this is a score, but no trained model is seen behind it", "describe the model in a library table"),
     "no_rows": (
         "a model is trained here, but no rows are seen to reach it",

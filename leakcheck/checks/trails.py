@@ -116,9 +116,11 @@ def _without_model(evaluations: Evaluations) -> Iterator[Way]:
         if losses or not is_scored:
             way = _way(stray.at, losses[:1] or [Loss(stray.at, "no_model", "")], is_partial=True)
             found[_path(stray.at.site)] = way._replace(is_helper=stray.rows.is_kind("argument"))
+    restored = [loss for loss in record.losses if loss.cause == "unknown_weights"]
     for score in (each for each in record.scores if not (each.prediction.fits or each.prediction.trains)):
         if not (score.assumed or score.at.linked or evaluations.own):
-            losses = losses_in(score.prediction.inputs, score.rows)[:1] or [Loss(score.at, "no_model", "")]
+            loaded = [each for each in restored if each.at.serial < score.at.serial][-1:]
+            losses = losses_in(score.prediction.inputs, score.rows)[:1] or loaded or [Loss(score.at, "no_model", "")]
             found[_path(score.at.site)] = _way(score.at, losses, is_partial=True)
     return iter(found.values())
 

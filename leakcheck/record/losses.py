@@ -21,6 +21,7 @@ Cause = Literal[
     "rival_writers",
     "unused_stage",
     "unknown_model",
+    "unknown_weights",
     "no_model",
     "no_score",
     "no_rows",

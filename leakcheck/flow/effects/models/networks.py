@@ -188,6 +188,8 @@ def _restore(call: Invocation) -> Value:
     alike = (fit for fit in run.record.fits if given and fit.model.name == network.model.name and not fit.at.linked)
     # Weights from a path that cannot be worked out are taken to be those that such a network was last trained to.
     latest = (saved.history() if saved else network.history() or tuple(alike))[-1:]
+    if given and not latest:
+        run.record.losses.append(run.lose("unknown_weights", network.model.name))
     network.fits = latest
     for weights in network.weights:
         weights.fits, weights.restored = latest, True
