@@ -74,14 +74,15 @@ class InPlace:
     def take_in_helper(self, helper: Helper, positions: str) -> str:
         """The helper has the positions as its first parameter. Gives what must be put in front of its arguments."""
         code, definition = self._code, helper.definition
-        if code.text(helper.call.arguments[0]) == positions:
+        is_passed = code.text(helper.call.arguments[0]) == positions
+        if is_passed:
             name = definition.function.parameters[0].name
         else:
             is_taken = positions in {each.name for each in mentions(definition)}.union(helper.given())
             name = code.fresh("training_rows", definition) if is_taken or not positions.isidentifier() else positions
             self._edits.append(code.add_parameter(definition, name))
         self.take([rows_at(code, table, name) for table in self.tables], name)
-        return "" if code.text(helper.call.arguments[0]) == positions else f"{positions}, "
+        return "" if is_passed else f"{positions}, "
 
     def changes(self) -> dict[tree.Expression, str]:
         found = {**self.renamed, **self._training}

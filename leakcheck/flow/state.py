@@ -321,8 +321,8 @@ class State:
             now, judged = self.now(), {each.prediction for each in shown if type(each) is Score}
             for event in shown:
                 amend(event, shown=now)
-                is_epoch = type(event) is Choice and event.kind == "epoch" and not event.by_library
-                if is_epoch and type(event) is Choice and any(each.prediction in judged for each in event.scores):
+                chose = event.scores if type(event) is Choice and event.kind == "epoch" and not event.by_library else ()
+                if any(each.prediction in judged for each in chose):
                     amend(event, reported=now)
                 if type(event) is Report:
                     amend(event.choice, reported=event.choice.reported or now)

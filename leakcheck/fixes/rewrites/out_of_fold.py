@@ -62,7 +62,7 @@ def _call(code: Code, prediction: Prediction, fit: tree.Call) -> tree.Call:
     call, site = prediction.at.site.node, prediction.at.site
     if site.module is not code.module or not isinstance(call, tree.Call) or called(call) not in PREDICTING:
         raise UnsafeError("the predictions are not made by a plain call")
-    require(not any(not score.assumed for score in prediction.scores), "the predictions are also scored")
+    require(all(score.assumed for score in prediction.scores), "the predictions are also scored")
     own, at = (receiver(call), *call.arguments), code.bindings.statement(call)
     wanted = (receiver(fit), *fitted_on(code, fit))
     is_same = len(own) == 2 and all(

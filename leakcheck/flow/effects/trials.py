@@ -23,7 +23,7 @@ def may_move(run: Interpreter, script: Path, name: str, direction: Direction) ->
     """Whether the script saves, or loads, a file or folder of this name. Its text often misleads."""
     if script in run.unfinished or script in run.trials:
         return True
-    names = run.project.once(script, run.settings, partial(_survey, run, script))
+    names = _surveyed(run, script)
     if names is None or name in names[direction]:
         return True
     return any(HOLE in each and (name.isupper() or may_spell(each, name)) for each in names[direction])
@@ -32,7 +32,11 @@ def may_move(run: Interpreter, script: Path, name: str, direction: Direction) ->
 def is_too_long(run: Interpreter, script: Path) -> bool:
     """Whether following it on a mere guess would cost more than a survey may."""
     is_known = script in run.unfinished or script in run.trials or run.sought is not None
-    return not is_known and run.project.once(script, run.settings, partial(_survey, run, script)) is None
+    return not is_known and _surveyed(run, script) is None
+
+
+def _surveyed(run: Interpreter, script: Path) -> dict[Direction, list[str]] | None:
+    return run.project.once(script, run.settings, partial(_survey, run, script))
 
 
 def _survey(asker: Interpreter, script: Path, project: Project) -> dict[Direction, list[str]] | None:

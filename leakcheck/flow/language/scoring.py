@@ -38,7 +38,7 @@ def _scores(run: Interpreter, predicted: Data, labels: Data | None, assumed: boo
 def _set_aside(run: Interpreter, prediction: Prediction, rows: Rows, part: Part | None) -> Prediction:
     """One pass over a whole graph may give both the loss and the scores of other nodes, which train nothing."""
     purposes = {part and part is not prediction.part and part.purpose, *(side.purpose() for side in rows.sides())}
-    if prediction not in run.forwards or purposes.isdisjoint(("validation", "test")) or _is_batch(prediction):
+    if prediction not in run.forwards or purposes.isdisjoint(("validation", "test")) or _is_of_part(prediction):
         return prediction
     network = run.forwards[prediction][0]
     if not prediction.fits and not network.history():
@@ -51,7 +51,7 @@ def _set_aside(run: Interpreter, prediction: Prediction, rows: Rows, part: Part 
     return own
 
 
-def _is_batch(prediction: Prediction) -> bool:
+def _is_of_part(prediction: Prediction) -> bool:
     return prediction.rows.is_divided() or bool(prediction.part and prediction.part.purpose != "train")
 
 

@@ -33,9 +33,8 @@ def _network(call: Invocation) -> Value:
     network = fitting.construct(call)
     network.parts = []
     if call.flag("weightless") and not call.run.knowledge.knows(f"{call.entry.module}.{call.name}"):
-        return call.run.remember(
-            ("network", call.name), lambda: _trainable_network(call, network)
-        )  # one for each class
+        # One for each class.
+        return call.run.remember(("network", call.name), lambda: _trainable_network(call, network))
     return _trainable_network(call, network)
 
 

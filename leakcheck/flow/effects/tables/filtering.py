@@ -37,9 +37,8 @@ def _index(call: Invocation) -> Value:
         return data.collapsed(data.marks(), form="column")
     marks = data.influences() if data.rows.is_kind("groups") else indexing.copies(data)
     chosen = frozenset(m for m in data.marks() if type(m) is Origin and m.chooses)
-    marks |= (
-        series.windows_of(data) if any(side.cut.tested for side in data.rows.sides()) else NO_MARKS
-    )  # as for signals
+    if any(side.cut.tested for side in data.rows.sides()):
+        marks |= series.windows_of(data)  # as for signals
     return data.collapsed(marks | data.crosswise(chosen), form="index", name=masks.INDEX, grouping=None)
 
 
