@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
+from leakcheck import process
 from leakcheck.catalogue import FIXABLE_RULES, RULES
 from leakcheck.findings import Coverage, Finding, Trail
 from leakcheck.project.recording import RecordingProject
@@ -83,6 +84,7 @@ def analyse_program(preparing: Container[Path], workspace: Workspace, entry: Pat
 
     project = RecordingProject(workspace, entry, only_prepares=entry in preparing)
     module, settings = project.entry_module(), workspace.configurations.of(entry).settings
+    process.settle()
     found = analysis.analyse(module, project, settings)
     findings = [*found.findings, *project.problems()]
     outcome = Outcome(findings, found.evaluated, frozenset(project.modules), planned=[], coverage=found.coverage)

@@ -1,7 +1,6 @@
 """Run one function over many files in processes whose death costs only the file in hand."""
 
 import gc
-import itertools
 import multiprocessing
 import signal
 import sys
@@ -18,7 +17,6 @@ T = TypeVar("T")
 
 # Forking shares the parser and tables that are already loaded; macOS and Windows cannot do it safely.
 START_METHOD = "fork" if sys.platform == "linux" else "spawn"
-_FILES_BETWEEN_FULL_COLLECTIONS = 128
 
 
 def can_start_workers() -> bool:
@@ -100,10 +98,11 @@ def _serve(function: Callable[[Path], object], connection: Connection, inherited
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
     for parents_end in inherited:
         parents_end.close()  # Or this process would not notice the parent's death.
-    process.claim()
+    process.claim(as_worker=True)
     gc.freeze()
     with suppress(EOFError, OSError):
-        for done in itertools.count(1):
+        while True:
             connection.send(function(connection.recv()))
             # While the parent picks the next file, and the last one's objects are still in the processor's cache.
-            gc.collect(1 if done % _FILES_BETWEEN_FULL_COLLECTIONS else 2)
+            gc.collect()
+            gc.freeze()
