@@ -7,11 +7,13 @@ import pytest
 
 import leakcheck
 import leakcheck.analysis
+from leakcheck import process
 from leakcheck.flow.effects import handoffs
 from leakcheck.knowledge import load
 from leakcheck.knowledge.entries import shipped_entries
 from leakcheck.knowledge.roles import ROLES
 from leakcheck.knowledge.vocabulary import USES, holding_out, names_by_use, vocabulary
+from leakcheck.project import recording
 from leakcheck.project.handoffs import Handoffs
 from leakcheck.runner.relevance import Relevance
 
@@ -41,6 +43,11 @@ def link_every_script(monkeypatch):
     monkeypatch.setattr(handoffs, "_MOST_LINKED_SCRIPTS", 1000)
 
 
+def defer_imported_bodies(monkeypatch):
+    monkeypatch.setattr(process, "_is_owned", True)
+    monkeypatch.setattr(recording, "_recent_modules", {})
+
+
 def assert_same_findings(folder, switch_off, monkeypatch):
     (folder / ".git").mkdir()
     expected = findings(folder)
@@ -54,7 +61,7 @@ def test_single_file(fixture, tmp_path, monkeypatch):
     assert_same_findings(tmp_path, parse_every_file, monkeypatch)
 
 
-@pytest.mark.parametrize("switch_off", [parse_every_file, link_every_script])
+@pytest.mark.parametrize("switch_off", [parse_every_file, link_every_script, defer_imported_bodies])
 @pytest.mark.parametrize("project", sorted(PROJECTS.iterdir()), ids=lambda path: path.name)
 def test_project(project, switch_off, tmp_path, monkeypatch):
     assert_same_findings(shutil.copytree(project, tmp_path / "project"), switch_off, monkeypatch)

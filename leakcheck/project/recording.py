@@ -227,7 +227,7 @@ class RecordingProject:
         content = self._workspace.files.content(path)
         key = (path, content.digest)
         recent = _recent_modules.pop(key, None)
-        self.modules[path] = recent or parse(content.document)
+        self.modules[path] = recent or parse(content.document, lazily=keep)
         self.answers["module", str(path)] = content.digest
         if keep or recent:
             _recent_modules[key] = self.modules[path]

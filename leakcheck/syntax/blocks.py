@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from leakcheck.sources.sections import marked_cells, sections
 from leakcheck.syntax import tree
 from leakcheck.syntax.assigned import names_seemingly_assigned
 from leakcheck.syntax.concrete import ParseError
+from leakcheck.syntax.deferral import deferrable_bodies
 from leakcheck.syntax.limits import RefusedError, check_limits
 from leakcheck.syntax.parsers import parse_concrete
 from leakcheck.syntax.statements import Lowering
@@ -44,11 +45,11 @@ class Block(NamedTuple):
     fault: Fault | None = None
 
 
-def lower_script(text: str, kind: Kind) -> list[Block]:
+def lower_script(text: str, kind: Kind, *, lazily: bool = False) -> list[Block]:
     parts = sections(text, kind)
     if len(parts) == 1:
         # A marker may stand inside a function, so a script is cut into cells only if it does not parse whole.
-        block = _lower(parts[0], "file", LineScanner(is_python=parses_as_python))
+        block = _lower(parts[0], "file", LineScanner(is_python=parses_as_python), lazily=lazily)
         if block.fault is None:
             return [block]
         if kind == "script":
@@ -84,11 +85,11 @@ def _lower_cell(source: Excerpt, is_python: Callable[[str], bool] = parses_as_py
     return block
 
 
-def _lower(source: Excerpt, scope: Scope, scanner: LineScanner) -> Block:
+def _lower(source: Excerpt, scope: Scope, scanner: LineScanner, *, lazily: bool = False) -> Block:
     try:
         scanner.add_cell(source)
         batches = _batches(scanner.lines, _LINES_AT_ONCE)
-        return Block(scanner.lines, [statement for lines in batches for statement in _lower_lines(lines)])
+        return Block(scanner.lines, [statement for lines in batches for statement in _lower_lines(lines, lazily)])
     except RefusedError as error:
         cause, faulty, at = error.cause, error.source, error.at
     except RecursionError:
@@ -140,17 +141,30 @@ def _batches(lines: list[Line], size: int) -> Iterator[list[Line]]:
         yield lines[start:]
 
 
-def _lower_lines(lines: list[Line]) -> list[tree.Statement]:
+def _lower_lines(lines: list[Line], lazily: bool = False) -> list[tree.Statement]:
     for line in lines:
         if line.role == "unclosed":
             raise RefusedError(f"{_INVALID} (a bracket, string or backslash is left open)", line)
     code = "\n".join([line.indent + line.code for line in lines]) + "\n"
     check_limits(lines, len(code))
+    if bodies := deferrable_bodies(lines, code) if lazily else {}:
+        inner = {line for body in bodies.values() for line in body}
+        lines = [line for line in lines if line not in inner]
+        code = "".join([f"{line.indent}{line.code}{'pass' * (line in bodies)}\n" for line in lines])
     try:
         module = parse_concrete(code)
     except ParseError as error:
         raise _syntax_error(error, lines, code) from None
-    return Lowering(lines).statements(module.body)
+    statements = (lowering := Lowering(lines)).statements(module.body)
+    for header, body in bodies.items():
+        lowering.functions[header].defer("\n".join([line.code for line in body]), partial(_function_of, body))
+    return statements
+
+
+def _function_of(body: list[Line]) -> tree.Function:
+    (definition,) = _lower_lines([Line("", "def _():", body[0].source, 0, 0), *body])
+    assert type(definition) is tree.FunctionDef
+    return definition.function
 
 
 def _syntax_error(error: ParseError, lines: list[Line], code: str) -> RefusedError:

@@ -12,6 +12,7 @@ from leakcheck.sources.tokens import tokens
 from leakcheck.syntax import tree
 from leakcheck.syntax.blocks import Block, lower_notebook_cell, lower_script
 from leakcheck.syntax.limits import room_to_recurse
+from leakcheck.syntax.parsers import is_direct
 from leakcheck.syntax.spans import Span, node_spans
 from leakcheck.syntax.walking import walk_statements
 
@@ -138,22 +139,23 @@ def _on_one_line(code: str) -> str:
     return "".join(pieces)
 
 
-def parse(document: Document) -> Module:
-    """Never raises on bad code: see `Module.problems`."""
+def parse(document: Document, *, lazily: bool = False) -> Module:
+    """Never raises on bad code: see `Module.problems`. `lazily` lets each function's body wait until it is read."""
     # Nothing built here has cycles, and the collector would scan it again and again.
     collecting = gc.isenabled()
     gc.disable()
     try:
         with room_to_recurse():
-            return Module(document, _lower_cells(document))
+            return Module(document, _lower_cells(document, lazily and is_direct()))
     finally:
         if collecting:
             gc.enable()
 
 
-def _lower_cells(document: Document) -> list[tuple[Cell, Block]]:
+def _lower_cells(document: Document, lazily: bool) -> list[tuple[Cell, Block]]:
     if document.kind != "notebook":
-        return [(cell, block) for cell in document.cells for block in lower_script(cell.text, document.kind)]
+        kind = document.kind
+        return [(cell, block) for cell in document.cells for block in lower_script(cell.text, kind, lazily=lazily)]
     copies: Counter[str] = Counter()
     blocks = []
     for cell in document.cells:

@@ -28,6 +28,10 @@ _STAND_IN = ModuleType("libcst")
 _LOCK = threading.Lock()
 
 
+def is_direct() -> bool:
+    return process.is_owned() and direct_parser() is not None
+
+
 def parse_concrete(code: str) -> Concrete:
     parser = (process.is_owned() and direct_parser()) or public_parser
     try:

@@ -27,6 +27,7 @@ class Lowering(ExpressionLowering):
     def __init__(self, lines: Iterable[Line]) -> None:
         self._lines = iter(lines)
         self.annotated: dict[str, tree.Annotation] = {}
+        self.functions: dict[Line, tree.Function] = {}
 
     def next_line(self, frame: str = ALONE) -> Line:
         self.line = line = next(self._lines)
@@ -203,6 +204,7 @@ def _function(lower: Lowering, node: Concrete) -> Sequence[Statement]:
     decorators = _decorators(lower, node)
     function = lower.mark(tree.Function(node.name.value, lower.parameters(node.params), [], False), node)
     statement = lower.mark(tree.FunctionDef(function, decorators), node)
+    lower.functions[lower.line] = function
     outer = lower.yields, lower.annotated
     lower.yields, lower.annotated = False, {}
     function.body = lower.block(node.body)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any, Literal
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Literal
 
 Annotation = tuple[str, ...]
 """The dotted names and the quoted words in it."""
@@ -220,7 +221,7 @@ class Parameter(Node):
 class Function(Expression):
     """A lambda (named `<lambda>`, its body one `Return`), or the function of a `FunctionDef`."""
 
-    __slots__ = ("body", "is_generator", "name", "parameters", "returns")
+    __slots__ = ("body", "deferred", "is_generator", "name", "parameters", "returns")
 
     def __init__(self, name: str, parameters: list[Parameter], body: list[Statement], is_generator: bool) -> None:
         self.name = name
@@ -228,6 +229,25 @@ class Function(Expression):
         self.body = body
         self.is_generator = is_generator
         self.returns: Annotation = ()
+        self.deferred: tuple[str, Callable[[], Function]] | None = None
+
+    def defer(self, code: str, lower: Callable[[], Function]) -> None:
+        """Take the body, which has this code, from another function when it is first read."""
+        self.deferred = code, lower
+        del self.body, self.is_generator
+
+    def may_have(self, text: str) -> bool:
+        """Spares parsing a body whose code lacks the text."""
+        return not self.deferred or text in self.deferred[0]
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, field):
+            if field not in ("body", "is_generator"):
+                raise AttributeError(field)
+            whole = self.deferred[1]()
+            self.body, self.is_generator, self.deferred = whole.body, whole.is_generator, None
+            return getattr(self, field)
 
 
 class FunctionDef(Statement):

@@ -39,8 +39,8 @@ def walk(roots: Iterable[tree.Node]) -> Iterator[tree.Node]:
             pending += children(node)
 
 
-def walk_statements(body: list[tree.Statement]) -> Iterator[tree.Statement]:
-    """Every statement, parents first, without those of lambdas."""
+def walk_statements(body: list[tree.Statement], wanted: str = "") -> Iterator[tree.Statement]:
+    """Every statement, parents first, without those of lambdas. A function without the `wanted` text may stay shut."""
     pending = body[::-1]
     while pending:
         statement = pending.pop()
@@ -48,6 +48,8 @@ def walk_statements(body: list[tree.Statement]) -> Iterator[tree.Statement]:
         if isinstance(statement, tree.Assign | tree.Evaluate):
             continue
         owner = statement.function if isinstance(statement, tree.FunctionDef) else statement
+        if type(owner) is tree.Function and not owner.may_have(wanted):
+            continue
         blocks = [getattr(owner, field, ()) for field in ("body", "otherwise", "final")]
         blocks[1:1] = getattr(owner, "handlers", ())
         for block in reversed(blocks):

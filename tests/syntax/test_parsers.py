@@ -16,12 +16,12 @@ LEAKY = FIXTURES / "libraries" / "mne_multiscore_leaky.py"
 
 
 def assert_parsers_agree(document, use_parser):
-    def lowered(parser):
+    def lowered(parser, lazily=False):
         use_parser(parser)
-        module = parse(document)
+        module = parse(document, lazily=lazily)
         return outline(module.body), [module.locate(node) for node in walk(module.body)], module.problems
 
-    assert lowered("public") == lowered("direct")
+    assert lowered("public") == lowered("direct") == lowered("direct", lazily=True)
 
 
 @pytest.mark.parametrize("path", PROGRAMS, ids=lambda path: str(path.relative_to(FIXTURES)))
@@ -32,6 +32,17 @@ def test_both_parsers_give_a_fixture_the_same_tree_and_positions(path, use_parse
 def test_both_parsers_agree_on_every_construct(use_parser):
     text = (Path(__file__).parent / "constructs.txt").read_text(encoding="utf-8")
     assert_parsers_agree(document_from_text(Path("a.py"), text), use_parser)
+
+
+def test_a_body_is_parsed_when_it_is_read_unless_it_has_an_error(use_parser):
+    use_parser("direct")
+    text = "class A:\n    def rows(self):\n        yield 1\n"
+    function = parse(document_from_text(Path("a.py"), text), lazily=True).body[0].body[0].function
+    assert not function.may_have("columns")
+    assert function.is_generator
+    assert outline(function.body) == "[Evaluate(Yield(1, False))]"
+    assert_parsers_agree(broken := document_from_text(Path("a.py"), text + "        print 'a'\n"), use_parser)
+    assert [problem.location.line for problem in parse(broken, lazily=True).problems] == [4]
 
 
 def test_an_untested_version_gets_the_public_parser(use_parser, monkeypatch):

@@ -68,12 +68,12 @@ class Method(Value):
 
 class Class(Value):
     instantiated = False
-    changing: frozenset[str] | None = None
-    """Attributes that methods other than the constructor assign."""
 
     def __init__(self, name: str, bases: list[Value], names: dict[str, Value], fields: list[str]) -> None:
         self.name = name
         self.names = names
+        self.changing: dict[str, bool] = {}
+        """Whether a method other than the constructor assigns an attribute."""
         inherited = [ancestor for base in bases if isinstance(base, Class) for ancestor in base.lineage]
         # Keeping each ancestor's last place gives Python's order for diamonds.
         self.lineage: list[Class] = [self, *reversed(dict.fromkeys(reversed(inherited)))]

@@ -104,7 +104,7 @@ def starred(run: Interpreter, modules: list[Value], name: str) -> Value | None:
 def find(run: Interpreter, instance: Instance, name: str, after: Class | None = None) -> Value | None:
     own = None if after else instance.attributes.get(name)
     value = own or instance.of.find(name, after) or records.inherited_method(run, instance, name)
-    if type(value) is Const and run.repeats(instance.born) and name in _changing(instance.of):
+    if type(value) is Const and run.repeats(instance.born) and _is_changing(instance.of, name):
         return value.widened()
     if own:
         return own
@@ -134,12 +134,13 @@ def _missing(run: Interpreter, instance: Instance, name: str) -> Value:
     return unknown
 
 
-def _changing(of: Class) -> frozenset[str]:
-    if of.changing is None:
-        methods = [m for c in of.lineage for name, m in c.names.items() if type(m) is Closure and name != "__init__"]
-        assigned = (target for method in methods for target, _ in assignments(method.function.body))
-        of.changing = frozenset(target.name for target in assigned if type(target) is tree.Attribute)
-    return of.changing
+def _is_changing(of: Class, name: str) -> bool:
+    if name not in of.changing:
+        methods = [m for c in of.lineage for key, m in c.names.items() if type(m) is Closure and key != "__init__"]
+        bodies = (method.function.body for method in methods if method.function.may_have(name))
+        assigned = (target for body in bodies for target, _ in assignments(body))
+        of.changing[name] = any(type(target) is tree.Attribute and target.name == name for target in assigned)
+    return of.changing[name]
 
 
 def write(run: Interpreter, owner: Value, name: str, value: Value) -> None:

@@ -16,6 +16,7 @@ from leakcheck.flow.language.scanning import assignments
 from leakcheck.syntax import Module, tree, walk, walk_statements
 
 _STORING = re.compile(r"regist|^(?:append|add|setdefault)$")
+_LAST_RETURN = re.compile(r"return{0}(\w+){0}\Z".format(r"(?:[\s();\\]|#.*)*+"))
 
 
 class Declaration(Value):
@@ -38,7 +39,7 @@ _outlines: WeakKeyDictionary[Module, Outline] = WeakKeyDictionary()
 def outline(module: Module) -> Outline:
     if module not in _outlines:
         bindings = Counter(_bound_in(module.body))
-        found = _outlines[module] = Outline({}, [], any(map(_registers, walk_statements(module.body))))
+        found = _outlines[module] = Outline({}, [], any(map(_registers, walk_statements(module.body, "def"))))
         for statement in module.body:
             names = _declared_by(statement)
             if names and not getattr(statement, "decorators", ()) and all(bindings[name] == 1 for name in names):
@@ -80,10 +81,13 @@ def _registers(statement: tree.Statement) -> bool:
     if type(statement) is not tree.FunctionDef:
         return False
     function = statement.function
-    last = function.body[-1] if function.body else None
     if function.name == "__init_subclass__":
         return True
     given = [each.name for each in function.parameters if each.name != "self"]
+    returned = function.deferred and _LAST_RETURN.search(function.deferred[0])
+    if function.deferred and not (returned and returned[1] in given[:2]):
+        return False
+    last = function.body[-1] if function.body else None
     if type(last) is not tree.Return or type(last.value) is not tree.Name or last.value.name not in given[:2]:
         return False
     stores = (each for each in walk_statements(function.body) if isinstance(each, tree.Assign | tree.Evaluate))
