@@ -9,7 +9,7 @@ from leakcheck.record.places import exclusive
 
 
 def unconfirmed(evaluations: Evaluations, kind: str) -> Iterator[tuple[Choice, Evaluation]]:
-    held_out = {each.score: each for each in evaluations.all if each.held_out}
+    held_out = {each.score: each for each in evaluations.all if each.held_out or _is_watched(evaluations, each)}
     choices = [choice for choice in evaluations.record.choices if choice.kind == kind]
     confirmed: dict[Hashable, list[Choice]] = defaultdict(list)
     for choice in filter(evaluations.is_confirmed, choices):
@@ -36,6 +36,14 @@ def unconfirmed(evaluations: Evaluations, kind: str) -> Iterator[tuple[Choice, E
         is_one_stage = choice.escapes and is_search and is_training_part
         if not used.rows.is_kind("argument") and not used.fit.model.is_untraced and not is_one_stage:
             yield choice, used
+
+
+def _is_watched(evaluations: Evaluations, each: Evaluation) -> bool:
+    """Rows that a network is run on between its epochs, and that come from elsewhere than its batches."""
+    search, part = each.score and each.score.search, each.score and each.score.part
+    if not (each.fit.model.is_network and search and search.kind == "epoch") or (part and part.purpose == "train"):
+        return False
+    return not evaluations.overlaps(each.fit.rows, each.rows)
 
 
 def _subjects(choice: Choice) -> list[Hashable]:

@@ -11,7 +11,7 @@ from leakcheck.record.rows import Purpose, Rows, Side, contains, disjoint, overl
 
 def is_called_held_out(fit: Fit, prediction: Prediction, score: Score | None, rows: Rows) -> bool:
     part = (score or prediction).part
-    if fit.model.is_network and not part and _has_named_mask(rows.sides() - fit.rows.sides()):
+    if fit.model.is_network and _has_named_mask(rows.sides() - fit.rows.sides()):
         return not any(side.purpose() for side in fit.rows.sides())  # a fit on a whole graph may heed its masks
     if not part or part.purpose == "train" or (fit.part and fit.part.purpose == part.purpose):
         return False
@@ -51,7 +51,8 @@ def may_confirm(score: Score, choice: Choice) -> bool:
 
 def is_confirmed_by_name(choice: Choice, predictions: Sequence[Prediction]) -> bool:
     """Whether a network that validation rows steered is also judged on what may be its test rows."""
-    chosen = next((score for score in choice.scores if score.part and score.prediction.fits), None)
+    named = [score for score in choice.scores if score.part and score.prediction.fits]
+    chosen = max(named, key=lambda score: purpose(score) == "test", default=None)
     if chosen is None or chosen.part is None or not (fit := chosen.prediction.fits[-1]).model.is_network:
         return False
     if {source.purpose for source in chosen.rows.sources()} >= {"validation", "test"}:

@@ -134,7 +134,7 @@ def _unmodelled(record: Record) -> Iterator[Way]:
             and loss.cause != "unused_stage"
             and (is_split or loss.cause == "unknown_output" or (loss.cause == "no_rows" and not record.fits))
         ):
-            yield Way(loss.at, [loss], is_evaluation=False, is_partial=True)
+            yield Way(loss.at, [loss], is_evaluation=loss.cause == "no_rows", is_partial=True)
 
 
 def _unused_stages(record: Record) -> Iterator[Way]:

@@ -88,6 +88,8 @@ class Data(Value):
     """The frame whose columns it has a statistic of, none left out."""
     condition: frozenset[Side] | None = None
     span: tuple[Amount, Amount, Amount] | None = None
+    around: Data | None = None
+    """It is the range of positions near this one."""
     indexer: Literal["label", "position"] | None = None
     amount: Amount | None = None
     estimator: Estimator | None = None
@@ -326,6 +328,18 @@ def _kind(rows: Rows | None, form: Form) -> type[Data]:
 
 
 _PARTICULAR = frozenset(
-    {"owner", "picked_by", "condition", "span", "indexer", "amount", "estimator", "members", "optional", "wrapped"}
+    {
+        "owner",
+        "picked_by",
+        "condition",
+        "span",
+        "around",
+        "indexer",
+        "amount",
+        "estimator",
+        "members",
+        "optional",
+        "wrapped",
+    }
     | {"trail", "opposite", "fold", "is_flipped", "summarises", "derivation", "_flat", "_owns_columns"}
 )

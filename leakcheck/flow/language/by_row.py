@@ -11,7 +11,7 @@ from leakcheck.flow.language import scoring
 from leakcheck.flow.language.conditions import Condition
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.record.amounts import Amount
-from leakcheck.record.builder import take
+from leakcheck.record.builder import one_at_a_time, take
 from leakcheck.record.events import Prediction, Residual, Score
 from leakcheck.record.provenance import Marks, events, has, learned, raw
 from leakcheck.record.rows import Cut, Side
@@ -72,7 +72,9 @@ def collected(run: Interpreter, value: Value) -> Value:
     began = next((loop.began for loop in run.loops if not loop.unrolled and loop.over != "folds"), run.serial)
     arms = dict(run.arms)
     tests = [test.value for test in run.tests if test.began > began and test.value in arms]
-    return _restricted(value, [Side(_cut(run, test), inside=arms[test] == 0) for test in tests]) if tests else value
+    return (
+        _restricted(run, value, [Side(_cut(run, test), inside=arms[test] == 0) for test in tests]) if tests else value
+    )
 
 
 def _cut(run: Interpreter, test: Data) -> Cut:
@@ -80,12 +82,18 @@ def _cut(run: Interpreter, test: Data) -> Cut:
     return run.cut("mask", test, "a condition", shuffled=is_random, mixes=is_random)
 
 
-def _restricted(value: Value, sides: list[Side], depth: int = 0) -> Value:
+def _restricted(run: Interpreter, value: Value, sides: list[Side], depth: int = 0) -> Value:
     if type(value) is Items and depth < _DEEPEST:
-        row = Items([_restricted(item, sides, depth + 1) for item in value.items], value.kind, value.exact)
+        row = Items([_restricted(run, item, sides, depth + 1) for item in value.items], value.kind, value.exact)
         row.own = value.own
         return row
-    if type(value) is Number and (counter := value.amount.counter()):
+    if type(value) is Number and (counter := value.amount.counter()) and counter.loop:
+        if (
+            counter.bounds
+            and (counted := run.lengths.get(counter.bounds[1]))
+            and not value.amount.without(counter).terms
+        ):
+            return Data(take(counted, *sides), value.own, "index").one(one_at_a_time(counter.loop, "rows"))
         return Number(Amount.unknown(counter.loop, (Amount.unknown(), Amount.unknown())), value.own)
     if isinstance(value, Data) and value.grain and value.rows:
         return value.derive(rows=take(value.rows, *sides))
@@ -97,4 +105,4 @@ def filtered(run: Interpreter, value: Value, conditions: list[Condition]) -> Val
     sides = [
         Side(_cut(run, each.branch), inside=not each.negated) for each in conditions if isinstance(each.branch, Data)
     ]
-    return _restricted(value, sides) if sides else value
+    return _restricted(run, value, sides) if sides else value

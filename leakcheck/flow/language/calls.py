@@ -34,7 +34,7 @@ from leakcheck.flow.domain.values import (
     flattened,
     is_absent,
 )
-from leakcheck.flow.language import attributes, containers, definitions, hints
+from leakcheck.flow.language import attributes, containers, definitions, hints, scoring
 from leakcheck.flow.language.branches import either
 from leakcheck.flow.language.conversion import as_data
 from leakcheck.flow.language.interpreter import Interpreter
@@ -147,6 +147,7 @@ def _follow(run: Interpreter, closure: Closure, arguments: Arguments) -> Value:
     frame = Frame(closure, arguments.positional[0] if arguments.positional else None, run.serial, run.arms)
     outer = run.scope, run.node, run.caller, run.arms
     recorded, budget = run.record.size(), run.budget
+    predictions, strays = len(run.record.predictions), len(run.record.stray_scores)
     run.caller, run.scope = run.site(), scope
     run.frames.append(frame)
     try:
@@ -163,6 +164,8 @@ def _follow(run: Interpreter, closure: Closure, arguments: Arguments) -> Value:
     if run.record.scores and (function.name != "<lambda>" or run.last_return is None):
         run.last_return = next((site for value, site in reversed(frame.returns) if value.marks()), None)
     result = join([value for value, _ in frame.returns] + ([] if leaves else [NONE]))
+    if run.record.predictions:
+        result = scoring.after_call(run, arguments.values(), run.record.predictions[predictions:], strays, result)
     assumptions.note_mode(run, function, arguments, result)
     return hints.typed(run, closure.scope, function.returns, result)
 

@@ -29,7 +29,7 @@ def candidates(marks: Marks, carried: bool = True) -> list[Score]:
     tables = {frozenset(source.root() for source in score.rows.sources()) for score in scores}
     ended = [next((loop.over for loop in score.at.loops if not loop.active), None) for score in scores]
     is_of_epochs = carried and any(_spans_epochs(score.prediction.fits[-1], score.at.loops) for score in scores)
-    if len(tables) > 1 or ("recordings" in ended and not is_of_epochs):
+    if (len(tables) > 1 or "recordings" in ended) and not is_of_epochs:
         return []  # the best of several data sets is a summary
     kept = {clue.loop for clue in events(marks, Clue) if clue.kind == "history"}
     loops = (loop for score in scores for loop in score.at.loops if loop.over == "other")

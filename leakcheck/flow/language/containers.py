@@ -8,7 +8,7 @@ import re
 from leakcheck.flow import assumptions
 from leakcheck.flow.domain.data import Data, Rowless, Table
 from leakcheck.flow.domain.joins import join
-from leakcheck.flow.domain.tables import by_hand
+from leakcheck.flow.domain.tables import by_hand, gathered, with_rows
 from leakcheck.flow.domain.values import (
     HOLE,
     NONE,
@@ -17,6 +17,7 @@ from leakcheck.flow.domain.values import (
     Items,
     Labels,
     Mapping,
+    Number,
     OneOf,
     Value,
     identity,
@@ -27,8 +28,9 @@ from leakcheck.flow.language.conversion import as_data, combined, some_rows
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.iteration import elements, marked
 from leakcheck.flow.language.scalars import concatenated
+from leakcheck.record.builder import take
 from leakcheck.record.provenance import learned, without_raw
-from leakcheck.record.rows import Grain
+from leakcheck.record.rows import Grain, Side
 
 _MOST_ITEMS = 400
 _MOST_OTHERS = 16
@@ -147,8 +149,19 @@ def _take_out(run: Interpreter, items: Items, name: str, given: Value) -> Value:
     index = -1 if given is NONE else given.value if type(given) is Const else None
     if name == "pop" and items.exact and type(index) is int and -len(items.items) <= index < len(items.items):
         return items.items.pop(index)
-    items.exact = False
-    return join(items.items)
+    items.exact, taken = False, join(items.items)
+    if name == "pop" and type(given) is Number and type(taken) is Table and not taken.current():
+        return _take_fold(run, items, gathered(taken), given)
+    return taken
+
+
+def _take_fold(run: Interpreter, parts: Items, whole: Data, which: Number) -> Value:
+    """`parts.pop(k)` sets one part of the rows against the others."""
+    counter = which.amount.counter()
+    cut = run.new_cut("mask", "`pop`", of_positions=True, loop=counter and counter.loop)
+    rest, taken = (whole.derive(rows=take(with_rows(whole), Side(cut, inside=inside))) for inside in (False, True))
+    parts.items = [rest]
+    return taken
 
 
 def call_on_mapping(run: Interpreter, mapping: Mapping, name: str, arguments: Arguments) -> Value:

@@ -26,7 +26,7 @@ from leakcheck.flow.domain.values import (
 )
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.record.amounts import Amount
-from leakcheck.record.builder import amend, one_at_a_time, take
+from leakcheck.record.builder import align, amend, one_at_a_time, take
 from leakcheck.record.events import Choice, Clue
 from leakcheck.record.losses import Loss, losses_in
 from leakcheck.record.provenance import NO_MARKS, Marks, Origin, events, learned, raw, without_raw
@@ -35,6 +35,7 @@ from leakcheck.record.rows import Grain, Rows, Side, Source, union
 _DEEPEST = 4
 _LONGEST_RECORD = 5
 _PAIR = 2
+HELD = "what the data set holds"
 
 
 def as_data(run: Interpreter, value: Value, depth: int = 0) -> Data:
@@ -119,6 +120,9 @@ def unknown_result(run: Interpreter, arguments: Arguments, loss: Loss) -> Data:
     if not (loss.is_harmless or lead.is_within("rows") or losses_in(lead.marks(), lead.rows)):
         run.record.losses.append(amend(loss, rows=lead.rows))
         extra |= {loss}
+    for table in tables if lead.form == "index" else ():
+        if type(table) is Table:
+            align(table.rows, Rows.of(lead.rows.regions[0].source))  # the positions are in that table
     some = Side(run.new_cut("unknown"))
     rows = lead.rows if lead.current() else take(lead.rows, some)
     across = take(lead.other_axis(), some)
@@ -204,6 +208,10 @@ def _from_dataset(run: Interpreter, instance: Instance, depth: int) -> Data:
             lambda: Source(f"{instance.of.name}({purpose!r})", "loaded", purpose, at=run.now()),
         )
         return Table.of(source, "bundle", without_raw(data.marks()))
+    if data.rows is None and instance.of.find("__getitem__") and instance.of.foreign_bases:
+        data = Table.of(
+            Source(instance.of.name, "unknown", loss=run.lose("dynamic", HELD)), "bundle", without_raw(data.marks())
+        )
     if type(data) is not Table or (data.rows and data.rows.is_kind("unknown")):
         # Rows made up inside the class would be new ones at every use.
         return as_data(run, instance.attributes.setdefault("<rows>", data))

@@ -22,7 +22,8 @@ from leakcheck.flow.domain.values import (
 )
 from leakcheck.flow.language.conversion import as_data, batches
 from leakcheck.flow.language.interpreter import Interpreter
-from leakcheck.record.amounts import Amount
+from leakcheck.flow.language.scalars import length_of
+from leakcheck.record.amounts import ZERO, Amount
 from leakcheck.record.builder import amend, one_at_a_time, take
 from leakcheck.record.places import Loop
 from leakcheck.record.provenance import NO_MARKS, Marks, without_raw
@@ -155,7 +156,9 @@ def _zipped(run: Interpreter, zipped: Zipped, loop: Loop) -> list[Value]:
         longest = max(map(len, columns))
         rows = list(zip(*(c if len(c) == longest else [join(c)] * longest for c in columns), strict=True))
     if zipped.counts:
-        counter = Number(Amount.unknown(loop))
+        counted = zipped.parts[0]
+        length = length_of(run, counted.rows) if type(counted) is Table and not counted.span else None
+        counter = Number(Amount.unknown(loop, length and (ZERO, length)))
         rows = [(Const(index) if loop.unrolled else counter, *row) for index, row in enumerate(rows)]
     return [Items(list(row), "tuple") for row in rows]
 

@@ -5,9 +5,10 @@ from __future__ import annotations
 from leakcheck.flow.domain.data import Data, Rowless, Table
 from leakcheck.flow.domain.objects import Estimator, Instance, Layer
 from leakcheck.flow.domain.tables import leading, with_rows
-from leakcheck.flow.domain.values import Arguments, Const, Handle, Items, Number, Value, flattened
+from leakcheck.flow.domain.values import Arguments, Const, Handle, Items, Mapping, Number, Value, flattened
 from leakcheck.flow.language.conversion import as_data
 from leakcheck.flow.language.interpreter import Interpreter
+from leakcheck.flow.language.iteration import marked
 from leakcheck.record.builder import amend
 from leakcheck.record.events import Choice, Clue, Figure, Prediction, Residual, Score, Step, StrayScore
 from leakcheck.record.losses import Loss
@@ -264,6 +265,39 @@ def keep_figures(run: Interpreter, given: list[Value], result: Value) -> Value:
         return Number(result.amount, result.own | kept)
     assert isinstance(result, Data)
     return result.adding(kept, condition=result.condition, wrapped=result.wrapped)
+
+
+def after_call(run: Interpreter, given: list[Value], made: list[Prediction], strays: int, result: Value) -> Value:
+    """The numbers that a function gives are about the predictions that it was given or made, however it got them."""
+    numbers = [leaf for leaf in flattened(result) if _is_plain_number(leaf, made)]
+    if not numbers and strays == len(run.record.stray_scores):
+        return result
+    tables: list[Value] = [value for value in given if isinstance(value, Data | Items)]
+    predicted, labels = _predicted_and_labels(run, tables) if has(Items(tables).marks(), Prediction) else (None, None)
+    if predicted and type(labels) is Table:
+        del run.record.stray_scores[strays:]
+        marks = score(run, predicted, labels).marks() if numbers else NO_MARKS
+    else:
+        watched = [each for each in made if each.fits and each.fits[-1].model.is_network and _is_watched(run, each)]
+        is_one_part = len({each.part.purpose if each.part else each.rows.regions for each in watched}) == 1
+        marks = figures(run, frozenset(watched[-1:])) if numbers and is_one_part else NO_MARKS
+    return _with_marks(result, numbers, marks) if marks else result
+
+
+def _is_plain_number(value: Value, made: list[Prediction]) -> bool:
+    """Or an array of them, such as a total for each cut-off, which has nothing to do with the predicted rows."""
+    is_totals = type(value) is Table and made and value.rows.is_kind("unknown") and not value.part
+    return (isinstance(value, Number | Rowless) or bool(is_totals)) and not has(value.marks(), *_RESULTS)
+
+
+def _with_marks(value: Value, numbers: list[Value], marks: Marks) -> Value:
+    if type(value) is Items and value.kind == "tuple":
+        return Items([_with_marks(item, numbers, marks) for item in value.items], "tuple", value.exact)
+    if type(value) is Mapping and value.exact:
+        return Mapping({key: _with_marks(entry, numbers, marks) for key, entry in value.entries.items()})
+    if value not in numbers:
+        return value
+    return Rowless(marks, "array") if type(value) is Table else marked(value, marks)
 
 
 def _is_watched(run: Interpreter, result: Prediction | Figure | Residual | Score) -> bool:

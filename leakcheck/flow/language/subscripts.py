@@ -85,8 +85,8 @@ def _read_items(run: Interpreter, items: Items, key: Value) -> Value:
     holds_rows = any(isinstance(item, Data) and item.grain and item.rows for item in flattened(items))
     if holds_rows and not items.exact and text_of(key) is None:
         return run.libraries.get_item(run, as_data(run, items), key)
-    if type(key) is Table and key.current() and all(type(item) is Const for item in items.items):
-        return key.widened(items.own)  # a name for the row's class
+    if type(key) is Table and key.current() and all(_is_plain(item, items.exact) for item in items.items):
+        return key.widened(items.own)  # a name for the row's class, or a record that is not followed
     if type(key) is not Span:
         counter = key.amount.counter() if type(key) is Number else None
         if counter and counter.loop and any(isinstance(item, Data) and item.fold for item in items.items):
@@ -96,6 +96,10 @@ def _read_items(run: Interpreter, items: Items, key: Value) -> Value:
     part = Items(items.items[known] if known else list(items.items), items.kind, known is not None)
     part.own = items.own | learned(key.marks())
     return part
+
+
+def _is_plain(item: Value, is_listed: bool) -> bool:
+    return type(item) is Const or (not is_listed and type(item) is Instance and not item.delegate)
 
 
 def read_sample(run: Interpreter, items: Items, which: Hashable, differs: bool = False) -> Value:

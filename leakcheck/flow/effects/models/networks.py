@@ -16,7 +16,7 @@ from leakcheck.flow.effects.invocation import Invocation, effect
 from leakcheck.flow.effects.models import fitting
 from leakcheck.flow.effects.tables import masks
 from leakcheck.flow.language import scoring
-from leakcheck.flow.language.conversion import as_data, unknown_result
+from leakcheck.flow.language.conversion import HELD, as_data, unknown_result
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.scalars import truth
 from leakcheck.record.builder import amend
@@ -110,7 +110,7 @@ def forward(run: Interpreter, network: Estimator, arguments: Arguments) -> Value
         if part is None or run.has_graph or has(arguments.marks(), Layer):
             return Rowless(without_raw(arguments.marks()) | layers_of(network))
         # Its rows were lost, but not which part they are.
-        lost = run.remember(part, partial(run.unknown, "dynamic", "what the data set holds"))
+        lost = run.remember(part, partial(run.unknown, "dynamic", HELD))
         tables = [lost.adding(without_raw(arguments.marks()), part=part)]
     if len(tables) > 1 and not network.history() and (loss := scoring.measure(run, arguments.values(), strict=True)):
         return loss  # a loss, written as a module

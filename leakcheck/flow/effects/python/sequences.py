@@ -78,6 +78,7 @@ def _range(call: Invocation) -> Value:
     if step and positions.rows:
         positions.rows = indexing.strided(run, positions.rows, given[0] if len(given) > 1 else None, step)
     positions.span = (lower, upper, amount_of(run, step) if step else ONE)
+    positions.around = given[0] if len(given) == 2 and type(given[0]) is Table else None
     positions.rest = without_raw(call.arguments.marks()) - _counts(call.arguments.marks())
     return positions
 

@@ -34,6 +34,8 @@ def select(run: Interpreter, data: Data, key: Value) -> Value:
         data = data.along() if _is_foreign(key, data) else data
     if data.rows is None or (data.rows.is_kind("groups") and _looks_up(data, key)):
         return _look_up(run, data, key)
+    if near := _neighbourhood(run, data, key):
+        return near
     data = series.note_plane(run, data, key)
     row_key, column_key = _parts(run, data, key)
     if row_key is None:
@@ -48,6 +50,21 @@ def select(run: Interpreter, data: Data, key: Value) -> Value:
         return picked
     picked = series.note_patch(run, data, picked, key)
     return pick_columns(run, picked, column_key, _by_position(data))
+
+
+def _neighbourhood(run: Interpreter, scene: Data, key: Value) -> Data | None:
+    """What lies around one of some places, along whichever axes, belongs to that place."""
+    parts = key.items if type(key) is Items else [key]
+    starts = (part.lower if type(part) is Span else part.around if type(part) is Table else None for part in parts)
+    places = [
+        each for each in starts if type(each) is Table and each.form == "index" and each.grain and each.rows.sides()
+    ]
+    if not places or scene.rows is None:
+        return None
+    align(scene.rows, Rows.of(places[0].rows.regions[0].source))
+    near = scene.derive(rows=indexed(run, scene.rows, places[0].rows))
+    is_patch = len(places) > 1 or (with_rows(near).regions == scene.rows.regions and len(parts) > 1 and scene.grain)
+    return near.adding(series.of_patches(run)) if is_patch else near
 
 
 def pick_columns(run: Interpreter, data: Data, key: Value, by_position: bool) -> Value:
@@ -272,9 +289,6 @@ def _slice(run: Interpreter, data: Data, key: Span) -> Data:
         if identity(key.step) == -1 and key.lower is None and key.upper is None:
             return data.derive(rows=data.rows.reordered(run.remember(("reversed", data.rows), lambda: Ordering(False))))
         return data.derive(rows=strided(run, data.rows, key.lower, key.step))
-    if type(place := key.lower) is Table and place.form == "index" and place.current() and place.rows.sides():
-        align(data.rows, Rows.of(place.rows.regions[0].source))
-        return data.derive(rows=indexed(run, data.rows, place.rows))  # the neighbourhood of one of some places
     lower, upper = (None if bound is None else amount_of(run, bound) for bound in (key.lower, key.upper))
     if text_of(key.lower) is not None or text_of(key.upper) is not None:
         return data.derive(rows=take(data.rows, Side(run.cut("threshold", masks.INDEX), 0, lower, upper)))

@@ -16,6 +16,7 @@ from leakcheck.record.provenance import Marks, Origin, raw, shifted
 from leakcheck.record.rows import Grain
 
 _PLANE, _VOLUME = 2, 3
+_PATCHES = "the rows are overlapping patches of one image"
 
 
 def neighbours(run: Interpreter, data: Data, by: int, description: str) -> Data:
@@ -59,13 +60,16 @@ def note_patch(run: Interpreter, scene: Data, patch: Data, key: Value) -> Data:
     corners = {identity(part.lower) for part in spans if _moves(part.lower)}
     if len(corners) < _PLANE:
         return patch
-    description = "the rows are overlapping patches of one image"
     clue = next((origin.window for origin in raw(patch.marks()) if origin.window and origin.window.slides), None)
     if clue and clue.at.site.node is run.node and clue.kind == "time":
-        amend(clue, kind="place", description=description)
+        amend(clue, kind="place", description=_PATCHES)
     elif not scene.grain and any(isinstance(part.lower, Data) for part in spans):
-        return patch.adding(frozenset({run.clue("place", description, slides=True)}))
+        return patch.adding(of_patches(run))
     return patch
+
+
+def of_patches(run: Interpreter) -> Marks:
+    return frozenset({run.clue("place", _PATCHES, slides=True)})
 
 
 def _moves(bound: Value | None) -> bool:
