@@ -40,8 +40,9 @@ class Libraries:
         elif isinstance(node, tree.Name):
             yield from () if self._bindings.binding(node.name) else knowledge.function(self._unbound(node.name))
         else:
-            yield from knowledge.data_method("pandas", node.name, not is_called)
-            for library in ("sklearn", "keras"):
+            for library in sorted(knowledge.words("usual_tables")):
+                yield from knowledge.data_method(library, node.name, not is_called)
+            for library in (*sorted(knowledge.words("usual_estimators")), *sorted(knowledge.words("usual_networks"))):
                 yield from knowledge.object_method(library, ("estimator", "search", "file"), node.name, not is_called)
 
     def _unbound(self, name: str) -> str:
