@@ -123,7 +123,7 @@ class Scheduler:
         from leakcheck.runner.workers import run_in_workers
 
         files = self._workspace.files
-        for entry in entries if count > 1 else ():
+        for entry in entries if count > 1 and len(entries) > _FILES_FOR_EACH_WORKER else ():
             self._workspace.handoffs(entry).mentions  # noqa: B018 - or each worker would build it
         files.take_news()
         # Large files first, so that no worker is left with one at the end.
@@ -137,15 +137,15 @@ class Scheduler:
                     yield entry, result[0]
 
     def _worker_count(self, files: int) -> int:
-        """A few files get no pool, only one child that can crash in this process's place."""
+        """Even one file gets a child, which can crash in this process's place. Any of a few files may be slow."""
         jobs = self._workspace.options.jobs
         if jobs == 0:
             return 0
         from leakcheck.runner.workers import can_start_workers
 
         processors = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        most = min(jobs or processors, files // _FILES_FOR_EACH_WORKER, _MOST_WORKERS)
-        return max(most, 1) if can_start_workers() else 0
+        most = min(jobs or processors, files, max(files // _FILES_FOR_EACH_WORKER, 2), _MOST_WORKERS)
+        return most if can_start_workers() else 0
 
     def _key(self, entry: Path, shelf: str | None = None) -> tuple[object, ...]:
         settings, relevance = self._workspace.configurations.of(entry).settings, self.relevance(entry)
