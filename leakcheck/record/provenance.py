@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from leakcheck.record.frozen import Frozen
@@ -68,6 +69,10 @@ class Origin(NamedTuple):
         return self.column == other.column
 
 
+_origin = partial(tuple.__new__, Origin)
+"""From all its fields, in half the time."""
+
+
 class Tag(NamedTuple):
     """A constant written into every row of a table, by which those rows can be found again."""
 
@@ -83,22 +88,41 @@ _MOST_UNKNOWNS = 200
 E = TypeVar("E", bound=Event)
 
 
+@remember_last(64)  # the versions of a table unite the same sets again, and can share the result
+def united(*parts: Marks) -> Marks:
+    largest = max(parts, key=len, default=NO_MARKS)
+    others = [part for part in parts if part is not largest and not part <= largest]
+    return largest.union(*others) if others else largest
+
+
+@remember_last(64)
+def _kinds(marks: Marks) -> frozenset[type]:
+    return frozenset(map(type, marks))
+
+
 def events(marks: Iterable[Mark], kind: type[E]) -> list[E]:
     """In program order, so that results repeat."""
+    if type(marks) is frozenset and kind not in _kinds(marks):
+        return []
     found = [mark for mark in marks if type(mark) is kind]
     return sorted(found, key=lambda event: event.at.serial) if len(found) > 1 else found
 
 
+@remember_last(64)
 def raw(marks: Marks) -> list[Origin]:
+    """Callers share the list."""
     return [mark for mark in marks if type(mark) is Origin and mark.step is None]
 
 
+@remember_last(64)
 def learned(marks: Marks) -> Marks:
     return frozenset([mark for mark in marks if type(mark) is Origin and mark.step is not None])
 
 
+@remember_last(64)
 def without_raw(marks: Marks) -> Marks:
-    return frozenset([m for m in marks if isinstance(m, Event) or (type(m) is Origin and m.step is not None)])
+    kept = [m for m in marks if (m.step is not None if type(m) is Origin else type(m) is not Tag)]
+    return marks if len(kept) == len(marks) else frozenset(kept)
 
 
 @remember_last(64)  # every version of a table is widened by the same marks
@@ -109,9 +133,9 @@ def widen(marks: Marks) -> Marks:
         if len(lost) > _MOST_UNKNOWNS:
             last = sorted(lost.values())[_MOST_UNKNOWNS // 2]
             marks = marks.difference(m for m, serial in lost.items() if serial > last)
-    return frozenset(
-        [Origin(*m[:5], False, *m[6:]) if type(m) is Origin and m.certain and m.source else m for m in marks]
-    )
+    certain = [m for m in marks if type(m) is Origin and m.certain and m.source]
+    doubted = [_origin((*m[:5], False, m[6], m[7])) for m in certain]
+    return marks.difference(certain).union(doubted) if certain else marks
 
 
 def through(step: Step, marks: Marks) -> Marks:
@@ -159,7 +183,7 @@ def _excluding(marks: Marks, names: frozenset[Hashable]) -> Marks:
     # Thousands of marks may read the same columns, and each set of names is as long as the table is wide.
     rest: dict[Hashable, Others]
     rest = {each: Others(each.excluded | names) for each in {m.column for m in wide} if type(each) is Others}
-    return marks.difference(wide).union([Origin(m.source, rest[m.column], *m[2:]) for m in wide])
+    return marks.difference(wide).union([_origin((m.source, rest[m.column], *m[2:])) for m in wide])
 
 
 def shifted(marks: Marks, by: int, window: Clue | None) -> Marks:
@@ -175,4 +199,4 @@ def shifted(marks: Marks, by: int, window: Clue | None) -> Marks:
 
 
 def has(marks: Marks, *kinds: type[Event]) -> bool:
-    return any(type(mark) in kinds for mark in marks)
+    return not _kinds(marks).isdisjoint(kinds)

@@ -13,7 +13,19 @@ from leakcheck.record.builder import columns_of
 from leakcheck.record.derivations import Derivation
 from leakcheck.record.losses import Loss
 from leakcheck.record.places import Site, Unit
-from leakcheck.record.provenance import NO_MARKS, Marks, Origin, excluding, named, raw, selecting, widen, without_raw
+from leakcheck.record.provenance import (
+    NO_MARKS,
+    Mark,
+    Marks,
+    Origin,
+    excluding,
+    named,
+    raw,
+    selecting,
+    united,
+    widen,
+    without_raw,
+)
 from leakcheck.record.rows import Grain, Part, Rows, Side, Source, SourceKind
 
 Form = Literal["frame", "array", "column", "index", "bundle", "unknown"]
@@ -154,7 +166,7 @@ class Data(Value):
             ages = self._ages().items()
             present = [marks if age == self.widenings else widen(marks) for age, marks in ages]
             shared = {self.shared if age == self.widenings else widen(self.shared) for age, _ in ages}
-            self._flat = self.rest_marks().union(*present, *shared)
+            self._flat = united(self.rest_marks(), *present, *shared)
         return self._flat
 
     def _ages(self) -> dict[int, Marks]:
@@ -162,7 +174,7 @@ class Data(Value):
             found: dict[int, set[Marks]] = defaultdict(set)
             for column in self.columns.values():
                 found[column.widenings].add(column.marks)
-            self._by_age = {age: NO_MARKS.union(*marks) for age, marks in found.items()}
+            self._by_age = {age: united(*marks) for age, marks in found.items()}
         return self._by_age
 
     def named(self, but: Marks = NO_MARKS) -> dict[Hashable, Column]:
@@ -182,7 +194,7 @@ class Data(Value):
 
     def marks_of(self, name: Hashable) -> Marks:
         if name in self.columns:
-            return self.columns[name].marks | self.shared if self.shared else self.columns[name].marks
+            return united(self.columns[name].marks, self.shared) if self.shared else self.columns[name].marks
         if isinstance(name, str) and name[-2:] in ("_x", "_y") and name[:-2] in self.columns:
             return widen(self.marks_of(name[:-2]))  # a merge's suffix
         return widen(self.marks()) if self.rest is None else named(self.rest, name)
@@ -222,11 +234,20 @@ class Data(Value):
         columns = _mapped(self.named(), change)
         return self.derive(columns=columns, rest=None if self.rest is None else change(self.rest), **changes)
 
+    def each_mark(self, change: Callable[[Mark], Mark]) -> Data:
+        """Unlike with `mapped`, what the columns share stays shared."""
+
+        def changed(marks: Marks) -> Marks:
+            return frozenset(map(change, marks))
+
+        columns = _mapped(self.columns, changed)
+        return self.derive(columns=columns, shared=changed(self.shared), rest=self.rest and changed(self.rest))
+
     def adding(self, marks: Marks, **changes: Any) -> Data:
         if not marks:
             return self.derive(**changes)
-        rest = None if self.rest is None else self.rest | marks
-        return self.derive(rest=rest, shared=self.shared | marks if self.columns else NO_MARKS, **changes)
+        rest = None if self.rest is None else united(self.rest, marks)
+        return self.derive(rest=rest, shared=united(self.shared, marks) if self.columns else NO_MARKS, **changes)
 
     def widened(self, marks: Marks = NO_MARKS, **changes: Any) -> Data:
         """After something unknown, which these marks also went into."""

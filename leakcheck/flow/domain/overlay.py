@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable
 from typing import Any
 
 from leakcheck.flow.domain.data import Column, Data, EditedColumns
-from leakcheck.record.provenance import NO_MARKS, Marks
+from leakcheck.record.provenance import Marks, united
 
 
 def overlaid(tables: list[Data], **changes: Any) -> Data:
@@ -33,9 +33,9 @@ def overlaid(tables: list[Data], **changes: Any) -> Data:
         certain = all(column.widenings == table.widenings for table, column in known) and (len(holders) == len(tables))
         built = next((column.built for _, column in known if column.built), None)
         own = [t.columns[name].marks if name in t.columns else t.marks_of(name) for t in holders]
-        columns[name] = Column(NO_MARKS.union(*own), built, widenings if certain else -1)
+        columns[name] = Column(united(*own), built, widenings if certain else -1)
     rests = [table.rest for table in tables if table.rest is not None]
-    rest = NO_MARKS.union(*rests) if rests else None
+    rest = united(*rests) if rests else None
     return first.derive(columns=columns, shared=shared, rest=rest, dropped=dropped, widenings=widenings, **changes)
 
 
@@ -45,7 +45,7 @@ def _shared_by(tables: list[Data]) -> Marks:
     if all(marks == first.shared for marks in shared):
         return first.shared
     if all(table.columns.keys() == first.columns.keys() for table in tables):
-        return NO_MARKS.union(*shared)
+        return united(*shared)
     common = first.shared.intersection(*shared)
     for table in tables:
         table.named(but=common)

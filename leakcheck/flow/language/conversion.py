@@ -244,7 +244,7 @@ def _confined(table: Data, shared: Marks) -> Data:
     sources = frozenset(table.rows.sources())
     steps = {mark.step for mark in own if type(mark) is Origin}
     confine = cache(lambda m: Origin(*m[:7], sources) if type(m) is Origin and m.step in steps and not m.only else m)
-    return table.mapped(lambda marks: frozenset(map(confine, marks)))
+    return table.each_mark(confine)
 
 
 def batches(run: Interpreter, instance: Instance) -> Value | None:

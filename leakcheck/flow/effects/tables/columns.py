@@ -33,6 +33,7 @@ from leakcheck.record.provenance import (
     named,
     raw,
     selecting,
+    united,
     widen,
     without_raw,
 )
@@ -219,7 +220,7 @@ def _with_namesakes(data: Data, source: Data) -> Data:
     """Each column with what that of its name in the source has learned. What all of those share stays shared."""
     has_all = data.columns.keys() <= source.columns.keys()
     given = {name: source.columns[name].marks if has_all else source.marks_of(name) for name in data.columns}
-    columns = {name: each._replace(marks=each.marks | without_raw(given[name])) for name, each in data.columns.items()}
+    columns = {n: Column(united(c.marks, without_raw(given[n] - c.marks)), *c[1:]) for n, c in data.columns.items()}
     return data.derive(columns=columns, shared=data.shared).adding(without_raw(source.shared) if has_all else NO_MARKS)
 
 
