@@ -18,6 +18,7 @@ from leakcheck.syntax import Module, parse
 # A table that feeds several evaluations takes one rewrite for each kind, in an order that has to be searched for.
 _MOST_TRIES = 24
 _BY_THE_DOZEN = ("LC105", "LC104")
+_ON_SPLITS = ("LC502",)
 
 
 class Fixed(NamedTuple):
@@ -76,6 +77,12 @@ class _Draft(NamedTuple):
         """The findings that should have gone since an earlier draft, and those that are new or graver."""
         since = len(before.revisions)
         known = {self.moved(key, since): old for key, old in before.linted.findings.items() if key not in targets}
+        # A split that moves takes its findings with it.
+        left = Counter(key.code for key in known if key.code in _ON_SPLITS and key not in self.linted.findings)
+        new = [key for key in self.linted.findings if key not in known]
+        known |= {
+            key: self.linted.findings[key] for key in new if sum(e.code == key.code for e in new) <= left[key.code]
+        }
         return [
             key
             for key, finding in self.linted.findings.items()

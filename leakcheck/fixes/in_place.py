@@ -13,7 +13,7 @@ from leakcheck.fixes.lines import Line
 from leakcheck.fixes.shapes import mentions, root
 from leakcheck.fixes.spots import Figure, Fitting, Rewritten, Spot
 from leakcheck.fixes.tables import all_of
-from leakcheck.fixes.training_rows import rows_at
+from leakcheck.fixes.training_rows import Pick
 from leakcheck.fixes.undivided import Undivided
 from leakcheck.record.derivations import Columns
 from leakcheck.syntax import tree, walk
@@ -53,7 +53,7 @@ class InPlace:
         self.moved: Collection[tree.Statement] = ()
         """Statements that are written out elsewhere, so that such lines can stand only before them, not within."""
         self._training: dict[tree.Expression, str] = {}
-        self._positions: str | None = None
+        self._pick: Pick | None = None
 
     def columns(self) -> Columns:
         """Those that are learned from."""
@@ -61,19 +61,20 @@ class InPlace:
         found = all_of(self._code.tables.columns(each) if isinstance(each, tree.Name) else None for each in tables)
         return found if all(isinstance(spot, Figure) for spot in self._spots) else None
 
-    def take(self, parts: list[str], positions: str | None) -> None:
-        """`parts` are the training rows of `tables`, and `positions` names theirs if they are taken by those."""
-        self._positions = positions
+    def take(self, parts: list[str], pick: Pick | None) -> None:
+        """`parts` are the training rows of `tables`, and `pick` takes them, if one does."""
+        self._pick = pick
         for group, part in zip(self._mentions.values(), parts, strict=True):
-            if positions and len(group) == 1 and (picked := self._picked(group[0])):
-                self._training[picked] = rows_at(self._code, picked, positions, self._whole(picked))
+            if pick and len(group) == 1 and (picked := self._picked(group[0])):
+                self._training[picked] = pick.of(self._code, picked, self._whole(picked))
             else:
                 is_named = not part.isidentifier() and (len(group) > 1 or self._is_read_often(group[0]))
                 self._training |= dict.fromkeys(group, self._named(group, part) if is_named else part)
 
-    def take_in_helper(self, helper: Helper, positions: str) -> str:
+    def take_in_helper(self, helper: Helper, pick: Pick) -> str:
         """The helper has the positions as its first parameter. Gives what must be put in front of its arguments."""
-        code, definition = self._code, helper.definition
+        code, definition, positions = self._code, helper.definition, pick.rows
+        require(not pick.by_label, "the rows are taken by label, which the helper may lack")
         is_passed = code.text(helper.call.arguments[0]) == positions
         if is_passed:
             name = definition.function.parameters[0].name
@@ -81,7 +82,7 @@ class InPlace:
             is_taken = positions in {each.name for each in mentions(definition)}.union(helper.given())
             name = code.fresh("training_rows", definition) if is_taken or not positions.isidentifier() else positions
             self._edits.append(code.add_parameter(definition, name))
-        self.take([rows_at(code, table, name) for table in self.tables], name)
+        self.take([Pick(name).of(code, table) for table in self.tables], Pick(name))
         return "" if is_passed else f"{positions}, "
 
     def changes(self) -> dict[tree.Expression, str]:
@@ -119,9 +120,9 @@ class InPlace:
     def _patch(self, spot: Fitting, statement: tree.Statement) -> str:
         match statement:
             case tree.Assign(targets=[tree.Subscript(owner=tree.Name() as owner, index=tree.Constant() as column)]):
-                if statement.value is spot.node and spot.suffix and self._positions:
+                if statement.value is spot.node and spot.suffix and self._pick and not self._pick.by_label:
                     table = self._whole(owner)
-                    place = f"{table}.iloc[{self._positions}, {table}.columns.get_loc({self._code.text(column)})]"
+                    place = f"{table}.iloc[{self._pick.rows}, {table}.columns.get_loc({self._code.text(column)})]"
                     return f"{place} = {self._object(spot)}.{spot.at_once(self._part)}"
         raise UnsafeError("the encoder treats its own rows differently, so it would have to follow the split")
 

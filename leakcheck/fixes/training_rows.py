@@ -2,112 +2,132 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from typing import NamedTuple
 
 from leakcheck.fixes.code import Code
 from leakcheck.fixes.edits import Edit, UnsafeError, require
 from leakcheck.fixes.history import histories
 from leakcheck.fixes.leaks import Leak
 from leakcheck.fixes.reuse import is_repeatable
+from leakcheck.fixes.row_labels import are_found_by_label
 from leakcheck.fixes.shapes import argument, assigned_value, called, constant, mentions
 from leakcheck.fixes.splits import hold_outs, next_hold_out, parts_of
+from leakcheck.fixes.statistics import quoted
 from leakcheck.record.derivations import Columns, Derivation
-from leakcheck.record.rows import Cut, contains, overlaps
+from leakcheck.record.provenance import learned
+from leakcheck.record.rows import contains, overlaps
 from leakcheck.syntax import tree
 
-_COMMENT = "# The same settings as the split below, and so the same training rows."
 MOVED = "rows are dropped, moved or added between the step and the split"
+_CANNOT_MOVE = "the split cannot move up to the step"
 _SUBSCRIPTABLE = (tree.Name, tree.Attribute, tree.Subscript, tree.Call)
 
 
+class Pick(NamedTuple):
+    """Code for some rows' positions, or for their labels in the index."""
+
+    rows: str
+    by_label: bool = False
+
+    def of(self, code: Code, table: tree.Expression, text: str | None = None) -> str:
+        """Code for those rows of a table. `text` spells the table, if not as it is written."""
+        text, container = text or code.text(table), code.tables.container(table)
+        require(not self.by_label or container == "pandas", "the rows are taken by label, which an array lacks")
+        if isinstance(code.bindings.value(table), tree.Display | tree.Comprehension):
+            position = code.fresh("position", "of a row")
+            return f"[{text}[{position}] for {position} in {self.rows}]"
+        require(
+            container and isinstance(table, _SUBSCRIPTABLE),
+            f"whether `{code.text(table)}` is a frame or an array is not known",
+        )
+        return f"{text}{'' if container == 'numpy' else '.loc' if self.by_label else '.iloc'}[{self.rows}]"
+
+
 def training_rows(
-    code: Code,
-    leak: Leak,
-    tables: list[tree.Expression],
-    at: tree.Statement,
-    edits: list[Edit],
-    columns: Columns,
-    may_move: bool,
-) -> tuple[list[str], str | None]:
-    """With the name of their positions, if they are taken by those."""
+    code: Code, leak: Leak, tables: list[tree.Expression], at: tree.Statement, edits: list[Edit], columns: Columns
+) -> tuple[list[str], Pick | None]:
+    """With the pick that takes them, if one does."""
     require(not any(code.bindings.binder(name) for table in tables for name in mentions(table)), "it runs many times")
     require(len({each.lineup for each in code.tables.values(tables[0])}) <= 1, "it runs on several tables")
     with suppress(UnsafeError):
         return [_already_split(code, leak, each, columns) for each in tables], None
     with suppress(UnsafeError):
         return _leading_rows(code, leak, tables), None
-    with suppress(UnsafeError):
-        require(may_move, "the split is to stay")
-        moved: list[Edit] = []
-        rows = positions(code, leak, tables, at, moved)
-        parts = [rows_at(code, table, rows) for table in tables]
-        edits += moved
-        return parts, rows
-    require(
-        all(code.bindings.statement(each) is at or code.means_the_same(each, at) for each in tables),
-        "the tables change between the step's lines",
-    )
-    require(
-        isinstance(at, tree.Assign | tree.AugmentedAssign | tree.Evaluate),
-        "the step is in a loop's or a branch's header",
-    )
-    call = _same_split(code, leak, tables, at, edits)
-    names = [code.fresh(f"{each.name if isinstance(each, tree.Name) else 'rows'}_training", each) for each in tables]
-    rest = code.fresh("held_out", "unused") if code.bindings.loads("_") else "_"
-    edits.append(code.before(at, _COMMENT, f"{', '.join(f'{name}, {rest}' for name in names)} = {call}"))
-    return names, None
+    pick = training_pick(code, leak, tables, at, edits)
+    return [pick.of(code, table) for table in tables], pick
 
 
-def rows_at(code: Code, table: tree.Expression, rows: str, text: str | None = None) -> str:
-    """Code for the rows at some positions. `text` spells the table, if not as it is written."""
-    text = text or code.text(table)
-    if isinstance(code.bindings.value(table), tree.Display | tree.Comprehension):
-        position = code.fresh("position", "of a row")
-        return f"[{text}[{position}] for {position} in {rows}]"
-    container = code.tables.container(table)
-    require(
-        container and isinstance(table, _SUBSCRIPTABLE),
-        f"whether `{code.text(table)}` is a frame or an array is not known",
-    )
-    return f"{text}[{rows}]" if container == "numpy" else f"{text}.iloc[{rows}]"
-
-
-def positions(code: Code, leak: Leak, tables: list[tree.Expression], at: tree.Node, edits: list[Edit]) -> str:
-    """A name for the positions of the training rows. If there is none, the split moves up and divides positions."""
+def training_pick(code: Code, leak: Leak, tables: list[tree.Expression], at: tree.Node, edits: list[Edit]) -> Pick:
+    """If no name holds the training rows' positions or labels yet, the split moves up and divides those."""
     bindings = code.bindings
     for name, held in next(iter(code.tables.names(at)), {}).items():
         is_set = all(bindings.precedes(each, at) or each in bindings.loops(at) for each in bindings.reaching(name, at))
-        if (
-            held.form == "index"
-            and is_set
-            and _is_training(leak, held)
-            and _are_dealt(code, tables, _picked_by(code, name))
-        ):
-            return name
+        if held.form == "index" and is_set and _is_training(leak, held) and (pick := _by_name(code, name, tables)):
+            return pick
     split = next_hold_out(code, leak)[0]
     statement, parts = bindings.statement(split), parts_of(code, split)
-    alike = [
-        each
-        for each in hold_outs(code, leak)[0]
-        if each is split or _are_dealt(code, each.arguments[:1], split.arguments)
-    ]
+    alike = [each for each in hold_outs(code, leak)[0] if each is split or _deals_again(code, split, each)]
     top = next((each for each in bindings.enclosing(at) if all(bindings.precedes(each, call) for call in alike)), None)
     if top is None or not _are_one_deal(code, alike, top):
-        raise UnsafeError("the split cannot move up to the step")
+        raise UnsafeError(_CANNOT_MOVE)
+    table = _named_before(code, tables, at, top)
     if code.libraries.role(split.arguments[0]) == "range" and len(parts) == len(alike) == 1:
         rows, replacement = parts[split.arguments[0]], [code.remove(statement)]
-        require(_are_dealt(code, tables, _picked_by(code, rows[0])), MOVED)
         require(all(bindings.binding(name) == [statement] for name in rows), "the positions' names are reused")
+        dealt = _positions(code, table, tables, _picked_by(code, rows[0]), top)
     else:
-        require(_are_dealt(code, tables, split.arguments), MOVED)
-        _require_unshuffled(code, split, tables)
-        rows = code.fresh("train_rows", split), code.fresh("test_rows", split)
-        replacement = [edit for call in alike for edit in dealt_by_position(code, call, rows)]
-    arguments = [f"range({_count(code, tables, at, top)})", *_settings(code, split, top)]
-    call = f"{_function(code, split, top, edits)}({', '.join(arguments)})"
+        by_label = _needs_labels(code, split, tables)
+        word = "index" if by_label else "rows"
+        rows = code.fresh(f"train_{word}", split), code.fresh(f"test_{word}", split)
+        replacement = [edit for call in alike for edit in dealt_by(code, call, rows, by_label=by_label)]
+        dealt = f"{code.text(table)}.index" if by_label else _positions(code, table, tables, split.arguments, top)
+    call = f"{_function(code, split, top, edits)}({', '.join([dealt, *_settings(code, split, top, table)])})"
     edits += [code.before(top, f"{', '.join(rows)} = {call}", above_remarks=True), *replacement]
-    return rows[0]
+    return Pick(rows[0], dealt.endswith(".index"))
+
+
+def _by_name(code: Code, name: str, tables: list[tree.Expression]) -> Pick | None:
+    """How a name that holds training rows picks them from these tables, if it can."""
+    picked = _picked_by(code, name)
+    by_label = [each.owner for each in picked if isinstance(each, tree.Attribute) and each.name == "loc"]
+    if all(code.tables.is_beside(table, picked) for table in tables):
+        return Pick(name, bool(by_label))
+    if any(are_found_by_label(code, tables, each) for each in by_label):
+        return Pick(f"{name}.intersection({code.text(tables[0])}.index)", True)
+    return None
+
+
+def _needs_labels(code: Code, split: tree.Call, tables: list[tree.Expression]) -> bool:
+    """Positions no longer fit once rows are dropped or shuffled. Labels do, for a split that is plain chance."""
+    if all(code.tables.is_beside(each, split.arguments) for each in tables) or _end_of_part(
+        code, split.arguments, tables
+    ):
+        for given in split.arguments:
+            for table in code.tables.values(given)[:1]:
+                *_, made = _first_inputs(table)
+                is_left = made.role != "edit" or code.tables.is_beside(given, tables)
+                require(is_left, "one table is shuffled first")
+        return False
+    sizes = (code.bindings.value(value) for key, value in split.keywords if key != "random_state")
+    is_plain = all(isinstance(constant(each), float) or constant(each) is True for each in sizes)
+    is_paired = all(code.tables.is_beside(each, split.arguments[:1]) for each in split.arguments)
+    require(is_plain and is_paired and are_found_by_label(code, [*tables, *split.arguments], tables[0]), MOVED)
+    return True
+
+
+def _positions(
+    code: Code, table: tree.Expression, tables: list[tree.Expression], dealt: list[tree.Expression], top: tree.Statement
+) -> str:
+    """Of the rows that are dealt. Where a training file and a test file were stacked, those are the leading ones."""
+    text = code.text(table)
+    if not all(code.tables.is_beside(each, dealt) for each in tables):
+        if not (end := _end_of_part(code, dealt, tables)):
+            raise UnsafeError(MOVED)
+        text = f"{text}[:{_earlier(code, end, top)}]"
+    # A sparse matrix has no `len`.
+    return f"range(len({text}))" if code.tables.container(table) == "pandas" else f"range({text}.shape[0])"
 
 
 def _are_one_deal(code: Code, splits: list[tree.Call], top: tree.Statement) -> bool:
@@ -119,12 +139,13 @@ def _are_one_deal(code: Code, splits: list[tree.Call], top: tree.Statement) -> b
         return True
     return (
         all(_repeats(code, each) for each in splits)
-        and len({frozenset(_settings(code, each, top)) for each in splits}) == 1
+        and len({frozenset(_settings(code, each, top, None)) for each in splits}) == 1
     )
 
 
-def _are_dealt(code: Code, tables: list[tree.Expression], dealt: list[tree.Expression]) -> bool:
-    return all(code.tables.is_beside(table, dealt) for table in tables)
+def _deals_again(code: Code, split: tree.Call, other: tree.Call) -> bool:
+    is_later = code.bindings.number(other) > code.bindings.number(split)
+    return is_later and _repeats(code, other) and code.tables.is_beside(other.arguments[0], split.arguments)
 
 
 def _picked_by(code: Code, rows: str) -> list[tree.Expression]:
@@ -134,34 +155,32 @@ def _picked_by(code: Code, rows: str) -> list[tree.Expression]:
     return [each.owner if isinstance(each, tree.Attribute) and each.name == "iloc" else each for each in owners]
 
 
-def _count(code: Code, tables: list[tree.Expression], at: tree.Node, top: tree.Statement) -> str:
-    """Code for the number of rows, before `top`. A helper's tables go by their names in its call."""
+def _named_before(code: Code, tables: list[tree.Expression], at: tree.Node, top: tree.Statement) -> tree.Expression:
+    """One of the tables that can be counted before `top`. A helper's tables go by their names in its call."""
     bindings = code.bindings
     for table in (*tables, *getattr(at, "arguments", ())):
-        is_there = bindings.place(table).scope is bindings.place(top).scope
-        is_there = is_there and all(
+        is_there = bindings.place(table).scope is bindings.place(top).scope and all(
             bindings.reaching(each.name, each) == bindings.reaching(each.name, top) for each in mentions(table)
         )
-        if is_there and (container := code.tables.container(table)) and code.tables.is_beside(table, tables):
-            # A sparse matrix has no `len`.
-            return f"len({code.text(table)})" if container == "pandas" else f"{code.text(table)}.shape[0]"
-    raise UnsafeError("the split cannot move up to the step")
+        if is_there and code.tables.container(table) and code.tables.is_beside(table, tables):
+            return table
+    raise UnsafeError(_CANNOT_MOVE)
 
 
-def dealt_by_position(code: Code, split: tree.Call, rows: tuple[str, str], *first: str) -> list[Edit]:
+def dealt_by(code: Code, split: tree.Call, rows: tuple[str, str], *first: str, by_label: bool = False) -> list[Edit]:
     """In place of a split, lines that take each table's parts."""
-    statement, parts = code.bindings.statement(split), parts_of(code, split)
-    names = {name for pair in parts.values() for name in pair}
-    for table in split.arguments:
-        require(
-            is_repeatable(code, table) and names.isdisjoint(each.name for each in mentions(table)),
-            "a table may come out differently",
-        )
-    lines = [
-        f"{', '.join(pair)} = {', '.join(rows_at(code, table, each) for each in rows)}" for table, pair in parts.items()
-    ]
-    head, *others = (*first, *lines)
-    return [code.replace(statement, head), code.after(statement, *others)]
+    statement, lines, bound = code.bindings.statement(split), list(first), set[str]()
+    if by_label:
+        kept = code.fresh("train_kept", split), code.fresh("test_kept", split)
+        index = f"{code.text(split.arguments[0])}.index"
+        lines += [f"{name} = {dealt}.intersection({index})" for name, dealt in zip(kept, rows, strict=True)]
+        rows = kept
+    for table, pair in parts_of(code, split).items():
+        is_same = is_repeatable(code, table) and bound.isdisjoint(each.name for each in mentions(table))
+        require(is_same, "a table may come out differently")
+        lines.append(f"{', '.join(pair)} = {', '.join(Pick(each, by_label).of(code, table) for each in rows)}")
+        bound.update(pair)
+    return [code.replace(statement, lines[0]), code.after(statement, *lines[1:])]
 
 
 def _is_training(leak: Leak, table: Derivation) -> bool:
@@ -225,8 +244,9 @@ def _leading_rows(code: Code, leak: Leak, tables: list[tree.Expression]) -> list
     for node in (each for each in slices if code.bindings.place(each).scope is code.bindings.place(first).scope):
         if any(_is_training(leak, part) for part in code.tables.values(node)[:1]):
             with suppress(UnsafeError):
-                end = _earlier(code, _end_of_part(code, node, {rows}), code.bindings.statement(first), length)
-                return [f"{code.text(each)}[:{end}]" for each in tables]
+                if end := _end_of_part(code, [node], tables):
+                    text = _earlier(code, end, code.bindings.statement(first), length)
+                    return [f"{code.text(each)}[:{text}]" for each in tables]
     raise UnsafeError("no slice holds the rows out")
 
 
@@ -237,39 +257,20 @@ def _leading_end(node: tree.Subscript) -> tree.Expression | None:
     return index.upper if not index.lower or constant(index.lower) == 0 else None
 
 
-def _same_split(
-    code: Code, leak: Leak, tables: list[tree.Expression], statement: tree.Statement, edits: list[Edit]
-) -> str:
-    split, cut = next_hold_out(code, leak)
-    require(statement is not code.bindings.statement(split), "the step is within the split")
-    rows = {code.tables.lineup(table) for table in tables}
-    texts = [code.text(table) for table in tables]
-    if _are_dealt(code, tables, split.arguments):
-        _require_unshuffled(code, split, tables)
-    else:
-        # As where a training file and a test file were stacked, to be prepared together.
-        end = _end_of_part(code, split.arguments[0], rows)
-        require(all(isinstance(each, _SUBSCRIPTABLE) for each in tables), "it would need brackets")
-        texts = [f"{text}[:{_earlier(code, end, statement)}]" for text in texts]
-    settings = _settings(code, split, statement)
-    if not _repeats(code, split):
-        require(not argument(split, None, "random_state"), "the seed may not be a number")
-        require(_runs_once(code, split, cut), "a seed would make its repeats alike")
-        edits.append(code.set_keyword(split, "random_state", "0"))
-        settings.append("random_state=0")
-    return f"{_function(code, split, statement, edits)}({', '.join([*texts, *settings])})"
-
-
-def _require_unshuffled(code: Code, split: tree.Call, tables: list[tree.Expression]) -> None:
-    for given in split.arguments:
-        for table in code.tables.values(given)[:1]:
-            *_, made = _first_inputs(table)
-            require(made.role != "edit" or code.tables.is_beside(given, tables), "one table is shuffled first")
-
-
-def _settings(code: Code, split: tree.Call, statement: tree.Statement) -> list[str]:
+def _settings(code: Code, split: tree.Call, top: tree.Statement, table: tree.Expression | None) -> list[str]:
+    """As they can be written before `top`, where the classes may still be a column of `table`."""
     require(all(is_repeatable(code, value) for _, value in split.keywords), "a setting may come out differently")
-    return [f"{key}={_earlier(code, value, statement)}" for key, value in split.keywords]
+
+    def column(node: tree.Expression) -> str | None:
+        past = histories(code).of
+        for part, whole in zip(code.tables.values(node), code.tables.values(table) if table else (), strict=False):
+            name = frozenset([part.name])
+            is_same = part.lineup == whole.lineup and whole in part.ancestry() and past(part, name) == past(whole, name)
+            if table and is_same and whole.form == "frame" and isinstance(part.name, str) and not learned(part.marks):
+                return f"{code.text(table)}[{quoted(part.name)}]"
+        return None
+
+    return [f"{key}={_earlier(code, value, top, column)}" for key, value in split.keywords]
 
 
 def _function(code: Code, split: tree.Call, statement: tree.Statement, edits: list[Edit]) -> str:
@@ -278,9 +279,10 @@ def _function(code: Code, split: tree.Call, statement: tree.Statement, edits: li
     return code.text(split.function) if is_known else code.imported(module, name, statement, edits)
 
 
-def _end_of_part(code: Code, part: tree.Expression, whole: set[Hashable]) -> tree.Expression:
-    """Where the part is the leading rows of the whole, however many slices that took."""
-    table, ends = next(iter(code.tables.values(part)), None), []
+def _end_of_part(code: Code, parts: list[tree.Expression], tables: list[tree.Expression]) -> tree.Expression | None:
+    """Where the first part is the leading rows of the tables, however many slices that took."""
+    whole = set(map(code.tables.lineup, tables))
+    table, ends = next((each for part in parts[:1] for each in code.tables.values(part)), None), []
     while table:
         *_, made = _first_inputs(table)
         node, table = made.at.site.node, next(iter(made.inputs), None)
@@ -293,21 +295,14 @@ def _end_of_part(code: Code, part: tree.Expression, whole: set[Hashable]) -> tre
         ends.append(end)
         if table and whole == {frozenset([table.lineup])}:
             # An end that counts from the back means another row in a longer table.
-            require(len(ends) == 1 or "-" not in code.text(code.bindings.value(ends[0])), MOVED)
-            return ends[0]
-    raise UnsafeError(MOVED)
+            return ends[0] if len(ends) == 1 or "-" not in code.text(code.bindings.value(ends[0])) else None
+    return None
 
 
 def _repeats(code: Code, split: tree.Call) -> bool:
     seed = argument(split, None, "random_state")
     is_seeded = seed is not None and isinstance(constant(code.bindings.value(seed)), int)
     return is_seeded or constant(argument(split, None, "shuffle")) is False
-
-
-def _runs_once(code: Code, split: tree.Call, cut: Cut) -> bool:
-    scope = code.bindings.place(split).scope
-    is_called_once = isinstance(scope, tree.FunctionDef) and len(code.bindings.loads(scope.function.name)) == 1
-    return not cut.at.loops and not code.bindings.loops(split) and (scope is None or is_called_once)
 
 
 def _earlier(

@@ -166,7 +166,8 @@ class TracedProgram(Program):
             sources = [each for each in inputs if each.rows] if role in ("operator", "join") else inputs[:1]
             kinds = {each.container for each in sources or inputs[:1]}
             container = kinds.pop() if len(kinds) == 1 and exact else ""
-        container = "" if container == "numpy" and data.form == "frame" and role != "rescale" else container
+        if container == "numpy" and data.form == "frame" and role not in ("rescale", "item"):
+            container = ""
         at, edges = self._moment(node), tuple(dict.fromkeys(inputs))
         more = data.name, lineup, data.marks(), only, data.dropped, written, container
         return Derivation(at, role, edges, data.rows, data.form, keeps_rows, exact, *more)
@@ -181,8 +182,10 @@ class TracedProgram(Program):
         library = getattr(self._estimator, "library", "") if role in _TRANSFORMING else entry.library
         if entry.defaults.get("gives_list") or role == "sequence":
             return ""
-        if library == "pandas" and (role == "frame" or form == "frame"):
+        if library == "pandas" and (role in ("frame", "apply") or form == "frame"):
             return "pandas"
+        if entry.defaults.get("gives_array"):
+            return "numpy"
         if role == "load" and library == "sklearn":
             is_bundled = entry.defaults.get("generates") or "load_" in self.scope.module.text(self.node)
             return "pandas" if "as_frame" in arguments.keywords else "numpy" if is_bundled else ""

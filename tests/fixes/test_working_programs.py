@@ -44,6 +44,9 @@ SEARCH = SCALE + 'search = GridSearchCV(model, {"C": [1, 2]}).fit(Z, y)\nprint(s
 COUNT = "Z = CountVectorizer().fit_transform(texts)\n"
 RANK = "keep = [c for c in X.columns if abs(({}).corr(y)) >= 0]\nZ = X[keep]\n"
 PARTS = IMPORT + SPLIT.replace("Z", "X")
+CENTRE = 'df["a"] = df["a"] - df["a"].mean()\n'
+DROP = 'df = df[df["b"] != 3]\n'
+TAKE = 'Z, y = df[["a", "b"]], df["y"]\n'
 
 
 def in_function(body):
@@ -125,6 +128,28 @@ FIXED = {
     + "for a, b in KFold().split(Z):\n    A, B, ya, yb = Z[a], Z[b], y[a], y[b]\n"
     + "    A = A[:, np.argsort(A.var(axis=0))[-2:]]\n    B = B[:, np.argsort(B.var(axis=0))[-2:]]\n    "
     + SCORE,
+    # Rows that move between the step and the split
+    "rows dropped": CENTRE + DROP + TAKE + HOLD_OUT,
+    "rows dropped in place": CENTRE + "df.drop([3, 22], inplace=True)\n" + TAKE + HOLD_OUT,
+    "rows shuffled": CENTRE + "df = df.sample(frac=1)\n" + TAKE + HOLD_OUT,
+    "rows renumbered first": DROP + "df = df.reset_index(drop=True)\n" + CENTRE + "df = df[2:]\n" + TAKE + HOLD_OUT,
+    "leading rows of a stack": "n = len(df)\ndf = pd.concat([df, df[:9] * 2])\n"
+    + CENTRE
+    + 'Z = df[:n][["a", "b"]]\n'
+    + HOLD_OUT,
+    "classes named after the step": CENTRE
+    + "print(df)\nfor _ in range(2):\n    df['b'] += 1\n" * 4
+    + TAKE
+    + HOLD_OUT.replace("=0", "=0, stratify=y"),
+    "parts that take their table's name": CENTRE
+    + 'df["b"] += 1\n' * 4
+    + 'A, y = df[["a", "b"]], df["y"]\n'
+    + HOLD_OUT.replace("(Z,", "(A,"),
+    "split that has a finding of its own": 'model = LogisticRegression(class_weight="balanced")\n'
+    + CENTRE
+    + 'df["b"] += 1\n' * 4
+    + TAKE
+    + HOLD_OUT,
     # Samples in the columns
     "genes as rows": "G = X.T\nsick = (y == 1).to_numpy()\nfrom scipy.stats import ttest_ind\n"
     + "p = ttest_ind(G.loc[:, sick], G.loc[:, ~sick], axis=1).pvalue\nZ = G.loc[G.index[np.argsort(p)[:2]]].T\n"
@@ -148,6 +173,21 @@ FIXED = {
 }
 
 REFUSED = {
+    # Labels that no longer tell which row is which
+    "rows renumbered": CENTRE + DROP + "df = df.reset_index(drop=True)\n" + TAKE + HOLD_OUT,
+    "rows renumbered in place": CENTRE + DROP + "df.reset_index(inplace=True)\n" + TAKE + HOLD_OUT,
+    "rows renumbered by a sort": CENTRE + 'df.sort_values("b", inplace=True, ignore_index=True)\n' + TAKE + HOLD_OUT,
+    "index assigned": CENTRE + DROP + "df.index = range(len(df))\n" + TAKE + HOLD_OUT,
+    "index renamed": CENTRE + DROP + "df = df.rename(lambda n: n + 50)\n" + TAKE + HOLD_OUT,
+    "rows merged": CENTRE + DROP + 'df = df.merge(pd.DataFrame({"c": [0, 1, 2]}))\n' + TAKE + HOLD_OUT,
+    "labels that repeat": 'df = pd.read_csv("data.csv", index_col="c")\n' + CENTRE + DROP + TAKE + HOLD_OUT,
+    "rows added": CENTRE
+    + 'df.to_csv("more.txt")\ndf = pd.concat([df, pd.read_csv("more" + ".txt".strip())])\n'
+    + TAKE
+    + HOLD_OUT,
+    "rows dropped, then an array": CENTRE + DROP + TAKE + "Z = Z.to_numpy()\n" + HOLD_OUT,
+    "rows dropped before a count is held out": CENTRE + DROP + TAKE + HOLD_OUT.replace("=0", "=0, test_size=9"),
+    "rows dropped before classes are dealt": CENTRE + DROP + TAKE + HOLD_OUT.replace("=0", "=0, stratify=y"),
     "function applied to each gene": 'G = pd.read_csv("data.csv").iloc[:, :3].T\ny = y.to_numpy()\n'
     + "r = G.apply(lambda g: np.corrcoef(y, g)[0, 1], axis=1)\nZ = G.iloc[np.argsort(r)[:2]].T\n"
     + HOLD_OUT,

@@ -20,7 +20,7 @@ from leakcheck.fixes.rewrites import (
 Rewrite = Callable[[Code, Leak], list[Edit]]
 
 INSIDE_FOLDS = (out_of_fold.rewrite, fold_loop.rewrite, pipeline.rewrite)
-_HOLD_OUT = (after_split.rewrite, training_part.rewrite, after_split.repeated, training_part.with_second_split)
+_HOLD_OUT = (after_split.rewrite, training_part.rewrite, after_split.repeated)
 _LEARNED = (*_HOLD_OUT, fold_loop.rewrite, pipeline.rewrite)
 REWRITES: dict[str, tuple[Rewrite, ...]] = {
     "LC101": _LEARNED,

@@ -14,7 +14,7 @@ from leakcheck.fixes.recipes import Recipe
 from leakcheck.fixes.resampling import Copying
 from leakcheck.fixes.shapes import called, mentions
 from leakcheck.fixes.spots import spots_of
-from leakcheck.fixes.training_rows import MOVED, rows_at
+from leakcheck.fixes.training_rows import MOVED, Pick
 from leakcheck.fixes.undivided import is_counted
 from leakcheck.record.derivations import Derivation
 from leakcheck.record.rows import contains, overlaps
@@ -40,7 +40,8 @@ class _Loop:
         )
         self._dealt = [*self._picks, *(table for call in splits for table in call.arguments)]
         ways = (code.text(pick.owner) for pick in self._picks.values())
-        self._by_label = code.tables.container(index) == "pandas" or any(way.endswith(".loc") for way in ways)
+        by_label = code.tables.container(index) == "pandas" or any(way.endswith(".loc") for way in ways)
+        self._pick = Pick(self._positions, by_label)
         self._inside = set(walk(self._loop.body))
         names = (name for statement in self._loop.body for name in mentions(statement))
         reads: list[tree.Expression] = [name for name in names if name in code.bindings.loads(name.name)]
@@ -77,10 +78,7 @@ class _Loop:
         ways = {code.text(pick).removeprefix(code.text(table)) for pick in own}
         if known := ways & {f"{way}[{self._positions}]" for way in ("", ".iloc", ".loc")}:
             return text + min(known)
-        if self._by_label:
-            require(code.tables.container(table) == "pandas", "the loop takes rows by label, which an array lacks")
-            return f"{text}.loc[{self._positions}]"
-        return rows_at(code, table, self._positions, text)
+        return self._pick.of(code, table, text)
 
 
 class _Learned(_Loop):
@@ -116,17 +114,16 @@ class _Learned(_Loop):
         learning.moved = [line.statement for line in recipe.lines]
         learning.take(
             [self._taken(table, code.text(table, renamed)) for table in learning.tables],
-            None if self._by_label else self._positions,
+            None if self._pick.by_label else self._pick,
         )
         return learning
 
     def _in_helper(self, helper: Helper, renamed: dict[tree.Expression, str]) -> InPlace:
         code, recipe, first = self._code, self._recipe, helper.call.arguments[0]
-        require(not self._by_label, "the loop takes rows by label, which the helper may lack")
         spots = spots_of(code, recipe.leak, recipe.whole, recipe.leak.nodes)
         inner = InPlace(code, recipe.whole, spots, [], self._edits)
         require(all(code.tables.is_beside(each, self._dealt) for each in inner.tables), MOVED)
-        passed = inner.take_in_helper(helper, self._positions)
+        passed = inner.take_in_helper(helper, self._pick)
         inner.write([])
         return InPlace(code, recipe.whole, [], [], self._edits, renamed | {first: passed + code.text(first, renamed)})
 

@@ -8,7 +8,7 @@ from leakcheck.fixes.edits import Edit, UnsafeError, require
 from leakcheck.fixes.leaks import Leak
 from leakcheck.fixes.searches import Search
 from leakcheck.fixes.shapes import argument, called, constant, is_spread, receiver
-from leakcheck.fixes.training_rows import dealt_by_position
+from leakcheck.fixes.training_rows import dealt_by
 from leakcheck.syntax import tree
 
 _MODULE = "sklearn.model_selection"
@@ -68,7 +68,7 @@ def _hold_out_by_group(code: Code, split: tree.Call, groups: str) -> list[Edit]:
     name, maker = code.fresh("by_subject", split), code.imported(_MODULE, "GroupShuffleSplit", split, edits)
     first = f"{name} = {maker}({', '.join(map('='.join, settings.items()))})"
     second = f"{', '.join(rows)} = next({name}.split({code.text(split.arguments[0])}, groups={groups}))"
-    return [*edits, *dealt_by_position(code, split, rows, first, second)]
+    return [*edits, *dealt_by(code, split, rows, first, second)]
 
 
 def _require_shares(code: Code, call: tree.Call) -> None:

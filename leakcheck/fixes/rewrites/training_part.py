@@ -14,21 +14,12 @@ from leakcheck.fixes.lines import Line, Lines
 from leakcheck.fixes.recipes import Recipe
 from leakcheck.fixes.shapes import mentions
 from leakcheck.fixes.spots import Fitting, spots_of
-from leakcheck.fixes.training_rows import positions, training_rows
+from leakcheck.fixes.training_rows import training_pick, training_rows
 from leakcheck.fixes.undivided import Undivided
 from leakcheck.syntax import tree
 
 
 def rewrite(code: Code, leak: Leak) -> list[Edit]:
-    return _rewrite(code, leak, may_move=True)
-
-
-def with_second_split(code: Code, leak: Leak) -> list[Edit]:
-    """For where other code deals the same rows by itself, and would not follow a split that moved."""
-    return _rewrite(code, leak, may_move=False)
-
-
-def _rewrite(code: Code, leak: Leak, may_move: bool) -> list[Edit]:
     cuts = [each.cut for each in leak.evaluations if each.cut and not each.cut.is_inner]
     if cuts and all(cut.kind == "folds" and cut.loop not in leak.steps[0].at.loops for cut in cuts):
         raise OtherSplitError("each fold needs its own")
@@ -43,12 +34,11 @@ def _rewrite(code: Code, leak: Leak, may_move: bool) -> list[Edit]:
     edits: list[Edit] = []
     learning = InPlace(code, whole, spots, earlier, edits)
     if helper:
-        require(may_move, "the step is in a function that prepares the whole table")
-        rows = positions(code, leak, learning.tables, helper.call, edits)
-        edits.append(code.prepend(helper.call.arguments[0], learning.take_in_helper(helper, rows)))
+        pick = training_pick(code, leak, learning.tables, helper.call, edits)
+        edits.append(code.prepend(helper.call.arguments[0], learning.take_in_helper(helper, pick)))
     else:
         first = earlier[0].statement if earlier else statements.pop()
-        learning.take(*training_rows(code, leak, learning.tables, first, edits, learning.columns(), may_move))
+        learning.take(*training_rows(code, leak, learning.tables, first, edits, learning.columns()))
     learning.write(earlier)
     if any(isinstance(spot, Fitting) and spot.suffix for spot in spots):
         recipe = Recipe(code, leak, [spots[0].node], [])

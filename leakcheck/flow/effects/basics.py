@@ -80,7 +80,7 @@ def _copy(call: Invocation) -> Value:
     "layout",
     "The same values in another container, type or shape.",
     "data:0",
-    "form gives_list library casts drops_rows takes_sizes",
+    "form gives_list gives_array library casts drops_rows takes_sizes",
     looks=True,
 )
 def _layout(call: Invocation) -> Value:
