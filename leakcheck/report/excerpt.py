@@ -17,17 +17,10 @@ class Mark(NamedTuple):
     primary: bool = False
 
 
-class Row(NamedTuple):
-    kind: Literal["code", "gap", "primary", "secondary"]
-    text: str = ""
-    number: int = 0
-
-
-class _Underline(NamedTuple):
-    start: int
-    end: int
-    label: str
-    primary: bool
+Row = tuple[Literal["code", "gap", "primary", "secondary"], str, int]
+"""With its text, and the number of a line of code."""
+_Underline = tuple[int, int, str, bool]
+"""Its start, end and label, and whether it is primary."""
 
 
 def excerpt(marks: list[Mark]) -> list[Row]:
@@ -43,12 +36,12 @@ def excerpt(marks: list[Mark]) -> list[Row]:
             end = location.end_column - 1 if number == location.end_line else len(text.rstrip())
             code[number] = text
             if last or start < end:
-                underlines.setdefault(number, []).append(_Underline(start, end, label if last else "", primary))
+                underlines.setdefault(number, []).append((start, end, label if last else "", primary))
 
     rows: list[Row] = []
     for number in sorted(code):
         if rows and number - 1 not in code:
-            rows.append(Row("gap"))
+            rows.append(("gap", "", 0))
         rows += _line(number, code[number], underlines.get(number, []))
     return rows
 
@@ -57,14 +50,17 @@ def _line(number: int, text: str, underlines: list[_Underline]) -> list[Row]:
     """A very long line is cut to a window that opens just before its first underline."""
     left = 0
     if len(text) > _MAX_COLUMNS and underlines:
-        left = max(0, min(each.start for each in underlines) - _CONTEXT_COLUMNS)
+        left = max(0, min(each[0] for each in underlines) - _CONTEXT_COLUMNS)
     window = text[left : left + _MAX_COLUMNS]
     before, after = "..." if left else "", "..." if left + len(window) < len(text) else ""
-    rows = [Row("code", before + _shown(window) + after, number)]
+    shown = _shown(window)
+    rows: list[Row] = [("code", before + shown + after, number)]
+    width = len if shown == window and shown.isascii() else _width
     for start, end, label, primary in underlines:
-        offset, reach = (len(before) + _width(_shown(window[: max(0, index - left)])) for index in (start, end))
+        offset = len(before) + width(window[: max(start - left, 0)])
+        reach = len(before) + width(window[: max(end - left, 0)])
         stroke = ("^" if primary else "-") * max(1, reach - offset)
-        rows.append(Row("primary" if primary else "secondary", f"{' ' * offset}{stroke} {printable(label)}".rstrip()))
+        rows.append(("primary" if primary else "secondary", f"{' ' * offset}{stroke} {printable(label)}".rstrip(), 0))
     return rows
 
 
@@ -72,9 +68,8 @@ def _shown(code: str) -> str:
     return printable(code.replace("\t", "    "))
 
 
-def _width(text: str) -> int:
+def _width(code: str) -> int:
     """In terminal cells: accents take none, and East Asian characters two."""
-    if text.isascii():
-        return len(text)
+    text = _shown(code)
     spacing = (character for character in text if unicodedata.category(character) not in ("Mn", "Me", "Cf"))
     return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in spacing)

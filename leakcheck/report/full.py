@@ -45,15 +45,13 @@ def render_block(findings: Sequence[Finding], place_of: Callable[[Location], str
         lines.append(f" {frame(arrow)} {place_of(marks[0].location)}")
         if rows := excerpt(marks):
             lines.append(bar)
-        for row in rows:
-            if row.kind == "code":
-                lines.append(f"{frame(f'{row.number:>{width}} |')} {row.text}".rstrip())
-            elif row.kind == "gap":
+        for kind, text, number in rows:
+            if kind == "code":
+                lines.append(f"{_paint(f'{str(number).rjust(width)} |', 'frame', colour)} {text}".rstrip())
+            elif kind == "gap":
                 lines.append(frame("..."))
             else:
-                lines.append(
-                    f"{bar} {_paint(row.text, finding.severity if row.kind == 'primary' else 'frame', colour)}"
-                )
+                lines.append(f"{bar} {_paint(text, finding.severity if kind == 'primary' else 'frame', colour)}")
         if rows:
             lines.append(bar)
     more = "; likewise for the others" if len({each.help for each in findings}) > 1 else ""
@@ -64,11 +62,11 @@ def render_block(findings: Sequence[Finding], place_of: Callable[[Location], str
 
 def _marks_by_cell(findings: Sequence[Finding]) -> list[list[Mark]]:
     """The findings' own files or cells first, then the others in the order of the trace."""
-    own = {each.location: Mark(each.location, _label(each), primary=True) for each in findings}
-    steps = (Mark(step.location, step.label) for each in findings for step in each.trace if step.location not in own)
+    own = {each.location: Mark(each.location, _label(each), True) for each in findings}
+    steps = dict.fromkeys([(step.location, step.label) for each in findings for step in each.trace])
     groups: dict[tuple[Path, int | None], list[Mark]] = {}
-    for mark in dict.fromkeys([*own.values(), *steps]):
-        groups.setdefault((mark.location.path, mark.location.cell), []).append(mark)
+    for mark in (*own.values(), *[Mark(*step) for step in steps if step[0] not in own]):
+        groups.setdefault(mark.location[:2], []).append(mark)
     return list(groups.values())
 
 

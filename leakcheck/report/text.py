@@ -29,6 +29,7 @@ def relative_path(path: Path, root: Path) -> str:
         return path.as_posix()
 
 
+@lru_cache(1024)
 def shown_path(path: Path, root: Path) -> str:
     """The path as text that may start a line. GitHub's runner takes a leading `::` for a command."""
     name = printable(relative_path(path, root))
