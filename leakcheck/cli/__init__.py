@@ -12,7 +12,7 @@ from leakcheck.cli.streams import guard_streams
 from leakcheck.errors import UsageError
 
 _INTERRUPTED = 130
-_ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000  # Most of what a run builds lives to its end.
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 1_000_000  # Most of what a run builds lives to its end.
 
 
 def main() -> NoReturn:

@@ -54,7 +54,7 @@ class Selection:
         shown = [
             each
             for each in shown
-            if not any(_is_part_of(each.finding, other) for other in hidden[line_of(each.finding)])
+            if not (hidden and any(_is_part_of(each.finding, other) for other in hidden[line_of(each.finding)]))
         ]
         return list(map(self._with_severity, shown)), suppressed
 
@@ -89,7 +89,7 @@ class Selection:
 
 def line_of(finding: Finding) -> tuple[object, ...]:
     """One finding is reported for each of these."""
-    return finding.location.path, finding.location.cell, finding.location.line, finding.code
+    return str(finding.location.path), finding.location.cell, finding.location.line, finding.code
 
 
 def by_line(findings: Iterable[Finding]) -> defaultdict[tuple[object, ...], list[Finding]]:

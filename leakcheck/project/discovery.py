@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from leakcheck.errors import UsageError
 from leakcheck.project.configuration import FILE_NAMES, Configurations
+from leakcheck.project.encoding import decode_path, folder_of
 from leakcheck.project.layout import Layout, Layouts
 from leakcheck.project.patterns import Patterns
 from leakcheck.project.pipelines.files import kind_of
@@ -37,13 +38,13 @@ def locate(path: str | os.PathLike[str]) -> Path:
         os.stat(path)
     except OSError as error:
         raise UsageError(f"{os.fspath(path)}: {error.strerror}") from None
-    return Path(path).resolve() if os.path.isdir(path) else with_real_folder(path)
+    return decode_path(os.path.realpath(path)) if os.path.isdir(path) else with_real_folder(path)
 
 
 def with_real_folder(file: str | os.PathLike[str]) -> Path:
     """A linked file keeps its own name."""
     folder, name = os.path.split(file)
-    return Path(os.path.realpath(folder), name)
+    return decode_path(os.path.join(os.path.realpath(folder), name))
 
 
 class Discovery:
@@ -85,7 +86,7 @@ class Discovery:
 
     def is_excluded(self, file: Path) -> bool:
         """Whether a walk from the top of the project would pass over this file."""
-        return self._is_excluded_folder(file.parent) or self._is_named(file, is_folder=False)
+        return self._is_excluded_folder(folder_of(file)) or self._is_named(file, is_folder=False)
 
     def is_ignored(self, file: Path) -> bool:
         """Whether Git leaves it out of every commit."""
@@ -105,7 +106,7 @@ class Discovery:
         return self._layouts.is_too_wide(folder) or os.path.exists(folder / ".git")
 
     def _is_named(self, path: Path, *, is_folder: bool) -> bool:
-        excluded, ignored = self._configurations.of(path).exclude, self._ignore_files_of(path.parent)
+        excluded, ignored = self._configurations.of(path).exclude, self._ignore_files_of(folder_of(path))
         return self._passes_over(excluded, ignored, str(path), is_folder)
 
     def _passes_over(self, excluded: _Rules, ignored: _Rules, path: str, is_folder: bool) -> bool:
@@ -190,7 +191,7 @@ class Discovery:
                     if name not in SKIPPED_FOLDERS and not self._passes_over(excluded, ignored, entry.path, True):
                         inner.append(entry.path)
                 elif _is_program(entry) and not self._passes_over(excluded, ignored, entry.path, False):
-                    yield Path(entry.path)
+                    yield decode_path(entry.path)
                 elif kind_of(name):
                     others.append(Path(entry.path))
             waiting += [(path, excluded, ignored) for path in sorted(inner)]

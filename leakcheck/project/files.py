@@ -98,7 +98,7 @@ class Files:
     def fact(self, path: Path, of_code: Callable[[str], T], name: str = "") -> T:
         """What a function makes of the file's live code. It must be plain data; tuples may come back as lists."""
         file, name = str(path), name or of_code.__name__
-        record = self._record(file)
+        record = self._records.get(file) or self._record(file)
         if name in record:
             known: T = record[name]
             return known

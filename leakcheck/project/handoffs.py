@@ -85,6 +85,8 @@ class Handoffs:
 
     def partners(self, entry: Path, file_name: str, direction: Direction) -> list[Path]:
         """The likely ones and the evident ones, each from the widest folder around the entry that has few enough."""
+        if not self._candidates(index_key(file_name), direction):
+            return []
         chosen: set[Path] = set()
         for by_folder in filter(None, self._grouped(index_key(file_name), direction)):
             groups = (by_folder[folder] for folder in folders_above(folder_of(entry)) if folder in by_folder)
@@ -92,9 +94,9 @@ class Handoffs:
         if not chosen and direction == "save":  # Too many to follow, which the analysis has to admit.
             evident = self._grouped(index_key(file_name), direction)[1]
             chosen.update(next((evident[each] for each in folders_above(folder_of(entry)) if each in evident), ()))
-        chosen.discard(entry)
+        found = sorted(chosen - {entry})  # The same order in each run asks only what the cache knows.
         # All or none, since their number decides whether they are followed.
-        return sorted(chosen) if any(self._may_share(entry, each, file_name, direction) for each in chosen) else []
+        return found if any(self._may_share(entry, each, file_name, direction) for each in found) else []
 
     def dependents(self, files: Iterable[Path]) -> set[Path]:
         """The files, and every program that imports them or loads what they save, however indirectly."""

@@ -4,10 +4,10 @@ import os
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable, Collection, Container, Iterable, Sequence
 from pathlib import Path
 
-from leakcheck.project.encoding import folder_of
+from leakcheck.project.encoding import decode_path, folder_of
 from leakcheck.project.files import Files
 from leakcheck.project.layout import Layouts
 from leakcheck.project.packages import Packages
@@ -52,29 +52,37 @@ class ImportGraph:
         self._files = files
         self._layouts = layouts
         self._resolved: dict[str, list[Path]] = {}
-        self._by_roots: dict[tuple[str, ...], dict[str, list[Path]]] = {}
-        self._imports: dict[tuple[Path, tuple[Path, ...]], list[Path]] = {}
+        self._by_roots: dict[tuple[str, ...], tuple[dict[str, list[Path]], dict[str, Sequence[str]]]] = {}
+        self._imports: dict[tuple[str, tuple[str, ...]], Collection[Path]] = {}
         self._script_roots: dict[Path, tuple[Path, ...]] = {}
 
-    def imports(self, file: Path, entry_roots: tuple[Path, ...] = ()) -> list[Path]:
-        if (file, entry_roots) not in self._imports:
-            roots = tuple(map(str, dict.fromkeys((*self._layouts.of(folder_of(file)).import_roots, *entry_roots))))
-            known = self._by_roots.setdefault(roots, {})
-            found: list[Path] = []
-            for name in self._files.fact(file, imported_names):
-                if name not in known:
-                    searched = roots[:1] if name.startswith(".") else roots
-                    if root := self._elsewhere(file, name.partition(".")[0], roots):
-                        searched += (str(root),)
-                    known[name] = [module for root in searched for module in self._resolve(root, name)]
-                found += known[name]
-            self._imports[file, entry_roots] = list(dict.fromkeys(found))
-        return self._imports[file, entry_roots]
+    def imports(self, file: Path, entry_roots: tuple[Path, ...] = ()) -> Collection[Path]:
+        own = [*map(str, self._layouts.of(folder_of(file)).import_roots)] if entry_roots else ()
+        added = tuple([root for root in map(str, entry_roots) if root not in own]) if entry_roots else ()
+        if (key := (str(file), added)) not in self._imports:
+            self._imports[key] = self._resolve_all(file, added)
+        return self._imports[key]
 
-    def _elsewhere(self, file: Path, package: str, roots: tuple[str, ...]) -> Path | None:
-        is_absolute = package.isidentifier() and package not in sys.stdlib_module_names
-        is_missing = is_absolute and not any(package in self._files.stems_in(root) for root in roots)
-        return self._packages.root_of(folder_of(file), package) if is_missing else None
+    def _resolve_all(self, file: Path, added: tuple[str, ...]) -> Collection[Path]:
+        folder = folder_of(file)
+        roots = (*map(str, self._layouts.of(folder).import_roots), *added)
+        known, searched = self._by_roots.setdefault(roots, ({}, {}))
+        found: list[Path] = []
+        for name in self._files.fact(file, imported_names):
+            if name not in known:
+                if (package := name.partition(".")[0]) not in searched:
+                    searched[package] = self._roots_of(folder, package, roots)
+                known[name] = [module for root in searched[package] for module in self._resolve(root, name)]
+            found += known[name]
+        return dict.fromkeys(found)
+
+    def _roots_of(self, folder: Path, package: str, roots: tuple[str, ...]) -> Sequence[str]:
+        """Those that may hold a top-level name. That of a relative import is empty."""
+        if not package or package.startswith(_FILE_PREFIX):
+            return roots if package else roots[:1]
+        holding = [root for root in roots if package in self._files.stems_in(root)]
+        is_missing = not holding and package.isidentifier() and package not in sys.stdlib_module_names
+        return [str(root)] if is_missing and (root := self._packages.root_of(folder, package)) else holding
 
     def script_roots(self, entry: Path) -> tuple[Path, ...]:
         """Where the entry's modules may find others, beyond their own roots. All files of a package share these."""
@@ -87,15 +95,15 @@ class ImportGraph:
         return self._script_roots[folder]
 
     def _resolve(self, root: str, name: str) -> list[Path]:
-        if name[0] not in "./":
-            folder = root
-            for part in name.split("."):
+        if name[0] != _FILE_PREFIX and (dotted := name.lstrip(".")):
+            folder = _path_without_suffix(root, name.removesuffix(dotted))
+            for part in dotted.split("."):
                 if part not in self._files.stems_in(folder):
                     return []
                 folder += os.sep + part
         if (stem := _path_without_suffix(root, name)) not in self._resolved:
             candidates = (f"{stem}.py", f"{stem}{os.sep}__init__.py", f"{stem}.ipynb")
-            self._resolved[stem] = [Path(file) for file in candidates if self._files.exists(file)]
+            self._resolved[stem] = [decode_path(file) for file in candidates if self._files.exists(file)]
         return self._resolved[stem]
 
 
@@ -137,7 +145,7 @@ class Importers:
         for program in programs:
             folder = os.path.dirname(program)
             for name in files.fact(program, imported_names):
-                if name.startswith(_FILE_PREFIX):
+                if name[:1] == _FILE_PREFIX:
                     name = os.path.basename(_path_without_suffix(folder, name))
                 self._by_target[_path_without_suffix(folder, name) if name[:1] == "." else name].append(program)
 
@@ -164,5 +172,5 @@ def _path_without_suffix(root: str, name: str) -> str:
     if name.startswith(_FILE_PREFIX):
         return os.path.normpath(os.path.join(root, name[1:].removesuffix(".py").removesuffix(".ipynb")))
     dotted = name.lstrip(".")
-    above = root.rsplit(os.sep, max(len(name) - len(dotted) - 1, 0))[0]
+    above = root.rsplit(os.sep, len(name) - len(dotted) - 1)[0] if name[:2] == ".." else root
     return f"{above}{os.sep}{dotted.replace('.', os.sep)}" if dotted else above

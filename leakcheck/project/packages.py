@@ -13,18 +13,23 @@ class Packages:
         self._layouts = layouts
         self._discovery = discovery
         self._by_top: dict[Path, dict[str, set[Path]]] = {}
+        self._by_folder: dict[Path, dict[str, set[Path]]] = {}
 
     def root_of(self, folder: Path, package: str) -> Path | None:
         """Where a program in the folder finds a top-level name. Of several, only one that is nearest counts."""
-        layout, top = self._layouts.of(folder), self._layouts.top(folder)
-        if layout.guessed:
+        if folder not in self._by_folder:
+            self._by_folder[folder] = self._seen_from(folder)
+        if not (roots := self._by_folder[folder].get(package)):
             return None
-        if top not in self._by_top:
-            self._by_top[top] = self._index(self._discovery.project_files(layout._replace(scope=top)))
-        roots = self._by_top[top].get(package, ())
         nearness = {root: len(os.path.commonpath([root, folder])) for root in roots}
         nearest = [root for root in nearness if nearness[root] == max(nearness.values())]
         return nearest[0] if len(nearest) == 1 else None
+
+    def _seen_from(self, folder: Path) -> dict[str, set[Path]]:
+        layout, top = self._layouts.of(folder), self._layouts.top(folder)
+        if not layout.guessed and top not in self._by_top:
+            self._by_top[top] = self._index(self._discovery.project_files(layout._replace(scope=top)))
+        return {} if layout.guessed else self._by_top[top]
 
     def _index(self, programs: list[Path]) -> dict[str, set[Path]]:
         names: dict[str, list[str]] = defaultdict(list)

@@ -93,7 +93,7 @@ def _most_alike(programs: Sequence[Path], path: Path) -> Path | None:
 
 @lru_cache(8192)
 def _normalised(path: Path) -> Path:
-    return Path(os.path.normpath(path))
+    return decode_path(os.path.normpath(path))
 
 
 class RecordingProject:
@@ -172,7 +172,7 @@ class RecordingProject:
         self._readers.add(entry)
         if self._only_prepares and len(self._readers) > _MOST_STAGES_BEFORE_PREPARATION:
             return []
-        return [Path(script) for script in self._ask("writers", str(entry), file_name)]
+        return [decode_path(script) for script in self._ask("writers", str(entry), file_name)]
 
     def is_in_large_package(self, script: Path) -> bool:
         return bool(self._ask("large", str(script)))
@@ -184,7 +184,7 @@ class RecordingProject:
         return [Path(script) for script in self._ask("readers", str(entry), file_name)]
 
     def scripts_computing(self, entry: Path, file_name: str, direction: Direction) -> Sequence[Path]:
-        return [Path(script) for script in self._ask("computing", str(entry), file_name, direction)]
+        return [decode_path(script) for script in self._ask("computing", str(entry), file_name, direction)]
 
     def script_like(self, path: Path) -> Path | None:
         found = self._ask("like", str(self._entry), str(path))

@@ -27,12 +27,13 @@ def standing_trails(outcomes: Mapping[Path, Outcome], has_other_model: Callable[
 def standing_findings(outcome: Outcome, trails: list[Trail]) -> list[Finding]:
     """What lies on a part of a trail is for the program that has all of it to say, since it knows the arguments."""
     lost = {place for trail in trails for place in trail.losses}
-    yielded = {trail.end[-1] for trail in outcome.coverage.trails} - {trail.end[-1] for trail in trails}
+    yielded = {trail.end[-1] for trail in outcome.coverage.trails if trail.yields_to}
+    yielded.difference_update(trail.end[-1] for trail in (trails if yielded else ()))
     return [
         each
         for each in outcome.findings
         if (each.code != "LC003" or each.location.place in lost)
-        and (each.code == "LC003" or yielded.isdisjoint(step.location.place for step in each.trace[-1:]))
+        and (each.code == "LC003" or not yielded or yielded.isdisjoint(step.location.place for step in each.trace[-1:]))
         and (each.code != "LC203" or each.location.place not in yielded)
     ]
 

@@ -231,22 +231,26 @@ class Run:
             fixable = self._fixing().fixable(new, self.files)
             new = [finding._replace(fixable=finding in fixable) for finding in new]
         self.workspace.files.save()
-        losses = self.with_status(each for each in self._found if each.finding.code == "LC003")
+        losses = self.with_status([each for each in self._found if each.finding.code == "LC003"])
         statuses = {(each.program, each.finding.location.place): status for each, status in reversed(losses)}
+        lines_shown, lines_unlisted = _lines(shown), _lines(unlisted)
         summary = summarise(self.trails, statuses)._replace(
             files_checked=len(self.files),
             files_with_evaluation=sum(self._outcomes[file].evaluated for file in self.files),
-            suppressed=len(_lines(suppressed) - _lines(shown)),
-            baselined=len(_lines(shown) - _lines(unlisted)),
+            suppressed=len(_lines(suppressed) - lines_shown),
+            baselined=len(lines_shown - lines_unlisted),
             stale_in_baseline=sum(map(len, self.stale_entries.values())),
-            at_merge_base=len(_lines(unlisted)) - len(new),
+            at_merge_base=len(lines_unlisted) - len(new),
         )
         return Result(new, summary)
 
-    def with_status(self, occurrences: Iterable[Occurrence]) -> list[tuple[Occurrence, Status]]:
+    def with_status(self, occurrences: list[Occurrence]) -> list[tuple[Occurrence, Status]]:
         """After a check: what became of each. Those that came furthest are first."""
         stages: list[tuple[Status, list[Occurrence]]] = [*self._passed.items(), ("not_new", self.shown)]
-        furthest = {each.key: status for status, passed in reversed(stages) for each in passed}
+        codes = {each.finding.code for each in occurrences}
+        furthest = {
+            each.key: status for status, passed in stages[::-1] for each in passed if each.finding.code in codes
+        }
 
         def status(each: Occurrence) -> Status:
             is_off = not self.selection.is_selected(each.finding) and self.selection.would_show(each)
