@@ -1,5 +1,6 @@
 """Analyse the program that starts at one module."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from leakcheck import knowledge
@@ -27,6 +28,11 @@ class Analysis(NamedTuple):
         """Whether a model was seen to be scored or to predict."""
         return bool(self.evaluations.own)
 
+    def flow(self, entry: Path) -> "Flow":
+        from leakcheck.checks.accounts import flow_of
+
+        return flow_of(self.evaluations, entry)
+
 
 def record_of(entry: Module, project: Project, settings: AnalysisSettings, *, derivations: bool = False) -> Record:
     if not entry.body:
@@ -40,9 +46,3 @@ def analyse(entry: Module, project: Project, settings: AnalysisSettings, *, deri
     found = ways(evaluations)
     findings = [*find_leaks(evaluations), *lost_track.check(found)]
     return Analysis(findings, evaluations, lost_track.coverage(evaluations, found, entry.path))
-
-
-def describe_flow(entry: Module, project: Project, settings: AnalysisSettings) -> "Flow":
-    from leakcheck.checks.accounts import flow_of
-
-    return flow_of(Evaluations(record_of(entry, project, settings)), entry.path)

@@ -119,6 +119,8 @@ def command(
             show = flow.render_json if format_name == "json" else flow.render_text
             write_output(show(run.flows(run.files), Path.cwd()), output_file)
             return
+        if format_name == "markdown":
+            run.keep_flows()
         result = run.check_changed() if changed else run.check()
         fixes, refusals = run.fixes_and_refusals(result.findings) if fix or diff else ([], {})
 

@@ -1,4 +1,4 @@
-"""Gather what the audit tells of a run. Nothing else pays for it: each program is interpreted once more."""
+"""Gather what the audit tells of a run. A program whose outcome came from the cache is interpreted once more."""
 
 from __future__ import annotations
 

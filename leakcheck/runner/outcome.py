@@ -34,6 +34,8 @@ class Outcome(NamedTuple):
     """Which of the findings have a plan for a fix. None if that was not worked out."""
     coverage: Coverage = Coverage()
     is_passed_over: bool = False
+    flow: "Flow | None" = None
+    """Only for an audit, and never cached."""
 
 
 Answers = list[Any]
@@ -79,7 +81,9 @@ def load_engine(*, with_fixes: bool = False) -> None:
             import leakcheck.fixes.foresight  # noqa: F401
 
 
-def analyse_program(preparing: Container[Path], workspace: Workspace, entry: Path) -> tuple[Outcome, Answers]:
+def analyse_program(
+    preparing: Container[Path], workspace: Workspace, entry: Path, *, with_flow: bool = False
+) -> tuple[Outcome, Answers]:
     from leakcheck import analysis
 
     project = RecordingProject(workspace, entry, only_prepares=entry in preparing)
@@ -88,6 +92,9 @@ def analyse_program(preparing: Container[Path], workspace: Workspace, entry: Pat
     found = analysis.analyse(module, project, settings)
     findings = [*found.findings, *project.problems()]
     outcome = Outcome(findings, found.evaluated, frozenset(project.modules), planned=[], coverage=found.coverage)
+    if with_flow and found.coverage.trails and entry not in preparing:
+        with suppress(Exception):  # The audit tries again, and reports the failure.
+            outcome = outcome._replace(flow=found.flow(entry)._replace(problems=tuple(project.problems())))
     if any(each.code in FIXABLE_RULES and each.location.path == entry for each in found.findings):
         if workspace.options.find_fixes:
             from leakcheck.fixes.foresight import planned_fixes
@@ -103,7 +110,7 @@ def describe_program(workspace: Workspace, entry: Path) -> "Flow":
     from leakcheck import analysis
 
     project = RecordingProject(workspace, entry)
-    flow = analysis.describe_flow(project.entry_module(), project, workspace.configurations.of(entry).settings)
+    flow = analysis.analyse(project.entry_module(), project, workspace.configurations.of(entry).settings).flow(entry)
     return flow._replace(problems=tuple(project.problems()))
 
 

@@ -134,8 +134,14 @@ class Run:
         fixes = fixing.fixes(findings, self.files)
         return fixes, fixing.refusals(findings, fixes)
 
+    def keep_flows(self) -> None:
+        """Before a check, so that `flows` need not interpret its programs again."""
+        self._scheduler.keeps_flows = True
+
     def flows(self, programs: list[Path]) -> "dict[Path, Flow]":
-        return self._scheduler.flows(programs)
+        kept = {program: outcome.flow for program, outcome in self._outcomes.items() if outcome.flow}
+        found = kept | self._scheduler.flows([program for program in programs if program not in kept])
+        return {program: found[program] for program in programs}
 
     def files_read(self) -> set[Path]:
         """After a check: its programs, and the modules and scripts that they led to."""

@@ -44,6 +44,7 @@ class Scheduler:
         self._workspace = workspace
         self._progress = progress
         self._shelf = shelf
+        self.keeps_flows = False
         self._relevance: dict[Vocabulary, Relevance] = {}
 
     def relevance(self, file: Path) -> Relevance:
@@ -68,7 +69,7 @@ class Scheduler:
                 self._workspace.handoffs(entry).text.of(entry)
             directives(self._workspace.files, entry)  # While the text is at hand: little of it is kept.
         preparing = {entry for entry in waiting if self.relevance(entry).only_prepares(entry)}
-        with closing(self._run(partial(analyse_program, preparing), waiting)) as results:
+        with closing(self._run(partial(analyse_program, preparing, with_flow=self.keeps_flows), waiting)) as results:
             for done, (entry, result) in enumerate(results, 1):
                 if isinstance(result, Failure):
                     outcomes[entry] = result.outcome(entry)
