@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator
 
 from leakcheck.checks.evaluations import Evaluation, Evaluations
+from leakcheck.checks.parts import purpose
 from leakcheck.record.events import Choice
 from leakcheck.record.places import exclusive
 
@@ -34,8 +35,20 @@ def unconfirmed(evaluations: Evaluations, kind: str) -> Iterator[tuple[Choice, E
         )
         is_search = choice.kind == "setting" and (choice.by_library or is_cross_validated(choice, used))
         is_one_stage = choice.escapes and is_search and is_training_part
-        if not used.rows.is_kind("argument") and not used.fit.model.is_untraced and not is_one_stage:
+        if (
+            not used.rows.is_kind("argument")
+            and not used.fit.model.is_untraced
+            and not (is_one_stage or _has_spare_test(evaluations, used))
+        ):
             yield choice, used
+
+
+def _has_spare_test(evaluations: Evaluations, used: Evaluation) -> bool:
+    """Whether validation rows chose, and the test file that is loaded beside them is left to another program."""
+    if used.score is None or purpose(used.score) != "validation":
+        return False
+    seen = {source.root() for each in evaluations.record.predictions for source in each.rows.sources()}
+    return any(source.purpose == "test" and source.root() not in seen for source in evaluations.record.loaded)
 
 
 def _is_watched(evaluations: Evaluations, each: Evaluation) -> bool:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from leakcheck.checks.parts import is_called_held_out, is_confirmed_by_name, may_confirm
 from leakcheck.record.events import Choice, Fit, Prediction, Record, Score
 from leakcheck.record.places import Moment, exclusive
-from leakcheck.record.provenance import Event, Marks, Origin, Others, raw
+from leakcheck.record.provenance import Event, Marks, Origin, raw
 from leakcheck.record.rows import (
     Cut,
     Rows,
@@ -185,10 +185,6 @@ def reads_target(origins: list[Origin], target: list[Origin]) -> bool:
     names = {(origin.column, origin.offset) for origin in target}
     read = {(t.column, t.offset) for t in target for o in origins if o.offset == t.offset and o.covers(t)}
     return bool(names) and names == read
-
-
-def is_named(origin: Origin) -> bool:
-    return not isinstance(origin.column, Others)
 
 
 def _is_looked_up(earlier: Score, choice: Choice) -> bool:

@@ -2,12 +2,12 @@
 
 from collections.abc import Hashable, Iterator
 
-from leakcheck.checks.evaluations import Evaluation, Evaluations, is_named
+from leakcheck.checks.evaluations import Evaluation, Evaluations
 from leakcheck.checks.exchangeability import clues
 from leakcheck.checks.reporting import Stop, finding, graded
 from leakcheck.findings import Finding
 from leakcheck.record.events import Clue
-from leakcheck.record.provenance import Marks, events, raw
+from leakcheck.record.provenance import Marks, events, is_named, raw
 
 _ADVICE = "use earlier rows only: a positive shift, a trailing window, a forward fill"
 

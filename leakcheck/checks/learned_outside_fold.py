@@ -12,6 +12,7 @@ from leakcheck.checks.supervision import reads_labels_alone, used_labels
 from leakcheck.findings import Finding
 from leakcheck.record.events import Step
 from leakcheck.record.provenance import Origin
+from leakcheck.record.rows import contains
 
 _DEEDS = {
     "LC101": "chose features using the labels of rows that are later held out",
@@ -88,7 +89,13 @@ def _rule(influence: Influence) -> str | None:
         return "LC101" if step.kind == "selector" or all(origin.chooses for origin in origins) else "LC102"
     if step.is_total and influence.evaluation.fit.model.is_network:
         return None  # the degrees of a graph, all of whose nodes the model is meant to see
-    if not influence.saw_training_rows:
+    saw_more = not contains(influence.evaluation.rows, step.rows)
+    is_of_whole = saw_more and not (step.rows.is_divided() or any(each.is_held_out() for each in step.rows.sources()))
+    fit = influence.evaluation.fit
+    is_trained_with = any(type(mark) is Origin and mark.step is step for mark in fit.inputs | fit.target)
+    if (influence.saw_training_rows or is_of_whole) and influence.evaluation.score is None and not is_trained_with:
+        return None  # all that is known so far may well prepare the input of a forecast
+    if not (influence.saw_training_rows or (is_trained_with and saw_more)):
         reaches = not influence.evaluation.prediction.inputs.isdisjoint(origins)
         # The program that trained an untraced model may have learned from these same rows, and shown nothing new.
         if influence.evaluation.fit.model.is_untraced and not all(s.is_held_out() for s in step.rows.sources()):

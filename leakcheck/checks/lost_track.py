@@ -56,6 +56,10 @@ _WORDING: dict[Cause, tuple[str, str]] = {
         "commit the program that trains them, and name the same path in both",
     ),
     "no_model": ("this is a score, but no trained model is seen behind it", "describe the model in a library table"),
+    "other_model": (
+        "held-out rows are predicted here by a model that is not seen to share the weights of `{}`",
+        "predict with the model that was trained, or load its weights from a path that the code names",
+    ),
     "no_rows": (
         "a model is trained here, but no rows are seen to reach it",
         "describe the model and its loader in a library table",

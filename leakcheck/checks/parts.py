@@ -19,7 +19,7 @@ def is_called_held_out(fit: Fit, prediction: Prediction, score: Score | None, ro
         return True
     if _is_split_between(fit.rows, rows):
         return False
-    if rows.is_kind("unknown", "built") and fit.part:
+    if fit.part and (rows.is_kind("unknown", "built") or any(side.cut.kind == "unknown" for side in rows.sides())):
         return True
     # Rows that were followed to both the fit and the score are the same whatever their names. But a data set of
     # the project's own may divide them in ways that we miss, and so may a mask on a network's loss.
@@ -61,13 +61,18 @@ def is_confirmed_by_name(choice: Choice, predictions: Sequence[Prediction]) -> b
     judged = (
         event
         for each in (predictions if chosen.part.purpose == "validation" else ())
-        if not each.trains and any(other.model is fit.model for other in each.fits)
+        if not each.trains and (any(other.model is fit.model for other in each.fits) or _is_restored(each, choice))
         for event in _outcomes(each)
     )
     return any(
         each.part.purpose == "test" and (is_lost or not contains(chosen.rows, each.rows)) if each.part else is_lost
         for each in judged
     )
+
+
+def _is_restored(prediction: Prediction, choice: Choice) -> bool:
+    """A network that is run later, with weights that we did not follow, may well be the one that was kept."""
+    return not prediction.fits and prediction.at.serial > choice.at.serial
 
 
 def _outcomes(prediction: Prediction) -> Sequence[Score | Prediction]:

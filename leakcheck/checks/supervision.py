@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from leakcheck.checks.evaluations import Evaluation, is_named, reads_target, target_columns
+from leakcheck.checks.evaluations import Evaluation, reads_target, target_columns
 from leakcheck.checks.influence import Influence
 from leakcheck.record.events import Step
-from leakcheck.record.provenance import NO_MARKS, Origin, raw
+from leakcheck.record.provenance import NO_MARKS, Origin, is_named, raw
 from leakcheck.record.rows import Side, contains, overlaps
 
 
@@ -25,7 +25,7 @@ def used_labels(influence: Influence) -> bool:
     if reads_target(_plain(keys, target), target) or (chooses and not keys and _contrasts_groups(influence)):
         return True
     if chooses:
-        return reads_target(_plain(influence.origins, target), target)
+        return not step.is_marginal and reads_target(_plain(influence.origins, target), target)
     if step.keys is not None or keys:
         return reads_target(influence.origins, target)
     # A mean of the target that is a feature's value. One that scales the target's own lags is not that.

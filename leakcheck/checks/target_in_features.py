@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from leakcheck.checks.evaluations import Evaluations, is_named, target_columns
+from leakcheck.checks.evaluations import Evaluations, target_columns
 from leakcheck.checks.reporting import Stop, finding
 from leakcheck.findings import Finding
 from leakcheck.record.events import Fit
-from leakcheck.record.provenance import EVERY_COLUMN, Computed, Marks, Origin, learned, raw
+from leakcheck.record.provenance import EVERY_COLUMN, Computed, Marks, Origin, is_named, learned, raw
 
 
 def check(evaluations: Evaluations) -> Iterator[Finding]:

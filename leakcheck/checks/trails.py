@@ -94,12 +94,19 @@ def _unscored(evaluations: Evaluations) -> Iterator[Way]:
     record = evaluations.record
     scored = {each.fit.model for each in evaluations.all if each.score}
     figures = {fit.model: at for p in record.predictions if not p.trains and (at := _figure_from(p)) for fit in p.fits}
+    orphans = [
+        p for p in record.predictions if not (p.fits or p.trains or scored) and p.part and p.part.purpose != "train"
+    ]
     for model, fit in {fit.model: fit for fit in record.fits if fit.target and not fit.at.linked}.items():
         if model in scored or model.for_inference:
             continue
         earlier = losses_in(fit.inputs | fit.target, fit.rows)
         later = (
             [model.loss] if model.loss else [Loss(figures[model], "no_score", model.name)] if model in figures else []
+        )
+        later = (
+            later
+            or [Loss(each.at, "other_model", model.name) for each in orphans if each.at.serial > fit.at.serial][:1]
         )
         is_predicted = any(each.fit.model is model for each in evaluations.own)
         if later or (earlier and not is_predicted and earlier[0].cause == "no_caller"):
@@ -116,7 +123,7 @@ def _without_model(evaluations: Evaluations) -> Iterator[Way]:
         if losses or not is_scored:
             way = _way(stray.at, losses[:1] or [Loss(stray.at, "no_model", "")], is_partial=True)
             found[_path(stray.at.site)] = way._replace(is_helper=stray.rows.is_kind("argument"))
-    restored = [loss for loss in record.losses if loss.cause == "unknown_weights"]
+    restored = [loss for loss in record.losses if loss.cause in ("unknown_weights", "unknown_model")]
     for score in (each for each in record.scores if not (each.prediction.fits or each.prediction.trains)):
         if not (score.assumed or score.at.linked or evaluations.own):
             loaded = [each for each in restored if each.at.serial < score.at.serial][-1:]

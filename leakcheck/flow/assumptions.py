@@ -21,7 +21,7 @@ _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _AFFIXES = r"(?:x|y|df|data)?(?:{})(?:ing|data|set|df|x|y|s)?"
 _PURPOSES: dict[Purpose, re.Pattern[str]] = {
     "train": re.compile(_AFFIXES.format("train|trn")),
-    "validation": re.compile(_AFFIXES.format("val|valid|validation|validate")),
+    "validation": re.compile(_AFFIXES.format("val|valid|validation|validate|dev")),
     "test": re.compile(_AFFIXES.format("test|tst|holdout|heldout")),
 }
 _HOLDERS = (Data, Instance, Items, Mapping)
@@ -150,7 +150,7 @@ def names_subject(run: State, name: str) -> bool:
 
 def names_held_out_figure(name: str) -> bool:
     """Whether a logged figure, such as `val_loss`, is of the watched rows and not of the training rows."""
-    return purpose_of(name) in ("validation", "test") or not {"eval", "dev"}.isdisjoint(words(name))
+    return purpose_of(name) in ("validation", "test") or "eval" in words(name)
 
 
 def usual_configuration(run: State) -> Path | None:

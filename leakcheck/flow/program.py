@@ -60,7 +60,7 @@ class Program(Interpreter):
         with self.meanwhile(scope=self.scope, node=self.node, argv=None, folder=None, is_stage=False, **state):
             for index, command in enumerate(_distinct(commands or self.project.commands(module.path))):
                 if index:
-                    self.modules, self.defined = {}, []
+                    self.modules, self.defined, self.idle_steps = {}, [], dict.fromkeys(self.idle_steps, 0)
                 began = self.serial
                 self.scope = modules.run_module(self, module, "__main__", _prepare(self, command))
                 graph.run_declared(self)

@@ -300,7 +300,7 @@ class State:
         about |= {each.prediction: each for each in events(marks, Figure)}
         known = {score.prediction for score in events(marks, Score)}
         return [
-            self.remember(("score", each), partial(self.score, each, figure.rows, figure.part))
+            self.remember(("score", each), partial(self.score, each, _scored_rows(each, figure.rows), figure.part))
             for each, figure in about.items()
             if each.fits and not each.trains and each not in known and is_wanted(each.fits[-1])
         ]
@@ -326,3 +326,9 @@ class State:
                     amend(event, reported=now)
                 if type(event) is Report:
                     amend(event.choice, reported=event.choice.reported or now)
+
+
+def _scored_rows(prediction: Prediction, rows: Rows) -> Rows:
+    """A figure that tells nothing of its rows is about those of the prediction's known scores, if they agree."""
+    known = {score.rows for score in prediction.scores if not score.assumed}
+    return known.pop() if len(known) == 1 and rows == prediction.rows else rows

@@ -23,6 +23,7 @@ class Builder:
         self.choices: list[Choice] = []
         self.clues: list[Clue] = []
         self.stray_scores: list[StrayScore] = []
+        self.loaded: list[Source] = []
         self.bounds: list[Loss] = []
         self.losses: list[Loss] = []
         self.entered: list[Site] = []

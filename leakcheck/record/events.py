@@ -10,7 +10,7 @@ from leakcheck.record.frozen import Frozen
 from leakcheck.record.losses import Loss
 from leakcheck.record.places import Loop, Moment, PathCondition, Site
 from leakcheck.record.provenance import NO_MARKS, Event, Marks
-from leakcheck.record.rows import Grain, Part, Rows
+from leakcheck.record.rows import Grain, Part, Rows, Source
 
 StepKind = Literal["statistic", "transformer", "selector", "encoder", "model", "resampling"]
 
@@ -37,6 +37,8 @@ class Step(Event):
     """Keeps some of the columns, as they are."""
     is_total: bool = False
     """Only adds up, as for the degrees of a graph."""
+    is_marginal: bool = False
+    """Summarises each column of a table by itself, so that the target's says nothing about the others."""
     is_count: bool = False
     """The highest identifier, taken for how many there are."""
     is_guessed: bool = False
@@ -204,6 +206,7 @@ class Record(NamedTuple):
     choices: tuple[Choice, ...] = ()
     clues: tuple[Clue, ...] = ()
     stray_scores: tuple[StrayScore, ...] = ()
+    loaded: tuple[Source, ...] = ()
     bounds: tuple[Loss, ...] = ()
     """Where the analysis stopped early."""
     losses: tuple[Loss, ...] = ()

@@ -23,6 +23,7 @@ Cause = Literal[
     "unknown_model",
     "unknown_weights",
     "no_model",
+    "other_model",
     "no_score",
     "no_rows",
     "unrelated_rows",

@@ -200,3 +200,7 @@ def shifted(marks: Marks, by: int, window: Clue | None) -> Marks:
 
 def has(marks: Marks, *kinds: type[Event]) -> bool:
     return not _kinds(marks).isdisjoint(kinds)
+
+
+def is_named(origin: Origin) -> bool:
+    return not isinstance(origin.column, Others)

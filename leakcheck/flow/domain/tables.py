@@ -159,9 +159,9 @@ def common_part(tables: list[Data]) -> Part | None:
 
 def leading_input(tables: list[Data]) -> Data:
     """Of a network's inputs, the one that says which rows it is run on: a batch or a part before a whole table."""
-    batches: list[Data] = [
-        table for table in tables if type(table) is Table and (table.current() or table.rows.is_divided())
-    ]
+    picked = [table for table in tables if type(table) is Table and (table.current() or table.rows.sides())]
+    batches = [table for table in picked if table.current() or table.rows.is_divided()]
     named = (table.part for table in tables if table.part and table.part.purpose != "train")
-    part = common_part(batches) or common_part(tables) or next(named, None)
-    return leading(batches or tables).derive(part=part)
+    part = common_part([*batches]) or common_part(tables) or next(named, None)
+    own = [table for table in batches or picked if table.part is part]
+    return leading([*(own or batches or tables)]).derive(part=part)

@@ -33,6 +33,7 @@ _BASE_ROLES = (
     "pipeline",
     "splitter",
     "dictionary",
+    "take",
 )
 
 

@@ -185,6 +185,7 @@ def _new_table(call: Invocation, path: str) -> Data:
         )
 
     source = run.remember(("file", path, part), make)
+    run.record.loaded.append(source)
     if not (
         source.has_known_path or source.loss or (VARYING in path and run.repeats()) or call.flag("image")
     ) and run.project.saves_files(run.script):

@@ -129,7 +129,10 @@ def _missing(run: Interpreter, instance: Instance, name: str) -> Value:
         return run.call_method(instance, "__getattr__", Arguments.of(Const(name)))
     if instance.delegate:
         return read(run, instance.delegate, name)
-    unknown = instance.attributes[name] = run.unknown("no_caller", name)
+    base = next((each.name for each in instance.of.foreign_bases if type(each) is Library and "." in each.name), None)
+    is_inherited = base and not base.startswith(("builtins.", "abc.", "typing.")) and instance.arguments.spread is None
+    unknown = run.unknown("unknown_call", f"{base}.{name}") if is_inherited else run.unknown("no_caller", name)
+    instance.attributes[name] = unknown
     assumptions.name_source(run, unknown, name)
     return unknown
 

@@ -91,6 +91,7 @@ def _restricted(run: Interpreter, value: Value, sides: list[Side], depth: int = 
         if (
             counter.bounds
             and (counted := run.lengths.get(counter.bounds[1]))
+            and not counted.is_kind("unknown")
             and not value.amount.without(counter).terms
         ):
             return Data(take(counted, *sides), value.own, "index").one(one_at_a_time(counter.loop, "rows"))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 from leakcheck.flow.domain.data import Data, Table
@@ -31,23 +31,34 @@ def candidates(marks: Marks, carried: bool = True) -> list[Score]:
     is_of_epochs = carried and any(_spans_epochs(score.prediction.fits[-1], score.at.loops) for score in scores)
     if (len(tables) > 1 or "recordings" in ended) and not is_of_epochs:
         return []  # the best of several data sets is a summary
-    kept = {clue.loop for clue in events(marks, Clue) if clue.kind == "history"}
+    kept = histories(marks)
     loops = (loop for score in scores for loop in score.at.loops if loop.over == "other")
     in_loop = any(carried or not loop.active or loop in kept for loop in loops)
     models = {score.prediction.fits[-1].model for score in scores}
     return scores if in_loop or len(models) > 1 or any(score.is_curve for score in scores) else []
 
 
-def history(run: Interpreter, items: Items, added: Value) -> Marks:
-    """Marks a list that gets one more figure in each pass of a loop."""
-    loop = next((each for each in run.loops if each.began > items.born), None) if run.record.fits else None
-    if loop is None or loop.over != "other" or not has(added.marks(), Score, Figure):
+def history(run: Interpreter, born: int, added: Value) -> Marks:
+    """Marks a collection that gets one more figure in each pass of a loop."""
+    loops = [each for each in run.loops if each.began > born] if run.record.fits else []
+    if not loops or loops[0].over != "other" or not has(added.marks(), Score, Figure):
         return NO_MARKS
-    return frozenset({run.remember(("history", loop), lambda: Clue(run.now(), "history", "a history", loop=loop))})
+    filling = [each for each in loops if each is loops[0] or each in run.record.fits[-1].at.loops]
+    return frozenset(run.remember(("history", each), partial(_history_clue, run, each)) for each in filling)
 
 
-def choose(run: Interpreter, scores: Sequence[Score], name: str, of_settings: bool = False) -> Choice:
-    picks_epoch = not of_settings and any(_spans_epochs(score.prediction.fits[-1], score.at.loops) for score in scores)
+def _history_clue(run: Interpreter, loop: Loop) -> Clue:
+    return Clue(run.now(), "history", "a history", loop=loop)
+
+
+def histories(marks: Marks) -> set[Loop]:
+    return {clue.loop for clue in events(marks, Clue) if clue.kind == "history" and clue.loop}
+
+
+def choose(
+    run: Interpreter, scores: Sequence[Score], name: str, of_settings: bool = False, over: set[Loop] | None = None
+) -> Choice:
+    picks_epoch = not of_settings and any(_spans_epochs(s.prediction.fits[-1], s.at.loops, over) for s in scores)
     choice = Choice(run.now(), "epoch" if picks_epoch else "setting", name, tuple(scores))
     for score in scores:
         if score.search is None or score.search.kind == "epoch":
@@ -56,19 +67,23 @@ def choose(run: Interpreter, scores: Sequence[Score], name: str, of_settings: bo
     return choice
 
 
-def _spans_epochs(fit: Fit, loops: tuple[Loop, ...]) -> bool:
-    """Whether what is scored in these loops is one network at different stages of its training."""
-    shared = [loop for loop in loops if loop.over == "other" and loop in fit.at.loops]
-    epochs = [loop for loop in shared if loop.began > fit.model.born]
-    compares_runs = any(loop.active for loop in shared if loop not in epochs) and not any(e.active for e in epochs)
+def _spans_epochs(fit: Fit, loops: tuple[Loop, ...], over: set[Loop] | None = None) -> bool:
+    """Whether what is scored in these loops is one network at different stages of its training.
+
+    Where a whole collection is searched, `over` has the loops that are known to have filled it.
+    """
+    shared = {loop for loop in loops if loop.over == "other" and loop in fit.at.loops}
+    epochs = {loop for loop in shared if loop.began > fit.model.born}
+    if over is None:
+        compares_runs = any(loop.active for loop in shared - epochs) and not any(loop.active for loop in epochs)
+    else:
+        compares_runs = not over.isdisjoint(shared - epochs) and over.isdisjoint(epochs)
     return fit.model.is_network and bool(epochs) and not compares_runs
 
 
-def by_figures(run: Interpreter, marks: Marks) -> list[Score]:
+def by_figures(run: Interpreter, marks: Marks, over: set[Loop] | None = None) -> list[Score]:
     """To know that some rows chose the epoch, it is enough that a number came from the network and those rows."""
-    predictions = [*events(marks, Prediction), *(figure.prediction for figure in events(marks, Figure))]
-    fits = {each.fits[-1] for each in predictions if each.fits and _spans_epochs(each.fits[-1], each.at.loops)}
-    scores = run.scores_of(marks, fits.__contains__)
+    scores = run.scores_of(marks, _across_epochs(marks, over).__contains__)
     for score in scores:
         amend(score.prediction.fits[-1].model, is_judged_by_figures=True)
     return candidates(frozenset(scores))
@@ -145,7 +160,8 @@ def after_subscript(run: Interpreter, owner: Value, key: Value, value: Value) ->
 def watch_comparison(run: Interpreter, tested: Marks, is_of_row: bool) -> Callable[[list[Journal]], None] | None:
     """`if score > best:` is a choice if an arm keeps the score, or keeps one of the models compared."""
     known = _compared(tested, repeats=bool(run.loops))
-    is_figure = not known and (not is_of_row or has(tested, Figure)) and _orders(tested) and not events(tested, Score)
+    is_scored = any(not score.prediction.trains for score in events(tested, Score))
+    is_figure = not known and not is_scored and (not is_of_row or has(tested, Figure)) and _orders(tested)
     if not known and not is_figure:
         return partial(_place_choices, run, run.site(), tested) if has(tested, Choice) else None
     node, sources = (
@@ -163,10 +179,19 @@ def watch_comparison(run: Interpreter, tested: Marks, is_of_row: bool) -> Callab
         ) or any(_overwrites(journal, sources) for journal in journals)
         keeps_model = len(known) > 1 and any(type(value) is Estimator and value.fits for _, _, value in written)
         run.node = node
-        if (keeps_score or keeps_model) and (scores := known or by_figures(run, sources)):
+        fits = _across_epochs(sources)
+        stops = any(j.exit == "break" for j in journals) and any(set(run.loops) <= set(fit.at.loops) for fit in fits)
+        steers = stops or (fits and _saves_weights(run, journals))
+        if (keeps_score or keeps_model or steers) and (scores := known or by_figures(run, sources)):
             _note_choice(run, choose(run, scores, "the comparison"), journals)
 
     return review
+
+
+def _across_epochs(results: Marks, over: set[Loop] | None = None) -> set[Fit]:
+    """The fits of the networks whose stages of training these are about."""
+    predictions = [*events(results, Prediction), *(m.prediction for m in results if isinstance(m, Score | Figure))]
+    return {fit for each in predictions for fit in each.fits[-1:] if _spans_epochs(fit, each.at.loops, over)}
 
 
 def _place_choices(run: Interpreter, site: Site, tested: Marks, journals: list[Journal]) -> None:
@@ -177,13 +202,30 @@ def _place_choices(run: Interpreter, site: Site, tested: Marks, journals: list[J
         if is_extreme and not choice.keeps_weights and (keeps_figure or _keeps_weights(run, journals)):
             amend(choice, at=choice.at._replace(site=site), name="the comparison", is_figure_only=False)
             _note_choice(run, choice, journals)
+        elif choice.kind == "setting" and choice.is_figure_only and _keeps_candidate(journals):
+            amend(choice, is_figure_only=False)
+
+
+def _keeps_candidate(journals: list[Journal]) -> bool:
+    kept = (
+        leaf
+        for each in journals
+        for value in (*each.bound.values(), *each.edited.values())
+        for leaf in flattened(value)
+    )
+    return any(type(leaf) is Estimator and leaf.fits for leaf in kept)
 
 
 def _keeps_weights(run: Interpreter, journals: list[Journal]) -> bool:
-    began = journals[0].began
-    saved = [file.value for versions in run.files.values() for file in versions if file.serial > began]
-    kept = (leaf for value in (*saved, *(v for j in journals for v in j.bound.values())) for leaf in flattened(value))
-    return any(isinstance(leaf, Estimator | Instance) for leaf in kept)
+    return _saves_weights(run, journals) or _holds_model(value for each in journals for value in each.bound.values())
+
+
+def _saves_weights(run: Interpreter, journals: list[Journal]) -> bool:
+    return _holds_model(f.value for versions in run.files.values() for f in versions if f.serial > journals[0].began)
+
+
+def _holds_model(values: Iterable[Value]) -> bool:
+    return any(isinstance(leaf, Estimator | Instance) for value in values for leaf in flattened(value))
 
 
 def _overwrites(journal: Journal, sources: Marks) -> bool:

@@ -29,7 +29,7 @@ from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.iteration import elements, marked
 from leakcheck.flow.language.scalars import concatenated
 from leakcheck.record.builder import take
-from leakcheck.record.provenance import learned, without_raw
+from leakcheck.record.provenance import NO_MARKS, learned, without_raw
 from leakcheck.record.rows import Grain, Side
 
 _MOST_ITEMS = 400
@@ -57,6 +57,7 @@ def put(run: Interpreter, mapping: Mapping, key: Value, value: Value, fresh: boo
         mapping.writers = {k: mapping.writers[k] for k, _ in kept if k in mapping.writers} | {key: writer}
         if type(value) is Items and not value.items:
             value.exact, value.born = False, 0  # other iterations may add to it
+        mapping.own |= choosing.history(run, 0, value) if not fresh else NO_MARKS
         mapping.others = [*kept[-_MOST_OTHERS:], (key, value)]
         mapping.exact = False
     mapping.own |= run.guard if not fresh else frozenset()
@@ -113,7 +114,7 @@ def call_on_items(run: Interpreter, items: Items, name: str, arguments: Argument
     if name in ("append", "add", "insert", "extend", "update"):
         added = elements(run, given) if name in ("extend", "update") else Items([given])
         items.exact = items.exact and added.exact and not run.repeats(items.born)
-        items.own |= run.guard | added.own | choosing.history(run, items, given)
+        items.own |= run.guard | added.own | choosing.history(run, items.born, given)
         if name == "append" and (not items.exact or (run.journal and run.journal.began > items.born)):
             added.items = [run.libraries.appended(run, items, by_row.collected(run, given))]
         position = arguments.positional[0] if name == "insert" and arguments.positional else None

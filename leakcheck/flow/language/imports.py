@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 from functools import partial
 from pathlib import Path
 
@@ -68,7 +69,9 @@ def free_name(run: Interpreter, name: str) -> Value:
         module, _, member = qualified.rpartition(".")
         value = run.libraries.get_attribute(run, Library(module), member) if module else Library(qualified)
     if value is None:
-        value = unknown = run.unknown("undefined_name", name)
+        value = unknown = run.unknown(
+            *(("dynamic", f"`{name}`") if hasattr(builtins, name) else ("undefined_name", name))
+        )
         assumptions.name_source(run, unknown, name)
     top.names[name] = value
     return value

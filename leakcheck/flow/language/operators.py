@@ -34,7 +34,7 @@ def binary(run: Interpreter, sign: str, left: Value, right: Value) -> Value:
     if left is INERT and sign in ("+", "/") and (path := _text(run, sign, Value(), right)):
         return path  # it starts with something from `sys`, and still names its own file
     if left is INERT or right is INERT:
-        return INERT
+        return next((side.derive() for side in (left, right) if isinstance(side, Data) and side.marks()), INERT)
     if type(left) is OneOf:
         return join([binary(run, sign, option, _single(right)) for option in left.options])
     if type(right) is OneOf:

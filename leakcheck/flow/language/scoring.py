@@ -286,8 +286,9 @@ def after_call(run: Interpreter, given: list[Value], made: list[Prediction], str
 
 def _is_plain_number(value: Value, made: list[Prediction]) -> bool:
     """Or an array of them, such as a total for each cut-off, which has nothing to do with the predicted rows."""
-    is_totals = type(value) is Table and made and value.rows.is_kind("unknown") and not value.part
-    return (isinstance(value, Number | Rowless) or bool(is_totals)) and not has(value.marks(), *_RESULTS)
+    if type(value) is Table and made and value.rows.is_kind("unknown"):
+        return value.rows.sources() != made[0].rows.sources() and not has(value.marks(), *_RESULTS)
+    return isinstance(value, Number | Rowless) and not has(value.marks(), *_RESULTS)
 
 
 def _with_marks(value: Value, numbers: list[Value], marks: Marks) -> Value:

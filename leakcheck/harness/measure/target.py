@@ -2,12 +2,11 @@
 
 from collections import defaultdict
 
-from leakcheck.checks.evaluations import is_named
 from leakcheck.harness.measure.labels import Entry, Labels
 from leakcheck.harness.measure.program import Program
 from leakcheck.harness.measure.sites import ScoreSite, callee
 from leakcheck.record.places import Site
-from leakcheck.record.provenance import Origin, raw
+from leakcheck.record.provenance import Origin, is_named, raw
 from leakcheck.syntax import tree, walk
 
 Target = tuple[Entry, ...]

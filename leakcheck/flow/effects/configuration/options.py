@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Container, Sequence
 from typing import NamedTuple
 
+from leakcheck.flow.domain.data import Rowless
 from leakcheck.flow.domain.values import HOLE, Const, Items, Value, text_of
 from leakcheck.flow.language.interpreter import Interpreter
 
@@ -60,4 +61,6 @@ def _value(run: Interpreter, option: Option, words: list[str] | None) -> Value:
         return Items([Const(text_of(item)).widened() for item in default.items], default.kind)
     if type(default) is Const and text_of(default):
         return default.widened()
+    if not option.is_text:
+        return Rowless()  # a number, which no data come from
     return run.unknown("dynamic", option.name.replace(HOLE, ""))

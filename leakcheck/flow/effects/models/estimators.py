@@ -100,7 +100,8 @@ def _fit(call: Invocation) -> Value:
     else:
         data, target, watched = stopping.hold_back(call, data, target)
         earlier = reuse.continued(call)
-        fit(run, estimator, data, target, adds=bool(call.flag("adds")))
+        with stopping.calling_back(call, estimator, watched):
+            fit(run, estimator, data, target, adds=bool(call.flag("adds")))
         reuse.inherit(estimator, earlier)
         stopping.watch(call, estimator, watched)
     if estimator.made and (folder := estimator.made.given("saves_to")):

@@ -8,7 +8,7 @@ from functools import partial
 
 from leakcheck.flow import assumptions
 from leakcheck.flow.domain.data import Data, Rowless, Table
-from leakcheck.flow.domain.objects import Estimator, Layer, Weights
+from leakcheck.flow.domain.objects import Closure, Estimator, Layer, Partial, Weights
 from leakcheck.flow.domain.tables import leading_input
 from leakcheck.flow.domain.values import INERT, NONE, Arguments, Handle, Items, OneOf, Value, flattened
 from leakcheck.flow.effects import handoffs
@@ -21,6 +21,7 @@ from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.scalars import truth
 from leakcheck.record.builder import amend
 from leakcheck.record.events import Choice, Figure, Prediction, Residual, Score
+from leakcheck.record.losses import Loss
 from leakcheck.record.provenance import NO_MARKS, Marks, Origin, events, has, raw, without_raw
 from leakcheck.record.rows import Rows
 
@@ -67,6 +68,8 @@ def _as_network(call: Invocation) -> Value:
         return unknown_result(run, call.arguments, run.lose("unknown_call", call.name, is_harmless=True))
     network = fitting.unknown_estimator(run, whole)
     if network.role == "unknown":
+        if type(whole) is Table and (source := whole.rows.regions[0].source).at and not whole.rows.sides():
+            run.record.losses.append(Loss(source.at, "unknown_model", source.name))
         network.role, network.library = "network", str(call.constant("library"))
         amend(network.model, is_network=True)
         network.weights = [Weights(network.at)]
@@ -121,7 +124,12 @@ def forward(run: Interpreter, network: Estimator, arguments: Arguments) -> Value
     predicted = fitting.predict(run, network, data)
     run.forwards[run.record.predictions[-1]] = network, data
     # Networks in a chain are trained and judged together.
-    return predicted.adding(frozenset(events(data.marks(), Prediction)))
+    chained = frozenset(events(data.marks(), Prediction))
+    if data.rows and data.rows.is_kind("unknown") and not (data.grain or data.part or run.loops):
+        return predicted.adding(
+            chained.union(layers_of(network), events(arguments.marks(), Layer))
+        )  # it may be symbolic
+    return predicted.adding(chained)
 
 
 @effect("backward", "Takes a gradient step on a loss.")
@@ -161,6 +169,8 @@ def _since(predictions: list[Prediction], serial: int) -> Iterator[Prediction]:
 @effect("update", "Applies the last gradient.")
 def _update(call: Invocation) -> Value:
     """An optimiser's step. Without one, a gradient only explains or attacks the network."""
+    for closure in (each for each in call.arguments.values() if isinstance(each, Closure | Partial)):
+        call.apply(closure)  # it takes the gradient
     apply_gradients(call.run)
     return NONE
 

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext
 from typing import NamedTuple
 
 from leakcheck.flow import assumptions
 from leakcheck.flow.domain.copies import snapshot
 from leakcheck.flow.domain.data import Data, Rowless
-from leakcheck.flow.domain.objects import Estimator
+from leakcheck.flow.domain.objects import Estimator, Instance
 from leakcheck.flow.domain.tables import bundle
 from leakcheck.flow.domain.values import (
+    Arguments,
     Const,
     Handle,
     Items,
     Mapping,
+    Number,
     OneOf,
     Value,
     flattened,
@@ -25,10 +28,11 @@ from leakcheck.flow.domain.values import (
 from leakcheck.flow.effects import handoffs
 from leakcheck.flow.effects.invocation import Invocation
 from leakcheck.flow.effects.models import fitting
-from leakcheck.flow.language import scoring
+from leakcheck.flow.language import attributes, scoring
 from leakcheck.flow.language.conversion import as_data
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.scalars import number_of, truth
+from leakcheck.record.amounts import Amount
 from leakcheck.record.builder import amend, take
 from leakcheck.record.events import Choice, Report, Score
 from leakcheck.record.provenance import events
@@ -118,6 +122,34 @@ def _steer(run: Interpreter, call: Invocation, estimator: Estimator, sets: list[
             estimator.checkpoint = _epoch_choice(run, scores, "the best checkpoint")
             best.own |= {estimator.checkpoint}
             handoffs.save(run, handoffs.path_of(run, handle.made.given("path")), best)
+
+
+@contextmanager
+def calling_back(call: Invocation, network: Estimator, watched: list[Data]) -> Iterator[None]:
+    """The project's own callbacks make the fit a loop over epochs, with their methods before, in and after it."""
+    run, node = call.run, call.run.node
+    before, each_epoch, after = (run.knowledge.words(f"{when}_training") for when in ("before", "while", "after"))
+    given = (
+        (leaf for value in call.arguments.values() for leaf in flattened(value)) if network.role == "network" else ()
+    )
+    callbacks = [leaf for leaf in given if type(leaf) is Instance and any(map(leaf.of.find, each_epoch))]
+
+    def notify(hooks: Iterable[str], *arguments: Value) -> None:
+        for callback in callbacks:
+            attributes.write(run, callback, "model", network)
+            for hook in filter(callback.of.find, hooks):
+                run.call_method(callback, hook, Arguments.of(*arguments))
+                run.node = node
+
+    notify(before, Rowless())
+    with run.loop() if callbacks else nullcontext() as loop:
+        yield
+        if loop:
+            scores = frozenset(score for each in scored_sets(call, network, watched) for score in each.scores)
+            logs = Mapping({name: Rowless(scores) for name in run.knowledge.words("validation_figures")})
+            logs.exact = False
+            notify(each_epoch, Number(Amount.unknown(loop)), logs)
+    notify(after, Rowless())
 
 
 def _write_checkpoints(call: Invocation, estimator: Estimator) -> None:

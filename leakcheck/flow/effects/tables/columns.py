@@ -158,7 +158,8 @@ def _pick(run: Interpreter, data: Data, key: Value, by_position: bool) -> Value:
         and not key.marks()
     ):
         return _some_column(data, identity(key.items[0])).derive(form=data.form)
-    is_one = not isinstance(key, Items | Labels) and not key.marks() - frozenset(raw(key.marks()))
+    is_listed = isinstance(key, Items | Labels) or (type(key) is Rowless and key.form == "column")
+    is_one = not is_listed and not key.marks() - frozenset(raw(key.marks()))
     if is_one and isinstance(key, Data) and key.rows and not key.current():
         # A parameter can name one column or several: keep what is known of each.
         return data.widened(name=identity(key)).mapped(lambda marks: named(marks, identity(key)) | without_raw(marks))

@@ -36,6 +36,8 @@ def _index(call: Invocation) -> Value:
     if data.rows is None:
         return data.collapsed(data.marks(), form="column")
     marks = data.influences() if data.rows.is_kind("groups") else indexing.copies(data)
+    if data.rows.is_kind("groups") and not (data.rows.sides() or data.rows.order):
+        marks = frozenset(m for m in marks if not (type(m) is Origin and m.step and m.step.summary == data.rows))
     chosen = frozenset(m for m in data.marks() if type(m) is Origin and m.chooses)
     if any(side.cut.tested for side in data.rows.sides()):
         marks |= series.windows_of(data)  # as for signals

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
+from functools import partial
 
 from leakcheck.flow import assumptions
 from leakcheck.flow.domain.data import Column, Data, Grouping, Rowless, Table
@@ -58,13 +59,20 @@ def note_groups(run: Interpreter, step: Step, data: Data) -> None:
     )
 
 
+def _keys_for(grouping: Grouping, marks: Marks) -> Marks:
+    """A count reads the keys, and no value."""
+    return grouping.marks | without_raw(marks)
+
+
 def summarise_groups(run: Interpreter, data: Data, name: str) -> Data:
+    is_count = name in run.knowledge.words("counting")
+    data = data.mapped(partial(_keys_for, data.grouping)) if is_count and data.grouping else data
     assert data.rows is not None and data.grouping is not None
     step = run.learn("statistic", name, data, data.rows)
     note_groups(run, step, data)
     assert step.summary is not None
     source = step.summary.regions[0].source
-    if step.subject and data.grouping.table and len(step.key_names) == 1 and name in run.knowledge.words("counting"):
+    if step.subject and data.grouping.table and len(step.key_names) == 1 and is_count:
         counted = run.clue("group", f"counts the rows of each `{step.subject}`", key_names=step.key_names)
         with run.changing(data.grouping.table) as table:
             table.become(table.adding(frozenset({Origin(None, window=counted)})))

@@ -192,7 +192,7 @@ def _sort(call: Invocation) -> Value:
     ranked = choosing.ranking(run, by, None)
     if data.rows is None or (data.rows.is_kind("groups", "unknown") and (ranked or learned(by.marks()))):
         # The order of a statistic's entries is learned too.
-        result = data.adding(ranked | learned(by.marks()))
+        result = data.adding(ranked | learned(by.marks()), rows=data.rows and data.rows.reordered(Ordering(False)))
         return choosing.take_top(run, result.marks(), result) if call.constant("count") == 1 else result
     descends = _descends(call)
     order = run.remember(("sorted", identity(key), descends), lambda: Ordering(shuffled=False, descending=descends))

@@ -22,6 +22,7 @@ from leakcheck.record.provenance import (
     Origin,
     events,
     has,
+    is_named,
     learned,
     raw,
     result_of,
@@ -29,7 +30,8 @@ from leakcheck.record.provenance import (
     widen,
     without_raw,
 )
-from leakcheck.record.rows import Grain, Rows, union
+from leakcheck.record.rows import Grain, union
+from leakcheck.syntax import tree
 
 
 def runs_along_rows(call: Invocation) -> bool:
@@ -94,7 +96,10 @@ def _reduction(call: Invocation) -> Value:
             return data.adding(scoring.figures(run, marks, data))
         if call.flag("picks"):
             return Rowless()
-    return scoring.summary(run, data) or summarise(run, data, call.name)
+    is_marginal = (
+        data.form == "frame" and data.rest is not None and not any(map(is_named, raw(data.rest | data.shared)))
+    )
+    return scoring.summary(run, data) or summarise(run, data, call.name, is_marginal=is_marginal)
 
 
 def _along_other_axis(call: Invocation, data: Data) -> Marks:
@@ -114,14 +119,14 @@ def _extreme_of(call: Invocation) -> Value:
     return combined(call.run, values)
 
 
-def summarise(run: Interpreter, data: Data, name: str, samples: tuple[Rows, ...] = ()) -> Data:
+def summarise(run: Interpreter, data: Data, name: str, **facts: object) -> Data:
     """Each column's statistic, over the rows or over each group of them."""
     assert data.rows is not None
     if data.grouping:
         return grouping.summarise_groups(run, data, name)
     if data.is_structural:
         return Rowless()
-    step = run.learn("statistic", name, data, data.rows, samples=samples)
+    step = run.learn("statistic", name, data, data.rows, **facts)
     if grain := step.within:
         own = result_of(step)
         if data.across and grain.unit == "rows":
@@ -176,7 +181,9 @@ def together(run: Interpreter, tables: list[Data], name: str) -> Data:
         and not lead.current()
         and (len({s.common_sides() for s in samples}) > 1 or len(tables) == len(samples))
     ):
-        return summarise(run, lead.collapsed(marks, form="column", rows=union(list(samples), run.now())), name, samples)
+        return summarise(
+            run, lead.collapsed(marks, form="column", rows=union(list(samples), run.now())), name, samples=samples
+        )
     return summarise(run, lead.collapsed(marks, form="column"), name)
 
 
@@ -300,14 +307,16 @@ def _pick_best(call: Invocation) -> Value | None:
         return None
     if type(subject) is Table and call.given("axis") and not runs_along_rows(call) and has(subject.marks(), Prediction):
         return None  # each row's class
+    if several and any(type(each) is tree.Constant for each in getattr(run.node, "arguments", ())):
+        return None  # a floor or a ceiling
     values, marks = choosing.keyed(run, subject, key)
     scores = choosing.candidates(marks, carried=bool(several))
-    is_history = any(clue.kind == "history" for clue in events(marks, Clue))
-    if not scores and (is_history or several) and events(marks, Figure) and not call.given("axis"):
-        scores = choosing.by_figures(run, frozenset(events(marks, Figure)))
+    over = None if several else choosing.histories(marks | subject.own)
+    if not scores and (over or several) and events(marks, Figure) and not call.given("axis"):
+        scores = choosing.by_figures(run, frozenset(events(marks, Figure)), over)
     if not scores:
         return marked(join(values), learned(marks)) if values else None
-    choice = choosing.choose(run, scores, f"`{call.name}`")
+    choice = choosing.choose(run, scores, f"`{call.name}`", over=over)
     amend(choice, takes_lowest=bool(call.flag("lowest")))
     if values:
         return choosing.chosen(join(values), choice)
