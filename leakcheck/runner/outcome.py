@@ -117,11 +117,20 @@ def describe_program(workspace: Workspace, entry: Path) -> "Flow":
 def attempt(function: Callable[[Workspace, Path], T], workspace: Workspace, entry: Path) -> T | Failure:
     try:
         with _room_to_work():
-            return function(workspace, entry)
+            return _in_large_frame(function, workspace, entry)
     except KeyboardInterrupt:
         raise
     except BaseException as error:  # A panic in the native parser is not an `Exception`.
         return Failure(_cause(error))
+
+
+def _in_large_frame(function: Callable[[Workspace, Path], T], workspace: Workspace, entry: Path) -> T:
+    return function(workspace, entry)
+
+
+# CPython keeps frames in blocks of 16 kB, and maps and unmaps one whenever calls cross its edge. A huge frame gets a
+# block of twice its size, with room for all the calls below it.
+_in_large_frame.__code__ = _in_large_frame.__code__.replace(co_stacksize=2**17)
 
 
 def _cause(error: BaseException) -> str:
