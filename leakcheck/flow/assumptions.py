@@ -29,6 +29,7 @@ _SETTINGS_FOLDERS = ("conf", "config", "configs")
 _SETTINGS_FILES = ("config", "configuration", "params", "parameters", "settings")
 
 
+@lru_cache(maxsize=4096)
 def words(name: str) -> list[str]:
     return [word.lower() for word in _WORD.findall(name)]
 

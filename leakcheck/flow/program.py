@@ -27,30 +27,24 @@ _MOST_COMMANDS = 6
 _ALLOWANCE = 25_000, 2_000
 _ALLOWANCE_IN_LARGE_PACKAGE = 2_000, 200
 _UNKNOWN_ARGUMENTS = Arguments([], {}, NO_MARKS)
+_EVALUATORS, _EXECUTORS = expressions.EVALUATORS, statements.EXECUTORS
 
 
 class Program(Interpreter):
     libraries: Libraries = interface
 
     def evaluate(self, node: tree.Expression) -> Value:
-        return expressions.EVALUATORS[type(node)](self, node)
+        return _EVALUATORS[type(node)](self, node)
 
     def execute(self, body: list[tree.Statement]) -> Exit:
         for statement in body:
             self.node = statement
             self.spend()
-            if leaves := statements.EXECUTORS[type(statement)](self, statement):
+            if leaves := _EXECUTORS[type(statement)](self, statement):
                 return leaves
         return None
 
-    def call(self, function: Value, arguments: Arguments) -> Value:
-        return calls.call(self, function, arguments)
-
-    def call_method(self, receiver: Value, name: str, arguments: Arguments) -> Value:
-        return calls.call_method(self, receiver, name, arguments)
-
-    def attribute(self, owner: Value, name: str) -> Value:
-        return attributes.read(self, owner, name)
+    call, call_method, attribute = calls.call, calls.call_method, attributes.read
 
     def finish(self) -> Record:
         return self.record.finish()

@@ -28,6 +28,7 @@ BUDGET = 400_000
 
 T = TypeVar("T")
 V = TypeVar("V", bound=Value)
+_new = tuple.__new__  # Twice as quick as a named tuple's own constructor.
 
 
 class OutOfBudgetError(Exception):
@@ -164,11 +165,11 @@ class State:
             raise OutOfBudgetError
 
     def site(self) -> Site:
-        return Site(self.scope.module, self.node, self.caller)
+        return _new(Site, (self.scope.module, self.node, self.caller))
 
     def now(self) -> Moment:
         self.serial += 1
-        return Moment(self.site(), self.serial, self.arms, self.loops, self.trial is not None)
+        return _new(Moment, (self.site(), self.serial, self.arms, self.loops, self.trial is not None))
 
     def bind(self, store: dict[Any, Value], key: Hashable, value: Value | None) -> None:
         """None empties the place. No other arm can see a store that was made in this one, so that needs no undoing."""
@@ -315,7 +316,9 @@ class State:
 
     def show(self, values: list[Value]) -> None:
         if self.record.scores:
-            marks = Items(values).marks()
+            if not (marks := Items(values).marks()):
+                self.serial += 1
+                return
             shown = [mark for mark in marks if isinstance(mark, Event)]
             shown += self.scores_of(marks, lambda fit: fit.model.is_judged_by_figures)
             now, judged = self.now(), {each.prediction for each in shown if type(each) is Score}

@@ -46,12 +46,17 @@ class Entry(NamedTuple):
 
     def paths_to(self, name: str) -> tuple[str, ...]:
         """What `on` can call an object that this name makes: its class, then each module around that."""
-        parts = f"{self.module}.{name}".split(".") if self.module else []
-        return tuple(".".join(parts[:end]) for end in range(len(parts), 1, -1))
+        return _with_parents(f"{self.module}.{name}") if self.module else ()
 
     def covers(self, module: str) -> bool:
         """Whether that is the entry's module, or lies inside it."""
         return f"{module}.".startswith(f"{self.module}.")
+
+
+@cache
+def _with_parents(dotted: str) -> tuple[str, ...]:
+    parts = dotted.split(".")
+    return tuple(".".join(parts[:end]) for end in range(len(parts), 1, -1))
 
 
 class Table(NamedTuple):

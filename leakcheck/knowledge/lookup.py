@@ -67,6 +67,8 @@ class Knowledge:
         }
         self._listed = {root: role for kind, role in _ROLES_BY_WORDS.items() for root in self._words[kind]}
         self._found: dict[object, tuple[Entry, ...]] = {}
+        self._root = cache(lambda qualified: self._spellings(qualified)[-1].partition(".")[0])
+        self.data_method = cache(self._data_method)
         fitting = (
             entry.names for entry in self.own_entries if entry.role in _FITTING_ROLES and "." not in (entry.on or "")
         )
@@ -82,7 +84,7 @@ class Knowledge:
 
     def is_known(self, qualified: str) -> bool:
         """Whether the name belongs to Python or to a library that has a table."""
-        root = self._spellings(qualified)[-1].partition(".")[0]
+        root = self._root(qualified)
         return self.is_library(root) or root in self._listed or root in sys.stdlib_module_names
 
     def describes(self, module: str, name: str) -> bool:
@@ -124,7 +126,7 @@ class Knowledge:
         return not named and name.endswith(suffixes) and bool(self.function(f"{module}.{name}"))
 
     def is_ignored(self, qualified: str) -> bool:
-        if self._spellings(qualified)[-1].partition(".")[0] not in self._words["ignored_libraries"]:
+        if self._root(qualified) not in self._words["ignored_libraries"]:
             return False
         holds_own = any(f"{entry.module}.".startswith(f"{qualified}.") for entry in self.own_entries)
         return not (holds_own or self.knows(qualified) or self._own_entries(qualified, "*"))
@@ -160,7 +162,7 @@ class Knowledge:
         ]
         return sorted(found, key=_nearest_first)
 
-    def data_method(self, library: str, name: str, attribute: bool = False) -> tuple[Entry, ...]:
+    def _data_method(self, library: str, name: str, attribute: bool = False) -> tuple[Entry, ...]:
         return self._methods(
             (library, self._data_of.get(library, library), *_DATA_LIBRARIES), ("data",), name, attribute
         )

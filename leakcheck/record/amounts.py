@@ -74,7 +74,8 @@ class Amount(NamedTuple):
 
     def counter(self) -> Symbol | None:
         """The counter of the innermost loop that this amount moves with."""
-        return next((symbol for symbol in reversed(self.symbols()) if symbol.loop), None)
+        counters = [symbol for monomial, _ in self.terms for symbol in monomial if symbol.loop]
+        return max(counters, key=lambda symbol: symbol.serial) if counters else None
 
     def slope(self, symbol: Symbol) -> Amount:
         return _collect(
@@ -105,4 +106,4 @@ def _collect(terms: Iterator[tuple[Monomial, float]]) -> Amount:
     if len(weights) > _MOST_TERMS or any(len(monomial) > _HIGHEST_DEGREE for monomial in weights):
         return Amount.unknown().minus(Amount.unknown())  # of either sign
     # Rounding makes `1 - 0.8` the same amount as `0.2`.
-    return Amount(frozenset((monomial, round(weight, 9)) for monomial, weight in weights.items() if abs(weight) > 1e-7))
+    return Amount(frozenset([(m, round(w, 9) if w % 1 else w) for m, w in weights.items() if abs(w) > 1e-7]))

@@ -16,7 +16,8 @@ class Frozen:
         cls.fields = (*cls.fields, *declared[: declared.index("_")])
 
     def __init__(self, *values: Any, **named: Any) -> None:
-        self.__dict__.update(zip(self.fields, values, strict=False), **named)
+        named.update(zip(self.fields, values))  # noqa: B905 - a keyword would double its cost
+        object.__setattr__(self, "__dict__", named)
 
     def __setattr__(self, name: str, value: object) -> NoReturn:
         raise AttributeError(f"`{name}` of a {type(self).__name__} is frozen")

@@ -102,7 +102,7 @@ def _kinds(marks: Marks) -> frozenset[type]:
 
 def events(marks: Iterable[Mark], kind: type[E]) -> list[E]:
     """In program order, so that results repeat."""
-    if type(marks) is frozenset and kind not in _kinds(marks):
+    if type(marks) is frozenset and not (marks and kind in _kinds(marks)):
         return []
     found = [mark for mark in marks if type(mark) is kind]
     return sorted(found, key=lambda event: event.at.serial) if len(found) > 1 else found

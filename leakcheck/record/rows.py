@@ -209,13 +209,20 @@ class Rows(NamedTuple):
         return Rows(self.regions, self.order, grain)
 
     def sources(self) -> list[Source]:
-        return list(dict.fromkeys(region.source for region in self.regions))
+        regions = self.regions
+        return [regions[0].source] if len(regions) == 1 else list({region.source: None for region in regions})
 
     def sides(self) -> set[Side]:
-        return {side for region in self.regions for side in region.sides}
+        found: set[Side] = set()
+        for region in self.regions:
+            found |= region.sides
+        return found
 
     def common_sides(self) -> frozenset[Side]:
-        return self.regions[0].sides.intersection(*(region.sides for region in self.regions))
+        found = self.regions[0].sides
+        for region in self.regions[1:]:
+            found &= region.sides
+        return found
 
     def is_divided(self) -> bool:
         """Whether each region is one part of a split."""
@@ -233,6 +240,8 @@ def _restricted(regions: tuple[Region, ...], side: Side) -> tuple[Region, ...]:
         kept = tuple(region for region in regions if known.get(region.source, side.inside) == side.inside)
         if kept and all(region.source in known for region in regions):
             return kept
+    if len(regions) == 1:
+        return (Region(regions[0].source, regions[0].sides | {side}, regions[0].may_be_empty),)
     possible = [region for region in regions if not any(disjoint(side, other) for other in region.sides)] or regions
     doubtful = not side.cut.is_arbitrary() and len(possible) > 1
     return tuple(Region(r.source, r.sides | {side}, r.may_be_empty or doubtful) for r in possible)
@@ -333,6 +342,8 @@ def _region_contains(outer: Region, inner: Region) -> bool:
 def _regions_overlap(a: Region, b: Region, filters_meet: bool) -> bool:
     if a.source.root() is not b.source.root():
         return False
+    if not a.sides or not b.sides:
+        return True
     if any(disjoint(x, y) for x in a.sides for y in b.sides):
         return False
     left, right = _unmet(a.sides, b.sides), _unmet(b.sides, a.sides)
@@ -382,8 +393,9 @@ def _rejoined(regions: tuple[Region, ...]) -> tuple[Region, ...]:
     """The rows where a condition holds and those where it does not are, together, as if it had not been tested."""
     for region in regions[:_MOST_REGIONS]:
         for side in region.sides:
-            other = region._replace(sides=region.sides - {side} | {side.complement()})
-            if side.cut.kind == "mask" and not side.cut.picks_class and other in regions:
+            if side.cut.kind != "mask" or side.cut.picks_class:
+                continue
+            if (other := region._replace(sides=region.sides - {side} | {side.complement()})) in regions:
                 whole = region._replace(sides=region.sides - {side})
                 return _rejoined(tuple(dict.fromkeys(whole if each in (region, other) else each for each in regions)))
     return regions

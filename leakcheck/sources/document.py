@@ -76,7 +76,7 @@ class Cell:
 
     @cached_property
     def _line_starts(self) -> list[int]:
-        return [0, *accumulate(len(line) + 1 for line in self.lines[:-1])]
+        return [0, *accumulate([len(line) + 1 for line in self.lines[:-1]])]
 
     @cached_property
     def _file_lines(self) -> list[int]:

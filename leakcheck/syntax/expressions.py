@@ -34,7 +34,11 @@ class ExpressionLowering:
         return node
 
     def expression(self, node: Concrete) -> Expression:
-        return self.mark(EXPRESSIONS.get(node.kind, _opaque)(self, node), node)
+        """Does the work of `mark` itself, since most nodes come this way."""
+        lowered = EXPRESSIONS.get(node.kind, _opaque)(self, node)
+        self.count += 1
+        lowered.origin = (self.line, self.count)
+        return lowered
 
     def optional(self, node: Concrete) -> Expression | None:
         return None if node is None else self.expression(node)

@@ -9,6 +9,7 @@ from leakcheck.syntax.concrete import Concrete
 from leakcheck.syntax.expressions import N
 from leakcheck.syntax.parsers import parse_concrete
 from leakcheck.syntax.statements import BEFORE_CASE, Lowering
+from leakcheck.syntax.tree import Expression
 
 Span = tuple[int, int]
 
@@ -170,6 +171,12 @@ class _Recording(Lowering):
         if self.line is self.wanted:
             self.marks.append((first, last))
         return super().mark(node, first, last)
+
+    def expression(self, node: Concrete) -> Expression:
+        lowered = super().expression(node)
+        if self.line is self.wanted:
+            self.marks.append((node, None))
+        return lowered
 
 
 def node_spans(line: Line) -> list[Span]:

@@ -13,6 +13,12 @@ def children(node: tree.Node) -> list[tree.Node]:
         return [node.owner]
     if type(node) is tree.Subscript:
         return [node.index, node.owner]
+    if type(node) is tree.Evaluate:
+        return [node.value]
+    if type(node) is tree.Assign:
+        return [*node.targets[::-1], node.value]
+    if type(node) is tree.Binary or type(node) is tree.Compare:
+        return [node.left, node.right]
     if type(node) is tree.Call:
         found: list[tree.Node] = [*reversed(node.arguments), node.function]
         return found + [value for _, value in reversed(node.keywords)] if node.keywords else found

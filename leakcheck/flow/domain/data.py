@@ -132,10 +132,10 @@ class Data(Value):
 
     def derive(self, **changes: Any) -> Data:
         state = self.__dict__.copy()
-        if not _PARTICULAR.isdisjoint(state):
-            for field in _PARTICULAR.intersection(state):
-                del state[field]
-            self.__dict__.pop("_owns_columns", None)
+        if "_owns_columns" in state:
+            del self._owns_columns
+        for field in _PARTICULAR.intersection(state):
+            del state[field]
         if "columns" in changes:
             state["shared"], state["_by_age"] = NO_MARKS, None
         state.update(changes)
@@ -285,7 +285,10 @@ class Data(Value):
 
     def current(self) -> Grain | None:
         """Where the value is just the row, window or file that a loop is at."""
-        return next((grain for grain in reversed(self.grain) if grain.loop.active), None)
+        for grain in self.rows.grain[::-1] if self.rows else ():
+            if grain.loop.active:
+                return grain
+        return None
 
     def with_grain(self, *grain: Grain) -> Data:
         return self.derive(rows=self.rows and self.rows.with_grain(*grain))

@@ -25,7 +25,7 @@ def join(values: list[Value], depth: int = 0) -> Value:
     present = [option for option in options if not is_absent(option) and type(option) is not Inert] or options
     marks = NO_MARKS.union(*[option.own for option in options])
     tables = [option for option in present if isinstance(option, Data)]
-    has_object = any(isinstance(option, Estimator | Instance) for option in present)
+    has_object = any(isinstance(option, (Estimator, Instance)) for option in present)
     if len(tables) == len(present) or (not has_object and any(type(table) is Table for table in tables)):
         joined = _joined_tables(tables)
         joined.optional = any(is_absent(option) for option in options) or any(table.optional for table in tables)

@@ -86,8 +86,10 @@ class Class(Value):
         }
 
     def find(self, name: str, after: Class | None = None) -> Value | None:
-        start = self.lineage.index(after) + 1 if after in self.lineage else 0
-        return next((ancestor.names[name] for ancestor in self.lineage[start:] if name in ancestor.names), None)
+        for ancestor in self.lineage[self.lineage.index(after) + 1 :] if after in self.lineage else self.lineage:
+            if name in ancestor.names:
+                return ancestor.names[name]
+        return None
 
 
 class Instance(Value):
@@ -179,4 +181,4 @@ class Estimator(Value):
 
 
 def is_callable(value: Value | None) -> bool:
-    return isinstance(value, Closure | Partial | Method | Library | Class | Instance)
+    return isinstance(value, (Closure, Partial, Method, Library, Class, Instance))

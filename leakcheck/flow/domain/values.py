@@ -35,8 +35,10 @@ class Value:
     def version(self) -> Self:
         """As it is now, whatever is done to it later."""
         twin = object.__new__(type(self))
-        state = vars(self).items()
-        twin.__dict__ = {k: v.copy() if type(v) in (list, dict) and k not in self.stores else v for k, v in state}
+        twin.__dict__ = state = self.__dict__.copy()
+        for field, held in state.items():
+            if (type(held) is list or type(held) is dict) and field not in self.stores:
+                state[field] = held.copy()
         return twin
 
     def marks(self) -> Marks:
@@ -50,6 +52,8 @@ class Value:
                 inner = value.children()
                 found.append(value.own if inner else value.marks())
                 children += inner
+            if not children:
+                break
         return NO_MARKS.union(*found)
 
 
@@ -72,6 +76,9 @@ class Const(Value):
         copy = Const(self.value)
         copy.assumed, copy.own = True, self.own | marks
         return copy
+
+    def marks(self) -> Marks:
+        return self.own
 
     def is_exact(self) -> bool:
         return not self.assumed and not (isinstance(self.value, str) and HOLE in self.value)
@@ -282,16 +289,17 @@ def identity(value: Value | None) -> Hashable:
 
 def flattened(value: Value) -> list[Value]:
     """The values inside nested lists, dicts and alternatives."""
-    found: list[Value] = []
-    seen: set[Value] = set()
+    return _leaves(value, [], {value}, 1) if type(value) in _CONTAINERS else [value]
 
-    def visit(each: Value, depth: int) -> None:
-        if not isinstance(each, Items | Mapping | OneOf | Zipped):
-            found.append(each)
-        elif depth <= _DEEPEST and each not in seen:
-            seen.add(each)
-            for child in each.children():
-                visit(child, depth + 1)
 
-    visit(value, 0)
+def _leaves(container: Value, found: list[Value], seen: set[Value], depth: int) -> list[Value]:
+    for child in container.children():
+        if type(child) not in _CONTAINERS:
+            found.append(child)
+        elif depth <= _DEEPEST and child not in seen:
+            seen.add(child)
+            _leaves(child, found, seen, depth + 1)
     return found
+
+
+_CONTAINERS = frozenset({Items, Mapping, OneOf, Zipped})

@@ -36,7 +36,7 @@ from leakcheck.syntax import tree
 
 
 def read(run: Interpreter, owner: Value, name: str) -> Value:
-    if isinstance(owner, Library | Data | Estimator | Handle):
+    if isinstance(owner, (Library, Data, Estimator, Handle)):
         return run.libraries.get_attribute(run, owner, name)
     if type(owner) is Instance:
         return assumptions.inherit_part(find(run, owner, name) or _missing(run, owner, name), owner)

@@ -74,7 +74,7 @@ def call(run: Interpreter, function: Value, arguments: Arguments) -> Value:
 def call_method(run: Interpreter, receiver: Value, name: str, arguments: Arguments) -> Value:
     if receiver is INERT:
         return INERT
-    if isinstance(receiver, Data | Estimator | Handle | Deferred):
+    if isinstance(receiver, (Data, Estimator, Handle, Deferred)):
         return run.libraries.call_method(run, receiver, name, arguments)
     if type(receiver) is Items:
         return containers.call_on_items(run, receiver, name, arguments)
@@ -132,7 +132,7 @@ def _follow(run: Interpreter, closure: Closure, arguments: Arguments) -> Value:
     if function not in run.idle_steps and closure.scope.module.path != run.script:
         run.record.entered.append(Site(closure.scope.module, function, None))
     idle = run.idle_steps.setdefault(function, 0)
-    recurs = sum(frame.closure is closure for frame in run.frames[-20:]) > 1
+    recurs = [frame.closure for frame in run.frames[-20:]].count(closure) > 1
     if recurs or (idle > _MOST_IDLE_STEPS and not _carries_table(arguments)):
         return run.libraries.call_unknown(run, function.name, arguments, "bound")
     if run.budget < run.follows_until and run.frames:

@@ -30,7 +30,7 @@ def decide(run: Interpreter, test: tree.Expression) -> Condition:
         value, negated = value.opposite, not negated
     verdict = truth(value)
     # A container can be filled between two tests of it.
-    branch = None if isinstance(value, Items | Mapping) else value
+    branch = None if isinstance(value, (Items, Mapping)) else value
     if verdict is None:
         verdict = next((arm == 0 for taken, arm in run.arms if taken is branch), None)
     if verdict is not None:

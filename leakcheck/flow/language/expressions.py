@@ -105,7 +105,7 @@ def _arguments(run: Interpreter, node: tree.Call) -> Arguments:
             if type(value) is Table and value.current():
                 positional.append(value)
             spread = (spread or NO_MARKS) | without_raw(value.marks())
-    return Arguments(positional, keywords, spread)
+    return tuple.__new__(Arguments, (positional, keywords, spread))
 
 
 def _display(run: Interpreter, node: tree.Display) -> Value:

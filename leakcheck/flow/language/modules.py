@@ -105,7 +105,7 @@ def _is_source_of_library(run: Interpreter, root: Path, package: str) -> bool:
     """A project's own `datasets` has no version, and the library's has."""
     if package not in run.knowledge.words("project_names"):
         return False
-    module = run.project.module(root / package / "__init__.py")
+    module = run.project.module(_spellings(root, package)[1])
     return bool(module and any("__version__" in cell.text for cell in module.document.cells))
 
 

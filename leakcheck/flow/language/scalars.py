@@ -42,11 +42,11 @@ def truth(value: Value) -> bool | None:
     if type(value) is OneOf:
         verdicts = {truth(option) for option in value.options}
         return verdicts.pop() if len(verdicts) == 1 else None
-    return None if isinstance(value, Data | Number | Labels | Zipped | Inert) else True
+    return None if isinstance(value, (Data, Number, Labels, Zipped, Inert)) else True
 
 
 def number_of(value: Value | None) -> float | None:
-    if type(value) is Const and isinstance(value.value, int | float) and abs(value.value) < 1e15:
+    if type(value) is Const and isinstance(value.value, (int, float)) and abs(value.value) < 1e15:
         return value.value if math.isfinite(value.value) else None
     return None
 
@@ -80,7 +80,7 @@ def length_of(run: Interpreter, rows: Rows) -> Amount:
 
 def spelled(run: Interpreter, value: Value) -> str:
     """A value as part of a string. What is unknown becomes a hole that equals only itself."""
-    if type(value) is Const and isinstance(value.value, str | float | bool | None):
+    if type(value) is Const and (isinstance(value.value, (str, float, bool)) or value.value is None):
         return str(value.value)
     if (number := number_of(value)) is not None:
         return str(number)

@@ -44,7 +44,7 @@ def read(run: Interpreter, owner: Value, key: Value) -> Value:
 
 
 def _read(run: Interpreter, owner: Value, key: Value) -> Value:
-    if isinstance(owner, Data | Estimator):
+    if isinstance(owner, (Data, Estimator)):
         return run.libraries.get_item(run, owner, key)
     if type(owner) is Mapping:
         if owner.factory and not owner.others and identity(key) not in owner.entries:
