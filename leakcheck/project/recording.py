@@ -108,7 +108,7 @@ class RecordingProject:
 
     def entry_module(self) -> Module:
         """One that cannot be read is empty, and says why among its problems."""
-        self._load(self._entry, keep=False)
+        self._load(self._entry, is_entry=True)
         return self.modules[self._entry]
 
     def problems(self) -> list[Finding]:
@@ -221,15 +221,15 @@ class RecordingProject:
             self.answers[question] = answer(self._workspace, question)
         return self.answers[question]
 
-    def _load(self, path: Path, *, keep: bool = True) -> None:
+    def _load(self, path: Path, *, is_entry: bool = False) -> None:
         from leakcheck.syntax import parse
 
         content = self._workspace.files.content(path)
         key = (path, content.digest)
         recent = _recent_modules.pop(key, None)
-        self.modules[path] = recent or parse(content.document, lazily=keep)
+        self.modules[path] = recent or parse(content.document, lazily=not is_entry)
         self.answers["module", str(path)] = content.digest
-        if keep or recent:
+        if recent or not is_entry or "__init__" in self._workspace.files.stems_in(os.path.dirname(path)):
             _recent_modules[key] = self.modules[path]
             if len(_recent_modules) > _KEPT_MODULES:
                 _recent_modules.pop(next(iter(_recent_modules)), None)

@@ -39,7 +39,7 @@ _outlines: WeakKeyDictionary[Module, Outline] = WeakKeyDictionary()
 def outline(module: Module) -> Outline:
     if module not in _outlines:
         bindings = Counter(_bound_in(module.body))
-        found = _outlines[module] = Outline({}, [], any(map(_registers, walk_statements(module.body, "def"))))
+        found = _outlines[module] = Outline({}, [], any(map(_registers, walk_statements(module.body, "def "))))
         for statement in module.body:
             names = _declared_by(statement)
             if names and not getattr(statement, "decorators", ()) and all(bindings[name] == 1 for name in names):
