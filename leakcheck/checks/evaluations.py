@@ -135,8 +135,13 @@ class Evaluations:
         return [(at, r) for at, r in lost if not r.is_kind("argument") or r.sources()[0].purpose == "test"]
 
     def has_lost_score(self, used: list[Rows], after: int) -> bool:
-        """Whether a model that we could not identify was later scored on other rows."""
-        return any(at.serial > after and not any(self.overlaps(each, rows) for each in used) for at, rows in self._lost)
+        """Whether a model that we could not identify was scored on other rows: later, or on a run of its own."""
+        are_for_validation = any(source.purpose == "validation" for rows in used for source in rows.sources())
+        return any(
+            (at.serial > after or (are_for_validation and any(each.purpose == "test" for each in rows.sources())))
+            and not any(self.overlaps(each, rows) for each in used)
+            for at, rows in self._lost
+        )
 
     def _pair(self) -> Iterator[Evaluation]:
         for prediction in self.record.predictions:

@@ -71,8 +71,8 @@ def is_confirmed_by_name(choice: Choice, predictions: Sequence[Prediction]) -> b
 
 
 def _is_restored(prediction: Prediction, choice: Choice) -> bool:
-    """A network that is run later, with weights that we did not follow, may well be the one that was kept."""
-    return not prediction.fits and prediction.at.serial > choice.at.serial
+    """A network that is run later or in another mode, with weights that we did not follow, may be the one kept."""
+    return not prediction.fits and (prediction.at.serial > choice.at.serial or bool(prediction.at.arms))
 
 
 def _outcomes(prediction: Prediction) -> Sequence[Score | Prediction]:

@@ -40,6 +40,8 @@ class Program(Interpreter):
         for statement in body:
             self.node = statement
             self.spend()
+            if type(statement) is tree.If and self.record.predictions and statements.is_guard(statement):
+                return statements.run_if(self, statement, body[body.index(statement) + 1 :])
             if leaves := _EXECUTORS[type(statement)](self, statement):
                 return leaves
         return None

@@ -123,7 +123,8 @@ class Knowledge:
         if root == module and _is_third_party(root):
             return any(entry.module == f"{root}.{name}" for entry in shipped_table(root).entries)
         suffixes = tuple(self._words["exported_suffixes"])
-        return not named and name.endswith(suffixes) and bool(self.function(f"{module}.{name}"))
+        is_elsewhere = (root, name) in _index(root).functions
+        return not is_elsewhere and name.endswith(suffixes) and bool(self.function(f"{module}.{name}"))
 
     def is_ignored(self, qualified: str) -> bool:
         if self._root(qualified) not in self._words["ignored_libraries"]:

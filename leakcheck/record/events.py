@@ -104,6 +104,8 @@ class Prediction(Event):
     trains: bool = False
     """Made in order to take a gradient step."""
     feeds_model: bool = False
+    is_swept: bool = False
+    """Set against many thresholds at once."""
     is_forecast: bool = False
     """Made for a horizon, so only the labels that it is set against tell its rows for certain."""
     summarised: Moment | None = None
@@ -172,7 +174,9 @@ ClueKind = Literal[
     "place",
     "ranking",
     "comparison",
+    "bar",
     "history",
+    "either",
     "spread",
     "interval",
     "rare",

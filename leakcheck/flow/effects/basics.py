@@ -26,7 +26,7 @@ from leakcheck.flow.domain.values import (
     text_of,
 )
 from leakcheck.flow.effects.invocation import SPLITTER, Invocation, effect
-from leakcheck.flow.effects.tables import masks, running
+from leakcheck.flow.effects.tables import masks, running, statistics
 from leakcheck.flow.language import scoring
 from leakcheck.flow.language.conversion import as_data, combined
 from leakcheck.flow.language.interpreter import Interpreter
@@ -59,7 +59,7 @@ def _display(call: Invocation) -> Value:
 
 @effect("same", "Gives back its argument or receiver.", "data:0", "spread")
 def _same(call: Invocation) -> Value:
-    if call.flag("spread") and (given := call.arguments.positional[1:]):
+    if call.flag("spread") and (given := call.arguments.positional[not call.entry.module :]):
         return given[0] if len(given) == 1 else Items(given, "tuple")
     return call.receiver or call.given("data") or next(iter(call.arguments.values()), INERT)
 
@@ -130,10 +130,16 @@ def _arrayed(run: Interpreter, value: Value) -> Data:
 
 
 @effect(
-    "rowwise", "Computes each row from that row of its arguments.", "data:0", "compares root limited fills", looks=True
+    "rowwise",
+    "Computes each row from that row of its arguments.",
+    "data:0",
+    "compares root limited fills picks variadic",
+    looks=True,
 )
 def _rowwise(call: Invocation) -> Value:
     values = call.arguments.values()
+    if call.flag("picks") and (best := statistics.pick_best(call)):
+        return best
     if not any(isinstance(value, Data | Items | Mapping | OneOf | Instance) for value in values):
         marks = call.arguments.marks()
         number = Number(Amount.unknown(), marks)

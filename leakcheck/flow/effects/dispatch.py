@@ -95,8 +95,8 @@ def call_object_method(
 
 
 def call_unknown(run: Interpreter, name: str, arguments: Arguments, cause: Cause = "unknown_call") -> Value:
-    if run.gradients and any(type(value) is Handle and value.role == "optimiser" for value in arguments.values()):
-        networks.apply_gradients(run)
+    if run.record.predictions and any(type(each) is Handle and each.role == "optimiser" for each in arguments.values()):
+        networks.step_by(run, arguments)
     # A method that is handed over, as to a button, is an entry point unless the program calls it too.
     run.defined += [value for value in arguments.keywords.values() if type(value) is Partial]
     loss = run.lose(cause, name, is_harmless="." in name and run.knowledge.is_known(name))

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from leakcheck.flow import assumptions
-from leakcheck.flow.domain.data import Data, Table
-from leakcheck.flow.domain.objects import Estimator
+from leakcheck.flow.domain.data import Data, Rowless, Table
+from leakcheck.flow.domain.objects import Estimator, Layer
 from leakcheck.flow.domain.tables import by_hand, resolved
 from leakcheck.flow.domain.values import Arguments, Const, Deferred, Handle, Items, Library, Value, identity
 from leakcheck.flow.effects import dispatch
@@ -48,6 +48,8 @@ def call(run: Interpreter, function: Value, arguments: Arguments) -> Value:
         return dispatch.call_function(run, function.name, arguments)
     if isinstance(function, Data):
         function = function.estimator or function
+    if type(function) is Rowless and (layers := events(function.marks(), Layer)):
+        function = layers[-1].network  # a part of it
     if type(function) is Estimator and function.role in ("network", "layer"):
         return networks.forward(run, function, arguments)
     if type(function) is Handle:

@@ -128,7 +128,8 @@ def _missing(run: Interpreter, instance: Instance, name: str) -> Value:
     if type(hook) is Closure and not any(frame.closure is hook for frame in run.frames[-2:]):
         return run.call_method(instance, "__getattr__", Arguments.of(Const(name)))
     if instance.delegate:
-        return read(run, instance.delegate, name)
+        found = read(run, instance.delegate, name)
+        return instance if found is instance.delegate else found
     base = next((each.name for each in instance.of.foreign_bases if type(each) is Library and "." in each.name), None)
     is_inherited = base and not base.startswith(("builtins.", "abc.", "typing.")) and instance.arguments.spread is None
     unknown = run.unknown("unknown_call", f"{base}.{name}") if is_inherited else run.unknown("no_caller", name)

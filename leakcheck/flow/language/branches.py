@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 
-from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.data import Data, Rowless
 from leakcheck.flow.domain.joins import join
 from leakcheck.flow.domain.values import Value
 from leakcheck.flow.journal import Exit, Journal, Place, reconcile
 from leakcheck.flow.language.interpreter import Interpreter
+from leakcheck.record.events import Clue, Score
+from leakcheck.record.provenance import events
 
 _MILDEST_FIRST: tuple[Exit, ...] = (None, "continue", "break", "return", "raise")
 
@@ -53,7 +55,7 @@ def either(run: Interpreter, choices: Sequence[Callable[[], Value]], branch: Has
         return None
 
     explore(run, [partial(arm, choice) for choice in choices], branch)
-    return join(results)
+    return _alternatives(run, results)
 
 
 def _merge(run: Interpreter, journals: list[Journal]) -> None:
@@ -72,7 +74,17 @@ def _merge(run: Interpreter, journals: list[Journal]) -> None:
         reconcile(run.edit(value), journals)
         run.joined(value, versions)
     for place, (store, key, _) in places.items():
-        run.bind(store, key, run.joined(join(left[place]), left[place]) if left[place] else None)
+        run.bind(store, key, run.joined(_alternatives(run, left[place]), left[place]) if left[place] else None)
+
+
+def _alternatives(run: Interpreter, values: list[Value]) -> Value:
+    """Where each arm left a score of its own, a run has just one of them, unlike scores that are mixed up."""
+    joined = join(values)
+    if run.record.scores and type(joined) is Rowless and len(values) > 1:
+        each = [{score.prediction.rows.regions for score in events(value.marks(), Score)} for value in values]
+        if all(len(rows) == 1 for rows in each) and any(rows != each[0] for rows in each):
+            return joined.adding(frozenset({Clue(run.now(), "either", "one score or another")}))
+    return joined
 
 
 def _left_in(place: Place, before: Value | None, journals: list[Journal]) -> list[Value]:

@@ -39,8 +39,9 @@ from leakcheck.flow.language.branches import either
 from leakcheck.flow.language.conversion import as_data
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.state import Frame
+from leakcheck.record.events import Choice
 from leakcheck.record.places import Site
-from leakcheck.record.provenance import NO_MARKS, without_raw
+from leakcheck.record.provenance import NO_MARKS, has, without_raw
 
 DEEPEST_CALL = 200
 _MOST_IDLE_STEPS = 2_000
@@ -68,12 +69,12 @@ def call(run: Interpreter, function: Value, arguments: Arguments) -> Value:
         if function.of.find("__call__"):
             return call_method(run, function, "__call__", arguments)
         function = function.delegate or function
-    return INERT if function is INERT else run.libraries.call(run, function, arguments)
+    return _out_of_sight(run, arguments) if function is INERT else run.libraries.call(run, function, arguments)
 
 
 def call_method(run: Interpreter, receiver: Value, name: str, arguments: Arguments) -> Value:
     if receiver is INERT:
-        return INERT
+        return _out_of_sight(run, arguments)
     if isinstance(receiver, (Data, Estimator, Handle, Deferred)):
         return run.libraries.call_method(run, receiver, name, arguments)
     if type(receiver) is Items:
@@ -95,6 +96,13 @@ def call_method(run: Interpreter, receiver: Value, name: str, arguments: Argumen
     if type(receiver) is OneOf:
         return either(run, [partial(call_method, run, option, name, arguments) for option in _present(receiver)])
     return call(run, run.attribute(receiver, name), arguments)
+
+
+def _out_of_sight(run: Interpreter, arguments: Arguments) -> Value:
+    """The libraries that are ignored are those that plot and print."""
+    # The best score may only be setting the limit of an axis.
+    run.show([value for value in arguments.values() if type(value) is Const or not has(value.marks(), Choice)])
+    return INERT
 
 
 def _present(choice: OneOf) -> list[Value]:

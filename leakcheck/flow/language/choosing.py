@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
+from typing import Literal
 
-from leakcheck.flow.domain.data import Data, Table
+from leakcheck.flow.domain.data import Data, Rowless, Table
 from leakcheck.flow.domain.objects import Estimator, Instance
 from leakcheck.flow.domain.values import Arguments, Const, Items, Mapping, OneOf, Span, Value, flattened
 from leakcheck.flow.journal import Journal
@@ -25,17 +26,30 @@ def candidates(marks: Marks, carried: bool = True) -> list[Score]:
 
     With `carried`, they are being compared with what earlier iterations left.
     """
-    scores = [score for score in events(marks, Score) if not score.prediction.trains and score.prediction.fits]
+    scores = [score for score in events(marks, Score) if _is_of_whole_pass(score.prediction, score.at.loops)]
     tables = {frozenset(source.root() for source in score.rows.sources()) for score in scores}
     ended = [next((loop.over for loop in score.at.loops if not loop.active), None) for score in scores]
     is_of_epochs = carried and any(_spans_epochs(score.prediction.fits[-1], score.at.loops) for score in scores)
-    if (len(tables) > 1 or "recordings" in ended) and not is_of_epochs:
+    is_either = is_of_epochs and any(clue.kind == "either" for clue in events(marks, Clue))
+    if (len(tables) > 1 and not is_either) or ("recordings" in ended and not is_of_epochs):
         return []  # the best of several data sets is a summary
     kept = histories(marks)
     loops = (loop for score in scores for loop in score.at.loops if loop.over == "other")
-    in_loop = any(carried or not loop.active or loop in kept for loop in loops)
+    in_loop = is_of_epochs or any(carried or not loop.active or loop in kept for loop in loops)
     models = {score.prediction.fits[-1].model for score in scores}
     return scores if in_loop or len(models) > 1 or any(score.is_curve for score in scores) else []
+
+
+def _is_of_whole_pass(prediction: Prediction, loops: tuple[Loop, ...]) -> bool:
+    """The scores of a network's batches, or of its training, are not those of its settings or epochs."""
+    if prediction.trains or not prediction.fits:
+        return False
+    fit = prediction.fits[-1]
+    return not (fit.model.is_network and any(_is_open(loop, fit) for loop in loops))
+
+
+def _is_open(loop: Loop, fit: Fit) -> bool:
+    return loop.active and loop.over == "rows" and loop not in fit.at.loops
 
 
 def history(run: Interpreter, born: int, added: Value) -> Marks:
@@ -59,7 +73,11 @@ def choose(
     run: Interpreter, scores: Sequence[Score], name: str, of_settings: bool = False, over: set[Loop] | None = None
 ) -> Choice:
     picks_epoch = not of_settings and any(_spans_epochs(s.prediction.fits[-1], s.at.loops, over) for s in scores)
-    choice = Choice(run.now(), "epoch" if picks_epoch else "setting", name, tuple(scores))
+    return record(run, "epoch" if picks_epoch else "setting", name, scores)
+
+
+def record(run: Interpreter, kind: Literal["setting", "epoch"], name: str, scores: Sequence[Score]) -> Choice:
+    choice = Choice(run.now(), kind, name, tuple(scores))
     for score in scores:
         if score.search is None or score.search.kind == "epoch":
             amend(score, search=choice)
@@ -72,7 +90,7 @@ def _spans_epochs(fit: Fit, loops: tuple[Loop, ...], over: set[Loop] | None = No
 
     Where a whole collection is searched, `over` has the loops that are known to have filled it.
     """
-    shared = {loop for loop in loops if loop.over == "other" and loop in fit.at.loops}
+    shared = {loop for loop in loops if loop.over in ("other", "rows") and loop in fit.at.loops}
     epochs = {loop for loop in shared if loop.began > fit.model.born}
     if over is None:
         compares_runs = any(loop.active for loop in shared - epochs) and not any(loop.active for loop in epochs)
@@ -101,6 +119,11 @@ def chosen(value: Value, choice: Choice, depth: int = 0) -> Value:
     elif isinstance(value, Estimator | Items | Mapping):
         value.own |= marks
     return value.widened(marks) if type(value) is Const else marked(value, marks)
+
+
+def watched_epochs(marks: Marks) -> list[Score]:
+    """The scores behind a history that a library's fit has kept."""
+    return [score for clue in events(marks, Clue) if clue.kind == "history" for score in clue.scores]
 
 
 def keyed(run: Interpreter, collection: Value, key: Value | None) -> tuple[list[Value], Marks]:
@@ -153,6 +176,8 @@ def after_subscript(run: Interpreter, owner: Value, key: Value, value: Value) ->
         # Reading a rate off a curve picks nothing; reading the threshold does.
         if not is_on_curve(choices[-1]) or (isinstance(owner, Data) and owner.name == scoring.THRESHOLDS):
             amend(choices[-1], is_figure_only=False)
+        if isinstance(owner, Data) and isinstance(value, Data) and watched_epochs(owner.marks()):
+            value = value.adding(frozenset(choices[-1].scores))
         return chosen(value, choices[-1]) if not isinstance(owner, Data) or type(owner) is not Table else value
     return value
 
@@ -174,13 +199,18 @@ def watch_comparison(run: Interpreter, tested: Marks, is_of_row: bool) -> Callab
         keeps_score = any(
             (journal.overwritten[place].before is not None or journal.overwritten[place].store is not run.scope.names)
             and not sources.isdisjoint(value.marks())
-            and (type(value) is not Items or (value.exact and value.born >= journal.began))
+            and (type(value) is not Items or value.kind == "tuple" or (value.exact and value.born >= journal.began))
             for journal, place, value in written
         ) or any(_overwrites(journal, sources) for journal in journals)
         keeps_model = len(known) > 1 and any(type(value) is Estimator and value.fits for _, _, value in written)
         run.node = node
         fits = _across_epochs(sources)
-        stops = any(j.exit == "break" for j in journals) and any(set(run.loops) <= set(fit.at.loops) for fit in fits)
+        has_rival = sum((clue.kind == "comparison") - (clue.kind == "bar") for clue in events(tested, Clue)) > 0
+        stops = (
+            has_rival
+            and any(j.exit == "break" for j in journals)
+            and any(set(run.loops) <= set(fit.at.loops) for fit in fits)
+        )
         steers = stops or (fits and _saves_weights(run, journals))
         if (keeps_score or keeps_model or steers) and (scores := known or by_figures(run, sources)):
             _note_choice(run, choose(run, scores, "the comparison"), journals)
@@ -191,7 +221,8 @@ def watch_comparison(run: Interpreter, tested: Marks, is_of_row: bool) -> Callab
 def _across_epochs(results: Marks, over: set[Loop] | None = None) -> set[Fit]:
     """The fits of the networks whose stages of training these are about."""
     predictions = [*events(results, Prediction), *(m.prediction for m in results if isinstance(m, Score | Figure))]
-    return {fit for each in predictions for fit in each.fits[-1:] if _spans_epochs(fit, each.at.loops, over)}
+    whole = (each for each in predictions if _is_of_whole_pass(each, each.at.loops))
+    return {fit for each in whole for fit in each.fits[-1:] if _spans_epochs(fit, each.at.loops, over)}
 
 
 def _place_choices(run: Interpreter, site: Site, tested: Marks, journals: list[Journal]) -> None:
@@ -263,11 +294,20 @@ def _note_choice(run: Interpreter, choice: Choice, journals: list[Journal]) -> N
     amend(choice, reported=next(iter(shown), choice.reported))
 
 
-def picked_by_comparison(run: Interpreter, tested: Marks, result: Value) -> Value:
-    """`a if score_a > score_b else b`."""
+def picked_by_comparison(run: Interpreter, tested: Marks, result: Value, has_literal: bool) -> Value:
+    """`a if score_a > score_b else b`, or `score if score > best else best`."""
     scores = _compared(tested, repeats=True)
     if len(scores) > 1 and type(result) is OneOf and any(type(option) is Estimator for option in result.options):
         return chosen(result, choose(run, scores, "the comparison"))
+    if (
+        run.loops
+        and _orders(tested)
+        and not has_literal
+        and type(result) is Rowless
+        and has(result.marks(), Score, Figure)
+    ):
+        scores = scores or by_figures(run, frozenset(events(tested, Figure)))
+        return chosen(result, amend(choose(run, scores, "the comparison"), is_figure_only=True)) if scores else result
     return result
 
 

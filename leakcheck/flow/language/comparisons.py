@@ -32,10 +32,14 @@ def compare(run: Interpreter, sign: str, left: Value, right: Value) -> Value:
         verdict = {"==": False, "<=": False, ">": True}.get(_NEGATIONS.get(sign, sign))
     if verdict is not None:
         return Const(verdict != (sign in _NEGATIONS))
+    if sign in _ORDERINGS and type(left) is Table and type(right) is Table and run.record.predictions:
+        scoring.note_sweep(left, right)
     if sign in _ORDERINGS and run.record.predictions and _is_result(left.marks() | right.marks()):
         ordered = Clue(run.now(), "comparison", "one score against another")
         mask = run.libraries.compare(run, sign, left, right)
-        return mask.adding(frozenset({ordered}), condition=mask.condition)
+        is_bar = any(type(side) is Const and side.is_exact() for side in (left, right))
+        bar = [Clue(ordered.at, "bar", "a fixed number")] if is_bar else []
+        return mask.adding(frozenset([ordered, *bar]), condition=mask.condition)
     if sign in ("is", "is not"):
         return _recalled(run, sign, left, None, lambda _: Rowless()) if is_absent(right) else Rowless()
     if sign in ("in", "not in") and run.record.predictions and (hits := scoring.hits(run, left, right)):

@@ -175,11 +175,12 @@ def _conditional(run: Interpreter, node: tree.Conditional) -> Value:
             if isinstance(result, Data) and result.rows
             else row.collapsed(row.marks() | result.marks(), name=None)
         )
+    result = choosing.picked_by_comparison(run, condition.marks, result, tree.Constant in map(type, arms))
     if isinstance(result, Number | Const | Rowless) and (
         figures := by_row.decisive(run, condition.marks) - learned(condition.marks)
     ):
         return Rowless(result.marks() | figures)
-    return choosing.picked_by_comparison(run, condition.marks, result)
+    return result
 
 
 def _formatted(run: Interpreter, node: tree.Formatted) -> Value:

@@ -25,8 +25,9 @@ from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.scalars import length_of
 from leakcheck.record.amounts import ZERO, Amount
 from leakcheck.record.builder import amend, one_at_a_time, take
+from leakcheck.record.events import Figure, Score
 from leakcheck.record.places import Loop
-from leakcheck.record.provenance import NO_MARKS, Marks, without_raw
+from leakcheck.record.provenance import NO_MARKS, Marks, has, without_raw
 from leakcheck.record.rows import Side
 
 _MOST_NAMES = 200
@@ -57,6 +58,8 @@ def iterate(run: Interpreter, value: Value, loop: Loop) -> list[Value]:
         return [join(found)]
     if isinstance(value, Data) and value.rows:
         return [_each_of(run, value, loop)]
+    if type(value) is Rowless and value.form == "array" and value.columns and has(value.marks(), Score, Figure):
+        return [value.derive()]  # the results of one run
     return [INERT if value is INERT else Rowless(without_raw(value.marks()))]
 
 

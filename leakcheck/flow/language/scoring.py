@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from leakcheck.flow.domain.data import Data, Rowless, Table
+from leakcheck.flow.domain.data import Data, Rowless, Table, Unknown
 from leakcheck.flow.domain.objects import Estimator, Instance, Layer
 from leakcheck.flow.domain.tables import leading, with_rows
 from leakcheck.flow.domain.values import Arguments, Const, Handle, Items, Mapping, Number, Value, flattened
@@ -243,6 +243,22 @@ def _runs_on(prediction: Prediction, labels: Data | None) -> bool:
     return any(a.cut.kind == "slice" and disjoint(a, b) for a in ours & trained for b in labels.rows.common_sides())
 
 
+def note_sweep(left: Data, right: Data) -> None:
+    """Predictions that are compared with values taken from themselves meet every threshold at once."""
+    ours, theirs = (
+        {*events(m, Prediction), *(f.prediction for f in events(m, Figure))} for m in (left.marks(), right.marks())
+    )
+    if not (left.current() or right.current() or "column" in (left.form, right.form)):
+        for prediction in ours & theirs:
+            amend(prediction, is_swept=True)
+
+
+def swept_scores(run: Interpreter, data: Data) -> list[Score]:
+    """The scores, one for each threshold, that were computed from such predictions and the labels."""
+    is_swept = any(each.is_swept for each in events(data.marks(), Prediction)) and raw(data.marks())
+    return events((summary(run, data) or Rowless()).marks(), Score) if is_swept else []
+
+
 def counted(run: Interpreter, rows: Rows | None) -> Marks:
     """The number of rows on which predictions and labels agree is a score."""
     judged = [side.cut.judges for side in rows.sides() if side.cut.judges] if rows and run.record.scores else []
@@ -269,7 +285,7 @@ def keep_figures(run: Interpreter, given: list[Value], result: Value) -> Value:
 
 def after_call(run: Interpreter, given: list[Value], made: list[Prediction], strays: int, result: Value) -> Value:
     """The numbers that a function gives are about the predictions that it was given or made, however it got them."""
-    numbers = [leaf for leaf in flattened(result) if _is_plain_number(leaf, made)]
+    numbers = [leaf for leaf in flattened(result) if _is_plain_number(leaf, made, leaf is result)]
     if not numbers and strays == len(run.record.stray_scores):
         return result
     tables: list[Value] = [value for value in given if isinstance(value, Data | Items)]
@@ -284,11 +300,14 @@ def after_call(run: Interpreter, given: list[Value], made: list[Prediction], str
     return _with_marks(result, numbers, marks) if marks else result
 
 
-def _is_plain_number(value: Value, made: list[Prediction]) -> bool:
-    """Or an array of them, such as a total for each cut-off, which has nothing to do with the predicted rows."""
-    if type(value) is Table and made and value.rows.is_kind("unknown"):
-        return value.rows.sources() != made[0].rows.sources() and not has(value.marks(), *_RESULTS)
-    return isinstance(value, Number | Rowless) and not has(value.marks(), *_RESULTS)
+def _is_plain_number(value: Value, made: list[Prediction], is_all: bool) -> bool:
+    """Beside other results, a table is taken for a number only if it has nothing to do with the predicted rows."""
+    if has(value.marks(), *_RESULTS) or not isinstance(value, Number | Data):
+        return False
+    if not isinstance(value, Table | Unknown):
+        return True
+    is_other = value.rows.is_kind("unknown") and all(value.rows.sources() != each.rows.sources() for each in made[:1])
+    return bool(made) and (is_all or is_other or value.is_structural)
 
 
 def _with_marks(value: Value, numbers: list[Value], marks: Marks) -> Value:
@@ -296,9 +315,7 @@ def _with_marks(value: Value, numbers: list[Value], marks: Marks) -> Value:
         return Items([_with_marks(item, numbers, marks) for item in value.items], "tuple", value.exact)
     if type(value) is Mapping and value.exact:
         return Mapping({key: _with_marks(entry, numbers, marks) for key, entry in value.entries.items()})
-    if value not in numbers:
-        return value
-    return Rowless(marks, "array") if type(value) is Table else marked(value, marks)
+    return marked(value, marks) if value in numbers else value
 
 
 def _is_watched(run: Interpreter, result: Prediction | Figure | Residual | Score) -> bool:

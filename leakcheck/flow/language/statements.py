@@ -61,10 +61,18 @@ def _delete(run: Interpreter, node: tree.Delete) -> Exit:
     return None
 
 
-def _if(run: Interpreter, node: tree.If) -> Exit:
+def is_guard(node: tree.If) -> bool:
+    """`if score <= best: continue`, where what follows is the other arm."""
+    last, test = node.body[-1] if node.body else None, node.test
+    leaves = type(last) is tree.Return or (type(last) is tree.Jump and last.kind == "continue")
+    return leaves and not node.otherwise and type(test) is tree.Compare and test.operator[0] in "<>"
+
+
+def run_if(run: Interpreter, node: tree.If, rest: list[tree.Statement] | None = None) -> Exit:
+    otherwise = rest or node.otherwise
     condition = decide(run, node.test)
     if condition.verdict is not None:
-        return run.execute(node.body if condition.verdict else node.otherwise)
+        return run.execute(node.body if condition.verdict else otherwise)
     run.node = node.test
     row = by_row.tested_row(condition.branch)
     review = choosing.watch_comparison(run, condition.marks, bool(row)) or by_row.watch(run, row, condition.marks)
@@ -72,7 +80,7 @@ def _if(run: Interpreter, node: tree.If) -> Exit:
     run.guard |= by_row.decisive(run, condition.marks)
     if isinstance(condition.branch, Data):
         run.tests += (Test(condition.branch, run.serial + 1),)
-    bodies = (node.otherwise, node.body) if condition.negated else (node.body, node.otherwise)
+    bodies = (otherwise, node.body) if condition.negated else (node.body, otherwise)
     try:
         return explore(run, [partial(run.execute, body) for body in bodies], condition.branch, review)
     finally:
@@ -140,7 +148,7 @@ EXECUTORS: dict[type[tree.Statement], Callable[[Interpreter, Any], Exit]] = {
     tree.Assign: _assign,
     tree.AugmentedAssign: _augmented_assign,
     tree.Delete: _delete,
-    tree.If: _if,
+    tree.If: run_if,
     tree.For: loops.run_for,
     tree.While: loops.run_while,
     tree.With: _with,

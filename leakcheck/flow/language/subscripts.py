@@ -112,7 +112,9 @@ def read_sample(run: Interpreter, items: Items, which: Hashable, differs: bool =
 
 
 def write(run: Interpreter, owner: Value, key: Value, value: Value) -> None:
-    if isinstance(owner, Data):
+    if owner is INERT or type(owner) is Library:
+        run.show([value])  # as in a tracker's summary
+    elif isinstance(owner, Data):
         run.libraries.set_item(run, owner, key, value)
     elif type(owner) is Mapping:
         containers.put(run, owner, key, value)

@@ -7,7 +7,7 @@ import re
 from leakcheck.flow.domain.copies import snapshot
 from leakcheck.flow.domain.data import Data, Rowless, Table
 from leakcheck.flow.domain.objects import Estimator, Instance, Method
-from leakcheck.flow.domain.values import NONE, Arguments, Handle, Items, OneOf, Value, text_of
+from leakcheck.flow.domain.values import NONE, Arguments, Handle, Items, Mapping, OneOf, Value, text_of
 from leakcheck.flow.effects import handoffs
 from leakcheck.flow.effects.invocation import EFFECTS, FIT, STEERED, Invocation, effect
 from leakcheck.flow.effects.models import (
@@ -159,7 +159,7 @@ def _predict(call: Invocation) -> Value:
     run, estimator = call.run, _estimator(call)
     if call.flag("fits"):
         fit(run, estimator, call.data(), call.table("target"))
-    is_given = any(isinstance(value, Data | Items | Instance | OneOf) for value in call.arguments.values())
+    is_given = any(isinstance(value, Data | Items | Mapping | Instance | OneOf) for value in call.arguments.values())
     data = call.data() if is_given else estimator.trained_on
     if data is None or (data.rows is None and not data.marks()):
         return Rowless(estimator.learned)

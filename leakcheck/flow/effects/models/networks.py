@@ -20,7 +20,7 @@ from leakcheck.flow.language.conversion import HELD, as_data, unknown_result
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.scalars import truth
 from leakcheck.record.builder import amend
-from leakcheck.record.events import Choice, Figure, Prediction, Residual, Score
+from leakcheck.record.events import Choice, Figure, Fit, Prediction, Residual, Score
 from leakcheck.record.losses import Loss
 from leakcheck.record.provenance import NO_MARKS, Marks, Origin, events, has, raw, without_raw
 from leakcheck.record.rows import Rows
@@ -122,7 +122,9 @@ def forward(run: Interpreter, network: Estimator, arguments: Arguments) -> Value
     if network.role == "layer" and fitting.learned_by_layers(network):
         return data.widened(fitting.learned_by_layers(network))
     predicted = fitting.predict(run, network, data)
-    run.forwards[run.record.predictions[-1]] = network, data
+    prediction = run.record.predictions[-1]
+    run.forwards[prediction] = network, data
+    amend(prediction, fits=prediction.fits or _shadowed(run, network))
     # Networks in a chain are trained and judged together.
     chained = frozenset(events(data.marks(), Prediction))
     if data.rows and data.rows.is_kind("unknown") and not (data.grain or data.part or run.loops):
@@ -132,15 +134,27 @@ def forward(run: Interpreter, network: Estimator, arguments: Arguments) -> Value
     return predicted.adding(chained)
 
 
+def _shadowed(run: Interpreter, network: Estimator) -> tuple[Fit, ...]:
+    """A twin that is never trained, but is run between another's epochs, is a moving average of that one."""
+    alike = (fit for fit in run.record.fits[-3:] if fit.model.name == network.model.name and fit.model.is_network)
+    return tuple(fit for fit in alike if any(loop.active and loop.began > network.at.serial for loop in fit.at.loops))[
+        -1:
+    ]
+
+
 @effect("backward", "Takes a gradient step on a loss.")
 def _backward(call: Invocation) -> Value:
+    take_gradient(call.run, call.data(), call.arguments.marks())
+    return _update(call) if call.receiver else NONE
+
+
+def take_gradient(run: Interpreter, given: Data, marks: Marks) -> None:
     """A gradient step trains every network that the loss came from, on the rows that the loss covers."""
-    run, marks = call.run, call.arguments.marks()
     scores = [*events(marks, Score), *(residual.score for residual in events(marks, Residual))]
     losses = {score.prediction: score for score in scores}
     if not (scores or has(marks, Prediction, Figure)) and run.loops:
         marks = frozenset(_since(run.record.predictions, run.loops[-1].began))  # the loss was lost, and came from these
-    covered = {figure.prediction: figure for figure in events(scoring.figures(run, marks, call.data()), Figure)}
+    covered = {figure.prediction: figure for figure in events(scoring.figures(run, marks, given), Figure)}
     place = {field: getattr(run, field) for field in ("scope", "node", "caller", "arms", "loops")}
 
     def train(network: Estimator, data: Data, target: Data, rows: Rows) -> None:
@@ -159,7 +173,6 @@ def _backward(call: Invocation) -> Value:
     run.gradients = gradients or run.gradients
     if not (losses or covered):
         run.record.losses.append(run.lose("no_rows", ""))
-    return _update(call) if call.receiver else NONE
 
 
 def _since(predictions: list[Prediction], serial: int) -> Iterator[Prediction]:
@@ -173,6 +186,14 @@ def _update(call: Invocation) -> Value:
         call.apply(closure)  # it takes the gradient
     apply_gradients(call.run)
     return NONE
+
+
+def step_by(run: Interpreter, arguments: Arguments) -> None:
+    """Something unknown that is handed an optimiser takes a step, on the last gradient or on a loss."""
+    losses = [value for value in arguments.positional[:1] if type(value) is Rowless and has(value.marks(), Score)]
+    if losses and not run.gradients:
+        take_gradient(run, losses[0], losses[0].marks())
+    apply_gradients(run)
 
 
 def apply_gradients(run: Interpreter) -> None:
@@ -221,11 +242,9 @@ def _descend(call: Invocation) -> Value:
     run, made, node = call.run, call.receiver.made, call.run.node
     result = run.call(made.subject(), call.arguments)
     run.node = node
-    _backward(
-        Invocation(
-            run, call.entry, call.name, Arguments.of(flattened(result)[0] if flattened(result) else None), call.receiver
-        )
-    )
+    loss = as_data(run, next(iter(flattened(result)), NONE))
+    take_gradient(run, loss, loss.marks())
+    apply_gradients(run)
     return Items([result, Rowless()], "tuple") if made.flag("with_value") else Rowless()
 
 

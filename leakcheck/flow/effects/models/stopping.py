@@ -34,7 +34,7 @@ from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.scalars import number_of, truth
 from leakcheck.record.amounts import Amount
 from leakcheck.record.builder import amend, take
-from leakcheck.record.events import Choice, Report, Score
+from leakcheck.record.events import Choice, Clue, Report, Score
 from leakcheck.record.provenance import events
 from leakcheck.record.rows import Side, contains
 
@@ -176,8 +176,12 @@ def _epoch_choice(run: Interpreter, scores: list[Score], name: str) -> Choice:
 
 def history(run: Interpreter, network: Estimator) -> Data:
     """What a Keras fit returns: each epoch's figures, of which the validation ones can be reported as the result."""
-    steered = frozenset(Report(choice.at, choice) for choice in events(network.own, Choice) if choice.kind == "epoch")
-    figures, result = Rowless(), Rowless()
-    figures.members = {name: Rowless(steered) for name in run.knowledge.words("validation_figures")}
+    steered = [Report(choice.at, choice) for choice in events(network.own, Choice) if choice.kind == "epoch"]
+    latest = (score for score in run.record.scores[-1:] if score.monitored)
+    watched = tuple(score for score in latest if score.prediction.fits[-1:] == network.fits[-1:])
+    marks = frozenset([*steered, Clue(run.now(), "history", "each epoch's figures", scores=watched)])
+    figures, result = Rowless(form="frame"), Rowless()
+    for name in run.knowledge.words("validation_figures"):
+        figures.write(name, marks, None)
     result.members = {"history": figures}
     return result

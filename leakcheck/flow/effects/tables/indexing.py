@@ -15,7 +15,21 @@ from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.scalars import amount_of, length_of
 from leakcheck.record.amounts import ONE, ZERO, Amount
 from leakcheck.record.builder import align, one_at_a_time, take, without_counters
-from leakcheck.record.provenance import NO_MARKS, Marks, Origin, Tag, learned, raw, shifted, widen, without_raw
+from leakcheck.record.events import Figure, Score
+from leakcheck.record.losses import Loss
+from leakcheck.record.provenance import (
+    NO_MARKS,
+    Marks,
+    Origin,
+    Tag,
+    events,
+    has,
+    learned,
+    raw,
+    shifted,
+    widen,
+    without_raw,
+)
 from leakcheck.record.rows import ONE_ROW, Cut, Ordering, Rows, Side, Source, union
 
 
@@ -116,6 +130,13 @@ def _looks_up(data: Data, key: Value) -> bool:
 def _look_up(run: Interpreter, statistic: Data, key: Value) -> Value:
     """Part of a statistic is still that statistic."""
     keys = key.items if type(key) is Items and key.kind == "tuple" else [key]
+    if (
+        len(keys) > 1
+        and type(keys[-1]) is Const
+        and type(keys[-1].value) is int
+        and keys[-1].value in statistic.columns
+    ):
+        return statistic.column(keys[-1].value).adding(without_raw(key.marks()))
     if statistic.form not in ("column", "unknown") or statistic.columns:
         for part in reversed(keys):
             if text_of(part) is not None or (type(part) is Items and columns.known_names(part)[1]):
@@ -192,7 +213,9 @@ def pick_rows(run: Interpreter, data: Data, key: Value) -> Data:
         return _one_row(run, data, key)
     index = as_data(run, key)
     picked = _many_rows(run, data, index, identity(key))
-    return picked.adding(data.crosswise(index.marks()), part=common_part([index, data]))
+    return picked.adding(
+        data.crosswise(index.marks()).union(events(index.marks(), Loss)), part=common_part([index, data])
+    )
 
 
 def _one_row(run: Interpreter, data: Data, key: Const | Number) -> Data:
@@ -393,6 +416,14 @@ def store(run: Interpreter, data: Data, key: Value, value: Value) -> None:
         if type(value) is Const and type(column_key) is not Const and row_key is None:
             target.become(target.widened())  # columns that we cannot name were wiped
         why = _mask_marks(row_key, value)
+        if type(column_key) is Const and type(column_key.value) is int and has(value.marks(), Score, Figure):
+            target.write(
+                column_key.value,
+                value.marks()
+                | without_raw(target.marks_of(column_key.value) if column_key.value in target.columns else NO_MARKS),
+                None,
+            )
+            return  # each column of a table of results keeps its own
         if column_key is not None and not (_by_position(data) and target.form != "frame"):
             by_label = Rowless() if _by_position(data) else column_key
             columns.assign(run, target, by_label, value, row_key is not None, why)

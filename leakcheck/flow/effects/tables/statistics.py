@@ -15,7 +15,7 @@ from leakcheck.flow.language.iteration import marked
 from leakcheck.flow.language.scalars import number_of
 from leakcheck.record.amounts import Amount
 from leakcheck.record.builder import align, amend
-from leakcheck.record.events import Clue, Figure, Prediction, Residual, Score, StepKind
+from leakcheck.record.events import Clue, Figure, Prediction, Report, Residual, Score, StepKind
 from leakcheck.record.provenance import (
     NO_MARKS,
     Marks,
@@ -53,7 +53,7 @@ def runs_along_rows(call: Invocation) -> bool:
 )
 def _reduction(call: Invocation) -> Value:
     run, subject = call.run, call.subject()
-    if call.flag("picks") and (best := _pick_best(call)):
+    if call.flag("picks") and (best := pick_best(call)):
         return best
     if call.flag("variadic") and len(call.arguments.positional) > 1:
         return _extreme_of(call)
@@ -296,7 +296,7 @@ def test_of_fold_scores(call: Invocation) -> Data | None:
     return Rowless(frozenset({clue}))
 
 
-def _pick_best(call: Invocation) -> Value | None:
+def pick_best(call: Invocation) -> Value | None:
     """`max`, `argmin` and the like, where what they compare are scores or the entries of a statistic."""
     run, key = call.run, call.given("key")
     if not run.record.predictions and key is None:
@@ -310,7 +310,15 @@ def _pick_best(call: Invocation) -> Value | None:
     if several and any(type(each) is tree.Constant for each in getattr(run.node, "arguments", ())):
         return None  # a floor or a ceiling
     values, marks = choosing.keyed(run, subject, key)
+    if epochs := choosing.watched_epochs(marks):
+        choice = choosing.record(run, "epoch", f"`{call.name}`", epochs)
+        amend(choice, takes_lowest=bool(call.flag("lowest")), is_figure_only=True)
+        return Rowless(
+            frozenset([choice] if call.flag("gives_position") else [choice, *epochs, *events(marks, Report)])
+        )
     scores = choosing.candidates(marks, carried=bool(several))
+    if not scores and type(subject) is Table and call.flag("gives_position"):
+        scores = scoring.swept_scores(run, subject)
     over = None if several else choosing.histories(marks | subject.own)
     if not scores and (over or several) and events(marks, Figure) and not call.given("axis"):
         scores = choosing.by_figures(run, frozenset(events(marks, Figure)), over)
