@@ -13,7 +13,7 @@ from leakcheck.flow.domain.objects import Closure, Estimator, Scope
 from leakcheck.flow.domain.values import Items, Value
 from leakcheck.flow.journal import Journal
 from leakcheck.knowledge import Knowledge
-from leakcheck.record.amounts import Amount
+from leakcheck.record.amounts import Amount, Symbol
 from leakcheck.record.builder import Builder, amend
 from leakcheck.record.events import Choice, Clue, ClueKind, Figure, Fit, Prediction, Report, Score, Step, StepKind
 from leakcheck.record.losses import Cause, Loss
@@ -98,6 +98,7 @@ class State:
         self.guard: Marks = NO_MARKS
         """The learned values that the enclosing conditions tested."""
         self.tests: tuple[Test, ...] = ()
+        self.equations: dict[Data, Equation] = {}
         self.journal: Journal | None = None
         self.jumped: list[tuple[str, Value]] = []
         """What variables held where the current pass of a loop was left early."""
@@ -335,3 +336,11 @@ def _scored_rows(prediction: Prediction, rows: Rows) -> Rows:
     """A figure that tells nothing of its rows is about those of the prediction's known scores, if they agree."""
     known = {score.rows for score in prediction.scores if not score.assumed}
     return known.pop() if len(known) == 1 and rows == prediction.rows else rows
+
+
+class Equation(NamedTuple):
+    """`i == held_out`: a loop's counter, and the one value that is singled out."""
+
+    counter: Symbol
+    value: Amount
+    is_negated: bool

@@ -172,6 +172,7 @@ ClueKind = Literal[
     "group",
     "one_each",
     "place",
+    "segment",
     "ranking",
     "comparison",
     "bar",

@@ -173,13 +173,14 @@ def _shape(call: Invocation) -> Value:
     return Rowless()
 
 
-@effect("categories", "The distinct values.", looks=True)
+@effect("categories", "The distinct values.", "data:0", "gives_list", looks=True)
 def _categories(call: Invocation) -> Value:
     """The distinct values of a column: no statistic, but splitting them splits the rows by group."""
     subject = call.subject()
     if isinstance(subject, Labels) or (type(subject) is Items and not as_data(call.run, subject).rows):
         return subject
-    return masks.distinct(call.run, call.data())
+    distinct = masks.distinct(call.run, call.data())
+    return distinct.derive(is_list=True) if call.flag("gives_list") and call.data().form == "index" else distinct
 
 
 @effect("length", "The number of rows.", looks=True)

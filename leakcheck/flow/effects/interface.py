@@ -10,7 +10,7 @@ from leakcheck.flow.domain.values import Arguments, Const, Deferred, Handle, Ite
 from leakcheck.flow.effects import dispatch
 from leakcheck.flow.effects.models import composites, home_made, networks, products, sessions
 from leakcheck.flow.effects.pipelines import graph
-from leakcheck.flow.effects.tables import columns, deferred, indexing, masks, running, stacking
+from leakcheck.flow.effects.tables import columns, deferred, indexing, masks, running, series, stacking
 from leakcheck.flow.language import scoring
 from leakcheck.flow.language.conversion import as_data, combined, some_rows
 from leakcheck.flow.language.interpreter import Interpreter
@@ -103,7 +103,12 @@ def get_item(run: Interpreter, owner: Data | Estimator, key: Value) -> Value:
     if isinstance(owner, Estimator):
         return composites.part(run, owner, key)
     looked_up = networks.looked_up(run, owner, key) if type(key) is not Const else None
-    return looked_up or indexing.select(run, owner, resolved(key, owner))
+    picked = looked_up or indexing.select(run, owner, resolved(key, owner))
+    return (
+        series.note_segment(run, picked, key)
+        if len(run.loops) > 1 and type(picked) is Table and picked.grain
+        else picked
+    )
 
 
 def delete_item(run: Interpreter, data: Data, key: Value) -> None:

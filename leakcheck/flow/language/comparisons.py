@@ -9,7 +9,7 @@ from typing import Any
 from leakcheck.flow.domain.data import Data, Rowless, Table, Unknown
 from leakcheck.flow.domain.tables import later
 from leakcheck.flow.domain.values import Const, Deferred, Inert, Items, Labels, Mapping, Number, OneOf, Value, is_absent
-from leakcheck.flow.language import scoring
+from leakcheck.flow.language import collecting, scoring
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.scalars import number_of
 from leakcheck.record.events import Clue, Figure, Prediction, Score
@@ -44,6 +44,13 @@ def compare(run: Interpreter, sign: str, left: Value, right: Value) -> Value:
         return _recalled(run, sign, left, None, lambda _: Rowless()) if is_absent(right) else Rowless()
     if sign in ("in", "not in") and run.record.predictions and (hits := scoring.hits(run, left, right)):
         return hits
+    if (
+        sign in ("==", "!=")
+        and Number in (type(left), type(right))
+        and Table not in (type(left), type(right))
+        and run.loops
+    ):
+        return collecting.note_equation(run, Rowless(left.marks() | right.marks()), sign, left, right)
     if sign in ("in", "not in") or not (isinstance(left, Data) or isinstance(right, Data)):
         return Rowless(left.marks() | right.marks())
     if isinstance(left, Rowless | Unknown) and type(right) is Const:

@@ -23,7 +23,7 @@ from leakcheck.flow.domain.values import (
     identity,
     text_of,
 )
-from leakcheck.flow.language import by_row, choosing, operators, paths
+from leakcheck.flow.language import choosing, collecting, operators, paths
 from leakcheck.flow.language.conversion import as_data, combined, some_rows
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.iteration import elements, marked
@@ -116,7 +116,7 @@ def call_on_items(run: Interpreter, items: Items, name: str, arguments: Argument
         items.exact = items.exact and added.exact and not run.repeats(items.born)
         items.own |= run.guard | added.own | choosing.history(run, items.born, given)
         if name == "append" and (not items.exact or (run.journal and run.journal.began > items.born)):
-            added.items = [run.libraries.appended(run, items, by_row.collected(run, given))]
+            added.items = [run.libraries.appended(run, items, collecting.collected(run, given))]
         position = arguments.positional[0] if name == "insert" and arguments.positional else None
         start = position.value if type(position) is Const and type(position.value) is int else len(items.items)
         items.items[start:start] = added.items

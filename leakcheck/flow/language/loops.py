@@ -7,7 +7,7 @@ from leakcheck.flow.domain.joins import join
 from leakcheck.flow.domain.objects import Scope
 from leakcheck.flow.domain.values import Const, Items, Labels, Mapping, Number, Value
 from leakcheck.flow.journal import Exit
-from leakcheck.flow.language import by_row, containers, targets
+from leakcheck.flow.language import by_row, collecting, containers, targets
 from leakcheck.flow.language.conditions import Condition, decide
 from leakcheck.flow.language.idle import is_idle
 from leakcheck.flow.language.interpreter import Interpreter
@@ -133,7 +133,7 @@ def _collect(
             if depth + 1 < len(node.clauses):
                 _collect(run, node, depth + 1, run.evaluate(node.clauses[depth + 1].iterable), result, certain)
             elif isinstance(result, Items):
-                result.items.append(by_row.filtered(run, run.evaluate(node.element), undecided))
+                result.items.append(collecting.filtered(run, run.evaluate(node.element), undecided))
             elif node.key:
                 containers.put(run, result, run.evaluate(node.key), run.evaluate(node.element))
 

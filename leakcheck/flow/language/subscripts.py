@@ -82,7 +82,7 @@ def _read_items(run: Interpreter, items: Items, key: Value) -> Value:
     if items.exact and type(key) is Const and type(key.value) is int and not key.assumed:
         in_range = -len(items.items) <= key.value < len(items.items)
         return marked(items.items[key.value], items.own) if in_range else run.unknown("dynamic", "a value")
-    holds_rows = any(isinstance(item, Data) and item.grain and item.rows for item in flattened(items))
+    holds_rows = any(_is_row(item, as_record=type(key) is Span) for item in flattened(items))
     if holds_rows and not items.exact and text_of(key) is None:
         return run.libraries.get_item(run, as_data(run, items), key)
     if type(key) is Table and key.current() and all(_is_plain(item, items.exact) for item in items.items):
@@ -96,6 +96,13 @@ def _read_items(run: Interpreter, items: Items, key: Value) -> Value:
     part = Items(items.items[known] if known else list(items.items), items.kind, known is not None)
     part.own = items.own | learned(key.marks())
     return part
+
+
+def _is_row(item: Value, as_record: bool) -> bool:
+    """With `as_record`, an object of the project's own that holds one row counts too."""
+    if as_record and type(item) is Instance and not (item.delegate or item.of.find("__getitem__")):
+        return any(_is_row(each, as_record=False) for each in item.attributes.values())
+    return isinstance(item, Data) and bool(item.grain and item.rows)
 
 
 def _is_plain(item: Value, is_listed: bool) -> bool:

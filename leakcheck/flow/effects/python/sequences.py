@@ -5,7 +5,20 @@ from __future__ import annotations
 from leakcheck.flow.domain.data import Data, Rowless, Table
 from leakcheck.flow.domain.joins import join
 from leakcheck.flow.domain.objects import Instance, is_callable
-from leakcheck.flow.domain.values import NONE, Arguments, Folds, Handle, Items, Labels, Mapping, Number, Value, Zipped
+from leakcheck.flow.domain.values import (
+    NONE,
+    Arguments,
+    Folds,
+    Handle,
+    Items,
+    Labels,
+    Mapping,
+    Number,
+    Span,
+    Value,
+    Zipped,
+    is_absent,
+)
 from leakcheck.flow.effects.invocation import Invocation, effect
 from leakcheck.flow.effects.tables import indexing
 from leakcheck.flow.language import choosing, containers, subscripts
@@ -68,9 +81,12 @@ def _dictionary(call: Invocation) -> Value:
     return mapping
 
 
-@effect("range", "`range`.", "step:2:step", looks=True)
+@effect("range", "`range`.", "step:2:step", "gives_slice", looks=True)
 def _range(call: Invocation) -> Value:
     run, given = call.run, call.arguments.positional
+    if call.flag("gives_slice"):
+        parts = [None if is_absent(each) else each for each in (*given, NONE, NONE)]
+        return Span(*parts[:3]) if len(given) > 1 else Span(None, parts[0])
     bounds = [amount_of(run, value) for value in given[:3]]
     step = call.given("step")
     lower, upper = (bounds[0], bounds[1]) if len(bounds) > 1 else (ZERO, bounds[0] if bounds else Amount.unknown())

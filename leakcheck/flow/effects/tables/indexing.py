@@ -12,7 +12,7 @@ from leakcheck.flow.domain.values import Arguments, Const, Items, Labels, Number
 from leakcheck.flow.effects.tables import columns, grouping, masks, series
 from leakcheck.flow.language.conversion import as_data, combined, some_rows
 from leakcheck.flow.language.interpreter import Interpreter
-from leakcheck.flow.language.scalars import amount_of, length_of
+from leakcheck.flow.language.scalars import amount_of, length_of, truth
 from leakcheck.record.amounts import ONE, ZERO, Amount
 from leakcheck.record.builder import align, one_at_a_time, take, without_counters
 from leakcheck.record.events import Figure, Score
@@ -70,10 +70,8 @@ def _neighbourhood(run: Interpreter, scene: Data, key: Value) -> Data | None:
     """What lies around one of some places, along whichever axes, belongs to that place."""
     parts = key.items if type(key) is Items else [key]
     starts = (part.lower if type(part) is Span else part.around if type(part) is Table else None for part in parts)
-    places = [
-        each for each in starts if type(each) is Table and each.form == "index" and each.grain and each.rows.sides()
-    ]
-    if not places or scene.rows is None:
+    places = [each for each in starts if type(each) is Table and each.grain and each.rows.sides()]
+    if not places or scene.rows is None or (len(places) == 1 and places[0].form != "index"):
         return None
     align(scene.rows, Rows.of(places[0].rows.regions[0].source))
     near = scene.derive(rows=indexed(run, scene.rows, places[0].rows))
@@ -436,14 +434,20 @@ def store(run: Interpreter, data: Data, key: Value, value: Value) -> None:
 
 def _marked_rows(run: Interpreter, blank: Data, key: Value | None, value: Value) -> frozenset[Side] | None:
     """`mask[positions] = True` makes a blank array the condition of being among them."""
-    if type(value) is not Const or type(value.value) is not bool or blank.marks() or key is None:
+    if blank.marks() or key is None or (type(value) is not Const and run.repeats()):
         return None
     rows = blank.rows or run.remember("positions", lambda: Rows.of(Source("positions", "unknown")))
     picked = _among(run, rows, key)
     sides = picked.common_sides() - rows.common_sides() if picked else frozenset()
     if not sides or any(side.cut.kind == "unknown" for side in sides):
         return None
-    return sides if value.value else frozenset(side.complement() for side in sides) if len(sides) == 1 else None
+    return (
+        sides
+        if truth(value) is not False
+        else frozenset(side.complement() for side in sides)
+        if len(sides) == 1
+        else None
+    )
 
 
 def _is_object(value: Value) -> bool:

@@ -13,7 +13,7 @@ from leakcheck.record.builder import amend, one_at_a_time
 from leakcheck.record.events import Clue
 from leakcheck.record.places import Loop
 from leakcheck.record.provenance import Marks, Origin, raw, shifted
-from leakcheck.record.rows import Grain
+from leakcheck.record.rows import ONE_ROW, Grain
 
 _PLANE, _VOLUME = 2, 3
 _PATCHES = "the rows are overlapping patches of one image"
@@ -66,6 +66,34 @@ def note_patch(run: Interpreter, scene: Data, patch: Data, key: Value) -> Data:
     elif not scene.grain and any(isinstance(part.lower, Data) for part in spans):
         return patch.adding(of_patches(run))
     return patch
+
+
+def note_segment(run: Interpreter, part: Data, key: Value) -> Data:
+    """A window that an inner loop moves along one row or recording, on whichever axis."""
+    bounds = ((each.lower, each.upper) for each in (key, *key.children()) if type(each) is Span)
+    counters = [
+        a.amount.counter()
+        for a, b in bounds
+        if type(a) is Number and type(b) is Number and a.amount.counter() is b.amount.counter()
+    ]
+    loop = next((each.loop for each in counters if each and each.loop and each.loop.active), None)
+    if loop and any(
+        each.unit != "other" and each.loop.active and each.loop.began < loop.began
+        for each in part.grain
+        if each is not ONE_ROW
+    ):
+        return part.adding(
+            frozenset({Clue(run.now(), "segment", "each recording is cut into several windows", loop=loop)})
+        )
+    return part
+
+
+def of_one_recording(row: Data, segment: Clue) -> Data:
+    """Segments become rows where they are put in one list with those of the other recordings."""
+    if any(origin.window for origin in raw(row.marks())):
+        return row
+    clue = Clue(segment.at, "group", segment.description, loop=segment.loop, slides=True)
+    return row.mapped(lambda marks: shifted(marks, 0, clue)).one(Grain("rows", segment.loop or ONE_ROW.loop))
 
 
 def of_patches(run: Interpreter) -> Marks:

@@ -13,9 +13,9 @@ from leakcheck.flow.effects.tables import columns, indexing, sampling, series
 from leakcheck.flow.language.conversion import as_data, some_rows, stacked
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.record.builder import align, take, without_counters
-from leakcheck.record.events import Prediction
+from leakcheck.record.events import Clue, Prediction
 from leakcheck.record.places import exclusive
-from leakcheck.record.provenance import NO_MARKS, Origin, has, learned, raw, widen
+from leakcheck.record.provenance import NO_MARKS, Origin, events, has, learned, raw, widen
 from leakcheck.record.rows import ONE_ROW, Rows, Side, contains, union
 
 
@@ -100,10 +100,14 @@ def _same_columns(parts: list[Data]) -> bool:
 
 
 def _repeats(first: Data, second: Data) -> bool:
-    if type(first) is not Table or type(second) is not Table or first.grain or second.grain:
+    if type(first) is not Table or type(second) is not Table or first.current() or second.current():
         return False
     is_nested = contains(first.rows, second.rows) or contains(second.rows, first.rows)
     return is_nested and _same_columns([first, second]) and bool(raw(first.marks()))
+
+
+def _segment_in(row: Data) -> Clue | None:
+    return next((c for c in events(row.marks(), Clue) if c.kind == "segment" and c.loop and c.loop.active), None)
 
 
 def note_copy(run: Interpreter, items: Items, added: Value) -> Value:
@@ -115,6 +119,8 @@ def note_copy(run: Interpreter, items: Items, added: Value) -> Value:
     earlier, arms, node = run.remember(("first", items, grain.loop), lambda: (row, run.arms, run.node))
     holds_rows = all(items.born < each.loop.began for each in row.grain if each is not ONE_ROW)
     is_another = holds_rows and node is not run.node and not exclusive(arms, run.arms) and row.form != "column"
+    if holds_rows and (segment := _segment_in(added)):
+        return series.of_one_recording(added, segment)
     if is_another and earlier.rows == row.rows and _same_columns([earlier, row]):
         return sampling.with_copies(run, row, row.derive(rows=without_counters(added.rows).with_grain()), "append")
     return row
