@@ -25,6 +25,7 @@ _PURPOSES: dict[Purpose, re.Pattern[str]] = {
     "test": re.compile(_AFFIXES.format("test|tst|holdout|heldout")),
 }
 _HOLDERS = (Data, Instance, Items, Mapping)
+_MAY_SPELL = frozenset({Const, OneOf})
 _SETTINGS_FOLDERS = ("conf", "config", "configs")
 _SETTINGS_FILES = ("config", "configuration", "params", "parameters", "settings")
 
@@ -34,9 +35,10 @@ def words(name: str) -> list[str]:
     return [word.lower() for word in _WORD.findall(name)]
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=32_768)
 def purpose_of(name: str) -> Purpose | None:
-    found = [purpose for purpose, pattern in _PURPOSES.items() if any(map(pattern.fullmatch, words(name)))]
+    parts = words(name)
+    found = [purpose for purpose, pattern in _PURPOSES.items() if any(map(pattern.fullmatch, parts))]
     return found[0] if len(found) == 1 else None
 
 
@@ -164,6 +166,8 @@ def usual_configuration(run: State) -> Path | None:
 
 def purpose_of_arguments(arguments: Arguments, paths: bool = False) -> Purpose | None:
     """A mode, as in `Dataset(root, "test")` or `Dataset(root, train=False)`."""
+    if not arguments.keywords and _MAY_SPELL.isdisjoint(map(type, arguments.positional)):
+        return None
     given = (each for value in arguments.values() for each in (value.options if type(value) is OneOf else [value]))
     texts = [text.rpartition("/")[2] if paths else text for text in map(text_of, given) if text and " " not in text]
     found = {purpose_of(text) for text in texts if paths or text.isidentifier()}

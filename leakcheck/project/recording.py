@@ -116,6 +116,8 @@ class RecordingProject:
         return [problem for module in needed for problem in module.problems]
 
     def module(self, path: Path, *, in_passing: bool = False) -> Module | None:
+        if self.answers.get(("module", str(path)), True) is None:
+            return None  # Most imports are looked for in vain under each root.
         path = _normalised(path)
         if not in_passing:
             self._passed.discard(path)

@@ -48,6 +48,5 @@ class Loss(Event):
 
 def losses_in(marks: Marks, *rows: Rows | None) -> list[Loss]:
     """Those that values with these marks went through, and those that these rows came out of. Earliest first."""
-    sources = (source for each in rows if each for source in each.sources())
-    found = {*events(marks, Loss), *(source.loss for source in sources if source.loss)}
-    return sorted((loss for loss in found if not loss.is_harmless), key=lambda loss: loss.at.serial)
+    causes = [region.source.loss for each in rows if each for region in each.regions]
+    return events([loss for loss in {*events(marks, Loss), *causes} if loss and not loss.is_harmless], Loss)

@@ -12,6 +12,7 @@ from leakcheck.record.rows import contains
 
 _MOST_OPTIONS = 16
 _DEEPEST = 4
+_OBJECTS = frozenset({Estimator, Instance})
 
 
 def join(values: list[Value], depth: int = 0) -> Value:
@@ -23,13 +24,12 @@ def join(values: list[Value], depth: int = 0) -> Value:
     if not options:
         return Rowless()
     present = [option for option in options if not is_absent(option) and type(option) is not Inert] or options
-    marks = NO_MARKS.union(*[option.own for option in options])
     tables = [option for option in present if isinstance(option, Data)]
-    has_object = any(isinstance(option, (Estimator, Instance)) for option in present)
-    if len(tables) == len(present) or (not has_object and any(type(table) is Table for table in tables)):
+    if len(tables) == len(present) or (Table in map(type, tables) and _OBJECTS.isdisjoint(map(type, present))):
         joined = _joined_tables(tables)
-        joined.optional = any(is_absent(option) for option in options) or any(table.optional for table in tables)
+        joined.optional = any(map(is_absent, options)) or any(table.optional for table in tables)
         return joined
+    marks = NO_MARKS.union(*[option.own for option in options])
     if all(isinstance(option, Data | Number) or _is_number(option) for option in present):
         marks = marks.union(*[table.marks() for table in tables])
         return Rowless(marks) if tables else Number(Amount.unknown(), marks)
@@ -70,7 +70,9 @@ def _joined_tables(tables: list[Data]) -> Data:
 
 def _is_other_division(table: Data, best: Data) -> bool:
     """Whether the arms cut the rows at different places, so that one's steps say nothing about the other's rows."""
-    ours, theirs = (each.rows.sides() if each.rows else set() for each in (table, best))
+    if not table.rows or not best.rows or not (ours := table.rows.sides()):
+        return False
+    theirs = best.rows.sides()
     return any(a.cut is b.cut and a.cut.kind == "slice" for a in ours - theirs for b in theirs - ours)
 
 

@@ -15,7 +15,7 @@ def overlaid(tables: list[Data], **changes: Any) -> Data:
     if len(tables) == 1:
         return first.derive(**changes)
     shared = _shared_by(tables)
-    widenings = max(table.widenings for table in tables)
+    widenings = max([table.widenings for table in tables])
     dropped = first.dropped.union(*[table.dropped for table in tables])
     columns, differing = _common_columns(tables)
     for name in differing:
@@ -42,7 +42,7 @@ def overlaid(tables: list[Data], **changes: Any) -> Data:
 def _shared_by(tables: list[Data]) -> Marks:
     """What every column of the result has. Where the tables' columns differ, the rest moves into each column."""
     first, shared = tables[0], [table.shared for table in tables]
-    if all(marks == first.shared for marks in shared):
+    if shared.count(first.shared) == len(shared):
         return first.shared
     if all(table.columns.keys() == first.columns.keys() for table in tables):
         return united(*shared)
@@ -54,7 +54,8 @@ def _shared_by(tables: list[Data]) -> Marks:
 
 def _common_columns(tables: list[Data]) -> tuple[dict[Hashable, Column], Iterable[Hashable]]:
     """The columns to start from, and the names at which the tables may differ."""
-    versions = [table.columns for table in tables]
+    if not any(versions := [table.columns for table in tables]):
+        return {}, ()
     if all(table.widenings == tables[0].widenings for table in tables):
         for base in (*versions, *(v.base for v in versions if isinstance(v, EditedColumns) and v.base is not None)):
             edits = [v.edited for v in versions if isinstance(v, EditedColumns) and v.base is base]

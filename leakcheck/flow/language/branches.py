@@ -38,11 +38,15 @@ def explore(
     if review:
         review(journals)
     _merge(run, [journal for journal in journals if journal.exit != "raise"] or journals)
-    going_on = [index for index, journal in enumerate(journals) if journal.exit is None]
-    if len(going_on) == 1 and any(journal.exit in ("return", "continue") for journal in journals):
+    exits = [journal.exit for journal in journals]
+    if exits.count(None) == 1 and ("return" in exits or "continue" in exits):
         # What follows an early exit belongs to the other arm.
-        run.arms = (*outer_arms, (branch, going_on[0]))
-    return min((journal.exit for journal in journals), key=_MILDEST_FIRST.index)
+        run.arms = (*outer_arms, (branch, exits.index(None)))
+    return _mildest(exits)
+
+
+def _mildest(exits: list[Exit]) -> Exit:
+    return None if None in exits else min(exits, key=_MILDEST_FIRST.index)
 
 
 def either(run: Interpreter, choices: Sequence[Callable[[], Value]], branch: Hashable = None) -> Value:
@@ -59,7 +63,9 @@ def either(run: Interpreter, choices: Sequence[Callable[[], Value]], branch: Has
 
 
 def _merge(run: Interpreter, journals: list[Journal]) -> None:
-    mildest = min((journal.exit for journal in journals), key=_MILDEST_FIRST.index)
+    if not [journal for journal in journals if journal.overwritten or journal.edited]:
+        return
+    mildest = _mildest([journal.exit for journal in journals])
     # A function's own variables go on only from the arms that do, and rejoin the others at the end of a loop's pass.
     going_on = [journal for journal in journals if journal.exit == mildest]
     jumping = [journal for journal in journals if journal.exit not in (mildest, "return")]
@@ -67,7 +73,7 @@ def _merge(run: Interpreter, journals: list[Journal]) -> None:
     left = {}
     for place, (store, key, before) in places.items():
         left[place] = _left_in(place, before, going_on if store is run.scope.names else journals)
-        if store is run.scope.names:
+        if jumping and store is run.scope.names:
             run.jumped += [(str(key), journal.bound[place]) for journal in jumping if place in journal.bound]
     for value in {value: None for journal in journals for value in journal.edited}:
         versions = [journal.edited.get(value) or value.version() for journal in journals]
@@ -89,12 +95,10 @@ def _alternatives(run: Interpreter, values: list[Value]) -> Value:
 
 def _left_in(place: Place, before: Value | None, journals: list[Journal]) -> list[Value]:
     """What each arm left in a place. Different tables are taken as they were in their own arms."""
-    found = [(journal, journal.bound.get(place) if place in journal.overwritten else before) for journal in journals]
-    held = [(journal, value) for journal, value in found if value is not None]
-    if all(value is held[0][1] for _, value in held):
-        return [value for _, value in held[:1]]
-    return [(j.edited.get(value) or value.version()) if _is_edited(value, journals) else value for j, value in held]
-
-
-def _is_edited(value: Value, journals: list[Journal]) -> bool:
-    return isinstance(value, Data) and any(value in journal.edited for journal in journals)
+    held = {j: value for j in journals if (value := j.bound.get(place) if place in j.overwritten else before)}
+    if len(distinct := set(held.values())) < 2:
+        return [*distinct]
+    edited = [
+        value for journal in journals for value in distinct if value in journal.edited and isinstance(value, Data)
+    ]
+    return [(j.edited.get(value) or value.version()) if value in edited else value for j, value in held.items()]
