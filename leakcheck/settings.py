@@ -86,8 +86,11 @@ class Project(Protocol):
     def package_root(self, package: str) -> Path | None:
         """Where else in the repository a top-level package lies."""
 
-    def scripts_writing(self, entry: Path, file_name: str) -> Sequence[Path]:
-        """Other programs of the entry's project whose text suggests that they save a file of this base name."""
+    def scripts_writing(self, entry: Path, file_name: str) -> Sequence[Path] | None:
+        """Other programs whose text suggests that they save a file of this base name. None if they are too far back."""
+
+    def scripts_moving(self, entry: Path, direction: Direction) -> Sequence[Path] | None:
+        """The other programs of the entry's project that may save, or load, any file. None if they are too many."""
 
     def is_in_large_package(self, script: Path) -> bool:
         """Whether it is a module that imports very much of its own project."""

@@ -7,7 +7,8 @@ from leakcheck.checks.exchangeability import clues
 from leakcheck.checks.reporting import Stop, finding, graded
 from leakcheck.findings import Finding
 from leakcheck.record.events import Clue
-from leakcheck.record.provenance import Marks, events, is_named, raw
+from leakcheck.record.provenance import Marks, Origin, events, is_named, raw
+from leakcheck.settings import UNKNOWN_TEXT
 
 _ADVICE = "use earlier rows only: a positive shift, a trailing window, a forward fill"
 
@@ -27,7 +28,7 @@ def _looks_ahead(evaluation: Evaluation) -> list[Clue]:
     of_target = {origin.window for origin in raw(fit.target)}
     later = [origin for origin in raw(fit.inputs) if origin.offset > 0 and origin.certain]
     # What built the target is a feature only if we know which column holds it.
-    ahead = {o.window for o in later if o.window and (is_named(o) or o.window not in of_target)}
+    ahead = {o.window for o in later if o.window and (_is_spelled_out(o) or o.window not in of_target)}
     found = [clue for clue in events(ahead, Clue) if not clue.slides and evaluation.can_follow(clue)]
     is_series = clues(evaluation, "time") or (evaluation.cut and evaluation.cut.is_forward)
     filled = [clue for clue in clues(evaluation, "backfill") if clue in fit.inputs] if is_series else []
@@ -36,6 +37,10 @@ def _looks_ahead(evaluation: Evaluation) -> list[Clue]:
     smoothing = clues(evaluation, "smoothing") if is_series else []
     smoothed = [clue for clue in smoothing if clue in fit.inputs and (forecasts or clue in fit.target)]
     return found + filled + smoothed
+
+
+def _is_spelled_out(origin: Origin) -> bool:
+    return is_named(origin) and UNKNOWN_TEXT not in str(origin.column)
 
 
 def _read(marks: Marks) -> Iterator[Hashable]:

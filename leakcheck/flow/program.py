@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from leakcheck.flow.domain.objects import Class, Closure, Partial
 from leakcheck.flow.domain.values import Arguments, Value
-from leakcheck.flow.effects import handoffs, interface
+from leakcheck.flow.effects import handoffs, interface, unnamed
 from leakcheck.flow.effects.configuration import content
 from leakcheck.flow.effects.pipelines import components, graph
 from leakcheck.flow.journal import Exit, Journal
@@ -21,7 +21,6 @@ from leakcheck.record.provenance import NO_MARKS
 from leakcheck.settings import Command
 from leakcheck.syntax import Module, tree, walk
 
-_MOST_COMMANDS = 6
 # With unknown arguments few branches are decided, and the work can grow without end. So a module's entry points share
 # some steps, and each has a few more once those are spent.
 _ALLOWANCE = 25_000, 2_000
@@ -71,7 +70,7 @@ def _distinct(commands: Sequence[Command]) -> list[Command | None]:
     ordered = graph.in_order(commands, lambda each: each.inputs, lambda each: each.outputs)
     kinds = {re.sub(r"\d+", "", f"{each.arguments} {each.names}"): each for each in reversed(ordered)}
     found: list[Command | None] = [each for each in ordered if any(each is kept for kept in kinds.values())]
-    return [*found[:_MOST_COMMANDS], None] if len(found) > _MOST_COMMANDS or not found else found
+    return [*found[: handoffs.MOST_COMMANDS], None] if len(found) > handoffs.MOST_COMMANDS or not found else found
 
 
 def _prepare(run: Interpreter, command: Command | None) -> dict[str, Value]:
@@ -89,6 +88,7 @@ def interpret(run: Program) -> Record:
         for import_for_its_effects in run.imported:
             import_for_its_effects()
         handoffs.follow_saved_models(run)
+        unnamed.drop_unread(run)
     except OutOfBudgetError:
         run.record.bounds.append(Loss(start, "bound", f"the analysis took more than {BUDGET:,} steps"))
     return run.finish()

@@ -20,7 +20,7 @@ from leakcheck.record.losses import Cause, Loss
 from leakcheck.record.places import Loop, Moment, PathCondition, Site
 from leakcheck.record.provenance import NO_MARKS, Event, Marks, events
 from leakcheck.record.rows import Cut, CutKind, Part, Rows
-from leakcheck.settings import AnalysisSettings, Project
+from leakcheck.settings import AnalysisSettings, Direction, Project
 from leakcheck.syntax import Module, tree
 
 BUDGET = 400_000
@@ -60,6 +60,14 @@ class SavedFile(NamedTuple):
     at: Moment
     folder: Path | None
     trial: Trial | None
+
+
+class Transfer(NamedTuple):
+    """Of data to or from a file."""
+
+    path: str
+    """With `*` for what only a run would tell."""
+    formats: str
 
 
 class Trial:
@@ -140,6 +148,8 @@ class State:
         self.unfinished: list[Path] = []
         """The scripts that are running, outermost first."""
         self.files: dict[str, list[SavedFile]] = {}
+        self.transfers: dict[Direction, dict[Transfer, None]] = {"save": {}, "load": {}}
+        """The data that were saved, and the files that were read and that no script was seen to save."""
         self.defined: list[Value] = []
         """The entry module's functions and classes: those that nothing calls are entry points."""
         self.imported: list[Callable[[], object]] = []
@@ -147,6 +157,8 @@ class State:
         """Imports that have not had to run."""
         self.holes: dict[str, Loss] = {}
         """Why each unknown part of a string is unknown."""
+        self.defaults: dict[Value, str] = {}
+        """How a value that the command line can change is spelled if it does not."""
         self.parsed: set[Path] = set()
         self.parsed_size = 0
         self.has_registry = False

@@ -14,6 +14,7 @@ USES = {
         (*EVALUATING_ROLES, "predict", "forecast", "experiment_predict", "score", "trainer_score", "tune"), "evaluate"
     ),
     "save": "save",
+    "checkpoint": "save",
     "load": "load",
     "import": "import_by_name",
     "instantiate": "import_by_name",

@@ -14,11 +14,12 @@ from leakcheck.project.mentions import OPPOSITE, index_key, words_to_fill
 from leakcheck.project.pipelines.files import PipelineFiles
 from leakcheck.settings import Direction
 
-_Call = Direction | Literal["fill"]
-"""With a computed path, or any that saves a file and so may fill a folder."""
+_Call = Direction | Literal["fill", "read"]
+"""With a computed path; any that saves a file, and so may fill a folder; or any that loads one."""
 _MOST_PROGRAMS = 30
 """Among more, a word that two of them share means nothing."""
 _MOST_HELPERS = 40
+_HAS_STEM = re.compile(r"^[^.]*[A-Za-z]{3}")
 _NAMING = re.compile(r"""'[^'\s]*'|"[^"\s]*"|def \w+""")
 
 
@@ -43,19 +44,39 @@ class ComputedNames:
         self._holders: dict[_Call, list[Path]] = {}
         self._programs: dict[tuple[_Call, str], list[Path] | None] = {}
         self._templates: dict[tuple[Path, Direction], tuple[set[str], bool]] = {}
+        self._spelling: dict[tuple[str, Direction, bool], list[Path]] = {}
         self._modules: dict[Path, list[Path]] = {}
 
     def partners(self, entry: Path, file_name: str, direction: Direction) -> list[Path]:
         """Those whose own code can spell the name, then those that may take it from the project's settings."""
         call: _Call = "fill" if direction == "save" and "." not in file_name else direction
-        if not file_name.strip(".") or not self._having(call):
+        if not file_name.strip("."):
             return []
         near = self._near(entry, call)
-        found = [each for each in near or () if self._spells(each, index_key(file_name), direction)]
+        name = index_key(file_name)
+        found = [each for each in near or () if self._spells(each, name, direction)]
+        found += self._by_template(name, direction, takes_any=near is None)
         if self._settings.mention(file_name):
             found += self._having(call) if near is None else self._configured(near, direction)
         # A program that imports the entry runs it too, and is checked as a whole.
         return [each for each in dict.fromkeys(found) if each != entry and not self._runs(each, entry)]
+
+    def movers(self, call: _Call) -> list[Path] | None:
+        """All the programs with such a call, unless they are too many."""
+        if (call, "") not in self._programs:
+            found = self._running(self._having(call)) if len(self._having(call)) <= _MOST_PROGRAMS else None
+            self._programs[call, ""] = found if found is None or len(found) <= _MOST_PROGRAMS else None
+        return self._programs[call, ""]
+
+    def _by_template(self, name: str, direction: Direction, *, takes_any: bool) -> list[Path]:
+        """Those around a template that can become the name: one such as `rows_*.csv`, or else even `*.csv`."""
+        if (name, direction, takes_any) not in self._spelling:
+            holders = self._around.template_holders(name, direction)
+            running = self._running([each for each, template in holders if takes_any or _HAS_STEM.search(template)])
+            self._spelling[name, direction, takes_any] = [
+                each for each in running if self._spells(each, name, direction)
+            ]
+        return self._spelling[name, direction, takes_any]
 
     def _configured(self, programs: list[Path], direction: Direction) -> list[Path]:
         """Those that settings steer: scripts and stages, rather than what only imports them or repeats them."""
@@ -84,7 +105,9 @@ class ComputedNames:
         if call not in self._holders:
             around = self._around
             computing = (each for each in around.programs if around.text.computed_paths(each)[call])
-            found = sorted(around.savers) if call == "fill" else computing
+            found = (
+                sorted(around.having("save" if call == "fill" else "load")) if call in ("fill", "read") else computing
+            )
             self._holders[call] = [each for each in found if not _is_test(each)]
         return self._holders[call]
 
@@ -94,20 +117,23 @@ class ComputedNames:
             if (call, folder) not in self._programs:
                 prefix = os.path.join(folder, "")
                 inside = [each for each in self._having(call) if str(each).startswith(prefix)]
-                self._programs[call, folder] = self._running(inside) if len(inside) <= _MOST_PROGRAMS else None
+                self._programs[call, folder] = (
+                    self._running(inside)[:_MOST_PROGRAMS] if len(inside) <= _MOST_PROGRAMS else None
+                )
             if (found := self._programs[call, folder]) is not None:
                 return found
         return None
 
     def _running(self, holders: list[Path]) -> list[Path]:
         """The programs that have one of these files in them: scripts before modules, and the smallest first."""
+        if not holders:
+            return []
         found = (
             each
             for each in self._around.importers.closure(holders)
             if not _is_test(each) and each.name != "__init__.py" and (each in holders or self._is_script(each))
         )
-        ranked = sorted(found, key=lambda each: (not self._is_script(each), len(self._modules_of(each)), each))
-        return ranked[:_MOST_PROGRAMS]
+        return sorted(found, key=lambda each: (not self._is_script(each), len(self._modules_of(each)), each))
 
     def _is_script(self, program: Path) -> bool:
         return self._files.fact(program, _runs_by_itself) or not self._around.importers.of(program)

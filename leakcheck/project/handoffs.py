@@ -70,9 +70,16 @@ class Handoffs:
 
     @cached_property
     def savers(self) -> set[Path]:
-        """The programs whose own text saves a file."""
-        evident = (program for each in self.mentions.values() for program, stated, _ in each if stated == "save")
-        return {*evident, *(program for program in self.programs if self.text.computed_paths(program)["save"])}
+        return self.having("save")
+
+    def having(self, direction: Direction) -> set[Path]:
+        """The programs whose own text saves, or loads, a file."""
+        evident = (program for each in self.mentions.values() for program, stated, _ in each if stated == direction)
+        return {*evident, *(program for program in self.programs if self.text.computed_paths(program)[direction])}
+
+    def template_holders(self, name: str, direction: Direction) -> set[tuple[Path, str]]:
+        mentions = ((each, template) for template in self._templates_like(name) for each in self.mentions[template])
+        return {(holder, template) for (holder, stated, _), template in mentions if stated != OPPOSITE[direction]}
 
     @cached_property
     def _possible_writers(self) -> set[Path]:
@@ -132,12 +139,13 @@ class Handoffs:
     def _may_share(self, entry: Path, partner: Path, file_name: str, direction: Direction) -> bool:
         """A closer look at the text, which costs far less than interpreting the partner in vain."""
         name = index_key(file_name)
-        # A file that is saved with no folder is found only beside its writer.
+        # A file that is saved with no folder is found beside its writer, or where two scripts are both run.
         if direction == "load" or name != file_name or self._folders(partner, name, "save") != [""]:
             return True
-        home = os.path.dirname(entry)
-        folders = {os.path.normpath(os.path.join(home, folder)) for folder in self._folders(entry, name, "load")}
-        return not folders or os.path.dirname(partner) in folders
+        home, spelled = os.path.dirname(entry), self._folders(entry, name, "load")
+        folders = {os.path.normpath(os.path.join(home, folder)) for folder in spelled}
+        are_scripts = entry.suffix == partner.suffix == ".py"
+        return not folders or os.path.dirname(partner) in folders or (are_scripts and "" in spelled)
 
     def _folders(self, program: Path, name: str, direction: Direction) -> list[str]:
         """Empty if the program may put the path together, or leave that to a module."""

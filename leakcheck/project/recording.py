@@ -70,6 +70,9 @@ def _look_up(workspace: Workspace, question: Question) -> Any:
         direction: Direction = "save" if name[1] == "save" else "load"
         guessed = workspace.computed_names(entry).partners(entry, name[0], direction)
         return [str(each) for each in guessed if not workspace.large_packages(each).passes_over(each)]
+    if kind == "moving":
+        moving = workspace.computed_names(entry).movers("fill" if name[0] == "save" else "read")
+        return None if moving is None else [str(each) for each in moving if each != entry]
     if kind == "like":
         return str(_most_alike(workspace.handoffs(entry).programs, Path(name[0])) or "")
     if kind == "large":
@@ -170,11 +173,14 @@ class RecordingProject:
         root = self._ask("package", str(self._entry), package)
         return Path(root) if root else None
 
-    def scripts_writing(self, entry: Path, file_name: str) -> Sequence[Path]:
+    def scripts_writing(self, entry: Path, file_name: str) -> Sequence[Path] | None:
         self._readers.add(entry)
-        if self._only_prepares and len(self._readers) > _MOST_STAGES_BEFORE_PREPARATION:
-            return []
-        return [decode_path(script) for script in self._ask("writers", str(entry), file_name)]
+        found = [decode_path(script) for script in self._ask("writers", str(entry), file_name)]
+        return None if found and self._only_prepares and len(self._readers) > _MOST_STAGES_BEFORE_PREPARATION else found
+
+    def scripts_moving(self, entry: Path, direction: Direction) -> Sequence[Path] | None:
+        found = self._ask("moving", str(entry), direction)
+        return None if found is None else [decode_path(script) for script in found]
 
     def is_in_large_package(self, script: Path) -> bool:
         return bool(self._ask("large", str(script)))

@@ -43,7 +43,7 @@ class Loss(Event):
     stops_work: bool = False
     """Code was left out, so it matters whether or not any data went through it."""
     is_harmless: bool = False
-    """A call of a library that we know, which is taken to learn nothing."""
+    """A call of a library that we know, which is taken to learn nothing, or a read of a raw file."""
 
 
 def losses_in(marks: Marks, *rows: Rows | None) -> list[Loss]:

@@ -96,3 +96,13 @@ def test_a_users_table_describes_a_relative_import(user_project, programs):
     caller = programs.caller.replace("from helper", "from .tools")
     user_project.write(files | {"leakcheck.toml": "library-tables = ['own.toml']", "acme/run.py": caller})
     assert user_project.found("acme/run.py") == ["acme/run.py:9 LC103"]
+
+
+@pytest.mark.parametrize(
+    "line", ["from acme.helper import prepare", "from acme import helper\nprepare = helper.prepare"]
+)
+def test_the_repository_is_the_package(user_project, programs, line):
+    user_project.write(
+        {"Acme-main/run.py": programs.caller.replace(PLAIN, line), "Acme-main/helper.py": programs.leaky_helper}
+    )
+    assert user_project.found("Acme-main") == ["Acme-main/helper.py:7 LC101"]

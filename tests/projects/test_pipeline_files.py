@@ -94,11 +94,13 @@ def test_a_data_set_that_no_evaluation_uses_is_a_loss(user_project):
     assert "prepares `model_input`, which no evaluation is seen to use" in finding.message
 
 
-def test_too_many_possible_writers_are_a_loss(user_project, programs):
-    writer = "import sys\nimport pandas as pd\npd.read_csv('raw.csv').to_csv(sys.argv[1])\n"
-    files = {f"old{number}.py": writer for number in range(11)} | {"config.yaml": "rows: data.csv"}
+@pytest.mark.parametrize(("count", "key", "is_lost"), [(11, "rows", True), (11, "log", False), (31, "log", True)])
+def test_too_many_possible_writers_are_a_loss(user_project, programs, count, key, is_lost):
+    writer = "import yaml\nimport pandas as pd\npaths = yaml.safe_load(open('config.yaml'))\n"
+    writer += f"pd.read_csv('raw.csv').to_csv(paths['{key}'])\n"
+    files = {f"old{number}.py": writer for number in range(count)} | {"config.yaml": "rows: old/data.csv\nlog: log.csv"}
     user_project.write(files | {"train.py": programs.start + programs.score})
-    assert any("over 10 programs save files under computed names" in finding.message for finding in check())
+    assert any(finding.location.path.name == "train.py" and finding.code == "LC003" for finding in check()) == is_lost
 
 
 def test_a_possible_writer_that_takes_too_long_is_a_loss(user_project, programs, monkeypatch):

@@ -22,7 +22,7 @@ from leakcheck.flow.domain.values import (
     identity,
     text_of,
 )
-from leakcheck.flow.effects import handoffs, stores
+from leakcheck.flow.effects import handoffs, stores, unnamed
 from leakcheck.flow.effects.invocation import Invocation, effect
 from leakcheck.flow.effects.tables import columns, sampling
 from leakcheck.flow.language import scoring
@@ -31,10 +31,11 @@ from leakcheck.flow.language.scalars import cause_of_holes
 from leakcheck.knowledge.roles import ESTIMATORS
 from leakcheck.record.builder import amend, one_at_a_time
 from leakcheck.record.events import Choice
+from leakcheck.record.losses import Loss
 from leakcheck.record.provenance import NO_MARKS, Marks, Origin, events, without_raw
 from leakcheck.record.rows import ONE_ROW, Ordering, Purpose, Rows, Source
 
-_SAVE = "archive suffix as_frame columns store pattern alias signs"
+_SAVE = "archive suffix as_frame columns store pattern alias signs formats"
 _LOAD = (
     "form columns index limit skip part variant trains subset seed image recording raster pairs generates reshuffles"
 )
@@ -60,9 +61,13 @@ def _save(call: Invocation) -> Value:
     is_unnamed = HOLE in posixpath.basename(path)
     if is_unnamed or call.constant("store"):
         scoring.hand_over(run, [value])
-    if call.given("path") and (is_unnamed or run.is_stage):
-        handoffs.note_prepared(run, value, *(("unknown_output", call.name) if is_unnamed else ("unused_stage", path)))
-    handoffs.save(run, path if path.endswith(suffix) else path + suffix, value)
+    whole, formats = path if path.endswith(suffix) else path + suffix, call.constant("formats")
+    if call.given("path") and is_unnamed and unnamed.holds_data(value):
+        if loss := handoffs.note_prepared(run, value, "unknown_output", call.name):
+            unnamed.outputs(run)[loss] = unnamed.transfer(whole, formats)
+    elif call.given("path") and run.is_stage and not is_unnamed:
+        handoffs.note_prepared(run, value, "unused_stage", path)
+    handoffs.save(run, whole, value, formats)
     if alias := call.given("alias"):
         handoffs.save(run, stores.path_in(call, alias), value)
     if call.constant("store"):
@@ -70,7 +75,7 @@ def _save(call: Invocation) -> Value:
     return NONE if call.given("path") else Const(path).widened()  # The text stands for the table that it spells.
 
 
-@effect("load", "Reads a table or a saved object.", "path:0", f"{_LOAD} store pattern chunks is_model signs")
+@effect("load", "Reads a table or a saved object.", "path:0", f"{_LOAD} store pattern chunks is_model signs formats")
 def _load(call: Invocation) -> Value:
     loaded = _loaded(call)
     if call.given("chunks"):
@@ -115,6 +120,7 @@ def _loaded(call: Invocation) -> Value:
     if type(first) is Const and first.value in (None, "") and given in (None, first) and call.entry.places("path"):
         given = run.remember(("blank path", first), Value)  # Each such setting is filled in before a run.
     if listed := _listed(call, given):
+        run.transfers["load"][unnamed.transfer("*", call.constant("formats"))] = None
         return _contents(call, listed)
     path = stores.path_in(call, given) if given is not None else call.name
     value = handoffs.saved(run, path) if given is not None and not _REQUEST.search(path) else None
@@ -122,6 +128,8 @@ def _loaded(call: Invocation) -> Value:
         value = handoffs.only_model_in(run, str(call.constant("store")))
     if value is not None:
         return _narrowed(call, value) if isinstance(value, Data) else value
+    if given is not None and not cause_of_holes(run, posixpath.basename(path)):
+        run.transfers["load"][unnamed.transfer(path, call.constant("formats"))] = None
     data = _new_table(call, path)
     if call.flag("pairs"):
         return Items([assumptions.member(run, data, part) for part in ("train", "test")], "tuple")
@@ -189,7 +197,7 @@ def _new_table(call: Invocation, path: str) -> Data:
     if not (
         source.has_known_path or source.loss or (VARYING in path and run.repeats()) or call.flag("image")
     ) and run.project.saves_files(run.script):
-        amend(source, loss=cause_of_holes(run, posixpath.basename(path)) or run.lose("unknown_input", call.name))
+        amend(source, loss=cause_of_holes(run, posixpath.basename(path)) or _unknown_input(call, path))
     elif not (source.loss or _REQUEST.search(path)) and (doubt := handoffs.doubt_about(run, path)):
         amend(source, loss=doubt)
     if source.at and source.at.linked and not run.trial:
@@ -206,6 +214,12 @@ def _new_table(call: Invocation, path: str) -> Data:
     elif call.flag("image") or call.flag("recording"):
         data = data.one(ONE_ROW)
     return data.widened() if call.given("columns") or call.given("index") else data
+
+
+def _unknown_input(call: Invocation, path: str) -> Loss:
+    """If no program can have saved data there, it matters only where the file turns out to hold a model."""
+    is_prepared = unnamed.has_other_end(call.run, unnamed.transfer(path, call.constant("formats")), "save")
+    return call.run.lose("unknown_input", call.name, is_harmless=not is_prepared)
 
 
 def _purpose(call: Invocation, path: str) -> Purpose | None:

@@ -8,12 +8,15 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Callable, Iterator
+from fnmatch import fnmatchcase
+from itertools import islice
+from pathlib import Path
 
 from leakcheck.flow.domain.copies import copied
 from leakcheck.flow.domain.data import Table
 from leakcheck.flow.domain.objects import Estimator, Instance
 from leakcheck.flow.domain.values import HOLE, VARYING, Handle, Items, OneOf, Value, flattened, text_of
-from leakcheck.flow.effects import trials, writers
+from leakcheck.flow.effects import trials, unnamed, writers
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.paths import is_telling, may_spell, template_of
 from leakcheck.flow.language.scalars import spelled
@@ -29,6 +32,8 @@ _ABSOLUTE = re.compile(r"(?:[A-Za-z]:)?/")
 _STORE_NAME = re.compile(rf"\w\w+(?={STORE})")
 _MOST_LINKED_SCRIPTS = 6
 _MOST_GUESSED_SCRIPTS = 10
+_MOST_SURVEYED_SCRIPTS = 30
+MOST_COMMANDS = 6
 
 
 def path_of(run: Interpreter, value: Value | None) -> str:
@@ -45,7 +50,8 @@ def path_of(run: Interpreter, value: Value | None) -> str:
     return run.mounts[inner] + path.removeprefix(inner) if inner else path
 
 
-def save(run: Interpreter, path: str, value: Value) -> None:
+def save(run: Interpreter, path: str, value: Value, formats: object = "") -> None:
+    unnamed.note_saved(run, path, value, formats)
     now = run.now()
     file = SavedFile(path, run.script, copied(value), now.serial, now, run.folder, run.trial)
     run.files.setdefault(posixpath.basename(path), []).append(file)
@@ -140,14 +146,46 @@ def doubt_about(run: Interpreter, path: str) -> Loss | None:
         return None
     if file := next(_may_be_named(run, path), None):
         return run.lose("dynamic", f"the name under which `{file.script.name}` saves a file")
-    if len(run.project.scripts_writing(run.script, name)) > _MOST_LINKED_SCRIPTS:
-        return run.lose("bound", f"over {_MOST_LINKED_SCRIPTS} programs save a file of this name")
+    if file := next((each for each in run.files.get(name, ()) if _may_share_folder(run, each, path)), None):
+        return run.lose("dynamic", f"the folder in which `{file.script.name}` is run")
+    return run.lose("bound", bound) if run.sought is None and (bound := _bound_on_search(run, name)) else None
+
+
+def _may_share_folder(run: Interpreter, file: SavedFile, path: str) -> bool:
+    """Two scripts that give a file no folder mean the same one if they are run from the same place."""
+    is_free = file.script.suffix == run.script.suffix == ".py" and not (file.folder and run.folder)
+    return is_free and file.path == path and "/" not in path and unnamed.holds_data(file.value)
+
+
+def _bound_on_search(run: Interpreter, name: str) -> str | None:
+    named = run.project.scripts_writing(run.script, name)
+    if named is None:
+        return "too many stages come before this script, which only prepares data"
+    if len(named) > _MOST_LINKED_SCRIPTS:
+        return f"over {_MOST_LINKED_SCRIPTS} programs save a file of this name"
     guessed = run.project.scripts_computing(run.script, name, "save")
+    if _MOST_GUESSED_SCRIPTS < len(guessed) <= _MOST_SURVEYED_SCRIPTS:
+        guessed = [each for each in guessed if trials.may_move(run, each, name, "save")]
     if len(guessed) > _MOST_GUESSED_SCRIPTS:
-        return run.lose("bound", f"over {_MOST_GUESSED_SCRIPTS} programs save files under computed names")
-    if script := next((each for each in guessed if trials.is_too_long(run, each)), None):
-        return run.lose("bound", f"`{script.name}` may save this file, but takes over {trials.SURVEY_STEPS:,} steps")
+        return f"over {_MOST_GUESSED_SCRIPTS} programs save files under computed names"
+    for script in (*named, *guessed):
+        if script in guessed and trials.is_too_long(run, script):
+            return f"`{script.name}` may save this file, but takes over {trials.SURVEY_STEPS:,} steps"
+        commands = run.project.commands(script)
+        outputs = (posixpath.basename(output) for command in commands for output in command.outputs)
+        if len(commands) > MOST_COMMANDS and any(fnmatchcase(name, template_of(each)) for each in outputs):
+            return f"one of over {MOST_COMMANDS} commands that run `{script.name}` saves this file"
     return None
+
+
+def _guesses(run: Interpreter, name: str, direction: Direction) -> Iterator[Path]:
+    """The scripts that do not name the file, and may move it all the same. Those that a pipeline runs come first."""
+    guessed = run.project.scripts_computing(run.script, name, direction)[:_MOST_SURVEYED_SCRIPTS]
+    for script in sorted(guessed, key=lambda script: not run.project.commands(script)):
+        if not trials.is_too_long(run, script) and trials.may_move(run, script, name, direction):
+            yield script
+    if "*" in name:
+        yield from unnamed.scripts_saving(run, name)
 
 
 def saved_here(run: Interpreter, path: str) -> dict[str, SavedFile]:
@@ -157,11 +195,13 @@ def saved_here(run: Interpreter, path: str) -> dict[str, SavedFile]:
     return {file.path[len(path) + 1 :]: file for file in found}
 
 
-def note_prepared(run: Interpreter, value: Value, cause: Cause, subject: str) -> None:
+def note_prepared(run: Interpreter, value: Value, cause: Cause, subject: str) -> Loss | None:
     """Some evaluation may be expected to use a table that the program puts out."""
     tables = [leaf for leaf in flattened(value) if type(leaf) is Table and raw(leaf.marks()) and not leaf.current()]
-    if tables and not events(value.marks(), Prediction):
-        run.record.losses.append(run.lose(cause, posixpath.basename(subject), rows=tables[0].rows))
+    if not tables or events(value.marks(), Prediction):
+        return None
+    run.record.losses.append(loss := run.lose(cause, posixpath.basename(subject), rows=tables[0].rows))
+    return loss
 
 
 def _find(run: Interpreter, name: str, versions: Callable[[], list[SavedFile]]) -> SavedFile | None:
@@ -196,17 +236,14 @@ def _try_partners(run: Interpreter, name: str, direction: Direction, is_found: C
         run.sought.add(name)
         return
     ask = run.project.scripts_writing if direction == "save" else run.project.scripts_reading
-    named = ask(run.script, name)
+    named = ask(run.script, name) or ()
     for script in named if len(named) <= _MOST_LINKED_SCRIPTS else ():
         if run.project.module(script) and trials.may_move(run, script, name, direction):
             trials.attempt(run, script)
-    if not is_found():
-        guessed = run.project.scripts_computing(run.script, name, direction)[:_MOST_GUESSED_SCRIPTS]
-        for script in sorted(guessed, key=lambda script: not run.project.commands(script)):
-            if not trials.is_too_long(run, script) and trials.may_move(run, script, name, direction):
-                trials.attempt(run, script, is_guess=True)
-                if is_found():
-                    break
+    for script in () if is_found() else islice(_guesses(run, name, direction), _MOST_GUESSED_SCRIPTS):
+        trials.attempt(run, script, is_guess=True)
+        if is_found():
+            break
 
 
 def _follow_from_earlier_run(run: Interpreter, file: SavedFile) -> None:

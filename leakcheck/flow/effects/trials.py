@@ -6,14 +6,15 @@ import posixpath
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from leakcheck.flow.domain.values import HOLE
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.paths import may_spell
-from leakcheck.flow.state import OutOfBudgetError, Trial
+from leakcheck.flow.state import OutOfBudgetError, Transfer, Trial
 from leakcheck.settings import Direction, Project
 
-__all__ = ["SURVEY_STEPS", "Trial", "attempt", "is_too_long", "may_move", "rely_on"]
+__all__ = ["SURVEY_STEPS", "Trial", "attempt", "is_too_long", "may_move", "rely_on", "transfers"]
 
 _MOST_ATTEMPTS = 3
 SURVEY_STEPS = 40_000
@@ -35,11 +36,17 @@ def is_too_long(run: Interpreter, script: Path) -> bool:
     return not is_known and _surveyed(run, script) is None
 
 
-def _surveyed(run: Interpreter, script: Path) -> dict[Direction, list[str]] | None:
+def transfers(run: Interpreter, script: Path, direction: Direction) -> list[Transfer] | None:
+    """None if it takes too long to tell."""
+    found = _surveyed(run, script)
+    return None if found is None else [Transfer(*each) for each in found.get(f"data to {direction}", ())]
+
+
+def _surveyed(run: Interpreter, script: Path) -> dict[str, list[Any]] | None:
     return run.project.once(script, run.settings, partial(_survey, run, script))
 
 
-def _survey(asker: Interpreter, script: Path, project: Project) -> dict[Direction, list[str]] | None:
+def _survey(asker: Interpreter, script: Path, project: Project) -> dict[str, list[Any]] | None:
     """What the script saves and looks for when it runs by itself. None if that takes too long."""
     if not (module := project.module(script)) or not module.body:
         return {"save": [], "load": []}
@@ -48,7 +55,8 @@ def _survey(asker: Interpreter, script: Path, project: Project) -> dict[Directio
     with suppress(OutOfBudgetError):
         run.run_script(module)
         folders = (posixpath.dirname(file.path) for versions in run.files.values() for file in versions)
-        return {"save": sorted({*run.files, *map(posixpath.basename, folders)}), "load": sorted(run.sought)}
+        moved = {f"data to {direction}": [*map(list, each)] for direction, each in run.transfers.items()}
+        return {"save": sorted({*run.files, *map(posixpath.basename, folders)}), "load": sorted(run.sought), **moved}
     return None
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import posixpath
 import re
 
@@ -27,7 +28,7 @@ from leakcheck.flow.language import choosing, collecting, operators, paths
 from leakcheck.flow.language.conversion import as_data, combined, some_rows
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.iteration import elements, marked
-from leakcheck.flow.language.scalars import concatenated
+from leakcheck.flow.language.scalars import concatenated, note_default
 from leakcheck.record.builder import take
 from leakcheck.record.provenance import NO_MARKS, learned, without_raw
 from leakcheck.record.rows import Grain, Side
@@ -97,7 +98,10 @@ def look_up(run: Interpreter, mapping: Mapping, key: Value) -> Value | None:
     holds_tables = any(type(v) is Table and v.grain and v.grain[-1].unit == "recordings" for v in candidates)
     if type(key) is Table and not holds_tables and not any(isinstance(v, Items | Mapping) for v in candidates):
         return combined(run, [key, Rowless(without_raw(mapping.marks()))])
-    return marked(_one_of(run, candidates, key), mapping.own | without_raw(key.marks()))
+    chosen = marked(_one_of(run, candidates, key), mapping.own | without_raw(key.marks()))
+    if type(key) is Const and key.value in mapping.entries and not run.repeats():
+        note_default(run, chosen, mapping.entries[key.value])
+    return chosen
 
 
 def _one_of(run: Interpreter, candidates: list[Value], key: Value) -> Value:
@@ -222,9 +226,7 @@ def call_on_text(run: Interpreter, receiver: Const, name: str, arguments: Argume
     if text is None:
         return Rowless(receiver.own)
     if name == "format":
-        named = [arguments.keywords.get(field[1:-1].partition(":")[0]) for field in _FORMAT_FIELD.findall(text)]
-        fields = [each for each in named if each] if all(named) else arguments.values()
-        return operators.filled_in(run, _FORMAT_FIELD.split(text), fields)
+        return operators.filled_in(run, _FORMAT_FIELD.split(text), _format_fields(text, arguments))
     if name == "join" and arguments.positional:
         parts = arguments.positional[0]
         if type(parts) is Items and parts.exact:
@@ -253,6 +255,13 @@ def call_on_text(run: Interpreter, receiver: Const, name: str, arguments: Argume
         is_assumed = any(type(value) is Const and value.assumed for value in arguments.positional)
         return result.widened() if is_assumed and type(result) is Const else result
     return Rowless(receiver.own | without_raw(arguments.marks()))
+
+
+def _format_fields(text: str, arguments: Arguments) -> list[Value]:
+    """The argument for each field, whether that has a keyword, a number or neither."""
+    given, numbers = {str(k): v for k, v in enumerate(arguments.positional)} | arguments.keywords, itertools.count()
+    fields = [given.get(field[1:-1].partition(":")[0] or str(next(numbers))) for field in _FORMAT_FIELD.findall(text)]
+    return [each for each in fields if each] if all(fields) else arguments.values()
 
 
 def text_attribute(receiver: Const, name: str) -> Value | None:

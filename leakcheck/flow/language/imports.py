@@ -11,7 +11,7 @@ from leakcheck.flow.domain.values import Lazy, Library, Namespace, Value
 from leakcheck.flow.journal import Exit
 from leakcheck.flow.language import attributes, targets
 from leakcheck.flow.language.interpreter import Interpreter
-from leakcheck.flow.language.modules import resolve, run_module
+from leakcheck.flow.language.modules import in_own_folder, resolve, run_module
 from leakcheck.syntax import tree
 
 
@@ -33,7 +33,8 @@ def import_names(run: Interpreter, node: tree.ImportFrom) -> Exit:
         elif type(module) is Namespace:
             targets.bind_name(run, alias or name, Lazy(partial(run.attribute, module, name)))
         else:
-            targets.bind_name(run, alias or name, run.attribute(module, name))
+            own = in_own_folder(run, [node.module, name]) if type(module) is Library else None
+            targets.bind_name(run, alias or name, own or run.attribute(module, name))
     return None
 
 

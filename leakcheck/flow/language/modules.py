@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
 from pathlib import Path
@@ -74,9 +75,20 @@ def resolve(run: Interpreter, dotted: str, level: int = 0) -> Value:
         found = _find(run, folder, parts, ".".join([*_package(run, folder, level), *parts]))
     else:
         found = next((module for root in _roots(run, parts[0]) if (module := _find(run, root, parts, dotted))), None)
+        found = found or in_own_folder(run, parts)
     if found and here == run.entry.path:
         run.imported.append(found.scope)
     return found or (run.unknown("missing_module", dotted) if level else Library(dotted))
+
+
+def in_own_folder(run: Interpreter, parts: list[str]) -> Namespace | None:
+    """A repository may be the package that its code imports, and be cloned under a longer name, such as `net-main`."""
+    if len(parts) < 2 or run.knowledge.is_known(parts[0]) or run.knowledge.is_library(parts[0]):
+        return None
+    for root in run.project.import_roots(run.script):
+        if f"_{parts[0].lower()}_" in re.sub(r"\W", "_", f"_{root.name.lower()}_"):
+            return _find(run, root, parts[1:], ".".join(parts))
+    return None
 
 
 def search_path(run: Interpreter) -> Items:

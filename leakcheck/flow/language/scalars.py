@@ -6,7 +6,7 @@ import math
 import re
 from functools import partial
 
-from leakcheck.flow.domain.data import Data, Table, Unknown
+from leakcheck.flow.domain.data import Data, Rowless, Table, Unknown
 from leakcheck.flow.domain.tables import may_vary
 from leakcheck.flow.domain.values import (
     HOLE,
@@ -84,6 +84,8 @@ def spelled(run: Interpreter, value: Value) -> str:
         return str(value.value)
     if (number := number_of(value)) is not None:
         return str(number)
+    if value in run.defaults:
+        return run.defaults[value]
     run.serial += 1
     value = Value() if type(value) is Inert else value  # One stands for many, such as the words of `sys.argv`.
     key = value.trail if isinstance(value, Data) and value.trail else identity(value)
@@ -93,6 +95,18 @@ def spelled(run: Interpreter, value: Value) -> str:
     if type(value) is Unknown and (loss := value.rows.regions[0].source.loss):
         run.holes[hole] = loss
     return hole
+
+
+def note_default(run: Interpreter, value: Value, default: Value) -> None:
+    """The value can be others too, but in a name it is spelled as its default is."""
+    if type(value) is Mapping and type(default) is Mapping and value is not default:
+        for key in value.entries.keys() & default.entries.keys():
+            if type(value.entries[key]) is not Mapping:
+                note_default(run, value.entries[key], default.entries[key])
+    elif type(default) is Const and default.value is not None and type(value) in (OneOf, Number, Rowless, Unknown):
+        run.defaults[value] = spelled(run, default)
+        if type(value) is OneOf:
+            value.options.sort(key=lambda each: identity(each) != default.value)  # A path is the first of its options.
 
 
 def cause_of_holes(run: Interpreter, text: str) -> Loss | None:
@@ -108,7 +122,7 @@ def concatenated(run: Interpreter, parts: list[Value], separator: str = "") -> V
             return part.widened(NO_MARKS.union(*[without_raw(other.marks()) for other in parts]))
     text = separator.join(spelled(run, part) for part in parts)
     result = Const(text if len(text) <= _LONGEST_TEXT else spelled(run, Value()))
-    result.assumed = any(type(part) is Const and part.assumed for part in parts)
+    result.assumed = any(part.assumed if type(part) is Const else part in run.defaults for part in parts)
     if marks := NO_MARKS.union(*[part.marks() for part in parts]):
         result.own = without_raw(marks)
     return result

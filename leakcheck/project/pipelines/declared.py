@@ -19,7 +19,8 @@ Read = Callable[[Path], dict[str, Any]]
 _DVC_FIELD = re.compile(r"\$\{([^{}]+)\}")
 _MLFLOW_FIELD = re.compile(r"(?<!\$)\{(\w+)\}")
 _AZURE_FIELD = re.compile(r"\$\{\{\s*([\w.-]+)\s*\}\}")
-_MOST_REPEATS = 8
+_MOST_REPEATS = 64
+"""One more, with an unknown item, stands for the rest."""
 
 
 def as_dict(data: object) -> dict[Any, Any]:
@@ -47,7 +48,8 @@ def dvc_stages(path: Path, read: Read) -> Iterator[Command]:
     for more in _as_list(document.get("vars")):
         variables |= read(path.parent / more.partition(":")[0]) if isinstance(more, str) else as_dict(more)
     for stage in map(as_dict, as_dict(document.get("stages")).values()):
-        for repeat in _repeats(stage, variables)[:_MOST_REPEATS]:
+        repeats = _repeats(stage, variables)
+        for repeat in repeats if len(repeats) <= _MOST_REPEATS else [*repeats[:_MOST_REPEATS], {}]:
             yield from _dvc_stage(as_dict(stage.get("do", stage)), path.parent, variables | repeat)
 
 
@@ -57,7 +59,7 @@ def _repeats(stage: dict[str, Any], variables: dict[str, Any]) -> list[dict[str,
         return _at(variables, field[1]) if field else value
 
     if axes := {name: _as_list(resolved(each)) for name, each in as_dict(stage.get("matrix")).items()}:
-        cells = islice(product(*axes.values()), _MOST_REPEATS)
+        cells = islice(product(*axes.values()), _MOST_REPEATS + 1)
         return [{"item": dict(zip(axes, cell, strict=True))} for cell in cells] or [{}]
     each = resolved(stage.get("foreach"))
     pairs = each.items() if isinstance(each, dict) else enumerate(each) if isinstance(each, list) else ()

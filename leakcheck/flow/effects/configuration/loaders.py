@@ -22,7 +22,7 @@ _INI_REFERENCE = re.compile(r"%\((?P<key>[^)]+)\)s|\$\{(?:(?P<section>[^:}]+):)?
 _INI_TRUTHS = {"1": True, "yes": True, "true": True, "on": True, "0": False, "no": False, "false": False, "off": False}
 
 
-@effect("configuration", "Reads a configuration file.", "path:0", "notation takes_path interpolates key member")
+@effect("configuration", "Reads a configuration file.", "path:0", "notation takes_path interpolates key member formats")
 def _configuration(call: Invocation) -> Value:
     given = call.given("path") or call.get("path") or NONE
     if not (call.flag("takes_path") or (type(given) is Handle and given.role == "file")):

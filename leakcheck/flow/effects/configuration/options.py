@@ -8,6 +8,7 @@ from typing import NamedTuple
 from leakcheck.flow.domain.data import Rowless
 from leakcheck.flow.domain.values import HOLE, Const, Items, Value, text_of
 from leakcheck.flow.language.interpreter import Interpreter
+from leakcheck.flow.language.scalars import note_default
 
 
 class Option(NamedTuple):
@@ -61,6 +62,8 @@ def _value(run: Interpreter, option: Option, words: list[str] | None) -> Value:
         return Items([Const(text_of(item)).widened() for item in default.items], default.kind)
     if type(default) is Const and text_of(default):
         return default.widened()
-    if not option.is_text:
-        return Rowless()  # a number, which no data come from
-    return run.unknown("dynamic", option.name.replace(HOLE, ""))
+    # No data come from a number.
+    value = run.unknown("dynamic", option.name.replace(HOLE, "")) if option.is_text else Rowless()
+    if type(default) is Const and type(default.value) is int:
+        note_default(run, value, default)
+    return value

@@ -1,4 +1,4 @@
-"""`argparse` and `sys.argv`."""
+"""`argparse`, Abseil's flags and `sys.argv`."""
 
 from __future__ import annotations
 
@@ -27,6 +27,21 @@ def _parser(run: Interpreter, handle: Value | None) -> _Parser:
 
 def is_text_type(kind: Value | None) -> bool:
     return kind is None or (type(kind) is Library and kind.name not in _NUMBER_TYPES) or not is_callable(kind)
+
+
+@effect(
+    "flags", "Declares one of the options that all modules share, or gives them all.", "name:0:name default:1:default"
+)
+def _flags(call: Invocation) -> Value:
+    run = call.run
+    values = run.remember(("flags", run.script), Mapping)
+    values.exact = False
+    if name := text_of(call.given("name")):
+        default = call.given("default")
+        takes = 0 if type(default) is Const and type(default.value) is bool else 1
+        option = Option(name, (f"--{name}", f"-{name}"), default, takes=takes, is_text=text_of(default) is not None)
+        values.entries.update(parse(run, [option], run.argv)[0].items())
+    return values
 
 
 @effect("option", "Declares a command-line option.", "name:dest default count:nargs action type", "", ("parser",))

@@ -17,7 +17,6 @@ from leakcheck.flow.effects.pipelines.graph import Ports, Stage, Store
 
 _EVERY_PARAMETER, _PARAMETER = "parameters", "params:"
 _FIELD = re.compile(r"\{[^{}]*\}")
-_MOST_FIELDS = 5
 
 
 class Catalog(Store):
@@ -50,7 +49,10 @@ class Catalog(Store):
         if isinstance(found := self._data_sets.get(name), dict):
             return found
         for pattern in self._factories:
-            if match := re.fullmatch("(.+?)".join(map(re.escape, _FIELD.split(pattern))), name, re.IGNORECASE):
+            first, *inner, last = map(re.escape, _FIELD.split(pattern))
+            # Each field ends as early as it can. Trying anything else would never help, and could take very long.
+            expression = "".join([first, *(f"(?>(.+?){text})" for text in inner), f"(.+){last}"])
+            if match := re.fullmatch(expression, name, re.IGNORECASE):
                 fields = dict(zip(_FIELD.findall(pattern), match.groups(), strict=True))
                 return {key: _filled(str(each), fields) for key, each in self._data_sets[pattern].items()}
         return {}
@@ -58,7 +60,7 @@ class Catalog(Store):
     @cached_property
     def _factories(self) -> list[str]:
         names = (str(name) for name, entry in self._data_sets.items() if isinstance(entry, dict))
-        patterns = (name for name in names if 0 < name.count("{") <= _MOST_FIELDS)
+        patterns = (name for name in names if _FIELD.search(name))
         return sorted(patterns, key=lambda each: (-len(_FIELD.sub("", each)), -each.count("{"), each))
 
     def _file(self, name: str) -> str:

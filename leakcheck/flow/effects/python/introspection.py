@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from leakcheck.flow.domain.data import Rowless
+from functools import reduce
+
+from leakcheck.flow.domain.data import Data, Rowless
 from leakcheck.flow.domain.joins import join
 from leakcheck.flow.domain.objects import Class, Estimator, Instance, Method, Partial, Super, is_callable
 from leakcheck.flow.domain.values import (
     HOLE,
     INERT,
     NONE,
+    Arguments,
     Const,
     Items,
     Library,
@@ -22,6 +25,7 @@ from leakcheck.flow.domain.values import (
 from leakcheck.flow.effects.invocation import Invocation, effect
 from leakcheck.flow.language import attributes
 from leakcheck.record.provenance import without_raw
+from leakcheck.syntax import tree
 
 
 @effect("type_test", "`isinstance`.")
@@ -49,8 +53,20 @@ def _is_instance(subject: Value, wanted: Value) -> bool | None:
     return False if type(subject) is Items and name == "dict" else None
 
 
-@effect("get_attribute", "`getattr`.")
+def _evaluated(call: Invocation, text: Value) -> Value:
+    """Text that only names something, such as a model's class."""
+    if type(text) is OneOf:
+        return join([_evaluated(call, option) for option in text.options])
+    first, *rest = parts = (text_of(text) or "").strip().split(".")
+    if not all(map(str.isidentifier, parts)):
+        return call.run.libraries.call_unknown(call.run, "the text given to `eval`", Arguments.of(text), "dynamic")
+    return reduce(call.run.attribute, rest, call.run.evaluate(tree.Name(first)))
+
+
+@effect("get_attribute", "`getattr`, or `eval`.", "data:0", "in_scope")
 def _get_attribute(call: Invocation) -> Value:
+    if call.flag("in_scope"):
+        return _evaluated(call, call.given("data") or NONE)
     owner, name, default = [*call.arguments.positional, NONE, NONE, NONE][:3]
     if type(name) is OneOf:
         return join([_attribute_or_method(call, owner, text_of(option) or "") for option in name.options])
@@ -111,11 +127,13 @@ def _record_type(call: Invocation) -> Value:
     return Class("a record", [], {}, names or (text_of(fields) or "").replace(",", " ").split())
 
 
-@effect("names", "`vars` or `globals`.", "data:0", looks=True)
+@effect("names", "`vars`, `globals` or `locals`.", "data:0", looks=True)
 def _names(call: Invocation) -> Value:
     run, owner = call.run, call.given("data")
-    if owner is None and call.name == "globals":
-        names = Mapping({name: value for name, value in run.scope.top.names.items() if is_callable(value)})
+    if owner is None:
+        bound = (run.scope.top if call.name == "globals" else run.scope).names.items()
+        is_wanted = is_callable if call.name == "globals" else lambda value: isinstance(value, Data | Const)
+        names = Mapping({name: value for name, value in bound if is_wanted(value)})
         names.exact = False
         return names
     return run.attribute(owner, "__dict__") if isinstance(owner, Instance | Mapping) else Rowless()

@@ -146,7 +146,8 @@ def _stands_for_rows(call: Invocation, population: Data) -> bool:
 @effect("repeat", "Repeats rows.", "data:0 axis:2:axis")
 def _repeat(call: Invocation) -> Value:
     data = call.data()
-    along_rows = call.constant("axis") == 0 or (data.form == "index" and call.given("axis") is None)
+    is_flat = call.given("axis") is None and not any(type(each) is Items for each in call.others())
+    along_rows = call.constant("axis") == 0 or (data.form == "index" and is_flat)
     if data.rows is None or data.current() or not along_rows:
         return data.widened() if data.marks() else identified(data)
     return with_copies(call.run, data, data, call.name)
