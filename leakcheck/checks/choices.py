@@ -10,7 +10,7 @@ from leakcheck.record.places import exclusive
 
 
 def unconfirmed(evaluations: Evaluations, kind: str) -> Iterator[tuple[Choice, Evaluation]]:
-    held_out = {each.score: each for each in evaluations.all if each.held_out or _is_watched(evaluations, each)}
+    held_out = {each.score: each for each in evaluations.all if each.held_out or _is_watched(each)}
     choices = [choice for choice in evaluations.record.choices if choice.kind == kind]
     confirmed: dict[Hashable, list[Choice]] = defaultdict(list)
     for choice in filter(evaluations.is_confirmed, choices):
@@ -51,12 +51,12 @@ def _has_spare_test(evaluations: Evaluations, used: Evaluation) -> bool:
     return any(source.purpose == "test" and source.root() not in seen for source in evaluations.record.loaded)
 
 
-def _is_watched(evaluations: Evaluations, each: Evaluation) -> bool:
+def _is_watched(each: Evaluation) -> bool:
     """Rows that a network is run on between its epochs, and that come from elsewhere than its batches."""
     search, part = each.score and each.score.search, each.score and each.score.part
     if not (each.fit.model.is_network and search and search.kind == "epoch") or (part and part.purpose == "train"):
         return False
-    return not evaluations.overlaps(each.fit.rows, each.rows)
+    return {source.root() for source in each.rows.sources()}.isdisjoint(s.root() for s in each.fit.rows.sources())
 
 
 def _subjects(choice: Choice) -> list[Hashable]:

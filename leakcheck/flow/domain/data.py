@@ -11,6 +11,7 @@ from leakcheck.flow.domain.values import Value
 from leakcheck.record.amounts import Amount
 from leakcheck.record.builder import columns_of
 from leakcheck.record.derivations import Derivation
+from leakcheck.record.events import Clue
 from leakcheck.record.losses import Loss
 from leakcheck.record.places import Site, Unit
 from leakcheck.record.provenance import (
@@ -18,6 +19,7 @@ from leakcheck.record.provenance import (
     Mark,
     Marks,
     Origin,
+    events,
     excluding,
     named,
     raw,
@@ -274,6 +276,10 @@ class Data(Value):
     def along(self) -> Data:
         """One row, as the column of values that it is along the other axis."""
         return self.collapsed(self.marks(), rows=self.other_axis(), across=None, form="column", name=None)
+
+    def has_components(self) -> bool:
+        """Whether each row is one component of a series that was decomposed."""
+        return self.is_transposed() and any(clue.kind == "smoothing" for clue in events(self.marks(), Clue))
 
     def crosswise(self, marks: Marks) -> Marks:
         """Those of the marks that were learned along the other axis. Rows that are picked by them are features."""

@@ -54,6 +54,8 @@ def call(run: Interpreter, function: Value, arguments: Arguments) -> Value:
         return networks.forward(run, function, arguments)
     if type(function) is Handle:
         return dispatch.call_object_method(run, function, "__call__", arguments)
+    if type(function) is Table and run.knowledge.data_method(function.library, "__call__"):
+        return dispatch.call_data_method(run, function, "__call__", arguments)
     if isinstance(function, Data) and function.rows and function.rows.is_kind("argument") and not arguments.positional:
         return run.unknown("no_caller", "the result")  # what a caller's class makes is the caller's to know too
     return dispatch.call_through(run, function, "", arguments)
@@ -128,6 +130,12 @@ def binary(run: Interpreter, sign: str, left: Value, right: Value) -> Value:
         return stacking.concatenated(run, [as_data(run, left), as_data(run, right)], "+")
     if sign == "@" and (multiplied := products.product(run, left, right)):
         return multiplied
+    if (
+        sign == "*"
+        and run.record.predictions
+        and (masked := masks.weighted(run, left, right) or masks.weighted(run, right, left))
+    ):
+        return masked
     statistics.note_count(run, sign, left, right)
     result = combined(run, [left, right])
     result = running.after_subtraction(left, result) if sign == "-" else result

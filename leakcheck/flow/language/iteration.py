@@ -176,6 +176,8 @@ def _each_of(run: Interpreter, data: Data, loop: Loop) -> Value:
         rows = take(data.rows, Side(run.cut("mask", (loop, data.grouping.names))))
         group = data.derive(grouping=None, rows=rows).one(one_at_a_time(loop, "recordings"))
         return Items([key, group], "tuple")
+    if data.has_components() and data.form != "frame":
+        return data.along()
     if data.form == "frame" and not data.grain:
         return Rowless(NO_MARKS)
     is_numbers = (

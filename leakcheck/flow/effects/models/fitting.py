@@ -18,7 +18,7 @@ from leakcheck.record.events import Choice, Fit, Prediction, StepKind
 from leakcheck.record.losses import Loss
 from leakcheck.record.places import Loop, exclusive
 from leakcheck.record.provenance import NO_MARKS, Marks, Origin, events, learned, raw, result_of, selecting, widen
-from leakcheck.record.rows import Rows, Side, Source
+from leakcheck.record.rows import Rows, Side, Source, contains
 
 _STEP_KINDS: dict[str, StepKind] = {"transformer": "transformer", "selector": "selector", "encoder": "encoder"}
 
@@ -277,7 +277,10 @@ def descend(run: Interpreter, network: Estimator, features: Data, target: Data |
     """A gradient step that the code takes by itself, on these rows or on a batch of them."""
     covered = without_counters(rows).with_grain()
     fit(run, network, features.derive(rows=covered), None if target and _reconstructs(features, target) else target)
-    is_named = any(source.purpose for source in rows.sources()) or any(side.purpose() for side in rows.sides())
+    is_picked = features.rows is not None and not contains(rows, features.rows)
+    is_named = (
+        is_picked or any(source.purpose for source in rows.sources()) or any(side.purpose() for side in rows.sides())
+    )
     is_batch = bool(rows.grain) and rows.grain[-1].unit == "rows" and rows.grain[-1].loop in run.loops
     for each in network.fits[-1:]:
         amend(

@@ -11,6 +11,7 @@ from leakcheck.flow.domain.tables import common_part, leading_input, with_rows
 from leakcheck.flow.domain.values import NONE, Arguments, Items, Mapping, Value
 from leakcheck.flow.effects.invocation import Invocation, effect
 from leakcheck.flow.effects.models import fitting
+from leakcheck.flow.effects.tables import masks
 from leakcheck.flow.language import scoring
 from leakcheck.flow.language.conversion import as_data
 from leakcheck.flow.language.interpreter import Interpreter
@@ -69,6 +70,10 @@ def _run(run: Interpreter, fetches: Value, given: dict[Node, Data]) -> Value:
     fed = {node: data for node, data in given.items() if type(data) is Table or data.grain}
     fed = fed or {node: data for node, data in given.items() if data.rows} or given
     part = common_part(list(fed.values())) or common_part(list(given.values()))
+    mask = next((data for data in given.values() if masks.is_part(data)), None)
+    if mask and len(fed) > 1:
+        kept = {node: data for node, data in fed.items() if data is not mask}
+        fed = {node: data.derive(rows=data.rows and masks.where(run, data.rows, mask)) for node, data in kept.items()}
     first = next(iter(fed))
     network = run.remember(("graph", first), partial(_network, first))
     trains = any(node.trains for node in _nodes(fetches))

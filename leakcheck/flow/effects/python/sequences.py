@@ -148,10 +148,12 @@ def _next(call: Invocation) -> Value:
     return items.items[0] if items.exact and items.items else join(items.items)
 
 
-@effect("rows_of", "Iterates over a table.", "data:0", "labelled records columns")
+@effect("rows_of", "Iterates over a table.", "data:0", "labelled records columns named")
 def _rows_of(call: Invocation) -> Value:
     """`iterrows`, `itertuples`, `items` and a list of records."""
     data = call.data()
+    if call.flag("named"):
+        return Items([Items([name, subscripts.read(call.run, data, name)], "tuple") for name in call.others()])
     if call.flag("records") and (data.rows is None or type(data) is not Table or events(data.marks(), Score)):
         return data.derive()  # a table of results, whose order may be a ranking
     if data.rows is None or (call.flag("columns") and data.form != "column"):

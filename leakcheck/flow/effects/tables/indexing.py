@@ -218,6 +218,8 @@ def pick_rows(run: Interpreter, data: Data, key: Value) -> Data:
 
 def _one_row(run: Interpreter, data: Data, key: Const | Number) -> Data:
     assert data.rows is not None
+    if data.has_components() and not data.indexer:
+        return data.along()
     if type(key) is Number and (counter := key.amount.counter()) and (loop := counter.loop):
         grain = one_at_a_time(loop, "rows" if loop.over == "other" and loop.active else loop.over)
         rows = take(data.rows, Side(_slicing(run, data.rows), 0, key.amount, key.amount.plus(ONE)))

@@ -16,9 +16,9 @@ from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.scalars import amount_of, length_of
 from leakcheck.record.amounts import Amount
 from leakcheck.record.builder import amend, one_at_a_time, take
-from leakcheck.record.events import Residual
+from leakcheck.record.events import Prediction, Residual, Score
 from leakcheck.record.places import Loop
-from leakcheck.record.provenance import NO_MARKS, Tag, events, learned, raw
+from leakcheck.record.provenance import NO_MARKS, Tag, events, has, learned, raw
 from leakcheck.record.rows import Cut, Purpose, Rows, Side, Source, contains
 
 INDEX = ("index",)
@@ -45,6 +45,36 @@ def where(run: Interpreter, rows: Rows, mask: Data) -> Rows:
         if loop and loop.over == "other":
             one_at_a_time(loop, "folds")
     return take(rows, *sides)
+
+
+def weighted(run: Interpreter, result: Value, mask: Value) -> Data | None:
+    """A loss or a count of hits that is multiplied by a mask is about the rows where the mask holds."""
+    if not isinstance(result, Data) or not isinstance(mask, Data) or not is_part(mask):
+        return None
+    marks = result.marks()
+    if not has(marks, Prediction, Score):
+        return None
+    for score in events(marks, Score):
+        amend(score, rows=where(run, score.rows, mask))
+    whole = events(marks, Residual)
+    narrowed = [
+        Residual(
+            each.at,
+            run.score(
+                each.score.prediction, where(run, each.score.rows, mask), mask.part, each.score.labels, assumed=True
+            ),
+        )
+        for each in whole
+    ]
+    rows = result.rows and where(run, result.rows, mask)
+    return result.collapsed(marks.difference(whole).union(narrowed), rows=rows, part=mask.part or result.part)
+
+
+def is_part(mask: Data) -> bool:
+    """Whether it marks one part of the rows, by their positions or under a name such as `train_mask`."""
+    if mask.condition:
+        return all(side.purpose() or side.cut.kind not in ("mask", "threshold") for side in mask.condition)
+    return isinstance(mask.name, str) and bool(purpose_of_index(mask))
 
 
 def _cut(run: Interpreter, kind: str, key: Hashable, column: Data) -> Cut:
