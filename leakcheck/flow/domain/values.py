@@ -226,11 +226,11 @@ class Library(Value):
 class Handle(Value):
     """A library object that matters only for how it was made: a splitter, a callback, a study, an open file."""
 
-    def __init__(self, made: Invocation) -> None:
+    def __init__(self, made: Invocation, role: str = "", /, **state: Value) -> None:
         self.made = made
-        self.role = made.entry.role
+        self.role = role or made.entry.role
         self.site = made.run.site()
-        self.state: dict[str, Value] = {}
+        self.state = state
 
 
 class Deferred(Value):

@@ -23,9 +23,7 @@ def _place(call: Invocation, name: str) -> str:
 
 
 def artifact(call: Invocation, path: str) -> Handle:
-    handle = Handle(call)
-    handle.role, handle.state = "artifact", {"location": Const(path)}
-    return handle
+    return Handle(call, "artifact", location=Const(path))
 
 
 @effect(

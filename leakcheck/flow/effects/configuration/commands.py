@@ -49,12 +49,6 @@ def enter_with(run: Interpreter, function: Value, arguments: Arguments) -> Value
     return bound
 
 
-def _handle(call: Invocation, role: str) -> Handle:
-    handle = Handle(call)
-    handle.role = role
-    return handle
-
-
 @effect(
     "command_option",
     "Declares a command's option.",
@@ -97,7 +91,7 @@ def _pass_context(call: Invocation) -> Value:
 )
 def _make_command(call: Invocation) -> Value:
     """As a decorator, with or without arguments, or as a group's method that adds a subcommand."""
-    handle = _handle(call, "command")
+    handle = Handle(call, "command")
     command = _command(call.run, handle)
     command.reads_signature = bool(call.flag("reads_signature"))
     command.is_chained = bool(call.flag("chained"))
@@ -115,7 +109,7 @@ def _decorate_call(call: Invocation) -> Value:
 
 
 def _decorate(run: Interpreter, decorator: Handle, function: Value) -> Value:
-    made, handle = decorator.made, _handle(decorator.made, "command")
+    made, handle = decorator.made, Handle(decorator.made, "command")
     parent, command = _command(run, made.receiver) if made.receiver else _Command(), _command(run, handle)
     if made.flag("finishes"):
         parent.finish = function

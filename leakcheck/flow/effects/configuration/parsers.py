@@ -66,8 +66,7 @@ def _subcommand(call: Invocation) -> Value:
     if (name := text_of(call.given("name"))) is None:
         parser.command_name = text_of(call.given("key"))
         return call.receiver or NONE
-    handle = Handle(call)
-    handle.role = "parser"
+    handle = Handle(call, "parser")
     parser.commands[name] = _parser(call.run, handle)
     return handle
 

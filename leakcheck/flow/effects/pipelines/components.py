@@ -83,9 +83,8 @@ def _launch(component: Handle, arguments: Arguments) -> Value:
     line, ports = text_of(component.state.get("command")) or "", {"inputs": inputs, "outputs": outputs}
     folders = jobs.places(run, component.state.get("code"))
     jobs.start(run, (run.project.command_line(line, folder, ports) for folder in folders))
-    outcome = Handle(made)
     files = Mapping({name: artifact(made, path) for name, path in outputs.items()})
-    outcome.role, outcome.state = "outcome", {"outputs": files, "began": Const(began), "ended": Const(run.serial)}
+    outcome = Handle(made, "outcome", outputs=files, began=Const(began), ended=Const(run.serial))
     outcome.state["output"] = next(iter(files.entries.values()), INERT)
     declared = component.state.get("outputs")
     for name, port in declared.entries.items() if type(declared) is Mapping else ():

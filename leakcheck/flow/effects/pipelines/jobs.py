@@ -133,9 +133,7 @@ def _job(call: Invocation) -> Value:
         start(run, ([Command(path, tuple(words), path.parent)] for path in files), mounts)
     elif type(launcher) is Handle and launcher.made.constant("algorithm"):
         _train_built_in(launcher, mounts.get(f"{call.constant('channel_folder')}/train", ""), f"{store}/model")
-    outcome = Handle(call)
-    outcome.role, outcome.state = "outcome", {"outputs": outputs, "output": artifact(call, f"{store}/model")}
-    return outcome
+    return Handle(call, "outcome", outputs=outputs, output=artifact(call, f"{store}/model"))
 
 
 def _train_built_in(launcher: Handle, folder: str, output: str) -> None:

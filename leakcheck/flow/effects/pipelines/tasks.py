@@ -37,12 +37,6 @@ _ASSET = "context resources"
 _FILE_ENDINGS = ("_path", "_file")
 
 
-def _handle(call: Invocation, role: str, **state: Value) -> Handle:
-    handle = Handle(call)
-    handle.role, handle.state = role, state
-    return handle
-
-
 def _closure_of(function: Value | None) -> Closure | None:
     function = function.function if type(function) is Partial else function
     return function if type(function) is Closure else None
@@ -56,21 +50,15 @@ def _task(call: Invocation, function: Value | None = None) -> Value:
     """Without a function, it makes the decorator."""
     function = function or call.given("function")
     if not isinstance(function, Closure | Partial | Class):
-        return _handle(call, "task")
+        return Handle(call, "task")
     closure = _closure_of(function)
     if closure and call.flag("wires"):
         call.run.remember("pipelines", set[Closure]).add(closure)
     name = call.given("name") or Const(closure.function.name if closure else "")
-    task = _handle(call, "task", function=function, name=name)
+    task = Handle(call, "task", function=function, name=name)
     if closure and call.entry.role == "asset":
         _declare_asset(call, task, closure)
     return task
-
-
-@effect("task_function", "The function that was decorated.", "", "", ("task",))
-def _task_function(call: Invocation) -> Value:
-    assert type(call.receiver) is Handle
-    return call.receiver.state.get("function", INERT)
 
 
 @effect("run_task", "Calls a decorated function.", "", "future maps binds", ("task",))
@@ -80,7 +68,7 @@ def _run_task(call: Invocation) -> Value:
     if "function" not in task.state:
         return _task(task.made, next(iter(arguments.positional), None))
     if call.flag("binds") or (task.made.flag("injected") and _only_configures(run, arguments)):
-        return _handle(task.made, "task", **task.state | {"function": _bound(task.state["function"], arguments)})
+        return Handle(task.made, "task", **task.state | {"function": _bound(task.state["function"], arguments)})
     if call.flag("maps"):
         with run.loop() as loop:
             each = _mapped(arguments, lambda v: iteration.iterate(run, v, loop)[0] if v.children() else v)
@@ -88,7 +76,7 @@ def _run_task(call: Invocation) -> Value:
     if task.made.flag("artifacts"):
         return _perform_component(task, arguments)
     result = _perform(task, arguments)
-    return _handle(call, "outcome", output=result) if call.flag("future") else result
+    return Handle(call, "outcome", output=result) if call.flag("future") else result
 
 
 def _mapped(arguments: Arguments, change: Callable[[Value], Value]) -> Arguments:
@@ -159,7 +147,7 @@ def _around(step: Partial, arguments: Arguments) -> Arguments:
 def _with_context(task: Handle, closure: Closure, arguments: Arguments) -> Arguments:
     """The framework fills the parameters that ask for its context."""
     names, parameters = str(task.made.constant("context") or "").split(), closure.function.parameters
-    context = _handle(task.made, "context", name=task.state["name"])
+    context = Handle(task.made, "context", name=task.state["name"])
     if parameters and parameters[0].name in names and len(arguments.values()) < len(parameters):
         arguments = arguments if parameters[0].name in arguments.keywords else arguments.after(context)
     later = parameters[len(arguments.positional) :]
@@ -182,16 +170,16 @@ def _perform_component(task: Handle, arguments: Arguments) -> Value:
     result = _perform(task, arguments._replace(keywords=given))
     files = set(outputs.entries.values())
     outputs.entries |= {"Output": result, **getattr(result, "attributes", {})}
-    return _handle(task.made, "outcome", output=files.pop() if len(files) == 1 else result, outputs=outputs)
+    return Handle(task.made, "outcome", output=files.pop() if len(files) == 1 else result, outputs=outputs)
 
 
-@effect("result", "What a task gave.", "", "gives_files", ("outcome",))
+@effect("result", "What a task gave, or the function that it decorates.", "", "gives_files", ("outcome", "task"))
 def _result(call: Invocation) -> Value:
     assert type(call.receiver) is Handle
     if call.flag("gives_files"):  # A copy, since an output stays the same data when it is given another place.
         files = call.receiver.state.get("outputs")
         return Mapping(dict(files.entries)) if type(files) is Mapping else INERT
-    return call.receiver.state.get("output", INERT)
+    return call.receiver.state.get("function" if call.receiver.role == "task" else "output", INERT)
 
 
 def _store(task: Handle) -> Store:
@@ -229,11 +217,11 @@ def _operator(call: Invocation) -> Value:
     positional, keywords = call.given("positional"), call.given("keywords")
     named = {str(key): each for key, each in keywords.entries.items()} if type(keywords) is Mapping else {}
     arguments = Arguments(list(positional.items) if type(positional) is Items else [], named)
-    task = _handle(call, "task", function=function, name=name)
+    task = Handle(call, "task", function=function, name=name)
     stage = Stage(_store(task), lambda _: _perform(task, _mapped(arguments, partial(_result_of, task))), {}, {})
     stage.outputs[None] = handoffs.path_of(call.run, name)
     graph.chain(Items(arguments.values()), stage)
-    return _handle(call, "operator", stage=graph.declare(call.run, stage))
+    return Handle(call, "operator", stage=graph.declare(call.run, stage))
 
 
 def _result_of(task: Handle, value: Value) -> Value:
@@ -254,7 +242,7 @@ def _order(call: Invocation) -> Value:
 @effect("current_context", "The context of the task that is running.", "", "context")
 def _current_context(call: Invocation) -> Value:
     tasks = call.run.remember("running task", list[Handle])
-    context = _handle(call, "context", name=tasks[0].state["name"] if tasks else NONE)
+    context = Handle(call, "context", name=tasks[0].state["name"] if tasks else NONE)
     found = Mapping(dict.fromkeys(str(call.constant("context")).split(), context))
     found.exact = False
     return found
