@@ -5,6 +5,7 @@ import re
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Collection, Container, Iterable, Sequence
+from functools import lru_cache
 from pathlib import Path
 
 from leakcheck.project.encoding import decode_path, folder_of
@@ -24,6 +25,7 @@ _QUOTED = re.compile(r"""['"]([^'"]+)['"]""")
 _FILE_PREFIX = "/"
 
 
+@lru_cache(1)  # A file that is not seen to evaluate is asked again at once.
 def imported_names(code: str) -> list[str]:
     """Dotted names with every parent, relative ones with their dots, and `/path` for a file that is run."""
     names = set(_IMPORT_BY_NAME.findall(code))

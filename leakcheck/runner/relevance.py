@@ -20,15 +20,14 @@ def names_evaluation(code: str, vocabulary: Vocabulary) -> bool:
     names, packages = vocabulary.evaluating.among(code), vocabulary.evaluating.packages
     if not names and not packages:
         return False
-    imported = {name.rpartition(".")[2] for name in imported_names(code)}
-    if not imported.isdisjoint((*names, *packages)):
-        return True
-    bare = without_strings(code)
+    bare = without_strings(code) if names else ""
     is_starred = re.search(r"import\s*\*", bare)
     for name in names:
         word = rf"{name}(?<!\w{name})\b"
         if re.search(word if is_starred else rf"{word}\s*\(", bare) or re.search(rf"\.[\s\\]*{name}\b", bare):
             return True
+    if not {name.rpartition(".")[2] for name in imported_names(code)}.isdisjoint((*names, *packages)):
+        return True
     is_quoted = any(f"'{name}'" in code or f'"{name}"' in code for name in names)
     return is_quoted and bool(vocabulary.calling_by_name.among(bare))
 
