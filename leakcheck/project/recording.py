@@ -31,8 +31,9 @@ Question = tuple[str, ...]
 _MOST_STAGES_BEFORE_PREPARATION = 5
 """Or each script of a chain would run all those before it. The program with the model follows the whole chain."""
 _KEPT_MODULES = 512
-_recent_modules: dict[tuple[Path, str], Module] = {}
-"""Helpers are parsed once for all the programs, and all the edits in an editor, that import them."""
+_recent_modules: dict[Path, tuple[str, Module]] = {}
+"""Helpers are parsed once for all the programs, and all the edits in an editor, that import them. Only the latest
+version of each is kept, with its digest."""
 
 
 def stored(workspace: Workspace, key: tuple[object, ...]) -> list[Any] | None:
@@ -233,11 +234,13 @@ class RecordingProject:
         from leakcheck.syntax import parse
 
         content = self._workspace.files.content(path)
-        key = (path, content.digest)
-        recent = _recent_modules.pop(key, None)
-        self.modules[path] = recent or parse(content.document, lazily=not is_entry)
+        digest, module = _recent_modules.pop(path, ("", None))
+        is_kept = module or not is_entry or "__init__" in self._workspace.files.stems_in(os.path.dirname(path))
+        if not module or digest != content.digest:
+            module = parse(content.document, lazily=not is_entry)
+        self.modules[path] = module
         self.answers["module", str(path)] = content.digest
-        if recent or not is_entry or "__init__" in self._workspace.files.stems_in(os.path.dirname(path)):
-            _recent_modules[key] = self.modules[path]
+        if is_kept:
+            _recent_modules[path] = content.digest, module
             if len(_recent_modules) > _KEPT_MODULES:
                 _recent_modules.pop(next(iter(_recent_modules)), None)

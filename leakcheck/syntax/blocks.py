@@ -15,7 +15,7 @@ from leakcheck.syntax import tree
 from leakcheck.syntax.assigned import names_seemingly_assigned
 from leakcheck.syntax.concrete import ParseError
 from leakcheck.syntax.deferral import deferrable_bodies
-from leakcheck.syntax.limits import RefusedError, check_limits
+from leakcheck.syntax.limits import RefusedError, check_limits, room_to_recurse
 from leakcheck.syntax.parsers import parse_concrete
 from leakcheck.syntax.statements import Lowering
 
@@ -162,7 +162,8 @@ def _lower_lines(lines: list[Line], lazily: bool = False) -> list[tree.Statement
 
 
 def _function_of(body: list[Line]) -> tree.Function:
-    (definition,) = _lower_lines([Line("", "def _():", body[0].source, 0, 0), *body])
+    with room_to_recurse():
+        (definition,) = _lower_lines([Line("", "def _():", body[0].source, 0, 0), *body])
     assert type(definition) is tree.FunctionDef
     return definition.function
 
