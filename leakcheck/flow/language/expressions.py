@@ -101,6 +101,8 @@ def _arguments(run: Interpreter, node: tree.Call) -> Arguments:
             positional += [entry for _, entry in value.others if by_row.tested_row(entry)]
             if value.own or not value.exact:
                 spread = (spread or NO_MARKS) | without_raw(value.marks())
+        elif type(value) is Table and value.form == "frame" and value.rest is None and not value.current():
+            keywords.update((key, value.column(key)) for key in value.columns if isinstance(key, str))
         else:
             if type(value) is Table and value.current():
                 positional.append(value)
