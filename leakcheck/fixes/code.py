@@ -266,19 +266,6 @@ class Code:
             self._span(statement).cell.number, end, end, "".join("\n" + f"{indent}{line}".rstrip() for line in lines)
         )
 
-    def extract(self, node: tree.Expression, name: str) -> list[Edit]:
-        """Name part of a statement on a line before it, which counts as the old line: its findings move there."""
-        statement = self.bindings.statement(node)
-        around = list(self.bindings.ancestors(node))[:-1]
-        require(isinstance(statement, tree.Assign | tree.Evaluate), "it is in a header")
-        require(all(isinstance(each, tree.Call | tree.Subscript | tree.Binary) for each in around), "it may not run")
-        require("leakcheck" not in self.comment(statement), "a suppression would be left behind")
-        cell, first, _ = self._span(statement)
-        _, start, end = self._span(node)
-        require("\n" not in cell.text[first:end], "it spans lines")
-        rest = f"\n{self._indent(statement)}{cell.text[first:start]}{name}"
-        return [Edit(cell.number, first, start, f"{name} = "), Edit(cell.number, end, end, rest)]
-
     def comment(self, statement: tree.Statement) -> str:
         """With the space before it."""
         return self._rest_of_line(statement)["comment"] or ""

@@ -10,6 +10,7 @@ from leakcheck.fixes.code import Code
 from leakcheck.fixes.edits import UnsafeError, require
 from leakcheck.fixes.helpers import Helper
 from leakcheck.fixes.learners import PREDICTING, method_call
+from leakcheck.fixes.searches import is_shown
 from leakcheck.fixes.shapes import argument, called, is_spread, receiver, root
 from leakcheck.fixes.undivided import is_counted
 from leakcheck.syntax import tree
@@ -42,7 +43,7 @@ def evaluator(code: Code, call: tree.Call) -> Evaluator:
     require(len(models) == 1, f"`{name}` is not handed the model that it evaluates")
     own = runs[models[0]]
     require(
-        all(_run_of(code, use) or _is_renamed(code, use) for use in reads[models[0]]),
+        all(_run_of(code, use) or _is_renamed(code, use) or is_shown(code, use) for use in reads[models[0]]),
         f"`{name}` also reads or returns the model",
     )
     features, labels = ([_given_to(code, run, place) for run in own] for place in (0, 1))

@@ -49,7 +49,7 @@ def fix_module(module: Module, project: Project, settings: AnalysisSettings, onl
 def fix_linted(linted: Linted, project: Project, settings: AnalysisSettings, only: Collection[Finding] | None) -> Fixed:
     asked = set(linted.findings if only is None else map(Key.of, only))
     wanted = [key for key in linted.findings if key in asked and key in linted.leaks]
-    draft = _Fixer(project, settings).fix(_Draft(linted, ()), wanted)
+    draft = _Fixer(project, settings, wanted).fix(_Draft(linted, ()))
     gone = [finding for key, finding in linted.findings.items() if draft.moved(key) not in draft.linted.findings]
     refusals = {key: refusal(draft.linted.code, leak) for key in wanted if (leak := draft.leak(key))}
     return Fixed(draft.linted.module.document, gone, draft.revisions, refusals)
@@ -96,15 +96,16 @@ class _Plan(NamedTuple):
 
 
 class _Fixer:
-    def __init__(self, project: Project, settings: AnalysisSettings) -> None:
+    def __init__(self, project: Project, settings: AnalysisSettings, wanted: list[Key]) -> None:
+        self._wanted = wanted
         self._project = project
         self._settings = settings
         self._failed: dict[Hashable, int] = {}
         """Plans that did not pass, with the number of revisions that had been made by then."""
 
-    def fix(self, draft: _Draft, wanted: list[Key]) -> _Draft:
+    def fix(self, draft: _Draft) -> _Draft:
         """Goes on until nothing changes, since one fix can make way for another."""
-        in_text = sorted(wanted, key=lambda key: (key.cell or 0, key.line))
+        in_text = sorted(self._wanted, key=lambda key: (key.cell or 0, key.line))
         # One training part can serve the statistics after it, so they go in order.
         statistics = [key for code in _BY_THE_DOZEN for key in in_text if key.code == code]
         # Each step joins the front of the pipeline that the one after it began, so later ones go first.
@@ -157,8 +158,9 @@ class _Fixer:
 
     def _untried(self, draft: _Draft, leak: Leak, original: Key) -> Iterator[_Plan]:
         """The same edits are worth another try only once the leak reaches other evaluations."""
-        for edits in proposals(draft.linted.code, leak):
-            identity = original, len(leak.evaluations), *(edit.text for edit in edits)
+        others = tuple(each for each in map(draft.leak, self._wanted) if each and each is not leak)
+        for edits in proposals(draft.linted.code, leak._replace(others=others)):
+            identity = original, len(leak.evaluations), len(leak.splits()), *(edit.text for edit in edits)
             if identity not in self._failed:
                 yield _Plan(edits, identity)
 

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
+
 from leakcheck.fixes.bindings import targets_of
 from leakcheck.fixes.code import Code
-from leakcheck.fixes.shapes import called, receiver, root
+from leakcheck.fixes.shapes import argument, called, receiver, root
 from leakcheck.fixes.spelling import spelled
 from leakcheck.fixes.tables import may_meet
 from leakcheck.record.derivations import Columns, Derivation
@@ -53,11 +55,26 @@ class Histories:
         only_picks = step.role in ("item", "attribute") and (step.only or not step.keeps_rows)
         if only_picks or step.role in _PICKING:
             return ""
+        if step.role in ("encode", "rename") and columns and self._leaves_alone(step, columns):
+            return ""
         if step.role == "part":  # one of several that were unpacked
             return f"part {step.at.serial}"
         if module is self._code.module and (kind := self._kind(node)) is not None:
             return kind
         return spelled(module, node, self._subject(step, node)).replace("fit_transform", "transform")
+
+    def _leaves_alone(self, step: Derivation, columns: frozenset[Hashable]) -> bool:
+        """Whether the call lists the columns that it works on, and these are not among them."""
+        node = step.at.site.node
+        given = argument(node, None, "columns") if isinstance(node, tree.Call) else None
+        if not given or step.at.site.module is not self._code.module:
+            return False
+        listed = self._code.bindings.value(given)
+        names = [each for pair in getattr(listed, "entries", ()) for each in pair] or getattr(listed, "items", [None])
+        is_intact = not isinstance(given, tree.Name) or self._code.tables.is_intact(
+            given, self._code.bindings.statement(listed)
+        )
+        return is_intact and all(isinstance(each, tree.Constant) and each.value not in columns for each in names)
 
     def _subject(self, step: Derivation, node: tree.Node) -> tree.Expression | None:
         """The part of the code that names the table."""
@@ -77,7 +94,7 @@ class Histories:
         kinds = set()
         while isinstance(value, tree.Call) and libraries.role(value) != "group":
             kinds.add(self._kind_of_call(value))
-            value = receiver(value)
+            value = receiver(value) if value is not node else None  # An earlier call has a version of its own.
         return None if None in kinds or not kinds else _CAST if _CAST in kinds else ""
 
     def _kind_of_call(self, call: tree.Call) -> str | None:

@@ -14,8 +14,10 @@ from leakcheck.checks.learned_outside_fold import classified
 from leakcheck.checks.resampling_before_split import copies_split_apart
 from leakcheck.findings import Finding, Location
 from leakcheck.fixes.code import Code
+from leakcheck.record.derivations import Derivation
 from leakcheck.record.events import Step
 from leakcheck.record.places import Site
+from leakcheck.record.provenance import Origin
 from leakcheck.settings import AnalysisSettings, Project
 from leakcheck.syntax import Module, tree
 
@@ -45,6 +47,11 @@ class Leak(NamedTuple):
     evaluations: list[Evaluation]
     stays_in_range: bool = False
     """The rewrite leaves the program's own tables as they are, as a pipeline does."""
+    others: tuple[Leak, ...] = ()
+    """The rest of those that are to be fixed, for a rewrite that serves several."""
+
+    def has_shaped(self, value: Derivation) -> bool:
+        return any(type(mark) is Origin and mark.step in self.steps for mark in value.marks)
 
     def splits(self) -> set[tuple[object, ...]]:
         """Where the rows that it saw are held out, each with the calls that lead there."""

@@ -11,7 +11,6 @@ from leakcheck.fixes.learners import Learner, constructors_within
 from leakcheck.fixes.shapes import argument, called, constant, mentions, receiver
 from leakcheck.record.derivations import Derivation
 from leakcheck.record.memory import remember_last
-from leakcheck.record.provenance import Origin
 from leakcheck.record.rows import contains
 from leakcheck.syntax import tree, walk_statements
 from leakcheck.syntax.walking import children
@@ -84,8 +83,11 @@ def _carries(code: Code, leak: Leak, node: tree.Node) -> bool:
 
 
 def _may_exceed(leak: Leak, value: Derivation) -> bool:
-    """The training rows themselves stay in range."""
-    is_shaped = any(type(mark) is Origin and mark.step in leak.steps for mark in value.marks)
+    """The training rows themselves stay in range, and a model's output never had one."""
+    made = value
+    while len(made.inputs) == 1 and made.role != "predict":
+        made = made.inputs[0]
+    is_shaped = made.role != "predict" and leak.has_shaped(value)
     return (
         is_shaped
         and not leak.stays_in_range
@@ -111,7 +113,7 @@ def _may_need_range(code: Code, node: tree.Node) -> bool:
             is_kept = getattr(parent, "value", None) is node and not (
                 isinstance(parent, tree.Evaluate) or node.name.isupper()
             )
-            is_kept = is_kept or code.libraries.role(parent) == "stateless"
+            is_kept = is_kept or (isinstance(parent, tree.Call) and code.libraries.role(parent) == "stateless")
             is_passed = getattr(parent, "function", None) is not node
             return is_passed and (_is_limited(code, node) if is_kept else bool(code.libraries.option(node, "limited")))
     return False

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from leakcheck.fixes.code import Code
 from leakcheck.fixes.edits import require
-from leakcheck.fixes.learners import Learner, constructors_within, method_call
+from leakcheck.fixes.learners import Learner, constructors_within, fitted_on
 from leakcheck.fixes.shapes import argument, called, receiver
 from leakcheck.syntax import tree, walk, walk_statements
 
@@ -23,7 +23,9 @@ _DEEPEST = 12
 
 def require_reusable_input(code: Code, step: Learner) -> None:
     for given in filter(None, (step.data, step.target)):
-        require(is_repeatable(code, given), "its input may come out differently a second time")
+        # A fit's input is not written out a second time, so it may be another step's result.
+        inner = fitted_on(code, given) if step.method == "fit" and called(given) == "fit_transform" else [given]
+        require(all(is_repeatable(code, each) for each in inner), "its input may come out differently a second time")
     for part in constructors_within(code, step.constructor) if step.constructor else ():
         require(not code.libraries.option(part, "iterates") or _is_sequence(code, step.data), "it may be an iterator")
         require(suits_any_rows(code, argument(part, None, "cv")), "its own folds may list rows")
@@ -35,21 +37,6 @@ def suits_any_rows(code: Code, folds: tree.Expression | None) -> bool:
     if value is None or isinstance(value, tree.Constant):
         return True
     return code.libraries.role(value) == "splitter" and not code.libraries.option(value, "predefined")
-
-
-def is_table(code: Code, name: tree.Name) -> bool:
-    """Whether a name is seen to hold rows, and not tables by key as a dictionary or a data set's bundle does."""
-    is_known = code.tables.form(name) in ("frame", "array", "column")
-    return is_known or any(_is_used_as_table(code, use) for use in code.bindings.loads(name.name))
-
-
-def _is_used_as_table(code: Code, use: tree.Name) -> bool:
-    match parent := code.bindings.parents[use]:
-        case tree.Attribute(name=name):
-            return not hasattr(dict, name) and bool(code.libraries.role(method_call(code, use) or parent))
-        case tree.Binary() | tree.Subscript(index=tree.Display() | tree.Slice()):
-            return True
-    return code.libraries.role(parent) in ("split", "reduction")
 
 
 def is_repeatable(code: Code, node: tree.Expression) -> bool:

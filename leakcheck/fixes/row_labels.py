@@ -18,14 +18,20 @@ _KEEPING = {
 }
 
 
-def are_found_by_label(code: Code, tables: list[tree.Expression], among: tree.Expression) -> bool:
-    """Whether all their rows are in another table, under the same labels, which do not repeat there."""
+def are_found_by_label(
+    code: Code, tables: list[tree.Expression], among: tree.Expression, may_be_beside: bool = False
+) -> bool:
+    """Whether all their rows are in another table, under the same labels, which do not repeat there.
+
+    With `may_be_beside`, labels may repeat where the tables have the very same ones.
+    """
     stores = (target for statement in code.bindings.places for target in targets_of(statement))
     if len(wholes := set(code.tables.values(among))) != 1 or "index" in map(code.libraries.role, stores):
         return False
     [whole] = wholes
     origins, repeats = _origins(code, whole)
-    if repeats or len(origins) != 1 or not whole.rows or not all(map(_counts_from_zero, origins)):
+    is_unique = not repeats and len(origins) == 1 and all(map(_counts_from_zero, origins))
+    if not whole.rows or not (is_unique or (may_be_beside and all(code.tables.is_beside(e, [among]) for e in tables))):
         return False
     for part in (each for table in tables for each in code.tables.values(table)):
         own = {each for each in _origins(code, part)[0] if not each.rows or overlaps(each.rows, whole.rows)}

@@ -58,7 +58,7 @@ class Search(NamedTuple):
         edits = self._grid() if is_new else []
         for use in (each for each in self._uses() if each not in served):
             attribute = self.code.bindings.parents[use]
-            if isinstance(attribute, tree.Evaluate) or self._is_shown(use):
+            if isinstance(attribute, tree.Evaluate) or is_shown(self.code, use):
                 continue
             if not isinstance(attribute, tree.Attribute):
                 raise UnsafeError("the search is passed on")
@@ -71,7 +71,7 @@ class Search(NamedTuple):
             elif role == "best_model":
                 edits += self._best_model(attribute, repeats or not untransform, is_new)
             elif role == "all_scores":
-                self._require_no_keys_in(attribute)
+                edits += self._all_scores(attribute) if is_new else []
             else:
                 require(
                     attribute.name in code.libraries.knowledge.words("search_summaries"), "the search has other uses"
@@ -127,7 +127,7 @@ class Search(NamedTuple):
         code, parent = self.code, self.code.bindings.parents[node]
         if isinstance(parent, tree.Subscript) and isinstance(parent.index, tree.Constant):
             return [prefixed(code, parent.index)]
-        if self._is_shown(node):
+        if is_shown(self.code, node):
             return []
         text = f'{{key.removeprefix("{PREFIX}__"): value for key, value in {code.text(node)}.items()}}'
         return [code.replace(node, text)]
@@ -135,7 +135,7 @@ class Search(NamedTuple):
     def _best_model(self, node: tree.Attribute, repeats: bool, is_new: bool) -> list[Edit]:
         """The pipeline's last step takes the rows that the model used to, if the step comes out as it did before."""
         code, parent = self.code, self.code.bindings.parents[node]
-        if self._is_shown(node):
+        if is_shown(self.code, node):
             return []
         require(repeats, "the step may come out differently in the pipeline")
         if is_new:
@@ -143,40 +143,50 @@ class Search(NamedTuple):
         require(isinstance(parent, tree.Subscript) and code.text(parent.index) == "-1", "its steps have moved")
         return []
 
-    def _require_no_keys_in(self, results: tree.Attribute) -> None:
-        bindings = self.code.bindings
-        parent = bindings.parents[results]
-        column = constant(parent.index) if isinstance(parent, tree.Subscript) else None
-        if column is None:
-            words = (each.name if isinstance(each, tree.Attribute) else constant(each) for each in bindings.parents)
-            is_keyed = any(re.search(r"\bparam_(?!grid|dist)|^params", str(word)) for word in words)
-            require(not is_keyed, "it is read by setting")
-        elif str(column).startswith("param"):
-            loop = bindings.statement(results)
-            if column != "params" or not isinstance(loop, tree.For):
-                raise UnsafeError("it is read by setting")
-            uses = (use for each in names_in(loop.target) for use in bindings.uses(each.name, loop))
-            is_shown = all(self._is_shown(use) or _is_arithmetic(bindings.parents[use]) for use in uses)
-            require(is_shown, "it is read by setting")
+    def _all_scores(self, results: tree.Attribute) -> list[Edit]:
+        """Each setting has a column, and each candidate a dictionary of settings, which may only be shown."""
+        code, bindings = self.code, self.code.bindings
+        pick = bindings.parents[results]
+        column = constant(pick.index) if isinstance(pick, tree.Subscript) else None
+        words = {
+            each: each.name if isinstance(each, tree.Attribute) else str(constant(each))
+            for each in (bindings.parents if column is None else [getattr(pick, "index", pick)])
+        }
+        for node in (each for each, word in words.items() if word == "params"):
+            listed = bindings.parents[node] if isinstance(node, tree.Constant) else node
+            loop, item = bindings.statement(node), bindings.parents.get(listed)
+            if isinstance(loop, tree.For):
+                uses = (use for each in names_in(loop.target) for use in bindings.uses(each.name, loop))
+                is_idle = all(is_shown(code, use) or _is_arithmetic(bindings.parents[use]) for use in uses)
+            else:
+                is_idle = isinstance(item, tree.Subscript) and is_shown(code, item)
+            require(is_idle, "each candidate's settings are read")
+        if not any(re.search(r"\bparam_(?!grid|dist)", word) for word in words.values()):
+            return []
+        if isinstance(pick, tree.Subscript) and column is not None:
+            return [code.replace(pick.index, code.text(pick.index).replace("param_", f"param_{PREFIX}__", 1))]
+        renamed = f'key.replace("param_{PREFIX}__", "param_"): column'
+        return [code.replace(results, f"{{{renamed} for key, column in {code.text(results)}.items()}}")]
 
-    def _is_shown(self, node: tree.Expression) -> bool:
-        """As a whole: a template may pick from what it is given."""
-        parent = self.code.bindings.parents[node]
-        match parent:
-            case tree.Display():
-                return self._is_shown(parent)
-            case tree.Binary(operator="%", left=tree.Constant(value=str(template))):
-                return "%(" not in template
-            case tree.Call() if (None, node) in parent.keywords:
-                return False
-            case tree.Call(function=tree.Attribute(name="format", owner=tree.Constant(value=str(template)))):
-                return not re.search(r"\{\w*[.\[]", template)
-            case tree.Call(function=tree.Name(name="print" | "display" as name)):
-                return name not in self.code.bindings.functions
-            case tree.Call(function=tree.Name(name="str")):
-                is_joined = isinstance(self.code.bindings.parents[parent], tree.Binary)
-                return is_joined or self._is_shown(parent)
-        return isinstance(parent, tree.Formatted | tree.Evaluate)
+
+def is_shown(code: Code, node: tree.Expression) -> bool:
+    """As a whole: a template may pick from what it is given."""
+    parent = code.bindings.parents[node]
+    match parent:
+        case tree.Display():
+            return is_shown(code, parent)
+        case tree.Binary(operator="%", left=tree.Constant(value=str(template))):
+            return "%(" not in template
+        case tree.Call() if (None, node) in parent.keywords:
+            return False
+        case tree.Call(function=tree.Attribute(name="format", owner=tree.Constant(value=str(template)))):
+            return not re.search(r"\{\w*[.\[]", template)
+        case tree.Call(function=tree.Name(name="print" | "display" as name)):
+            return name not in code.bindings.functions
+        case tree.Call(function=tree.Name(name="str")):
+            is_joined = isinstance(code.bindings.parents[parent], tree.Binary)
+            return is_joined or is_shown(code, parent)
+    return isinstance(parent, tree.Formatted | tree.Evaluate)
 
 
 def _is_arithmetic(node: tree.Node) -> bool:

@@ -14,8 +14,8 @@ from leakcheck.fixes.recipes import Recipe
 from leakcheck.fixes.resampling import Copying
 from leakcheck.fixes.shapes import argument, called, constant, receiver
 from leakcheck.fixes.spots import Fitting
-from leakcheck.fixes.transformers import Transformer, indented
-from leakcheck.syntax import tree
+from leakcheck.fixes.transformers import Transformer, define, define_transformer, indented
+from leakcheck.syntax import tree, walk
 
 _CLASSES = {"LC101": "SelectFeatures", "LC102": "DeriveFeatures"}
 _PICKING = (tree.Name, tree.Subscript, tree.Slice, tree.Display, tree.Assign, tree.Constant)
@@ -83,13 +83,25 @@ class Steps:
         return Step(spell, name, [step.data, *filter(None, [step.target] if recipe.resamples else [])], step)
 
     def _only_transforms(self, step: Learner) -> bool:
-        """`fit_transform`, or `fit` and then `transform` of the same rows, and nothing more."""
-        match [line.value for line in self._lines()]:
+        """`fit_transform`, or `fit` and then `transform` of the same rows, and nothing more.
+
+        Those rows may be taken twice: of the input for the fit, and then of the result.
+        """
+        code, data, values = self._code, step.data, [line.value for line in self._lines()]
+        changes: dict[tree.Expression, str] = {}
+        if (last := values[-1]) and _picked_from(code, last) and code.tables.is_beside(data, [last]):
+            picks = (each for each in walk([data]) if isinstance(each, tree.Expression))
+            changes = {each: code.text(table) for each in picks if (table := _picked_from(code, each))}
+            values = values[:-1]
+        match values:
             case [only] if step.method != "fit":
-                return only is step.call
+                return only is step.call and not changes
             case [*fits, tree.Call(arguments=[rows]) as last] if called(last) == "transform":
                 is_ours = fits == [step.call] or (not fits and receiver(last) is step.call)
-                return is_ours and _is_same(self._code, step.data, rows)
+                is_same = code.text(data, changes) == code.text(rows) and code.means_the_same(
+                    data, code.bindings.statement(rows)
+                )
+                return is_ours and is_same
         return False
 
     def _only_picks(self, step: Learner) -> bool:
@@ -146,8 +158,7 @@ class Steps:
     def _transformer(self, made: Transformer) -> Step:
         code, recipe = self._code, self._recipe
         name, at = code.fresh(_CLASSES.get(recipe.leak.key.code, "PrepareFeatures"), recipe.until), self._place()
-        bases = [code.imported("sklearn.base", base, at, self._edits) for base in ("TransformerMixin", "BaseEstimator")]
-        self._define([f"class {name}({', '.join(bases)}):", *indented(made.methods(at))])
+        define_transformer(code, at, name, made.methods(at), self._edits)
         word = "select" if recipe.leak.key.code == "LC101" else "prepare"
         return Step(lambda _: f"{name}()", word, [made.data], suffix=".T" if made.is_turned else "")
 
@@ -165,8 +176,7 @@ class Steps:
         return self._recipe.lines[0].statement if self._recipe.lines else self._recipe.until
 
     def _define(self, lines: list[str]) -> None:
-        gap = [""] * (1 if self._code.bindings.places[self._place()].parent else 2)
-        self._edits.append(self._code.before(self._place(), *lines, *gap, above_remarks=True))
+        self._edits.append(define(self._code, self._place(), lines))
 
     def _column_encoder(self, spot: Fitting) -> Step:
         """The column holds the categories themselves, until the pipeline encodes them."""
@@ -207,7 +217,20 @@ class Steps:
             require(is_glance and code.is_only_shown(use), f"`{use.name}` has other uses")
 
 
+def _picked_from(code: Code, node: tree.Expression) -> tree.Expression | None:
+    """The table of `table[rows]` or `table.iloc[rows]`."""
+    if not isinstance(node, tree.Subscript) or code.tables.form(node.index) != "index":
+        return None
+    owner = node.owner
+    return owner.owner if isinstance(owner, tree.Attribute) and code.libraries.role(owner) == "indexer" else owner
+
+
 def _is_same(code: Code, first: tree.Expression, second: tree.Expression) -> bool:
+    """By their code, or as the same rows of one table."""
+    picks = [value for each in (first, second) for value in code.tables.values(each) if value.role == "item"]
+    if len(picks) == 2 and picks[0].lineup == picks[1].lineup != picks[0].inputs[0].lineup:
+        owners = (each.inputs[0] for each in picks)
+        return len({each.inputs[0] if each.role == "indexer" else each for each in owners}) == 1
     return code.text(first) == code.text(second) and code.means_the_same(first, code.bindings.statement(second))
 
 

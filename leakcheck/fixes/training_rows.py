@@ -64,7 +64,7 @@ def training_pick(code: Code, leak: Leak, tables: list[tree.Expression], at: tre
     bindings = code.bindings
     for name, held in next(iter(code.tables.names(at)), {}).items():
         is_set = all(bindings.precedes(each, at) or each in bindings.loops(at) for each in bindings.reaching(name, at))
-        if held.form == "index" and is_set and _is_training(leak, held) and (pick := _by_name(code, name, tables)):
+        if held.form == "index" and is_set and is_training(leak, held) and (pick := _by_name(code, name, tables)):
             return pick
     split = next_hold_out(code, leak)[0]
     statement, parts = bindings.statement(split), parts_of(code, split)
@@ -183,7 +183,7 @@ def dealt_by(code: Code, split: tree.Call, rows: tuple[str, str], *first: str, b
     return [code.replace(statement, lines[0]), code.after(statement, *lines[1:])]
 
 
-def _is_training(leak: Leak, table: Derivation) -> bool:
+def is_training(leak: Leak, table: Derivation) -> bool:
     rows = table.rows
     outer = [each for each in leak.evaluations if not each.cut or each.cut.kind != "folds"] or leak.evaluations
     return bool(
@@ -196,7 +196,7 @@ def _already_split(code: Code, leak: Leak, table: tree.Expression, columns: Colu
     tables, past = code.tables, histories(code).of
     for whole in tables.values(table)[:1]:
         for name, part in tables.names(table)[0].items():
-            if not _is_training(leak, part) or not _is_part_of(part, whole):
+            if not is_training(leak, part) or not _is_part_of(part, whole):
                 continue
             is_like = (part.only, part.dropped, part.form, part.container) == (
                 whole.only,
@@ -242,7 +242,7 @@ def _leading_rows(code: Code, leak: Leak, tables: list[tree.Expression]) -> list
 
     slices = (node for node in code.bindings.parents if isinstance(node, tree.Subscript) and _leading_end(node))
     for node in (each for each in slices if code.bindings.place(each).scope is code.bindings.place(first).scope):
-        if any(_is_training(leak, part) for part in code.tables.values(node)[:1]):
+        if any(is_training(leak, part) for part in code.tables.values(node)[:1]):
             with suppress(UnsafeError):
                 if end := _end_of_part(code, [node], tables):
                     text = _earlier(code, end, code.bindings.statement(first), length)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 
+from leakcheck.fixes.code import Code
 from leakcheck.fixes.edits import Edit, UnsafeError, require
 from leakcheck.fixes.helpers import Helper
 from leakcheck.fixes.lines import Line
@@ -19,6 +20,25 @@ _ONE_TABLE = "it reads several tables, and a pipeline takes one"
 
 def indented(lines: Iterable[str]) -> list[str]:
     return [f"    {line}" for line in lines]
+
+
+def methods(table: str, labels: str, fit: list[str], transform: list[str]) -> list[str]:
+    fit = [f"def fit(self, {table}, {labels}):", *indented([*fit, "return self"])]
+    return [*fit, "", f"def transform(self, {table}):", *indented(transform)]
+
+
+def define(code: Code, at: tree.Statement, lines: list[str]) -> Edit:
+    """With blank lines around it."""
+    gap = [""] * (1 if code.bindings.places[at].parent else 2)
+    edit = code.before(at, *lines, *gap, above_remarks=True)
+    above = code.between(edit._replace(start=0))
+    blank = len(above) - len(above.rstrip("\n")) - 1
+    return edit._replace(text="\n" * (len(gap) - blank) + edit.text) if above else edit
+
+
+def define_transformer(code: Code, at: tree.Statement, name: str, body: list[str], edits: list[Edit]) -> None:
+    bases = [code.imported("sklearn.base", base, at, edits) for base in ("TransformerMixin", "BaseEstimator")]
+    edits.append(define(code, at, [f"class {name}({', '.join(bases)}):", *indented(body)]))
 
 
 class Transformer:
@@ -61,23 +81,24 @@ class Transformer:
 
     def methods(self, at: tree.Statement) -> list[str]:
         """`at` is where the class is to stand."""
+        fit, (*body, result) = self.halves(at)
+        applying, learning = self._lines()
+        running = [line for line in learning if self._runs_in_fit(line, learning)]
+        if body and body[-1].startswith(f"{result} = ") and len(applying[-2].text({})) == 1:
+            result = body.pop().removeprefix(f"{result} = ")
+        table = self._free("samples") if self.is_turned else self._names[self._input]
+        fit, body = [*self._start(table, running), *fit], [*self._start(table, applying), *body, f"return {result}"]
+        return methods(table, self._labels_parameter(), fit, body)
+
+    def halves(self, at: tree.Statement) -> tuple[list[str], list[str]]:
+        """The lines that learn, and those that apply what was learned, ending in the result."""
         applying, learning = self._lines()
         changes = self._changes(applying)
         fit = [f"{changes[name]} = {self._clone(at)}({name.name})" for name in self._cloned()]
         running = [line for line in learning if self._runs_in_fit(line, learning)]
         for line in learning:
             fit += [*self._learned(line, changes), *(line.text(changes, remarks=True) if line in running else ())]
-        *body, result = (text for line in applying for text in line.text(changes, remarks=line not in running))
-        if body and body[-1].startswith(f"{result} = ") and len(applying[-2].text({})) == 1:
-            result = body.pop().removeprefix(f"{result} = ")
-        table = self._free("samples") if self.is_turned else self._names[self._input]
-        return [
-            f"def fit(self, {table}, {self._labels_parameter()}):",
-            *indented([*self._start(table, running), *fit, "return self"]),
-            "",
-            f"def transform(self, {table}):",
-            *indented([*self._start(table, applying), *body, f"return {result}"]),
-        ]
+        return fit, [text for line in applying for text in line.text(changes, remarks=line not in running)]
 
     def scoring(self, name: str, scores: tree.Expression, sign: str) -> list[str]:
         """A function of the lines that lead to an expression, as `SelectKBest` takes it."""

@@ -9,7 +9,7 @@ from leakcheck.fixes.edits import require
 from leakcheck.fixes.leaks import Leak
 from leakcheck.fixes.shapes import called, constant, mentions
 from leakcheck.record.derivations import Derivation
-from leakcheck.record.provenance import Origin, learned
+from leakcheck.record.provenance import learned
 from leakcheck.record.rows import contains
 from leakcheck.syntax import tree, walk
 from leakcheck.syntax.walking import children
@@ -152,7 +152,7 @@ _BY_POSITION = "its code counts on the number or the positions of the rows"
 def _turned_versions(table: Derivation, leak: Leak) -> Iterator[Derivation]:
     """The earlier versions of a table, back to the step's input, that lie the other way round."""
     is_turned = False
-    while table.inputs and any(type(mark) is Origin and mark.step in leak.steps for mark in table.marks):
+    while table.inputs and leak.has_shaped(table):
         is_turned, table = is_turned != (table.role == "transpose"), table.inputs[0]
         if is_turned:
             yield table

@@ -158,6 +158,13 @@ class TracedProgram(Program):
         if role == "operator":  # as in `1 - table`
             inputs = sorted(inputs, key=lambda each: each.rows != data.rows)
         keeps_rows = bool(inputs and data.rows and inputs[0].rows == data.rows) and not moves_rows
+        if (
+            role == "item"
+            and type(getattr(node, "index", None)) is tree.Name
+            and inputs[1:]
+            and inputs[-1].form == "index"
+        ):
+            lineup = inputs[0].lineup, inputs[-1]  # the same positions of tables that are side by side
         exact = role not in _GUESSES or (role == "join" and keeps_rows)
         lineup = inputs[0].lineup if keeps_rows and exact else lineup or object()
         only = frozenset([data.name]) if data.form == "column" and data.name is not None else None

@@ -51,11 +51,11 @@ CASES = {
     "scorer that reads rows": ("LC103", SCALE + CV, "Z, y))", "Z, y, scoring=lambda m, X, y: m.coef_.sum()))"),
     "other labels": ("LC101", "Z = SelectKBest().fit_transform(X, y)\n" + CV, "Z, y))", "Z, y > 1))"),
     "search is saved": ("LC103", SCALE + SEARCH + "print(search.best_score_)\n", "print(", "save(search, "),
-    "results by setting": (
+    "settings of each candidate": (
         "LC103",
         SCALE + SEARCH + "search.cv_results_['rank_test_score']\n",
-        "rank_test_score",
-        "param_C",
+        "rank_test_score']",
+        "params'][0]['C']",
     ),
     "search scores unknown rows by its own measure": (
         "LC103",

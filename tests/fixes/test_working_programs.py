@@ -47,6 +47,10 @@ PARTS = IMPORT + SPLIT.replace("Z", "X")
 CENTRE = 'df["a"] = df["a"] - df["a"].mean()\n'
 DROP = 'df = df[df["b"] != 3]\n'
 TAKE = 'Z, y = df[["a", "b"]], df["y"]\n'
+GAPS = 'df.loc[df["c"] == 0, "a"] = np.nan\n'
+FILL = GAPS + 'df["a"] = df["a"].fillna(df["a"].median())\n'
+DUMMIES = 'df = pd.get_dummies(df, columns=["text"])\nZ, y = df.drop(columns="y"), df["y"]\n'
+TUNE = SEARCH.removeprefix(SCALE).replace("]})", "]}, error_score='raise')")
 
 
 def in_function(body):
@@ -150,6 +154,33 @@ FIXED = {
     + 'df["b"] += 1\n' * 4
     + TAKE
     + HOLD_OUT,
+    # Columns that are carried to a cross-validation
+    "filled column": FILL + DUMMIES + CV,
+    "filled column has a final fit": FILL + DUMMIES + CV + "model.fit(Z, y)\n",
+    "filled column is cast elsewhere": FILL + 'whole = df["a"].astype(int)\n' + DUMMIES + CV,
+    "filled column is checked": FILL + DUMMIES + "assert Z.notna().all().all()\n" + CV,
+    "filled column keeps its rows": FILL + "df = df.dropna()\n" + DUMMIES + CV + "assert len(y) == 40\n",
+    "filled column is kept": FILL + "df = df.dropna(axis=1)\n" + DUMMIES + CV,
+    "filled column is shuffled": FILL + "df = df.sample(frac=1)\n" + DUMMIES + CV,
+    "filled column is read by a function": FILL + DUMMIES + in_function(CV),
+    "filled column is handed to a function": FILL
+    + DUMMIES
+    + "def run(model, Z, y):\n    print(model)\n    "
+    + CV
+    + "run(model, Z, y)\n",
+    "search predicts an array of filled rows": FILL + DUMMIES + TUNE + "search.predict(Z.to_numpy(float))\n",
+    "one scaler for two columns": "s = StandardScaler()\n"
+    + "".join(f'df["{each}"] = s.fit_transform(df[["{each}"]])\n' for each in "ab")
+    + DUMMIES
+    + CV,
+    "selector fitted on scaled rows": "s = SelectKBest(k=2)\ns.fit(MinMaxScaler().fit_transform(X), y)\n"
+    + "Z = X[X.columns[s.get_support()]]\n"
+    + CV,
+    "search predicts the chosen columns": "s = SelectKBest(k=2).fit(X, y)\nkeep = s.get_support()\nW = X[:9]\n"
+    + TUNE.replace("Z", "X.loc[:, keep]")
+    + "search.predict(W.loc[:, keep])\n",
+    "results by attribute": SEARCH + "print(pd.DataFrame(search.cv_results_).param_C)\n",
+    "logarithm of predictions": BOUND + HOLD_OUT + "print(np.log(model.predict_proba(B)))\n",
     # Samples in the columns
     "genes as rows": "G = X.T\nsick = (y == 1).to_numpy()\nfrom scipy.stats import ttest_ind\n"
     + "p = ttest_ind(G.loc[:, sick], G.loc[:, ~sick], axis=1).pvalue\nZ = G.loc[G.index[np.argsort(p)[:2]]].T\n"
@@ -173,6 +204,20 @@ FIXED = {
 }
 
 REFUSED = {
+    # Columns that do not reach a cross-validation as the step left them
+    "filled column is recoded": FILL + 'df.loc[df["b"] > 2, "a"] = 0\n' + DUMMIES + CV,
+    "filled column is filled again": FILL + 'df["a"] = df["a"].where(df["b"] > 2).fillna(9)\n' + DUMMIES + CV,
+    "filled column is renamed": FILL + 'df = df.rename(columns={"a": "age"})\n' + DUMMIES + CV,
+    "filled column feeds another": FILL + 'df["b"] = df["a"] * 2\n' + DUMMIES + CV,
+    "filled column is encoded": FILL + DUMMIES.replace('"text"', '"text", "a"') + CV,
+    "filled text is encoded": 'df["text"] = df["text"].fillna(df["text"].mode()[0])\n'
+    + DUMMIES.replace(', columns=["text"]', "")
+    + CV,
+    "filled table is an array": FILL + DUMMIES + "Z = Z.to_numpy(float)\n" + CV,
+    "filled table is scaled by hand": FILL + DUMMIES + "Z = Z * 2.0\n" + CV,
+    "filled table is renumbered": FILL + DROP + "df = df.reset_index(drop=True)\n" + DUMMIES + CV,
+    "filled in a branch": GAPS + "if len(df):\n    " + FILL.removeprefix(GAPS) + DUMMIES + CV,
+    "filled for some rows": GAPS + 'df.loc[df["c"] == 0, "a"] = df["a"].mean()\n' + DUMMIES + CV,
     # Labels that no longer tell which row is which
     "rows renumbered": CENTRE + DROP + "df = df.reset_index(drop=True)\n" + TAKE + HOLD_OUT,
     "rows renumbered in place": CENTRE + DROP + "df.reset_index(inplace=True)\n" + TAKE + HOLD_OUT,
@@ -225,7 +270,6 @@ REFUSED = {
     "field of the search": SEARCH + 'print("{0.best_params_[C]}".format(search))\n',
     "search through locals": SEARCH + 'print("{search.best_params_[C]}".format(**locals()))\n',
     "each candidate in a template": SEARCH + 'for each in search.cv_results_["params"]:\n    print("%(C)s" % each)\n',
-    "results by attribute": SEARCH + "print(pd.DataFrame(search.cv_results_).param_C)\n",
     "refit by a function": SEARCH.replace("]})", ']}, refit=lambda r: r["param_C"].argmin())').replace(
         "_score", "_index"
     ),

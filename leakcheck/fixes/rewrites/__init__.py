@@ -8,6 +8,7 @@ from leakcheck.fixes.edits import Edit, OtherSplitError, UnsafeError
 from leakcheck.fixes.leaks import Leak
 from leakcheck.fixes.rewrites import (
     after_split,
+    column_steps,
     fold_loop,
     out_of_fold,
     pipeline,
@@ -19,15 +20,15 @@ from leakcheck.fixes.rewrites import (
 
 Rewrite = Callable[[Code, Leak], list[Edit]]
 
-INSIDE_FOLDS = (out_of_fold.rewrite, fold_loop.rewrite, pipeline.rewrite)
+INSIDE_FOLDS = (out_of_fold.rewrite, fold_loop.rewrite, pipeline.rewrite, column_steps.rewrite)
 _HOLD_OUT = (after_split.rewrite, training_part.rewrite, after_split.repeated)
 _LEARNED = (*_HOLD_OUT, fold_loop.rewrite, pipeline.rewrite)
 REWRITES: dict[str, tuple[Rewrite, ...]] = {
     "LC101": _LEARNED,
     "LC102": (out_of_fold.rewrite, *_LEARNED),
-    "LC103": _LEARNED,
-    "LC104": (training_statistic.rewrite, *_LEARNED),
-    "LC105": (reuse_fitted.rewrite, training_statistic.rewrite, training_statistic.shared),
+    "LC103": (training_part.unstacked, *_LEARNED, column_steps.rewrite),
+    "LC104": (training_statistic.rewrite, *_LEARNED, column_steps.rewrite),
+    "LC105": (reuse_fitted.rewrite, training_statistic.rewrite),
     "LC201": (after_split.rewrite, after_split.repeated, fold_loop.rewrite, pipeline.rewrite),
     "LC401": (splitter.ordered,),
     "LC403": (splitter.grouped,),

@@ -2,82 +2,34 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-
-from leakcheck.checks.evaluations import Evaluation
 from leakcheck.fixes.code import Code
-from leakcheck.fixes.edits import Edit, OtherSplitError, UnsafeError, require
-from leakcheck.fixes.evaluators import Evaluator, evaluator, require_unread
+from leakcheck.fixes.edits import Edit, UnsafeError, require
+from leakcheck.fixes.joining import Joining, given_to, is_alike, validations
 from leakcheck.fixes.leaks import Leak
 from leakcheck.fixes.originals import original
 from leakcheck.fixes.recipes import Recipe
 from leakcheck.fixes.resampling import Copying
-from leakcheck.fixes.reuse import require_reusable_input, suits_any_rows
-from leakcheck.fixes.searches import PREFIX, Search, prefixed
-from leakcheck.fixes.shapes import argument, called, is_spread, mentions, receiver
+from leakcheck.fixes.reuse import require_reusable_input
+from leakcheck.fixes.shapes import mentions, root
 from leakcheck.fixes.splits import step_scopes
 from leakcheck.fixes.steps import Steps
 from leakcheck.fixes.training_rows import MOVED
 from leakcheck.syntax import tree
 
+_UNKNOWN_ROWS = "the search predicts rows whose original is not known"
+
 
 def rewrite(code: Code, leak: Leak) -> list[Edit]:
-    found = _validations(code, leak)
-    first = _given(code, next(iter(found)))[0]
-    alike = [call for call in found if _is_alike(code, first, _given(code, call)[0])]
+    found = validations(code, leak)
+    first = given_to(code, next(iter(found)))[0]
+    alike = [call for call in found if is_alike(code, first, given_to(code, call)[0])]
     return _Rewriting(code, leak._replace(evaluations=[each for call in found for each in found[call]]), alike).edits()
 
 
-def _validations(code: Code, leak: Leak) -> dict[tree.Call, list[Evaluation]]:
-    """The calls that cross-validate, search or have a function evaluate the model, in the order of the text."""
-    scopes, found = step_scopes(code, leak), defaultdict[tree.Node, list[Evaluation]](list)
-    for evaluation in (each for each in leak.evaluations if each.cut):
-        sites = evaluation.fit.at.site, evaluation.split_at().site
-        for site in sites:
-            nodes = [each.node for each in (*site.calls(), site) if each.module is code.module]
-            own, call = [node for node in nodes if code.bindings.place(node).scope in scopes][-1:], site.node
-            is_direct = call in nodes and isinstance(call, tree.Call) and _is_validation(code, call)
-            if (
-                is_direct
-                and isinstance(call, tree.Call)
-                and (call in own or code.is_global(_given(code, call)[0], call))
-            ):
-                found[call].append(evaluation)
-            elif own and all(own[0] in (each.node for each in use.calls()) for use in sites):
-                found[own[0]].append(evaluation)
-    if not found:
-        raise OtherSplitError("the folds are not made by scikit-learn's cross-validation or search, in the same file")
-    return {call: found[call] for call in code.calls("") if call in found}
-
-
-def _is_validation(code: Code, call: tree.Call) -> bool:
-    is_sklearn = code.qualified(call.function).startswith("sklearn.") and called(call) != "from_estimator"
-    return (is_sklearn and code.libraries.role(call) == "cross_validation") or bool(Search.fitted_by(code, call))
-
-
-def _given(code: Code, call: tree.Call) -> tuple[tree.Expression, tree.Expression | None, tree.Expression]:
-    """The features, the labels and the model."""
-    if not _is_validation(code, call):
-        return evaluator(code, call)[:3]
-    search = Search.fitted_by(code, call)
-    start = 0 if search else 1
-    data, model = argument(call, start, "X"), search.model if search else argument(call, 0, "estimator")
-    if not data or not model or is_spread(call):
-        raise UnsafeError("the arguments of the cross-validation are not known")
-    return data, argument(call, start + 1, "y"), model
-
-
-def _is_alike(code: Code, first: tree.Expression, other: tree.Expression) -> bool:
-    return other is first or (
-        code.text(first) == code.text(other) and code.means_the_same(first, code.bindings.statement(other))
-    )
-
-
-class _Rewriting:
+class _Rewriting(Joining):
     def __init__(self, code: Code, leak: Leak, calls: list[tree.Call]) -> None:
-        self._code, self._calls = code, calls
-        self._edits: list[Edit] = []
-        given = [_given(code, call) for call in calls]
+        edits: list[Edit] = []
+        given = [given_to(code, call) for call in calls]
         data, labels, _ = given[0]
         self._resamples = leak.key.code == "LC201"
         ends = [
@@ -98,11 +50,10 @@ class _Rewriting:
             )
         is_last = all(code.libraries.role(code.bindings.value(model)) != "pipeline" for _, _, model in given)
         require(
-            self._resamples
-            or all(not labels or (target and _is_alike(code, labels, target)) for _, target, _ in given),
+            self._resamples or all(not labels or (target and is_alike(code, labels, target)) for _, target, _ in given),
             "the labels differ",
         )
-        self._step = Steps(recipe, labels, is_last, self._edits).step()
+        super().__init__(code, calls, Steps(recipe, labels, is_last, edits).step(), edits, self._resamples)
         is_lined_up = code.tables.is_beside(self._step.given[0], [data]) or not code.tables.values(self._step.given[0])
         require(self._resamples or recipe.whole.is_turned or is_lined_up, MOVED)
         uses = (code.bindings.parents[use] for line in recipe.lines if self._resamples for use in recipe.outside(line))
@@ -112,16 +63,8 @@ class _Rewriting:
         self._swaps: dict[tree.Expression, tree.Expression] = {}
 
     def edits(self) -> list[Edit]:
-        code, recipe = self._code, self._recipe
-        for call in self._calls:
-            names = {name.name for line in recipe.lines for name in line.reads}
-            require(not any(code.bindings.binder(call, name) for name in names), "a name means something else there")
-            if search := Search.fitted_by(code, call):
-                self._search(call, search)
-            elif _is_validation(code, call):
-                self._validator(call)
-            else:
-                self._evaluator(call, evaluator(code, call))
+        recipe = self._recipe
+        self._join_all({name.name for line in recipe.lines for name in line.reads})
         if self._step.wraps:
             return [*self._edits, *self._round_the_copies()]
         return [*self._edits, *self._to_originals()] if self._step.given != [recipe.ends[0].value] else self._edits
@@ -163,86 +106,21 @@ class _Rewriting:
     def _cloned_models(self) -> list[tree.Name]:
         """A model that is cross-validated is cloned first, so an earlier fit of it does not matter."""
         made = {name.name for line in self._recipe.lines for name in line.stores}
-        models = (_given(self._code, call)[2] for call in self._calls)
+        models = (given_to(self._code, call)[2] for call in self._calls)
         return [model for model in models if isinstance(model, tree.Name) and model.name not in made]
 
-    def _validator(self, call: tree.Call) -> None:
-        code, model = self._code, _given(self._code, call)[2]
-        self._require_any_model(call)
-        self._take_originals(call)
-        if search := Search.named(code, model):
-            # The search has folds of its own.
-            self._join(search)
-        elif called(call) != "validation_curve":
-            self._wrap(model, named=False)
-        elif self._wrap(model, named=True):
-            self._edits.append(prefixed(code, argument(call, 3, "param_name")))
-
-    def _evaluator(self, call: tree.Call, found: Evaluator) -> None:
-        code, step = self._code, self._step
-        fits = [run for run in found.runs if not _is_validation(code, run)]
-        for run in found.runs:
-            self._require_any_model(run)
-        kinds = (
-            map(code.tables.container, filter(None, pair))
-            for pair in zip((found.data, found.labels), step.given, strict=False)
-        )
-        is_like = all(len(each) == 1 and "" not in each for each in map(set, kinds))
-        require(
-            is_like or not found.picks_rows,
-            f"`{called(call)}` takes rows in a way that may not suit the original table",
-        )
-        if fits:
-            require_unread(code, found.model, self._calls)
-        owner = step.learner and step.learner.owner
-        is_shared = fits and isinstance(owner, tree.Name) and code.bindings.uses_since(owner)
-        self._take_originals(call)
-        self._wrap(found.model, named=False, clones=bool(is_shared))
-
-    def _require_any_model(self, call: tree.Call) -> None:
-        require(not argument(call, None, "params", "fit_params", "return_estimator"), "it addresses the model itself")
-        is_by_row = called(call) in ("cross_val_predict", "learning_curve") or argument(call, None, "groups")
-        require(not (self._resamples and is_by_row), "it depends on the number of rows")
-        self._require_plain_scoring(call)
-
-    def _search(self, call: tree.Call, search: Search) -> None:
-        require(len(call.arguments) + len(call.keywords) <= 2 + bool(argument(call, None, "groups")), "it has weights")
-        require(not (self._resamples and argument(call, None, "groups")), "it depends on the number of rows")
-        self._take_originals(call)
-        self._join(search)
-
-    def _served(self) -> set[tree.Node]:
-        """Where these calls name their searches."""
-        return {each for call in self._calls for each in (receiver(call), argument(call, 0, "estimator")) if each}
-
-    def _join(self, search: Search) -> None:
-        self._require_plain_scoring(search.constructor)
-        is_new = self._wrap(search.model, named=True)
-        self._edits += search.adapted(
-            self._recipe.repeats(), is_new, self._served(), None if self._resamples else self._untransformed
-        )
-
-    def _require_plain_scoring(self, call: tree.Call) -> None:
-        bindings = self._code.bindings
-        scoring, folds = argument(call, None, "scoring"), argument(call, None, "cv")
-        scoring = scoring and bindings.value(scoring)
-        scorers = [value for _, value in scoring.entries] if isinstance(scoring, tree.DictDisplay) else [scoring]
-        for scorer in map(bindings.value, filter(None, [*scorers, argument(call, None, "refit")])):
-            is_named = isinstance(scorer, tree.Name) and scorer.name in bindings.functions
-            is_own = is_named or isinstance(scorer, tree.Function) or self._code.qualified(scorer)
-            require(not is_own, "a function is handed the model or its settings")
-        require(not self._resamples or suits_any_rows(self._code, folds), "the folds may list the copied rows")
+    def _repeats(self) -> bool:
+        return self._recipe.repeats()
 
     def _take_originals(self, call: tree.Call) -> None:
-        data, labels, _ = _given(self._code, call)
+        data, labels, _ = given_to(self._code, call)
         require(not self._resamples or (labels and self._recipe.supplier(labels)), "the labels are not copied too")
         self._swaps |= zip(filter(None, (data, labels)), self._step.given, strict=False)
 
     def _untransformed(self, rows: tree.Expression) -> None:
-        """Give a fitted search the original of rows that were prepared as its own were."""
-        code, data = self._code, _given(self._code, self._calls[0])[0]
+        code, data = self._code, given_to(self._code, self._calls[0])[0]
         value, ours = code.bindings.value(rows), code.bindings.value(data)
-        if _is_alike(code, data, rows):
+        if is_alike(code, data, rows):
             self._swaps[rows] = self._step.given[0]
             return
         require(
@@ -253,12 +131,16 @@ class _Rewriting:
         match value, ours:
             case tree.Call(function=tree.Attribute(name="transform", owner=tree.Name() as owner), arguments=[given]), _:
                 require(self._is_same_fit(owner), "another fit transformed the rows that the search predicts")
-            case tree.Subscript(owner=tree.Name() as given, index=index), tree.Subscript(owner=table, index=picked) if (
-                code.text(table) == code.text(self._step.given[0])
-            ):
-                require(_is_alike(code, picked, index), "the search predicts rows whose original is not known")
+            case tree.Subscript(), tree.Subscript(index=picked) if (name := root(value)) and (table := root(ours)):
+                # The same columns of another table.
+                given, others = name, mentions(picked)
+                is_same = code.text(value, {name: table.name}) == code.text(ours) and all(
+                    each.name != table.name and code.means_the_same(each, code.bindings.statement(value))
+                    for each in others
+                )
+                require(is_same and table.name == code.text(self._step.given[0]), _UNKNOWN_ROWS)
             case _:
-                raise UnsafeError("the search predicts rows whose original is not known")
+                raise UnsafeError(_UNKNOWN_ROWS)
         self._swaps[rows] = given
 
     def _is_same_fit(self, owner: tree.Name) -> bool:
@@ -268,61 +150,3 @@ class _Rewriting:
         if not step or not isinstance(step.owner, tree.Name) or owner not in (later := bindings.uses_since(step.owner)):
             return False
         return not any(getattr(bindings.parents[use], "name", "fit").startswith("fit") for use in later)
-
-    def _wrap(self, model: tree.Expression, named: bool, clones: bool = False) -> bool:
-        """Whether a new pipeline was needed, so that the model's settings now have a prefix."""
-        code, edits = self._code, self._edits
-        first = self._step.spell(code.bindings.statement(model))
-        first = f"{code.imported('sklearn.base', 'clone', model, edits)}({first})" if clones else first
-        if self._step.wraps:
-            edits += [code.prepend(model, f'{first}([("{PREFIX}", '), code.append(model, ")])")]
-            return True
-        library = "imblearn" if self._resamples else "sklearn"
-        if named:
-            first = f'("{self._step_name(model)}", {first})'
-        steps = _steps(code, model, named)
-        if steps and isinstance(model, tree.Call) and not self._would_nest(model, steps):
-            if self._resamples and not code.qualified(model.function).startswith(library):
-                edits.append(code.replace(model.function, self._import(library, called(model), model)))
-            edits.append(code.prepend(steps[0], f"{first}, "))
-            return False
-        maker = self._import(library, "Pipeline" if named else "make_pipeline", model)
-        opening, closing = (f'{maker}([{first}, ("{PREFIX}", ', ")])") if named else (f"{maker}({first}, ", ")")
-        edits += [code.prepend(model, opening), code.append(model, closing)]
-        return True
-
-    def _would_nest(self, model: tree.Call, steps: list[tree.Expression]) -> bool:
-        """imbalanced-learn takes a pipeline only as the last step of another."""
-        code = self._code
-        is_strict = self._resamples or not code.qualified(model.function).startswith("sklearn")
-        earlier = [
-            self._step.learner and self._step.learner.constructor,
-            *(code.bindings.value(each) for each in _without_names(steps[:-1])),
-        ]
-        return is_strict and any(each and code.libraries.role(each) == "pipeline" for each in earlier)
-
-    def _import(self, library: str, name: str, at: tree.Node) -> str:
-        return self._code.imported(f"{library}.pipeline", name, at, self._edits)
-
-    def _step_name(self, model: tree.Expression) -> str:
-        name = self._step.name.replace("__", "_").strip("_")
-        taken = self._code.text(model)
-        while name in ("", PREFIX, "steps", "memory", "verbose") or f'"{name}"' in taken or f"'{name}'" in taken:
-            name += "_step" if name else "step"
-        return name
-
-
-def _without_names(steps: list[tree.Expression]) -> list[tree.Expression]:
-    return [each.items[-1] if isinstance(each, tree.Display) else each for each in steps]
-
-
-def _steps(code: Code, model: tree.Expression, named: bool) -> list[tree.Expression]:
-    """Those of a pipeline that is written out in place."""
-    maker = "Pipeline" if named else "make_pipeline"
-    is_pipeline = any(code.is_library_call(model, library, maker) for library in ("sklearn", "imblearn"))
-    if not is_pipeline or not isinstance(model, tree.Call) or is_spread(model):
-        return []
-    if not named:
-        return model.arguments
-    steps = argument(model, 0, "steps")
-    return steps.items if isinstance(steps, tree.Display) else []

@@ -10,18 +10,21 @@ from leakcheck.fixes.edits import Edit, OtherSplitError, require
 from leakcheck.fixes.helpers import helper_of, own_steps
 from leakcheck.fixes.in_place import InPlace
 from leakcheck.fixes.leaks import Leak
+from leakcheck.fixes.learners import learner
 from leakcheck.fixes.lines import Line, Lines
 from leakcheck.fixes.recipes import Recipe
-from leakcheck.fixes.shapes import mentions
+from leakcheck.fixes.shapes import assigned_name, mentions
 from leakcheck.fixes.spots import Fitting, spots_of
-from leakcheck.fixes.training_rows import training_pick, training_rows
+from leakcheck.fixes.training_rows import is_training, training_pick, training_rows
 from leakcheck.fixes.undivided import Undivided
 from leakcheck.syntax import tree
 
 
 def rewrite(code: Code, leak: Leak) -> list[Edit]:
     cuts = [each.cut for each in leak.evaluations if each.cut and not each.cut.is_inner]
-    if cuts and all(cut.kind == "folds" and cut.loop not in leak.steps[0].at.loops for cut in cuts):
+    folds = [cut for cut in cuts if cut.kind == "folds" and cut.loop not in leak.steps[0].at.loops]
+    # An object can still join a pipeline afterwards. A statistic has to do that first.
+    if folds and (folds == cuts or leak.key.code == "LC104"):
         raise OtherSplitError("each fold needs its own")
     splits = [cut.at.site.node for cut in cuts if cut.at.site.module is code.module and cut.kind == "split"]
     steps = own_steps(code, leak, splits[0]) if splits else leak.nodes
@@ -44,6 +47,32 @@ def rewrite(code: Code, leak: Leak) -> list[Edit]:
         recipe = Recipe(code, leak, [spots[0].node], [])
         edits += recipe.removal(recipe.dead(recipe.replaced))
     return edits
+
+
+def unstacked(code: Code, leak: Leak) -> list[Edit]:
+    """A fit that is given the parts stacked is given the training part."""
+    step = learner(code, leak.nodes[0])
+    stack, at = code.bindings.value(step.data), code.bindings.statement(step.call)
+    parts = _stacked(code, stack)
+    ours = [part for part in parts if any(is_training(leak, each) for each in code.tables.values(part))]
+    if step.transforms or step.target or len(leak.nodes) > 1 or len(parts) < 2 or len(ours) != 1:
+        raise OtherSplitError("the step is not fitted on the parts stacked")
+    spots_of(code, leak, Undivided(code, leak), leak.nodes)  # What refuses a step does so here too.
+    made = code.bindings.statement(stack)
+    is_left = not isinstance(step.data, tree.Name) or code.tables.is_intact(step.data, made)
+    require(is_left and code.means_the_same(ours[0], at), "the tables change between the step's lines")
+    is_dead = (name := assigned_name(made)) and made is not at and code.bindings.uses(name, made) == [step.data]
+    return [code.replace(step.data, code.text(ours[0])), *([code.remove(made, with_comment=True)] if is_dead else [])]
+
+
+def _stacked(code: Code, node: tree.Expression) -> list[tree.Expression]:
+    """The tables or the lists that it puts one below the other."""
+    match node:
+        case tree.Binary(operator="+", left=left, right=right) if not code.tables.container(node):
+            return [*_stacked(code, left), *_stacked(code, right)]
+        case tree.Call(arguments=[tree.Display(items=parts)]) if code.libraries.role(node) == "concatenate":
+            return parts
+    return [node]
 
 
 def _parts_taken_earlier(code: Code, whole: Undivided, sources: list[tree.Expression]) -> list[Line]:

@@ -10,7 +10,6 @@ from leakcheck.fixes.edits import Edit, UnsafeError, require
 from leakcheck.fixes.history import histories
 from leakcheck.fixes.leaks import Leak
 from leakcheck.fixes.shapes import argument, called, constant, mentions, root
-from leakcheck.fixes.spelling import spelled
 from leakcheck.fixes.statistics import Statistic, is_setting, statistic
 from leakcheck.record.derivations import Derivation
 from leakcheck.record.rows import contains, overlaps
@@ -19,11 +18,6 @@ from leakcheck.syntax import tree, walk
 
 def rewrite(code: Code, leak: Leak) -> list[Edit]:
     return [edit for node in leak.nodes for edit in _Substitution(code, leak, node).computed()]
-
-
-def shared(code: Code, leak: Leak) -> list[Edit]:
-    """Where the training table's own line computes the same statistic, both lines use that one value."""
-    return [edit for node in leak.nodes for edit in _Substitution(code, leak, node).shared()]
 
 
 class _Substitution:
@@ -80,19 +74,6 @@ class _Substitution:
             require(bound, "no training table holds the column as it is here")
             edits.append(code.prepend(call.arguments[0], f"{min(bound, key=lambda each: (len(each), each))}, "))
         return edits
-
-    def shared(self) -> list[Edit]:
-        code, found = self._code, self._found
-        require(not found.spell and len(code.tables.names(found.call)) == 1, "it is not one figure")
-        wanted = spelled(code.module, found.call, found.table)
-        for call in reversed(code.calls(called(found.call))):
-            table, statement = root(call), code.bindings.statement(call)
-            if not table or not code.bindings.precedes(call, found.call) or code.bindings.loops(call):
-                continue
-            if spelled(code.module, call, table) == wanted and table.name in self._twins_at(statement):
-                kept = code.fresh(self._name(table.name), call)
-                return [*code.extract(call, kept), code.replace(found.call, kept)]
-        raise UnsafeError("no training table holds the column as it is here")
 
     def _twins(self, names: Mapping[str, Derivation], own: str | None = None) -> Iterator[str]:
         """The training tables whose columns have been through the same as those that are read."""
