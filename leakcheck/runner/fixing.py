@@ -32,14 +32,9 @@ class Fixing:
         self._reasons: dict[Finding, str] = {}
 
     def fixable(self, findings: list[Finding], files: list[Path]) -> set[Finding]:
-        """By their plans. Only an imported file's fixes are tried out, since they may harm the importer."""
         if not any(each.code in FIXABLE_RULES for each in findings):
             return set()
-        imported = self._imported.intersection(files)
-        outcomes = (self._outcomes[file] for file in files if file not in imported)
-        planned = {line_of(outcome.findings[index]) for outcome in outcomes for index in outcome.planned or ()}
-        tried = {finding for fix in self.fixes(findings, imported) for finding in fix.findings}
-        return tried.union(each for each in findings if line_of(each) in planned)
+        return {finding for fix in self.fixes(findings, files) for finding in fix.findings}
 
     @cached_property
     def _imported(self) -> set[Path]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from leakcheck import process
-from leakcheck.catalogue import FIXABLE_RULES, RULES
+from leakcheck.catalogue import RULES
 from leakcheck.findings import Coverage, Finding, Trail
 from leakcheck.project.recording import RecordingProject
 from leakcheck.project.workspace import Workspace
@@ -30,8 +30,6 @@ class Outcome(NamedTuple):
     modules: frozenset[Path] = frozenset()
     """Those that the analysis loaded."""
     failed: bool = False
-    planned: list[int] | None = None
-    """Which of the findings have a plan for a fix. None if that was not worked out."""
     coverage: Coverage = Coverage()
     is_passed_over: bool = False
     flow: "Flow | None" = None
@@ -78,7 +76,7 @@ def load_engine(*, with_fixes: bool = False) -> None:
         import leakcheck.syntax
 
         if with_fixes:
-            import leakcheck.fixes.foresight  # noqa: F401
+            import leakcheck.fixes  # noqa: F401
 
 
 def analyse_program(
@@ -91,18 +89,10 @@ def analyse_program(
     process.settle()
     found = analysis.analyse(module, project, settings)
     findings = [*found.findings, *project.problems()]
-    outcome = Outcome(findings, found.evaluated, frozenset(project.modules), planned=[], coverage=found.coverage)
+    outcome = Outcome(findings, found.evaluated, frozenset(project.modules), coverage=found.coverage)
     if with_flow and found.coverage.trails and entry not in preparing:
         with suppress(Exception):  # The audit tries again, and reports the failure.
             outcome = outcome._replace(flow=found.flow(entry)._replace(problems=tuple(project.problems())))
-    if any(each.code in FIXABLE_RULES and each.location.path == entry for each in found.findings):
-        if workspace.options.find_fixes:
-            from leakcheck.fixes.foresight import planned_fixes
-
-            with suppress(Exception):  # As with `--fix`, a file whose planning fails has no fix but keeps its findings.
-                outcome = outcome._replace(planned=planned_fixes(module, found, project, settings))
-        else:
-            outcome = outcome._replace(planned=None)
     return outcome, list(project.answers.items())
 
 

@@ -158,11 +158,9 @@ class Scheduler:
         keys = (self._key(entry, shelf) for shelf in dict.fromkeys(("now", self._shelf or "now")))
         if not (kept := next(filter(None, (stored(self._workspace, key) for key in keys)), None)):
             return None
-        findings, evaluated, modules, planned, *coverage = kept[:-1]
-        if planned is None and self._workspace.options.find_fixes:
-            return None
+        findings, evaluated, modules, *coverage = kept[:-1]
         findings, modules = list(map(decode_finding, findings)), frozenset(map(decode_path, modules))
-        return Outcome(findings, evaluated, modules, planned=planned, coverage=decode_coverage(*coverage))
+        return Outcome(findings, evaluated, modules, coverage=decode_coverage(*coverage))
 
     def _remember(self, entry: Path, outcome: Outcome, answers: Answers) -> None:
         if self._workspace.cache and self._shelf:
@@ -173,7 +171,6 @@ class Scheduler:
                     findings,
                     outcome.evaluated,
                     modules,
-                    outcome.planned,
                     outcome.coverage.trails,
                     sorted(outcome.coverage.reached),
                     answers,

@@ -75,12 +75,6 @@ def test_fixable_is_worked_out_after_a_plain_run_has_filled_the_cache(user_proje
         assert [each.fixable for each in user_project.check(find_fixes=find_fixes).findings] == [find_fixes]
 
 
-def test_fixable_tries_no_fix_out(user_project, programs, monkeypatch):
-    user_project.write({"a.py": programs.error})
-    monkeypatch.delattr("leakcheck.fixes.fixing.Revision")
-    assert [each.fixable for each in user_project.check(find_fixes=True, jobs=0).findings] == [True]
-
-
 def test_a_plain_check_records_no_derivations(user_project, programs, monkeypatch):
     user_project.write({"a.py": programs.error})
     monkeypatch.delattr("leakcheck.analysis.TracedProgram")
