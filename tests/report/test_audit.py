@@ -42,6 +42,13 @@ def sections(text):
     return text.split("\n## What was checked")[0].split("\n### ")[1:]
 
 
+def test_the_audit_is_the_same_whether_or_not_the_findings_were_cached(user_project, programs):
+    user_project.write({"train.py": programs.start + TWO_MODELS})
+    first = audit(user_project)
+    assert len(sections(first)) == 2
+    assert audit(user_project) == first
+
+
 def test_each_evaluation_is_told_with_the_steps_that_reached_it(user_project, programs):
     user_project.write({"train.py": programs.start + TWO_MODELS})
     clean, leaky = sections(audit(user_project))
