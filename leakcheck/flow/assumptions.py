@@ -189,3 +189,7 @@ def part_of_caller(run: State) -> Part | None:
 def names_row(run: State, key: Hashable) -> bool:
     """A key called just `id`, unlike `store_id`, is taken to have a value of its own in each row."""
     return isinstance(key, str) and key.lower() in run.knowledge.words("row_identifier")
+
+
+def names_mask(data: Data) -> bool:
+    return "mask" in words(str(data.name or with_rows(data).regions[0].source.name))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING, Literal, NamedTuple, Self
 
@@ -303,3 +304,7 @@ def _leaves(container: Value, found: list[Value], seen: set[Value], depth: int) 
 
 
 _CONTAINERS = frozenset({Items, Mapping, OneOf, Zipped})
+
+
+def pattern_of(partly_known: str) -> re.Pattern[str]:
+    return re.compile(".*".join(map(re.escape, partly_known.split(HOLE)[::2])), re.DOTALL)

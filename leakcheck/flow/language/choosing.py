@@ -13,6 +13,7 @@ from leakcheck.flow.journal import Journal
 from leakcheck.flow.language import scoring
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.iteration import iterate, marked
+from leakcheck.flow.language.scanning import has_literal
 from leakcheck.record.builder import amend
 from leakcheck.record.events import Choice, Clue, Figure, Fit, Prediction, Score
 from leakcheck.record.places import Loop, Site
@@ -95,7 +96,7 @@ def _spans_epochs(fit: Fit, loops: tuple[Loop, ...], over: set[Loop] | None = No
     if over is None:
         compares_runs = any(loop.active for loop in shared - epochs) and not any(loop.active for loop in epochs)
     else:
-        compares_runs = not over.isdisjoint(shared - epochs) and over.isdisjoint(epochs)
+        compares_runs = bool(over) and over.isdisjoint(epochs)
     return fit.model.is_network and bool(epochs) and not compares_runs
 
 
@@ -153,13 +154,13 @@ def ranking(run: Interpreter, collection: Value, key: Value | None) -> Marks:
     if not (scores := candidates(marks, carried=False)):
         return learned(marks) | scoring.figures(run, marks) if key else NO_MARKS
     clue = Clue(run.now(), "ranking", "sorting", scores=tuple(scores))
-    return frozenset({clue})
+    return frozenset({clue, *(each for each in events(marks | collection.own, Clue) if each.kind == "history")})
 
 
 def take_top(run: Interpreter, ranked: Marks, value: Value) -> Value:
     for clue in events(ranked, Clue):
         if clue.kind == "ranking":
-            choice = run.remember(clue, partial(choose, run, clue.scores, "sorting"))
+            choice = run.remember(clue, partial(choose, run, clue.scores, "sorting", over=histories(ranked)))
             amend(choice, at=choice.at._replace(site=clue.at.site))
             value = chosen(value, choice)
     return value
@@ -294,7 +295,7 @@ def _note_choice(run: Interpreter, choice: Choice, journals: list[Journal]) -> N
     amend(choice, reported=next(iter(shown), choice.reported))
 
 
-def picked_by_comparison(run: Interpreter, tested: Marks, result: Value, has_literal: bool) -> Value:
+def picked_by_comparison(run: Interpreter, tested: Marks, result: Value) -> Value:
     """`a if score_a > score_b else b`, or `score if score > best else best`."""
     scores = _compared(tested, repeats=True)
     if len(scores) > 1 and type(result) is OneOf and any(type(option) is Estimator for option in result.options):
@@ -302,7 +303,7 @@ def picked_by_comparison(run: Interpreter, tested: Marks, result: Value, has_lit
     if (
         run.loops
         and _orders(tested)
-        and not has_literal
+        and not has_literal(run.node)
         and type(result) is Rowless
         and has(result.marks(), Score, Figure)
     ):

@@ -11,12 +11,12 @@ from leakcheck.flow.language import by_row
 from leakcheck.flow.language.conditions import Condition
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.scalars import amount_of
+from leakcheck.flow.language.scanning import has_literal
 from leakcheck.flow.state import Equation
 from leakcheck.record.amounts import Amount, Symbol
 from leakcheck.record.builder import one_at_a_time, take
 from leakcheck.record.provenance import raw
 from leakcheck.record.rows import Cut, Side
-from leakcheck.syntax import tree
 
 _DEEPEST = 3
 
@@ -26,8 +26,7 @@ Verdict = tuple[Data, bool]
 
 def note_equation(run: Interpreter, test: Data, sign: str, left: Value, right: Value) -> Data:
     """Comparing with a literal, as in `i == 0`, only tells the first pass."""
-    is_literal = type(run.node) is tree.Compare and tree.Constant in (type(run.node.left), type(run.node.right))
-    for one, other in ((left, right), (right, left)) if not is_literal else ():
+    for one, other in ((left, right), (right, left)) if not has_literal(run.node) else ():
         counter = _bare_counter(one)
         if counter and counter.loop in run.loops[-1:] and counter not in amount_of(run, other).symbols():
             run.equations[test] = Equation(counter, amount_of(run, other), sign == "!=")

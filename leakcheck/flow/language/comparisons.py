@@ -8,10 +8,25 @@ from typing import Any
 
 from leakcheck.flow.domain.data import Data, Rowless, Table, Unknown
 from leakcheck.flow.domain.tables import later
-from leakcheck.flow.domain.values import Const, Deferred, Inert, Items, Labels, Mapping, Number, OneOf, Value, is_absent
+from leakcheck.flow.domain.values import (
+    HOLE,
+    Const,
+    Deferred,
+    Inert,
+    Items,
+    Labels,
+    Mapping,
+    Number,
+    OneOf,
+    Value,
+    is_absent,
+    pattern_of,
+    text_of,
+)
 from leakcheck.flow.language import collecting, scoring
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.scalars import number_of
+from leakcheck.flow.language.scanning import has_literal
 from leakcheck.record.events import Clue, Figure, Prediction, Score
 from leakcheck.record.provenance import Marks
 
@@ -37,8 +52,7 @@ def compare(run: Interpreter, sign: str, left: Value, right: Value) -> Value:
     if sign in _ORDERINGS and run.record.predictions and _is_result(left.marks() | right.marks()):
         ordered = Clue(run.now(), "comparison", "one score against another")
         mask = run.libraries.compare(run, sign, left, right)
-        is_bar = any(type(side) is Const and side.is_exact() for side in (left, right))
-        bar = [Clue(ordered.at, "bar", "a fixed number")] if is_bar else []
+        bar = [Clue(ordered.at, "bar", "a fixed number")] if has_literal(run.node) else []
         return mask.adding(frozenset([ordered, *bar]), condition=mask.condition)
     if sign in ("is", "is not"):
         return _recalled(run, sign, left, None, lambda _: Rowless()) if is_absent(right) else Rowless()
@@ -77,6 +91,8 @@ def _verdict(sign: str, left: Value, right: Value) -> bool | None:
         return (
             True if isinstance(left, Data) and left.rows is None and not left.marks() else None
         )  # an earlier pass over the same names
+    if sign in ("in", "==") and _cannot_be_among(left, right if sign == "in" else Items([right])):
+        return False
     if type(left) is not Const or not left.is_exact():
         return None
     if sign == "in":
@@ -88,6 +104,16 @@ def _verdict(sign: str, left: Value, right: Value) -> bool | None:
     if number_of(left) is not None and number_of(right) is not None:
         return _ORDERINGS[sign](left.value, right.value) if sign in _ORDERINGS else None
     return None
+
+
+def _cannot_be_among(name: Value, listed: Value) -> bool:
+    """Whether what is known of a name such as `f"lag_{days}"` rules out each of these."""
+    if type(name) is not Const or name.assumed or HOLE not in (text := text_of(name) or ""):
+        return False
+    others = listed.items if type(listed) is Items and listed.exact else [Value()]
+    return all(
+        type(each) is Const and each.is_exact() and not pattern_of(text).fullmatch(str(each.value)) for each in others
+    )
 
 
 def _counts_split(run: Interpreter, number: Number) -> bool:

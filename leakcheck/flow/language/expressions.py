@@ -100,7 +100,8 @@ def _arguments(run: Interpreter, node: tree.Call) -> Arguments:
             keywords.update((key, entry) for key, entry in value.entries.items() if isinstance(key, str))
             positional += [entry for _, entry in value.others if by_row.tested_row(entry)]
             if value.own or not value.exact:
-                spread = (spread or NO_MARKS) | without_raw(value.marks())
+                unnamed = Items([entry for _, entry in value.others]).marks()
+                spread = (spread or NO_MARKS) | without_raw(value.own | unnamed)
         elif type(value) is Table and value.form == "frame" and value.rest is None and not value.current():
             keywords.update((key, value.column(key)) for key in value.columns if isinstance(key, str))
         else:
@@ -177,7 +178,7 @@ def _conditional(run: Interpreter, node: tree.Conditional) -> Value:
             if isinstance(result, Data) and result.rows
             else row.collapsed(row.marks() | result.marks(), name=None)
         )
-    result = choosing.picked_by_comparison(run, condition.marks, result, tree.Constant in map(type, arms))
+    result = choosing.picked_by_comparison(run, condition.marks, result)
     if isinstance(result, Number | Const | Rowless) and (
         figures := by_row.decisive(run, condition.marks) - learned(condition.marks)
     ):

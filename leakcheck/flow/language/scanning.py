@@ -26,3 +26,12 @@ def _operand(target: tree.Expression, value: tree.Expression) -> tree.Expression
     if type(target) is tree.Name and type(value) is tree.Binary and type(value.left) is tree.Name:
         return value.right if value.left.name == target.name else None
     return None
+
+
+def has_literal(node: tree.Node) -> bool:
+    """Whether one of the things that it compares, or picks from, is typed in on the spot."""
+    if type(node) is tree.Compare:
+        return tree.Constant in (type(node.left), type(node.right))
+    if type(node) is tree.Conditional:
+        return tree.Constant in (type(node.then), type(node.otherwise))
+    return type(node) is tree.Call and tree.Constant in map(type, node.arguments)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Hashable
 
+from leakcheck.flow import assumptions
 from leakcheck.flow.domain.data import Data, Rowless, Unknown
 from leakcheck.flow.domain.objects import Instance
 from leakcheck.flow.domain.tables import identify, leading, with_rows
@@ -60,6 +61,8 @@ def _split(call: Invocation) -> Value:
 def _named(call: Invocation, parts: list[Data]) -> Value | None:
     """An object or a dict that holds the parts, where the entry names them."""
     names = str(call.constant("parts") or "").split()
+    for name, part in zip(names, parts, strict=False):
+        assumptions.name_part(call.run, part, name)
     return Mapping(dict(zip(names, parts, strict=False))) if names else None
 
 
@@ -93,7 +96,7 @@ def halves(call: Invocation, tables: list[Data]) -> list[Data]:
     "split_parts",
     "Splits a table at random into parts of given sizes.",
     "data:0 sizes:1 seed",
-    "parts count remainder whole",
+    "parts count remainder whole given",
 )
 def _split_parts(call: Invocation) -> Value:
     """As many random parts as there are sizes."""
@@ -101,9 +104,9 @@ def _split_parts(call: Invocation) -> Value:
     rows = with_rows(data)
     count = len(str(call.constant("parts") or "").split()) or int(number_of(call.get("count")) or 2)
     count = len(sizes.items) + bool(call.flag("remainder")) if type(sizes) is Items and sizes.exact else count
-    cut = run.cut(
-        "split", (_layout_key(rows), sampling.seed_of(call), count), f"`{call.name}`", shuffled=True, mixes=True
-    )
+    is_random = not call.flag("given")
+    seed = sampling.seed_of(call) if is_random else None
+    cut = run.cut("split", (_layout_key(rows), seed, count), f"`{call.name}`", shuffled=is_random, mixes=is_random)
     parts = [filtering.part_of(call, data, _dealt(run, data, Side(cut, part), True)) for part in range(count)]
     return _named(call, parts) or Items([*parts])
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Hashable
 
 from leakcheck.flow import assumptions
@@ -19,6 +18,7 @@ from leakcheck.flow.domain.values import (
     Value,
     flattened,
     identity,
+    pattern_of,
     text_of,
 )
 from leakcheck.flow.language.conversion import as_data, some_columns
@@ -286,6 +286,6 @@ def _as_of(data: Data, labels: Labels) -> Data:
 
 def _matching(data: Data, partly_known: str) -> Data:
     """The table without the columns whose names cannot be this one."""
-    pattern = re.compile(".*".join(map(re.escape, partly_known.split(HOLE)[::2])), re.DOTALL)
+    pattern = pattern_of(partly_known)
     matching = {name: c for name, c in data.named().items() if not isinstance(name, str) or pattern.fullmatch(name)}
     return data.derive(columns=matching) if matching or data.rest is not None else data

@@ -30,7 +30,7 @@ from leakcheck.record.provenance import (
     widen,
     without_raw,
 )
-from leakcheck.record.rows import ONE_ROW, Cut, Ordering, Rows, Side, Source, union
+from leakcheck.record.rows import ONE_ROW, Cut, Ordering, Rows, Side, Source, disjoint, union
 
 
 def select(run: Interpreter, data: Data, key: Value) -> Value:
@@ -270,6 +270,8 @@ def indexed(run: Interpreter, rows: Rows, index: Rows, which: Hashable = None) -
 
 def _indexed(run: Interpreter, rows: Rows, index: Rows, which: Hashable) -> Rows:
     ours = {source.root() for source in rows.sources()}
+    if any(disjoint(a, b) for a in rows.common_sides() for b in index.common_sides()):
+        return some_rows(run, rows, (index.regions, which))  # what was worked out on another part names no row of this
     if all(source.root() in ours for source in index.sources()):
         return take(index, *rows.common_sides() - index.common_sides())
     if not index.sides():

@@ -18,7 +18,7 @@ from leakcheck.record.amounts import Amount
 from leakcheck.record.builder import amend, one_at_a_time, take
 from leakcheck.record.events import Prediction, Residual, Score
 from leakcheck.record.places import Loop
-from leakcheck.record.provenance import NO_MARKS, Tag, events, has, learned, raw
+from leakcheck.record.provenance import NO_MARKS, Tag, events, learned, raw
 from leakcheck.record.rows import Cut, Purpose, Rows, Side, Source, contains
 
 INDEX = ("index",)
@@ -52,7 +52,8 @@ def weighted(run: Interpreter, result: Value, mask: Value) -> Data | None:
     if not isinstance(result, Data) or not isinstance(mask, Data) or not is_part(mask):
         return None
     marks = result.marks()
-    if not has(marks, Prediction, Score):
+    predictions = [*events(marks, Prediction), *(score.prediction for score in events(marks, Score))]
+    if not predictions or any(each.rows.is_divided() or each.part for each in predictions):
         return None
     for score in events(marks, Score):
         amend(score, rows=where(run, score.rows, mask))
@@ -74,7 +75,7 @@ def is_part(mask: Data) -> bool:
     """Whether it marks one part of the rows, by their positions or under a name such as `train_mask`."""
     if mask.condition:
         return all(side.purpose() or side.cut.kind not in ("mask", "threshold") for side in mask.condition)
-    return isinstance(mask.name, str) and bool(purpose_of_index(mask))
+    return bool(purpose_of_index(mask)) and assumptions.names_mask(mask)
 
 
 def _cut(run: Interpreter, kind: str, key: Hashable, column: Data) -> Cut:

@@ -13,6 +13,7 @@ from leakcheck.flow.language.conversion import as_data, combined
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.iteration import marked
 from leakcheck.flow.language.scalars import number_of
+from leakcheck.flow.language.scanning import has_literal
 from leakcheck.record.amounts import Amount
 from leakcheck.record.builder import align, amend
 from leakcheck.record.events import Clue, Figure, Prediction, Report, Residual, Score, StepKind
@@ -31,7 +32,6 @@ from leakcheck.record.provenance import (
     without_raw,
 )
 from leakcheck.record.rows import Grain, union
-from leakcheck.syntax import tree
 
 
 def runs_along_rows(call: Invocation) -> bool:
@@ -307,7 +307,7 @@ def pick_best(call: Invocation) -> Value | None:
         return None
     if type(subject) is Table and call.given("axis") and not runs_along_rows(call) and has(subject.marks(), Prediction):
         return None  # each row's class
-    if several and any(type(each) is tree.Constant for each in getattr(run.node, "arguments", ())):
+    if several and has_literal(run.node):
         return None  # a floor or a ceiling
     values, marks = choosing.keyed(run, subject, key)
     if epochs := choosing.watched_epochs(marks):
