@@ -16,7 +16,7 @@ from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.scalars import amount_of, length_of
 from leakcheck.record.amounts import Amount
 from leakcheck.record.builder import amend, one_at_a_time, take
-from leakcheck.record.events import Prediction, Residual, Score
+from leakcheck.record.events import Figure, Prediction, Residual, Score
 from leakcheck.record.places import Loop
 from leakcheck.record.provenance import NO_MARKS, Tag, events, learned, raw
 from leakcheck.record.rows import Cut, Purpose, Rows, Side, Source, contains
@@ -182,11 +182,13 @@ def distinct(run: Interpreter, data: Data) -> Data:
         return data.derive()
     parent = data.rows
 
+    kept = frozenset(Figure(each.at, each, parent) for each in events(data.marks(), Prediction))
+
     def make() -> Rows:
         source = Source(f"the values of `{data.name}`", "groups", parent=parent)
         return Rows.of(source)
 
-    return Data(run.remember(("distinct", parent.regions, column_key(data)), make), NO_MARKS, "index")
+    return Data(run.remember(("distinct", parent.regions, column_key(data)), make), kept, "index")
 
 
 @effect("missing", "Where values are missing.", "data:0", "negated", looks=True)
