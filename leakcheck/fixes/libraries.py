@@ -31,6 +31,11 @@ class Libraries:
     def option(self, node: tree.Node, name: str) -> object:
         return entry.defaults.get(name) if (entry := self.entry(node)) else None
 
+    def indexed(self, pick: tree.Subscript) -> tree.Expression:
+        """The table of `table[rows]` or `table.iloc[rows]`."""
+        owner = pick.owner
+        return owner.owner if isinstance(owner, tree.Attribute) and self.role(owner) == "indexer" else owner
+
     def _entries(self, node: tree.Node, is_called: bool) -> Iterator[Entry]:
         knowledge = self.knowledge
         if not isinstance(node, tree.Name | tree.Attribute):

@@ -20,7 +20,7 @@ def original(code: Code, given: tree.Expression, at: tree.Statement, gone: Colle
     top = next((each for each in bindings.enclosing(own) if bindings.precedes(each, at)), None)
     require(top, "the step may not have run")
     assert top is not None
-    is_left = code.tables.is_unchanged(given, top, at, [line.statement for line in gone])
+    is_left = code.tables.is_unchanged(given, top, at, [line.statement for line in gone], whole=True)
     is_copyable = code.tables.container(given) and isinstance(given, tree.Name | tree.Subscript) and top is own
     require(is_left or is_copyable, "the input is edited in place")
     if is_left and all(_keeps_value(code, each.name, top, at, gone) for each in mentions(given)):

@@ -174,8 +174,13 @@ class Recipe:
         pending = [line for line in map(self.earlier.at, starts) if line]
         shaped = set(pending)
         while pending:
-            uses = (use for use in pending.pop().readers if not (use in self.whole and is_counted(self.code, use)))
-            following = {line for line in map(self.earlier.at, uses) if line} - shaped
+            last = pending.pop()
+            uses = (use for use in last.readers if not (use in self.whole and is_counted(self.code, use)))
+            # Edits of the table's other columns lie on its way too.
+            edited = {name.name for name in last.edits if name in self.whole}
+            later = (use for name in last.edits for use in self.code.bindings.uses_since(name) if use.name in edited)
+            edits = (use for use in later if (line := self.earlier.at(use)) and use in line.edits)
+            following = {line for line in map(self.earlier.at, (*uses, *edits)) if line} - shaped
             shaped |= following
             pending += following
         wanted, needed = {read for end in self.ends for read in end.reads}, []

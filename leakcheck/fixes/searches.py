@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Container
+from contextlib import suppress
 from typing import NamedTuple
 
 from leakcheck.fixes.bindings import names_in
@@ -69,7 +70,8 @@ class Search(NamedTuple):
             elif role == "tuned_settings" and not call:
                 edits += self._best_settings(attribute) if is_new else []
             elif role == "best_model":
-                edits += self._best_model(attribute, repeats or not untransform, is_new)
+                if not (untransform and self._predicts_originals(attribute, untransform)):
+                    edits += self._best_model(attribute, repeats or not untransform, is_new)
             elif role == "all_scores":
                 edits += self._all_scores(attribute) if is_new else []
             else:
@@ -88,6 +90,14 @@ class Search(NamedTuple):
                 raise
             return [self.code.rename_method(call, f"best_estimator_[-1].{called(call)}")]
         return []
+
+    def _predicts_originals(self, best: tree.Attribute, untransform: Callable[[tree.Expression], None]) -> bool:
+        call = method_call(self.code, best)
+        if call and self.code.libraries.role(call) in ("predict", "score") and call.arguments:
+            with suppress(UnsafeError):
+                untransform(call.arguments[0])
+                return True
+        return False
 
     def _uses(self) -> list[tree.Expression]:
         """Of the search, under its own name and under that of its fit."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
 from leakcheck.fixes.code import Code
 from leakcheck.fixes.edits import Edit, UnsafeError, require
@@ -89,9 +89,8 @@ class Steps:
         """
         code, data, values = self._code, step.data, [line.value for line in self._lines()]
         changes: dict[tree.Expression, str] = {}
-        if (last := values[-1]) and _picked_from(code, last) and code.tables.is_beside(data, [last]):
-            picks = (each for each in walk([data]) if isinstance(each, tree.Expression))
-            changes = {each: code.text(table) for each in picks if (table := _picked_from(code, each))}
+        if _takes_positions(last := values[-1], code) and code.tables.is_beside(data, [last]):
+            changes = {e: code.text(code.libraries.indexed(e)) for e in walk([data]) if _takes_positions(e, code)}
             values = values[:-1]
         match values:
             case [only] if step.method != "fit":
@@ -146,7 +145,7 @@ class Steps:
         )
         scores, sign, count = _top(code, code.bindings.value(picked))
         require(code.means_the_same(count, recipe.until) and not any(map(recipe.supplier, [count])), "the count varies")
-        name = code.fresh("score_features", recipe.until)
+        name = code.fresh("score_features", "a step")
         self._define(made.scoring(name, scores, sign))
 
         def spell(at: tree.Statement) -> str:
@@ -157,7 +156,7 @@ class Steps:
 
     def _transformer(self, made: Transformer) -> Step:
         code, recipe = self._code, self._recipe
-        name, at = code.fresh(_CLASSES.get(recipe.leak.key.code, "PrepareFeatures"), recipe.until), self._place()
+        name, at = code.fresh(_CLASSES.get(recipe.leak.key.code, "PrepareFeatures"), "a step"), self._place()
         define_transformer(code, at, name, made.methods(at), self._edits)
         word = "select" if recipe.leak.key.code == "LC101" else "prepare"
         return Step(lambda _: f"{name}()", word, [made.data], suffix=".T" if made.is_turned else "")
@@ -167,7 +166,7 @@ class Steps:
         code, recipe = self._code, self._recipe
         require(self._labels, "no labels are copied with the rows")
         given = [end.value for end in recipe.ends[:2] if end.value]
-        name = code.fresh("TrainedOnCopies", recipe.until)
+        name = code.fresh("TrainedOnCopies", "a step")
         base = code.imported("sklearn.pipeline", "Pipeline", self._place(), self._edits)
         self._define([f"class {name}({base}):", *indented(Copying(recipe).as_fit(*given))])
         return Step(lambda _: name, "copy", given, wraps=True)
@@ -217,12 +216,8 @@ class Steps:
             require(is_glance and code.is_only_shown(use), f"`{use.name}` has other uses")
 
 
-def _picked_from(code: Code, node: tree.Expression) -> tree.Expression | None:
-    """The table of `table[rows]` or `table.iloc[rows]`."""
-    if not isinstance(node, tree.Subscript) or code.tables.form(node.index) != "index":
-        return None
-    owner = node.owner
-    return owner.owner if isinstance(owner, tree.Attribute) and code.libraries.role(owner) == "indexer" else owner
+def _takes_positions(node: tree.Node | None, code: Code) -> TypeGuard[tree.Subscript]:
+    return isinstance(node, tree.Subscript) and code.tables.form(node.index) == "index"
 
 
 def _is_same(code: Code, first: tree.Expression, second: tree.Expression) -> bool:

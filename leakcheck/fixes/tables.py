@@ -77,13 +77,22 @@ class Tables:
         return [each for each, its in places if its.scope is place.scope and its.number > place.number]
 
     def is_unchanged(
-        self, node: tree.Expression, first: tree.Statement, second: tree.Statement, but: Iterable[tree.Statement] = ()
+        self,
+        node: tree.Expression,
+        first: tree.Statement,
+        second: tree.Statement,
+        but: Iterable[tree.Statement] = (),
+        whole: bool = False,
     ) -> bool:
-        """Whether no edit in place between two statements reaches what the expression reads."""
+        """Whether no edit in place between two statements reaches what the expression reads.
+
+        With `whole`, a name stands for its table, also where only some columns are taken of it.
+        """
         times = [*self._record.starts.get(first, ()), *self._record.starts.get(second, ())]
         start, end = min(times, default=0), max(times, default=0)
         return not any(
-            may_meet(self.columns(name), edit.columns) and not any(self._is_during(edit, each) for each in but)
+            may_meet(None if name is node and whole else self.columns(name), edit.columns)
+            and not any(self._is_during(edit, each) for each in but)
             for name in mentions(node)
             for edit in self._edits(name)
             if start < edit.serial < end

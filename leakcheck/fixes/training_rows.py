@@ -39,7 +39,9 @@ class Pick(NamedTuple):
             position = code.fresh("position", "of a row")
             return f"[{text}[{position}] for {position} in {self.rows}]"
         require(
-            container and isinstance(table, _SUBSCRIPTABLE),
+            container
+            and isinstance(table, _SUBSCRIPTABLE)
+            and (container == "numpy" or code.tables.form(table) != "index"),
             f"whether `{code.text(table)}` is a frame or an array is not known",
         )
         return f"{text}{'' if container == 'numpy' else '.loc' if self.by_label else '.iloc'}[{self.rows}]"
@@ -73,19 +75,24 @@ def training_pick(code: Code, leak: Leak, tables: list[tree.Expression], at: tre
     if top is None or not _are_one_deal(code, alike, top):
         raise UnsafeError(_CANNOT_MOVE)
     table = _named_before(code, tables, at, top)
-    if code.libraries.role(split.arguments[0]) == "range" and len(parts) == len(alike) == 1:
+    divided = code.libraries.role(split.arguments[0])
+    if divided in ("range", "index") and len(parts) == len(alike) == 1:
         rows, replacement = parts[split.arguments[0]], [code.remove(statement)]
         require(all(bindings.binding(name) == [statement] for name in rows), "the positions' names are reused")
-        dealt = _positions(code, table, tables, _picked_by(code, rows[0]), top)
+        if by_label := divided == "index":
+            owner = [getattr(split.arguments[0], "owner", table)]
+            require(code.tables.is_beside(table, owner) and are_found_by_label(code, [*owner, *tables], table), MOVED)
+        given = _picked_by(code, rows[1])
     else:
         by_label = _needs_labels(code, split, tables)
         word = "index" if by_label else "rows"
-        rows = code.fresh(f"train_{word}", split), code.fresh(f"test_{word}", split)
+        rows = code.fresh(f"train_{word}", "a part"), code.fresh(f"test_{word}", "a part")
         replacement = [edit for call in alike for edit in dealt_by(code, call, rows, by_label=by_label)]
-        dealt = f"{code.text(table)}.index" if by_label else _positions(code, table, tables, split.arguments, top)
+        given = split.arguments
+    dealt = f"{code.text(table)}.index" if by_label else _positions(code, table, tables, given, top)
     call = f"{_function(code, split, top, edits)}({', '.join([dealt, *_settings(code, split, top, table)])})"
     edits += [code.before(top, f"{', '.join(rows)} = {call}", above_remarks=True), *replacement]
-    return Pick(rows[0], dealt.endswith(".index"))
+    return Pick(rows[0], by_label)
 
 
 def _by_name(code: Code, name: str, tables: list[tree.Expression]) -> Pick | None:
@@ -171,7 +178,7 @@ def dealt_by(code: Code, split: tree.Call, rows: tuple[str, str], *first: str, b
     """In place of a split, lines that take each table's parts."""
     statement, lines, bound = code.bindings.statement(split), list(first), set[str]()
     if by_label:
-        kept = code.fresh("train_kept", split), code.fresh("test_kept", split)
+        kept = code.fresh("train_kept", "a part"), code.fresh("test_kept", "a part")
         index = f"{code.text(split.arguments[0])}.index"
         lines += [f"{name} = {dealt}.intersection({index})" for name, dealt in zip(kept, rows, strict=True)]
         rows = kept

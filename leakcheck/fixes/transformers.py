@@ -84,8 +84,8 @@ class Transformer:
         fit, (*body, result) = self.halves(at)
         applying, learning = self._lines()
         running = [line for line in learning if self._runs_in_fit(line, learning)]
-        if body and body[-1].startswith(f"{result} = ") and len(applying[-2].text({})) == 1:
-            result = body.pop().removeprefix(f"{result} = ")
+        if body and body[-1].partition("=")[0].strip() == result and len(applying[-2].text({})) == 1:
+            result = body.pop().partition("=")[2].strip()
         table = self._free("samples") if self.is_turned else self._names[self._input]
         fit, body = [*self._start(table, running), *fit], [*self._start(table, applying), *body, f"return {result}"]
         return methods(table, self._labels_parameter(), fit, body)

@@ -129,15 +129,8 @@ class Undivided:
         return not self._code.bindings.binder(name) and any(each.rows for each in self._code.tables.values(name))
 
     def _picks_by_position(self, node: tree.Subscript) -> bool:
-        tables = self._code.tables
-        owner = node.owner
-        owner = (
-            owner.owner
-            if isinstance(owner, tree.Attribute) and self._code.libraries.role(owner) == "indexer"
-            else owner
-        )
-        takes_rows = any(each.rows and not each.keeps_rows for each in tables.values(node))
-        return takes_rows and owner in self and not self.within(node.index)
+        takes_rows = any(each.rows and not each.keeps_rows for each in self._code.tables.values(node))
+        return takes_rows and self._code.libraries.indexed(node) in self and not self.within(node.index)
 
     def _is_item(self, node: tree.Expression) -> bool:
         return isinstance(node, tree.Name) and bool(self._code.bindings.binder(node))
@@ -149,13 +142,13 @@ class Undivided:
 _BY_POSITION = "its code counts on the number or the positions of the rows"
 
 
-def _turned_versions(table: Derivation, leak: Leak) -> Iterator[Derivation]:
-    """The earlier versions of a table, back to the step's input, that lie the other way round."""
-    is_turned = False
+def _turned_versions(table: Derivation, leak: Leak) -> list[Derivation]:
+    """The earlier versions of a table that lie the other way round, if the step's input does."""
+    found, is_turned = [], False
     while table.inputs and leak.has_shaped(table):
         is_turned, table = is_turned != (table.role == "transpose"), table.inputs[0]
-        if is_turned:
-            yield table
+        found += [table] if is_turned else []
+    return found if is_turned else []
 
 
 def _has_text(node: tree.Node) -> bool:

@@ -118,12 +118,16 @@ class TracedProgram(Program):
     @contextmanager
     def changing(self, data: Data) -> Iterator[Data]:
         [before], old = self._derive(data, "part", []), data.version()
+        is_empty = before.role == "frame" and not before.inputs and not data.columns
         with super().changing(data):
             yield data
         results = [each for each in self._results if each.at.site.node is self.node and before in each.inputs]
         is_moved = any(each.lineup != before.lineup for each in results)
         data.derivation, written = None, None if is_moved else _written(old, data)
-        self._derive(data, "edit", [before, *results, *self._operands], moves_rows=is_moved, written=written)
+        # An empty frame takes the rows of its first column.
+        lineup = next((each.lineup for each in self._operands if each.rows == data.rows), None) if is_empty else None
+        inputs = [before, *results, *self._operands]
+        self._derive(data, "edit", inputs, moves_rows=is_moved, written=written, lineup=lineup)
         self._note_edit(data, written)
 
     def finish(self) -> Record:

@@ -141,6 +141,16 @@ FIXED = {
     + CENTRE
     + 'Z = df[:n][["a", "b"]]\n'
     + HOLD_OUT,
+    "earlier step on a stack": "n = len(df)\ndf = pd.concat([df, df[:9] * 2])\n"
+    + 'df["b"] = StandardScaler().fit_transform(df[["b"]])\n'
+    + CENTRE
+    + 'Z = df[:n][["a", "b"]]\n'
+    + HOLD_OUT,
+    "earlier step before rows are dropped": 'df["c"] = StandardScaler().fit_transform(df[["c"]])\n'
+    + CENTRE
+    + DROP
+    + TAKE.replace('"b"', '"c"')
+    + HOLD_OUT,
     "classes named after the step": CENTRE
     + "print(df)\nfor _ in range(2):\n    df['b'] += 1\n" * 4
     + TAKE
@@ -156,6 +166,15 @@ FIXED = {
     + HOLD_OUT,
     # Columns that are carried to a cross-validation
     "filled column": FILL + DUMMIES + CV,
+    "other column is edited afterwards": CENTRE + 'Z = df[["a", "b"]]\ndf["b"] *= np.nan\n' + CV,
+    "other column is edited on the way": CENTRE
+    + 'df["b"] += 100\ndf["a"] *= 2\nZ = df[["a", "b"]]\nprint(np.cov(df["a"]))\n'
+    + through("FunctionTransformer(lambda v: v if np.array(v)[:, 1].min() >= 100 else None)")
+    + CV,
+    "other column is edited on the way to a split": CENTRE
+    + 'df["b"] += 100\nZ = df[["a", "b"]]\n'
+    + HOLD_OUT
+    + 'assert A["b"].min() >= 100\n',
     "filled column has a final fit": FILL + DUMMIES + CV + "model.fit(Z, y)\n",
     "filled column is cast elsewhere": FILL + 'whole = df["a"].astype(int)\n' + DUMMIES + CV,
     "filled column is checked": FILL + DUMMIES + "assert Z.notna().all().all()\n" + CV,
@@ -181,6 +200,26 @@ FIXED = {
     + "search.predict(W.loc[:, keep])\n",
     "results by attribute": SEARCH + "print(pd.DataFrame(search.cv_results_).param_C)\n",
     "logarithm of predictions": BOUND + HOLD_OUT + "print(np.log(model.predict_proba(B)))\n",
+    "best model predicts the chosen columns": "from sklearn.feature_selection import RFE\n"
+    + "s = RFE(model).fit(X, y)\nkeep = X.columns[s.get_support()]\nW = X[:9]\n"
+    + TUNE.replace("Z", "X[keep]")
+    + "search.best_estimator_.predict(W[keep])\n",
+    "results of one setting": SEARCH + "assert list(search.cv_results_['param_C']) == [1, 2]\n",
+    "frame that starts empty": 'Z = pd.DataFrame()\nZ["a"] = df["a"] - df["a"].mean()\n'
+    + 'Z["b"] = 1\n' * 4
+    + HOLD_OUT,
+    "function fills each table": GAPS
+    + 'def fill(known, table):\n    return table[["b"]].assign(a=table["a"].fillna(known["a"].median()))\n'
+    + "Z = fill(df, df)\nW = fill(df, X)\n"
+    + HOLD_OUT,
+    "tables stacked for a fit": PARTS
+    + "s = StandardScaler().fit(pd.concat([A, B]))\nA, B = s.transform(A), s.transform(B)\n"
+    + SCORE,
+    "texts joined for a fit": 'Z = df["text"]\n'
+    + IMPORT
+    + SPLIT
+    + "v = CountVectorizer().fit(list(A) + list(B))\nA, B = v.transform(A), v.transform(B)\n"
+    + SCORE,
     # Samples in the columns
     "genes as rows": "G = X.T\nsick = (y == 1).to_numpy()\nfrom scipy.stats import ttest_ind\n"
     + "p = ttest_ind(G.loc[:, sick], G.loc[:, ~sick], axis=1).pvalue\nZ = G.loc[G.index[np.argsort(p)[:2]]].T\n"
@@ -204,6 +243,18 @@ FIXED = {
 }
 
 REFUSED = {
+    "table turned twice, then rows dropped": CENTRE
+    + "df = df.T.T.infer_objects()\ndf.drop([3], inplace=True)\n"
+    + TAKE
+    + CV,
+    "function recodes the table that it learns from": GAPS
+    + 'def fill(known, table):\n    table["a"] *= 12\n'
+    + '    return table[["b"]].assign(a=table["a"].fillna(known["a"].median()))\n'
+    + "Z = fill(df, df)\nW = fill(df, X)\n"
+    + HOLD_OUT,
+    "root after a fit on stacked tables": PARTS
+    + "s = MinMaxScaler().fit(pd.concat([A, B]))\nA, B = np.sqrt(s.transform(A)), np.sqrt(s.transform(B))\n"
+    + SCORE,
     # Columns that do not reach a cross-validation as the step left them
     "filled column is recoded": FILL + 'df.loc[df["b"] > 2, "a"] = 0\n' + DUMMIES + CV,
     "filled column is filled again": FILL + 'df["a"] = df["a"].where(df["b"] > 2).fillna(9)\n' + DUMMIES + CV,

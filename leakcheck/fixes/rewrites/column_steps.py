@@ -138,7 +138,7 @@ class _Restoring(Joining):
     def __init__(self, code: Code, calls: list[tree.Call], steps: list[_ColumnStep], edits: list[Edit]) -> None:
         self._steps, self._first = steps, steps[0]
         self._fills = all(step.fills() for step in steps)
-        self._name = code.fresh("FillGaps" if self._fills else "PrepareColumns", self._first.line.statement)
+        self._name = code.fresh("FillGaps" if self._fills else "PrepareColumns", "a step")
         data = [given_to(code, call)[0] for call in calls]
         step = Step(lambda _: f"{self._name}()", "fill" if self._fills else "prepare", data[:1])
         super().__init__(code, calls, step, edits, resamples=False)
@@ -160,7 +160,7 @@ class _Restoring(Joining):
         if all(map(self._is_dead, steps)):
             lines = [line for step in steps for line in (*step.recipe.lines, step.line)]
             return [*self._edits, *(code.remove(line.statement, with_comment=True) for line in lines)]
-        raw = code.fresh("raw_columns", at)
+        raw = code.fresh("raw_columns", "a step's input")
         columns = [each for step in steps for each in sorted(map(str, step.columns))]
         self._edits.append(code.before(top, f"{raw} = {table}[{quoted(columns)}].copy()", above_remarks=True))
         for rows in self._restored:

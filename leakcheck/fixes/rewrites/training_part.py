@@ -7,15 +7,16 @@ from __future__ import annotations
 
 from leakcheck.fixes.code import Code
 from leakcheck.fixes.edits import Edit, OtherSplitError, require
-from leakcheck.fixes.helpers import helper_of, own_steps
+from leakcheck.fixes.helpers import Helper, helper_of, own_steps
 from leakcheck.fixes.in_place import InPlace
 from leakcheck.fixes.leaks import Leak
 from leakcheck.fixes.learners import learner
 from leakcheck.fixes.lines import Line, Lines
 from leakcheck.fixes.recipes import Recipe
-from leakcheck.fixes.shapes import assigned_name, mentions
+from leakcheck.fixes.shapes import assigned_name, mentions, receiver, root
 from leakcheck.fixes.spots import Fitting, spots_of
-from leakcheck.fixes.training_rows import is_training, training_pick, training_rows
+from leakcheck.fixes.statistics import column_of
+from leakcheck.fixes.training_rows import MOVED, is_training, training_pick, training_rows
 from leakcheck.fixes.undivided import Undivided
 from leakcheck.syntax import tree
 
@@ -27,6 +28,8 @@ def rewrite(code: Code, leak: Leak) -> list[Edit]:
     if folds and (folds == cuts or leak.key.code == "LC104"):
         raise OtherSplitError("each fold needs its own")
     splits = [cut.at.site.node for cut in cuts if cut.at.site.module is code.module and cut.kind == "split"]
+    if splits and (handed := _handed_to_learn_from(code, leak)):
+        return _hand_training_rows(code, leak, handed)
     steps = own_steps(code, leak, splits[0]) if splits else leak.nodes
     whole = Undivided(code, leak, (table for split in splits for table in getattr(split, "arguments", ())))
     helper = helper_of(code, leak, whole, steps)
@@ -73,6 +76,32 @@ def _stacked(code: Code, node: tree.Expression) -> list[tree.Expression]:
         case tree.Call(arguments=[tree.Display(items=parts)]) if code.libraries.role(node) == "concatenate":
             return parts
     return [node]
+
+
+def _handed_to_learn_from(code: Code, leak: Leak) -> list[tree.Expression | None]:
+    """What each call gives for the step's table, if that is a parameter which only gives figures to fill gaps with."""
+    bindings, libraries, table = code.bindings, code.libraries, root(leak.nodes[0])
+    definition = bindings.place(leak.nodes[0]).scope
+    if not table or not isinstance(definition, tree.FunctionDef) or not code.callers(table):
+        return []
+    averages = (call for call in code.calls("") if libraries.option(call, "averages") and not call.arguments)
+    fills = {column_of(receiver(call))[0] for call in averages if libraries.option(bindings.parents[call], "fills")}
+    if bindings.reaching(table.name, table) != [definition] or not fills >= {*bindings.uses(table.name, definition)}:
+        return []
+    calls = (bindings.parents[use] for use in bindings.uses(definition.function.name, definition))
+    return [Helper(definition, call).given()[table.name] for call in calls if isinstance(call, tree.Call)]
+
+
+def _hand_training_rows(code: Code, leak: Leak, handed: list[tree.Expression | None]) -> list[Edit]:
+    tables = sorted((each for each in handed if isinstance(each, tree.Name)), key=code.bindings.number)
+    is_one = all(code.tables.is_beside(e, tables[:1]) and code.bindings.precedes(tables[0], e) for e in tables[1:])
+    require(len(tables) == len(handed) and is_one, "it runs on several tables")
+    given, read = ([v for e in each for v in code.tables.values(e)] for each in (tables, mentions(leak.nodes[0])))
+    require(read == given, "the function edits the table that it learns from")
+    edits: list[Edit] = []
+    pick = training_pick(code, leak, [tables[0]], code.bindings.statement(tables[0]), edits)
+    require(not pick.by_label, MOVED)
+    return [*edits, *(code.replace(each, pick.of(code, each)) for each in tables)]
 
 
 def _parts_taken_earlier(code: Code, whole: Undivided, sources: list[tree.Expression]) -> list[Line]:
