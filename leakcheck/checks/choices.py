@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator
 
 from leakcheck.checks.evaluations import Evaluation, Evaluations
-from leakcheck.checks.parts import purpose
+from leakcheck.checks.parts import is_of_test_part, purpose
 from leakcheck.record.events import Choice
 from leakcheck.record.places import exclusive
 
@@ -38,15 +38,17 @@ def unconfirmed(evaluations: Evaluations, kind: str) -> Iterator[tuple[Choice, E
         if (
             not used.rows.is_kind("argument")
             and not used.fit.model.is_untraced
-            and not (is_one_stage or _has_spare_test(evaluations, used))
+            and not (is_one_stage or _is_tested_elsewhere(evaluations, choice, used))
         ):
             yield choice, used
 
 
-def _has_spare_test(evaluations: Evaluations, used: Evaluation) -> bool:
-    """Whether validation rows chose, and the test file that is loaded beside them is left to another program."""
-    if used.score is None or purpose(used.score) != "validation":
+def _is_tested_elsewhere(evaluations: Evaluations, choice: Choice, used: Evaluation) -> bool:
+    """Whether another program seems to score the winner, or is left the test file that this one loads."""
+    if used.score is None or is_of_test_part(used.score):
         return False
+    if choice.tester or purpose(used.score) != "validation":
+        return bool(choice.tester)
     seen = {source.root() for each in evaluations.record.predictions for source in each.rows.sources()}
     return any(source.purpose == "test" and source.root() not in seen for source in evaluations.record.loaded)
 

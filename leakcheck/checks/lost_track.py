@@ -60,6 +60,10 @@ _WORDING: dict[Cause, tuple[str, str]] = {
         "held-out rows are predicted here by a model that is not seen to share the weights of `{}`",
         "predict with the model that was trained, or load its weights from a path that the code names",
     ),
+    "other_tester": (
+        "the weights that are chosen here may be the ones that `{}` scores, but no file is seen to link the two",
+        "name the same path in both",
+    ),
     "no_rows": (
         "a model is trained here, but no rows are seen to reach it",
         "describe the model and its loader in a library table",

@@ -110,3 +110,7 @@ def purpose(score: Score) -> Purpose | None:
     purposes = {source.purpose for source in rows.sources()}
     own = next(filter(None, map(Side.purpose, sides)), purposes.pop() if len(purposes) == 1 else None)
     return part.purpose if part and own in (None, "train") and not rows.is_divided() else own
+
+
+def is_of_test_part(score: Score) -> bool:
+    return "test" in (purpose(score), score.part and score.part.purpose)

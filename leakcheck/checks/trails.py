@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from leakcheck.checks.evaluations import Evaluation, Evaluations
+from leakcheck.checks.parts import is_of_test_part
 from leakcheck.record.events import Prediction, Record
 from leakcheck.record.losses import Loss, losses_in
 from leakcheck.record.places import Moment, Site
@@ -34,6 +35,8 @@ def ways(evaluations: Evaluations) -> list[Way]:
         found = [way for way in found if not any(loss.cause == "no_caller" and loss.is_unused for loss in way.losses)]
     refused = [loss for loss in evaluations.record.losses if loss.cause == "bad_configuration"]
     refused += [loss for loss in evaluations.record.losses if loss.stops_work][:1]
+    open_choices = (each for each in evaluations.record.choices if each.tester and not evaluations.is_confirmed(each))
+    refused += [each.tester for each in open_choices if each.tester and not any(map(is_of_test_part, each.scores))][:1]
     stopped = [Way(loss.at, [loss], is_evaluation=False) for loss in (*evaluations.record.bounds[:1], *refused)]
     return [*found, *_unused_stages(evaluations.record), *stopped]
 
@@ -97,7 +100,9 @@ def _unscored(evaluations: Evaluations) -> Iterator[Way]:
     orphans = [
         p for p in record.predictions if not (p.fits or p.trains or scored) and p.part and p.part.purpose != "train"
     ]
-    for model, fit in {fit.model: fit for fit in record.fits if fit.target and not fit.at.linked}.items():
+    for model, fit in {
+        fit.model: fit for fit in record.fits if (fit.target or fit.model.is_network) and not fit.at.linked
+    }.items():
         if model in scored or model.for_inference:
             continue
         earlier = losses_in(fit.inputs | fit.target, fit.rows)

@@ -88,6 +88,7 @@ def interpret(run: Program) -> Record:
         for import_for_its_effects in run.imported:
             import_for_its_effects()
         handoffs.follow_saved_models(run)
+        unnamed.note_testers(run)
         unnamed.drop_unread(run)
     except OutOfBudgetError:
         run.record.bounds.append(Loss(start, "bound", f"the analysis took more than {BUDGET:,} steps"))

@@ -156,6 +156,8 @@ class Choice(Event):
     """Only the best figure was taken, and not what it belongs to."""
     keeps_weights: bool = False
     takes_lowest: bool = False
+    tester: Loss | None = None
+    """Another program scores a model that may be the winner."""
 
 
 class Report(Event):

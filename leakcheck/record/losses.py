@@ -24,6 +24,7 @@ Cause = Literal[
     "unknown_weights",
     "no_model",
     "other_model",
+    "other_tester",
     "no_score",
     "no_rows",
     "unrelated_rows",

@@ -29,7 +29,7 @@ class Line:
     """Set by the parser: the surroundings in which the line parses by itself."""
 
     def __init__(self, indent: str, code: str, source: Excerpt, start: int, end: int, role: Role = "python") -> None:
-        self.indent = indent
+        self.indent = indent.expandtabs()  # the parser refuses some mixtures of tabs and spaces that Python accepts
         self.code = code
         self.source = source
         self.start = start

@@ -5,6 +5,7 @@ from functools import partial
 import pytest
 from tree_outline import cells, outline, script, underlined
 
+import leakcheck
 from leakcheck.syntax import limits, parsers, tree, walk
 from leakcheck.syntax.assigned import names_seemingly_assigned
 
@@ -136,3 +137,10 @@ def test_an_interrupt_passes_through_and_leaves_the_process_as_it_was(monkeypatc
     with pytest.raises(KeyboardInterrupt):
         script("a = 1")
     assert (sys.getrecursionlimit(), gc.isenabled(), sys.modules.get("libcst")) == before
+
+
+def test_a_mixture_of_tabs_and_spaces_that_python_accepts_is_read(programs):
+    body = f"def main():\n    if True:\n\t    while True:\n\t        break\n\t    {programs.score}"
+    source = programs.start + programs.select + body + "main()\n"
+    compile(source, "<source>", "exec")
+    assert [finding.code for finding in leakcheck.check_source(source).findings] == ["LC101"]

@@ -42,6 +42,11 @@ def transfers(run: Interpreter, script: Path, direction: Direction) -> list[Tran
     return None if found is None else [Transfer(*each) for each in found.get(f"data to {direction}", ())]
 
 
+def scores_unknown_model(run: Interpreter, script: Path) -> bool:
+    """Whether the script, by itself, scores a model that it did not train."""
+    return bool((_surveyed(run, script) or {}).get("unknown models"))
+
+
 def _surveyed(run: Interpreter, script: Path) -> dict[str, list[Any]] | None:
     return run.project.once(script, run.settings, partial(_survey, run, script))
 
@@ -56,6 +61,8 @@ def _survey(asker: Interpreter, script: Path, project: Project) -> dict[str, lis
         run.run_script(module)
         folders = (posixpath.dirname(file.path) for versions in run.files.values() for file in versions)
         moved = {f"data to {direction}": [*map(list, each)] for direction, each in run.transfers.items()}
+        lost = [each for each in run.record.scores if all(fit.model.is_untraced for fit in each.prediction.fits)]
+        moved["unknown models"] = [[]] * any(not each.prediction.trains for each in lost)
         return {"save": sorted({*run.files, *map(posixpath.basename, folders)}), "load": sorted(run.sought), **moved}
     return None
 

@@ -15,6 +15,7 @@ from leakcheck.flow.effects import trials, writers
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.paths import is_telling, template_of
 from leakcheck.flow.state import Transfer
+from leakcheck.record.builder import amend
 from leakcheck.record.events import Figure, Prediction, Score
 from leakcheck.record.losses import Loss
 from leakcheck.record.provenance import events
@@ -61,6 +62,19 @@ def drop_unread(run: Interpreter) -> None:
     for loss, one in outputs(run).items() if not run.record.scores else ():
         if loss in run.record.losses and not has_other_end(run, one, "load"):
             run.record.losses.remove(loss)
+
+
+def note_testers(run: Interpreter) -> None:
+    """Weights that were kept by validation rows may be the ones that another script is told to load and test."""
+    kept = [choice for choice in run.record.choices if choice.kind == "epoch" and not choice.at.linked]
+    saved = [file for versions in run.files.values() for file in versions if not file.trial]
+    is_tested = any(score.part and score.part.purpose == "test" and not score.monitored for score in run.record.scores)
+    if not kept or is_tested or not any(any(writers.fits_in(file.value)) for file in saved):
+        return
+    others = (script for script in run.project.scripts_moving(run.script, "load") or () if script not in run.trials)
+    if tester := next((script for script in others if trials.scores_unknown_model(run, script)), None):
+        for choice in kept:
+            amend(choice, tester=Loss(choice.at, "other_tester", tester.name))
 
 
 def outputs(run: Interpreter) -> dict[Loss, Transfer]:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from leakcheck.flow.domain.data import Data, Rowless, Table, Unknown
 from leakcheck.flow.domain.objects import Estimator, Instance, Layer
-from leakcheck.flow.domain.tables import leading, with_rows
-from leakcheck.flow.domain.values import Arguments, Const, Handle, Items, Mapping, Number, Value, flattened
+from leakcheck.flow.domain.tables import leading
+from leakcheck.flow.domain.values import NONE, Arguments, Const, Handle, Items, Mapping, Number, Value, flattened
 from leakcheck.flow.language.conversion import as_data
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.iteration import marked
@@ -58,8 +58,11 @@ def _is_of_part(prediction: Prediction) -> bool:
 
 def _labelled(prediction: Prediction, rows: Rows, labels: Data | None) -> Rows:
     """A network's output for a whole table, as for a graph, that meets the labels of one part is about that part."""
-    is_narrower = labels and labels.rows and labels.rows.is_divided() and not rows.is_divided()
-    return with_rows(labels) if labels and is_narrower and all(f.model.is_network for f in prediction.fits) else rows
+    if labels is None or labels.rows is None:
+        return rows
+    is_one_table = set(labels.rows.sources()) < set(rows.sources())
+    is_narrower = is_one_table or (labels.rows.is_divided() and not rows.is_divided())
+    return labels.rows if is_narrower and all(f.model.is_network for f in prediction.fits) else rows
 
 
 def _horizon(forecast: Prediction, labels: Data) -> Rows:
@@ -286,13 +289,15 @@ def keep_figures(run: Interpreter, given: list[Value], result: Value) -> Value:
 def after_call(run: Interpreter, given: list[Value], made: list[Prediction], strays: int, result: Value) -> Value:
     """The numbers that a function gives are about the predictions that it was given or made, however it got them."""
     numbers = [leaf for leaf in flattened(result) if _is_plain_number(leaf, made, leaf is result)]
-    if not numbers and strays == len(run.record.stray_scores):
+    is_shown_inside = result is NONE and not run.record.scores
+    if not (numbers or is_shown_inside) and strays == len(run.record.stray_scores):
         return result
     tables: list[Value] = [value for value in given if isinstance(value, Data | Items)]
     predicted, labels = _predicted_and_labels(run, tables) if has(Items(tables).marks(), Prediction) else (None, None)
     if predicted and type(labels) is Table:
         del run.record.stray_scores[strays:]
         marks = score(run, predicted, labels).marks() if numbers else NO_MARKS
+        figures(run, predicted.marks())
     else:
         watched = [each for each in made if each.fits and each.fits[-1].model.is_network and _is_watched(run, each)]
         is_one_part = len({each.part.purpose if each.part else each.rows.regions for each in watched}) == 1

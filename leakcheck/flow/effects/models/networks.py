@@ -23,7 +23,7 @@ from leakcheck.record.builder import amend
 from leakcheck.record.events import Choice, Figure, Fit, Prediction, Residual, Score
 from leakcheck.record.losses import Loss
 from leakcheck.record.provenance import NO_MARKS, Marks, Origin, events, has, raw, without_raw
-from leakcheck.record.rows import Rows
+from leakcheck.record.rows import Rows, union
 
 _NETWORK = ("network", "layer", "estimator")
 
@@ -169,7 +169,8 @@ def take_gradient(run: Interpreter, given: Data, marks: Marks) -> None:
             loss = losses.get(prediction) or covered[prediction]
             features = data.derive(form="array", part=loss.part or data.part).widened()
             labels = Rowless(loss.labels if type(loss) is Score else NO_MARKS, "array")
-            gradients.append(partial(train, network, features, labels, loss.rows))
+            rows = union([each.rows for each in scores if each.prediction is prediction] or [loss.rows], run.now())
+            gradients.append(partial(train, network, features, labels, rows))
     run.gradients = gradients or run.gradients
     if not (losses or covered):
         run.record.losses.append(run.lose("no_rows", ""))

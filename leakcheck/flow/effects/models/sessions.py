@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import partial
 
 from leakcheck.flow.domain.data import Data, Rowless, Table
 from leakcheck.flow.domain.objects import Estimator, Layer, Weights
 from leakcheck.flow.domain.tables import common_part, leading_input, with_rows
-from leakcheck.flow.domain.values import NONE, Arguments, Items, Mapping, Value
+from leakcheck.flow.domain.values import NONE, Arguments, Items, Mapping, Value, text_of
 from leakcheck.flow.effects.invocation import Invocation, effect
 from leakcheck.flow.effects.models import fitting
 from leakcheck.flow.effects.tables import masks
@@ -26,10 +26,16 @@ class Node(Event):
     trains: bool = False
 
 
-@effect("placeholder", "A graph's symbolic input.", "")
+@effect("placeholder", "A graph's symbolic input.", "name")
 def _placeholder(call: Invocation) -> Value:
     call.run.has_graph = True
-    return Rowless(frozenset({Node(call.run.now())}))
+    tensor = Rowless(frozenset({Node(call.run.now())}))
+    _by_name(call.run)[f"{text_of(call.given('name'))}:0"] = tensor
+    return tensor
+
+
+def _by_name(run: Interpreter) -> dict[Hashable, Value]:
+    return run.remember("named placeholders", dict)
 
 
 def intercept(run: Interpreter, receiver: Value | None, name: str, arguments: Arguments) -> Value | None:
@@ -61,7 +67,8 @@ def _nodes(value: Value) -> list[Node]:
 
 def _fed(run: Interpreter, feed: Mapping) -> dict[Node, Data]:
     """The tables of a feed, in the order in which their placeholders were made."""
-    pairs = [(nodes[0], as_data(run, value)) for key, value in feed.others if (nodes := _nodes(key))]
+    named = [(_by_name(run)[key], value) for key, value in feed.entries.items() if key in _by_name(run)]
+    pairs = [(nodes[0], as_data(run, value)) for key, value in (*feed.others, *named) if (nodes := _nodes(key))]
     pairs.sort(key=lambda pair: pair[0].at.serial)
     return dict(pairs)
 

@@ -336,8 +336,9 @@ def pick_best(call: Invocation) -> Value | None:
 
 
 def note_count(run: Interpreter, sign: str, left: Value, right: Value) -> None:
-    """`ids.max() + 1` learns only the set of categories, unless something is then scaled by it."""
-    figure = left if sign == "+" and number_of(right) == 1 else right if sign == "/" else None
+    """`ids.max() + 1`, or `items + users.max()`, only counts categories, unless something is then scaled by it."""
+    is_offset = sign == "+" and type(left) is Table
+    figure = right if sign == "/" or is_offset else left if sign == "+" and number_of(right) == 1 else None
     for mark in figure.marks() if type(figure) is Rowless else ():
         if type(mark) is Origin and mark.step and mark.step.name in run.knowledge.words("maximum"):
             amend(mark.step, is_count=sign == "+")
