@@ -7,7 +7,8 @@ from leakcheck.flow.domain.objects import Estimator, Instance
 from leakcheck.flow.domain.overlay import overlaid
 from leakcheck.flow.domain.values import Const, Inert, Items, Labels, Library, Mapping, Number, OneOf, Value, is_absent
 from leakcheck.record.amounts import Amount
-from leakcheck.record.provenance import NO_MARKS, learned
+from leakcheck.record.losses import Loss
+from leakcheck.record.provenance import NO_MARKS, Origin, learned
 from leakcheck.record.rows import contains
 
 _MOST_OPTIONS = 16
@@ -61,7 +62,9 @@ def _joined_tables(tables: list[Data]) -> Data:
         if _says_more(table, best):
             best = table
     alike = [table for table in tables if table is not best and not (type(table) is not Table and best.columns)]
-    joined = overlaid([best, *(_unlearned(table) if _is_other_division(table, best) else table for table in alike)])
+    joined = overlaid(
+        [best, *(_unlearned(table, best) if _is_other_division(table, best) else table for table in alike)]
+    )
     joined.estimator = next((table.estimator for table in tables if table.estimator), None)
     if all(table.condition for table in tables):
         joined.condition = best.condition
@@ -76,8 +79,10 @@ def _is_other_division(table: Data, best: Data) -> bool:
     return any(a.cut is b.cut and a.cut.kind == "slice" for a in ours - theirs for b in theirs - ours)
 
 
-def _unlearned(table: Data) -> Data:
-    return table.mapped(lambda marks: marks - learned(marks))
+def _unlearned(table: Data, best: Data) -> Data:
+    steps = {mark.step for mark in learned(table.marks() - best.marks()) if type(mark) is Origin and mark.step}
+    lost = {Loss(step.at, "bound", "the arms of a condition slice these rows in different ways") for step in steps}
+    return table.mapped(lambda marks: marks - learned(marks) | lost if learned(marks) else marks)
 
 
 def _says_more(table: Data, best: Data) -> bool:

@@ -26,7 +26,7 @@ from leakcheck.flow.domain.values import (
     text_of,
 )
 from leakcheck.flow.effects.invocation import SPLITTER, Invocation, effect
-from leakcheck.flow.effects.tables import masks, running, statistics
+from leakcheck.flow.effects.tables import extremes, masks, running
 from leakcheck.flow.language import scoring
 from leakcheck.flow.language.conversion import as_data, combined
 from leakcheck.flow.language.interpreter import Interpreter
@@ -138,7 +138,7 @@ def _arrayed(run: Interpreter, value: Value) -> Data:
 )
 def _rowwise(call: Invocation) -> Value:
     values = call.arguments.values()
-    if call.flag("picks") and (best := statistics.pick_best(call)):
+    if call.flag("picks") and (best := extremes.pick_best(call)):
         return best
     if not any(isinstance(value, Data | Items | Mapping | OneOf | Instance) for value in values):
         marks = call.arguments.marks()

@@ -12,7 +12,7 @@ from leakcheck.flow.domain.values import INERT, NONE, Arguments, Const, Deferred
 from leakcheck.flow.effects.invocation import EFFECTS, Invocation
 from leakcheck.flow.effects.models import estimators, fitting, networks
 from leakcheck.flow.effects.tables import columns, indexing
-from leakcheck.flow.language import scoring
+from leakcheck.flow.language import carrying, scoring
 from leakcheck.flow.language.conversion import unknown_result
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.knowledge import Entry
@@ -198,7 +198,7 @@ def _apply(call: Invocation) -> Value:
     run.node = node
     run.applied(call.entry, call.arguments, result)
     if run.record.fits and call.entry.role not in _IGNORES_VALUES:
-        result = scoring.keep_figures(run, call.arguments.values(), result)
+        result = carrying.keep_figures(run, call.arguments.values(), result)
     if run.watches_columns:
         given = [leaf for value in call.arguments.values() for leaf in flattened(value)]
         given += assumptions.configured_columns(run) if _reads_whole_frame(call) else []

@@ -34,7 +34,7 @@ from leakcheck.flow.domain.values import (
     flattened,
     is_absent,
 )
-from leakcheck.flow.language import attributes, containers, definitions, hints, scoring
+from leakcheck.flow.language import attributes, carrying, containers, definitions, hints
 from leakcheck.flow.language.branches import either
 from leakcheck.flow.language.conversion import as_data
 from leakcheck.flow.language.interpreter import Interpreter
@@ -173,7 +173,7 @@ def _follow(run: Interpreter, closure: Closure, arguments: Arguments) -> Value:
         run.last_return = next((site for value, site in reversed(frame.returns) if value.marks()), None)
     result = join([value for value, _ in frame.returns] + ([] if leaves else [NONE]))
     if run.record.predictions:
-        result = scoring.after_call(run, arguments.values(), run.record.predictions[predictions:], strays, result)
+        result = carrying.after_call(run, arguments.values(), run.record.predictions[predictions:], strays, result)
     assumptions.note_mode(run, function, arguments, result)
     return hints.typed(run, closure.scope, function.returns, result)
 

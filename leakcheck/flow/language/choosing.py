@@ -2,22 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import Literal
 
 from leakcheck.flow.domain.data import Data, Rowless, Table
 from leakcheck.flow.domain.objects import Estimator, Instance
-from leakcheck.flow.domain.values import Arguments, Const, Items, Mapping, OneOf, Span, Value, flattened
-from leakcheck.flow.journal import Journal
+from leakcheck.flow.domain.values import Arguments, Const, Items, Mapping, OneOf, Span, Value
 from leakcheck.flow.language import scoring
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.iteration import iterate, marked
-from leakcheck.flow.language.scanning import has_literal
 from leakcheck.record.builder import amend
 from leakcheck.record.events import Choice, Clue, Figure, Fit, Prediction, Score
-from leakcheck.record.places import Loop, Site
-from leakcheck.record.provenance import NO_MARKS, Mark, Marks, events, has, learned
+from leakcheck.record.places import Loop
+from leakcheck.record.provenance import NO_MARKS, Marks, events, has, learned
 
 _DEEPEST = 3
 
@@ -102,7 +100,7 @@ def _spans_epochs(fit: Fit, loops: tuple[Loop, ...], over: set[Loop] | None = No
 
 def by_figures(run: Interpreter, marks: Marks, over: set[Loop] | None = None) -> list[Score]:
     """To know that some rows chose the epoch, it is enough that a number came from the network and those rows."""
-    scores = run.scores_of(marks, _across_epochs(marks, over).__contains__)
+    scores = run.scores_of(marks, across_epochs(marks, over).__contains__)
     for score in scores:
         amend(score.prediction.fits[-1].model, is_judged_by_figures=True)
     return candidates(frozenset(scores))
@@ -171,6 +169,8 @@ def after_subscript(run: Interpreter, owner: Value, key: Value, value: Value) ->
     is_top = (type(first) is Const and first.value in (0, -1)) or (
         type(first) is Span and first.lower is None and getattr(first.upper, "value", None) == 1
     )
+    if type(first) is Const and type(first.value) is int and type(value) is Rowless and watched_epochs(value.marks()):
+        return Rowless(value.marks().difference(events(value.marks(), Clue)))  # one epoch's figure
     if is_top and isinstance(owner, Data | Items):
         return take_top(run, owner.marks() if isinstance(owner, Data) else owner.own, value)
     if type(key) is not Const and (choices := events(key.marks(), Choice)):
@@ -183,144 +183,12 @@ def after_subscript(run: Interpreter, owner: Value, key: Value, value: Value) ->
     return value
 
 
-def watch_comparison(run: Interpreter, tested: Marks, is_of_row: bool) -> Callable[[list[Journal]], None] | None:
-    """`if score > best:` is a choice if an arm keeps the score, or keeps one of the models compared."""
-    known = _compared(tested, repeats=bool(run.loops))
-    is_scored = any(not score.prediction.trains for score in events(tested, Score))
-    is_figure = not known and not is_scored and (not is_of_row or has(tested, Figure)) and _orders(tested)
-    if not known and not is_figure:
-        return partial(_place_choices, run, run.site(), tested) if has(tested, Choice) else None
-    node, sources = (
-        run.node,
-        frozenset[Mark](known) or frozenset(m for m in tested if isinstance(m, Prediction | Figure)),
-    )
-
-    def review(journals: list[Journal]) -> None:
-        written = [(journal, place, value) for journal in journals for place, value in journal.bound.items()]
-        keeps_score = any(
-            (journal.overwritten[place].before is not None or journal.overwritten[place].store is not run.scope.names)
-            and not sources.isdisjoint(value.marks())
-            and (type(value) is not Items or value.kind == "tuple" or (value.exact and value.born >= journal.began))
-            for journal, place, value in written
-        ) or any(_overwrites(journal, sources) for journal in journals)
-        keeps_model = len(known) > 1 and any(type(value) is Estimator and value.fits for _, _, value in written)
-        run.node = node
-        fits = _across_epochs(sources)
-        has_rival = sum((clue.kind == "comparison") - (clue.kind == "bar") for clue in events(tested, Clue)) > 0
-        stops = (
-            has_rival
-            and any(j.exit == "break" for j in journals)
-            and any(set(run.loops) <= set(fit.at.loops) for fit in fits)
-        )
-        steers = stops or (fits and _saves_weights(run, journals))
-        if (keeps_score or keeps_model or steers) and (scores := known or by_figures(run, sources)):
-            _note_choice(run, choose(run, scores, "the comparison"), journals)
-
-    return review
-
-
-def _across_epochs(results: Marks, over: set[Loop] | None = None) -> set[Fit]:
+def across_epochs(results: Marks, over: set[Loop] | None = None) -> set[Fit]:
     """The fits of the networks whose stages of training these are about."""
     predictions = [*events(results, Prediction), *(m.prediction for m in results if isinstance(m, Score | Figure))]
     whole = (each for each in predictions if _is_of_whole_pass(each, each.at.loops))
     return {fit for each in whole for fit in each.fits[-1:] if _spans_epochs(fit, each.at.loops, over)}
 
 
-def _place_choices(run: Interpreter, site: Site, tested: Marks, journals: list[Journal]) -> None:
-    """`if score == max(history):` is where the best epoch is kept, wherever the best was worked out."""
-    for choice in events(tested, Choice):
-        is_extreme = choice.kind == "epoch" and choice.at.site.is_call() and not choice.by_library
-        keeps_figure = any(has(value.marks(), Score, Figure) for each in journals for value in each.bound.values())
-        if is_extreme and not choice.keeps_weights and (keeps_figure or _keeps_weights(run, journals)):
-            amend(choice, at=choice.at._replace(site=site), name="the comparison", is_figure_only=False)
-            _note_choice(run, choice, journals)
-        elif choice.kind == "setting" and choice.is_figure_only and _keeps_candidate(journals):
-            amend(choice, is_figure_only=False)
-
-
-def _keeps_candidate(journals: list[Journal]) -> bool:
-    kept = (
-        leaf
-        for each in journals
-        for value in (*each.bound.values(), *each.edited.values())
-        for leaf in flattened(value)
-    )
-    return any(type(leaf) is Estimator and leaf.fits for leaf in kept)
-
-
-def _keeps_weights(run: Interpreter, journals: list[Journal]) -> bool:
-    return _saves_weights(run, journals) or _holds_model(value for each in journals for value in each.bound.values())
-
-
-def _saves_weights(run: Interpreter, journals: list[Journal]) -> bool:
-    return _holds_model(f.value for versions in run.files.values() for f in versions if f.serial > journals[0].began)
-
-
-def _holds_model(values: Iterable[Value]) -> bool:
-    return any(isinstance(leaf, Estimator | Instance) for value in values for leaf in flattened(value))
-
-
-def _overwrites(journal: Journal, sources: Marks) -> bool:
-    """Whether the arm put the score in place of an item of a list, as in `best[0] = score`."""
-    pairs = ((journal.originals[value], edited) for value, edited in journal.edited.items())
-    return any(
-        type(old) is Items
-        and type(new) is Items
-        and new.exact
-        and len(old.items) == len(new.items)
-        and not sources.isdisjoint(new.marks() - old.marks())
-        for old, new in pairs
-    )
-
-
-def _note_choice(run: Interpreter, choice: Choice, journals: list[Journal]) -> None:
-    began, scores = journals[0].began, frozenset(choice.scores)
-    for journal in journals:
-        for place, value in journal.bound.items():
-            is_score = (
-                not scores.isdisjoint(value.marks())
-                or not isinstance(value, Data)
-                or not has(value.marks(), Figure, Prediction)
-            )
-            journal.bound[place] = chosen(value if is_score else marked(value, scores), choice)
-        for edited in journal.edited.values():
-            if type(edited) is Items:
-                edited.own |= (
-                    {choice, *scores} if _overwrites(journal, scores | {s.prediction for s in scores}) else {choice}
-                )
-    for versions in run.files.values():
-        versions[:] = [f._replace(value=chosen(f.value, choice)) if f.serial > began else f for f in versions]
-    amend(choice, keeps_weights=_keeps_weights(run, journals))
-    shown = [score.shown for score in choice.scores if score.shown and score.shown.serial > began]
-    amend(choice, reported=next(iter(shown), choice.reported))
-
-
-def picked_by_comparison(run: Interpreter, tested: Marks, result: Value) -> Value:
-    """`a if score_a > score_b else b`, or `score if score > best else best`."""
-    scores = _compared(tested, repeats=True)
-    if len(scores) > 1 and type(result) is OneOf and any(type(option) is Estimator for option in result.options):
-        return chosen(result, choose(run, scores, "the comparison"))
-    if (
-        run.loops
-        and _orders(tested)
-        and not has_literal(run.node)
-        and type(result) is Rowless
-        and has(result.marks(), Score, Figure)
-    ):
-        scores = scores or by_figures(run, frozenset(events(tested, Figure)))
-        return chosen(result, amend(choose(run, scores, "the comparison"), is_figure_only=True)) if scores else result
-    return result
-
-
 def is_on_curve(choice: Choice) -> bool:
     return all(score.is_curve and score.at.site.node is not score.prediction.at.site.node for score in choice.scores)
-
-
-def _compared(tested: Marks, repeats: bool) -> list[Score]:
-    """The scores that a condition puts in order. Outside a loop, only those of several models can be."""
-    scores = candidates(tested) if _orders(tested) else []
-    return scores if repeats or len({score.prediction.fits[-1].model for score in scores}) > 1 else []
-
-
-def _orders(tested: Marks) -> bool:
-    return any(clue.kind == "comparison" for clue in events(tested, Clue))

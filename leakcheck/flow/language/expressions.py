@@ -12,13 +12,13 @@ from leakcheck.flow.domain.objects import Scope
 from leakcheck.flow.domain.values import INERT, NONE, Arguments, Const, Items, Lazy, Mapping, Number, Span, Value
 from leakcheck.flow.language import (
     by_row,
-    choosing,
     comparisons,
     containers,
     definitions,
     imports,
     loops,
     operators,
+    steering,
     subscripts,
     targets,
 )
@@ -178,7 +178,7 @@ def _conditional(run: Interpreter, node: tree.Conditional) -> Value:
             if isinstance(result, Data) and result.rows
             else row.collapsed(row.marks() | result.marks(), name=None)
         )
-    result = choosing.picked_by_comparison(run, condition.marks, result)
+    result = steering.picked_by_comparison(run, condition.marks, result)
     if isinstance(result, Number | Const | Rowless) and (
         figures := by_row.decisive(run, condition.marks) - learned(condition.marks)
     ):

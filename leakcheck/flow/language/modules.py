@@ -53,9 +53,17 @@ def _execute(run: Interpreter, scope: Scope, statements: list[tree.Statement]) -
             run.execute([statement])
 
 
+def _may_register(run: Interpreter) -> bool:
+    if len(run.modules) >= _MOST_REGISTERING:
+        run.remember(
+            "registries", partial(run.leave_out, f"more than {_MOST_REGISTERING} modules may add to a registry")
+        )
+    return len(run.modules) < _MOST_REGISTERING
+
+
 def _import_all(run: Interpreter, scope: Scope) -> None:
     """Any module may add to a registry, though none of its names is ever used."""
-    for name, value in list(scope.names.items()) if len(run.modules) < _MOST_REGISTERING else ():
+    for name, value in list(scope.names.items()) if _may_register(run) else ():
         statement = getattr(value, "statement", None)
         if isinstance(statement, tree.Import | tree.ImportFrom) or hasattr(value, "force"):
             found = held(run, scope, name)
@@ -196,6 +204,6 @@ def _note_effect(run: Interpreter, effect: Callable[[], object]) -> None:
     """What an import does besides binding names. It matters only in a program with a registry."""
     if not run.has_registry:
         run.found.append(effect)
-    elif len(run.modules) < _MOST_REGISTERING:
+    elif _may_register(run):
         with loading(run):
             run.due.append(effect)

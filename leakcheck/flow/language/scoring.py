@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from leakcheck.flow.domain.data import Data, Rowless, Table, Unknown
+from leakcheck.flow.domain.data import Data, Rowless, Table
 from leakcheck.flow.domain.objects import Estimator, Instance, Layer
 from leakcheck.flow.domain.tables import leading
-from leakcheck.flow.domain.values import NONE, Arguments, Const, Handle, Items, Mapping, Number, Value, flattened
+from leakcheck.flow.domain.values import Arguments, Const, Handle, Items, Number, Value, flattened
 from leakcheck.flow.language.conversion import as_data
 from leakcheck.flow.language.interpreter import Interpreter
-from leakcheck.flow.language.iteration import marked
 from leakcheck.record.builder import amend
 from leakcheck.record.events import Choice, Clue, Figure, Prediction, Residual, Score, Step, StrayScore
 from leakcheck.record.losses import Loss
@@ -19,7 +18,6 @@ THRESHOLDS = ("thresholds",)
 
 
 _DEEPEST = 3
-_RESULTS = (Prediction, Figure, Residual, Score)
 
 
 def _scores(run: Interpreter, predicted: Data, labels: Data | None, assumed: bool) -> list[Score]:
@@ -89,7 +87,7 @@ def _as_ranking(run: Interpreter, score: Score) -> Marks:
     return frozenset({Origin(None, step=Step(fit.at, "selector", fit.model.name, rows, target=fit.target))})
 
 
-def _predicted_and_labels(run: Interpreter, values: list[Value]) -> tuple[Data | None, Data | None]:
+def predicted_and_labels(run: Interpreter, values: list[Value]) -> tuple[Data | None, Data | None]:
     tables = [as_data(run, value) for value in values if not isinstance(value, Const | Number | Estimator | Handle)]
     tables = [_regained(run, table, tables) for table in tables]
     predicted = [table for table in tables if any(type(mark) is Prediction for mark in table.marks())]
@@ -110,7 +108,7 @@ def _regained(run: Interpreter, output: Data, beside: list[Data]) -> Data:
 
 
 def measure(run: Interpreter, values: list[Value], strict: bool = False) -> Data | None:
-    predicted, labels = _predicted_and_labels(run, values)
+    predicted, labels = predicted_and_labels(run, values)
     if predicted is None or (strict and labels is None):
         return None
     return score(run, predicted, labels)
@@ -123,7 +121,7 @@ def after_operator(run: Interpreter, sign: str, left: Value, right: Value, resul
         return result.adding(_intervals(run, result.marks()))
     if sign not in ("-", "==", "!=") or not isinstance(left, Data) or not isinstance(right, Data):
         return result
-    predicted, labels = _predicted_and_labels(run, [left, right])
+    predicted, labels = predicted_and_labels(run, [left, right])
     if predicted is None or labels is None or labels.rows is None:
         return result
     residuals = frozenset(Residual(each.at, each) for each in _scores(run, predicted, labels, True))
@@ -186,7 +184,7 @@ def _intervals(run: Interpreter, marks: Marks) -> Marks:
 def pass_to_unknown(run: Interpreter, arguments: Arguments, loss: Loss) -> None:
     """Code that we cannot see may score what it is given, or report it."""
     values = arguments.values()
-    predicted, labels = _predicted_and_labels(run, [value for value in values if isinstance(value, Data | Items)])
+    predicted, labels = predicted_and_labels(run, [value for value in values if isinstance(value, Data | Items)])
     if predicted and labels and type(labels) is Table:
         _scores(run, predicted, labels, True)
     if len(values) > 1:
@@ -266,66 +264,3 @@ def counted(run: Interpreter, rows: Rows | None) -> Marks:
     """The number of rows on which predictions and labels agree is a score."""
     judged = [side.cut.judges for side in rows.sides() if side.cut.judges] if rows and run.record.scores else []
     return summarise_residuals(run, Rowless(NO_MARKS.union(*judged))).marks() if judged else NO_MARKS
-
-
-def keep_figures(run: Interpreter, given: list[Value], result: Value) -> Value:
-    """Whatever is computed from a network's output stays a figure of it, while it trains or once figures judge it."""
-    if not run.record.fits or not run.record.fits[-1].model.is_network or not (run.loops or run.record.choices):
-        return result
-    if not isinstance(result, Data | Number) or result in given or has(result.marks(), *_RESULTS):
-        return result
-    sources = [value for value in given if isinstance(value, Data | Number | Items) and has(value.marks(), *_RESULTS)]
-    marks = frozenset(m for value in sources for m in value.marks() if isinstance(m, _RESULTS) and _is_watched(run, m))
-    if not marks:
-        return result
-    data = next((value for value in sources if isinstance(value, Data)), None)
-    kept = summarise_residuals(run, Rowless(marks)).marks() or figures(run, marks, data)
-    if type(result) is Number:
-        return Number(result.amount, result.own | kept)
-    assert isinstance(result, Data)
-    return result.adding(kept, condition=result.condition, wrapped=result.wrapped)
-
-
-def after_call(run: Interpreter, given: list[Value], made: list[Prediction], strays: int, result: Value) -> Value:
-    """The numbers that a function gives are about the predictions that it was given or made, however it got them."""
-    numbers = [leaf for leaf in flattened(result) if _is_plain_number(leaf, made, leaf is result)]
-    is_shown_inside = result is NONE and not run.record.scores
-    if not (numbers or is_shown_inside) and strays == len(run.record.stray_scores):
-        return result
-    tables: list[Value] = [value for value in given if isinstance(value, Data | Items)]
-    predicted, labels = _predicted_and_labels(run, tables) if has(Items(tables).marks(), Prediction) else (None, None)
-    if predicted and type(labels) is Table:
-        del run.record.stray_scores[strays:]
-        marks = score(run, predicted, labels).marks() if numbers else NO_MARKS
-        figures(run, predicted.marks())
-    else:
-        watched = [each for each in made if each.fits and each.fits[-1].model.is_network and _is_watched(run, each)]
-        is_one_part = len({each.part.purpose if each.part else each.rows.regions for each in watched}) == 1
-        marks = figures(run, frozenset(watched[-1:])) if numbers and is_one_part else NO_MARKS
-    return _with_marks(result, numbers, marks) if marks else result
-
-
-def _is_plain_number(value: Value, made: list[Prediction], is_all: bool) -> bool:
-    """Beside other results, a table is taken for a number only if it has nothing to do with the predicted rows."""
-    if has(value.marks(), *_RESULTS) or not isinstance(value, Number | Data):
-        return False
-    if not isinstance(value, Table | Unknown):
-        return True
-    is_other = value.rows.is_kind("unknown") and all(value.rows.sources() != each.rows.sources() for each in made[:1])
-    return bool(made) and (is_all or is_other or value.is_structural)
-
-
-def _with_marks(value: Value, numbers: list[Value], marks: Marks) -> Value:
-    if type(value) is Items and value.kind == "tuple":
-        return Items([_with_marks(item, numbers, marks) for item in value.items], "tuple", value.exact)
-    if type(value) is Mapping and value.exact:
-        return Mapping({key: _with_marks(entry, numbers, marks) for key, entry in value.entries.items()})
-    return marked(value, marks) if value in numbers else value
-
-
-def _is_watched(run: Interpreter, result: Prediction | Figure | Residual | Score) -> bool:
-    score = result.score if isinstance(result, Residual) else result
-    prediction = score if isinstance(score, Prediction) else score.prediction
-    return not prediction.trains and any(
-        fit.model.is_judged_by_figures or (run.loops and run.loops[0] in fit.at.loops) for fit in prediction.fits[-1:]
-    )

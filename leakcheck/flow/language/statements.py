@@ -10,7 +10,17 @@ from leakcheck.flow.domain.data import Data, Table
 from leakcheck.flow.domain.objects import Instance, Scope
 from leakcheck.flow.domain.values import NONE, Arguments, Items
 from leakcheck.flow.journal import Exit
-from leakcheck.flow.language import by_row, choosing, collecting, definitions, hints, imports, loops, operators, targets
+from leakcheck.flow.language import (
+    by_row,
+    collecting,
+    definitions,
+    hints,
+    imports,
+    loops,
+    operators,
+    steering,
+    targets,
+)
 from leakcheck.flow.language.branches import explore
 from leakcheck.flow.language.conditions import decide
 from leakcheck.flow.language.idle import is_idle
@@ -75,7 +85,7 @@ def run_if(run: Interpreter, node: tree.If, rest: list[tree.Statement] | None = 
         return run.execute(node.body if condition.verdict else otherwise)
     run.node = node.test
     row = by_row.tested_row(condition.branch)
-    review = choosing.watch_comparison(run, condition.marks, bool(row)) or by_row.watch(run, row, condition.marks)
+    review = steering.watch_comparison(run, condition.marks, bool(row)) or by_row.watch(run, row, condition.marks)
     review = review or collecting.watch_equation(run, condition.branch)
     outer = run.guard, run.tests
     run.guard |= by_row.decisive(run, condition.marks)

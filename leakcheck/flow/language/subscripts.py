@@ -26,7 +26,7 @@ from leakcheck.flow.domain.values import (
     identity,
     text_of,
 )
-from leakcheck.flow.language import choosing, containers, paths, scoring
+from leakcheck.flow.language import carrying, choosing, containers, paths
 from leakcheck.flow.language.conversion import as_data, some_rows
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.iteration import marked
@@ -39,7 +39,7 @@ def read(run: Interpreter, owner: Value, key: Value) -> Value:
         return INERT
     value = _read(run, owner, key)
     if isinstance(key, Data):
-        value = scoring.keep_figures(run, [key], value)
+        value = carrying.keep_figures(run, [key], value)
     return choosing.after_subscript(run, owner, key, value) if run.record.scores else value
 
 

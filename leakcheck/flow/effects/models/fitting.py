@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+from functools import reduce
 
 from leakcheck.flow.domain.data import Data, Rowless, Unknown
 from leakcheck.flow.domain.objects import Estimator, Instance, Layer, Weights
@@ -39,7 +40,7 @@ def construct(call: Invocation) -> Estimator:
     if call.entry.library in call.run.knowledge.words("one_model_libraries"):
         amend(estimator.model, family=call.entry.library)
     else:
-        amend(estimator.model, family=call.name.removesuffix("CV"))  # a model that tunes itself is that model
+        amend(estimator.model, family=reduce(str.removesuffix, call.run.knowledge.words("self_tuning"), call.name))
     amend(estimator.model, for_inference=bool(call.flag("inference")))
     estimator.parts = [
         (leaf, None) for value in call.arguments.values() for leaf in flattened(value) if is_estimator(leaf)

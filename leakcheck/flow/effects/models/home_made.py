@@ -50,8 +50,9 @@ def call_inherited_method(run: Interpreter, instance: Instance, name: str, argum
             run.call_method(instance, "fit", arguments)
         run.node = node
         return run.call_method(instance, "transform", Arguments.of(*arguments.values()[:1]))
-    if name == "start" and instance.of.find("run") and instance.delegate is None:
-        return run.call_method(instance, "run", Arguments.of())  # a thread or a process
+    if name in run.knowledge.words("starting") and instance.delegate is None:
+        for body in filter(instance.of.find, run.knowledge.words("started")):
+            return run.call_method(instance, body, Arguments.of())
     if name == "score" and instance.of.find("predict") and arguments.positional:
         predicted = run.call_method(instance, "predict", Arguments.of(arguments.positional[0]))
         run.node = node

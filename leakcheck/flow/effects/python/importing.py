@@ -57,6 +57,8 @@ def _any_module(run: Interpreter, package: Value, pattern: str) -> list[Value]:
     if type(package) is not Namespace:
         return []
     names = [name for name in _names_in(run, run.attribute(package, "__path__")) if fnmatchcase(name, pattern)]
+    if len(names) > _MOST_MODULES:
+        run.leave_out(f"a computed import may mean more than {_MOST_MODULES} modules")
     return list(filter(None, map(package.submodule, names[:_MOST_MODULES])))
 
 

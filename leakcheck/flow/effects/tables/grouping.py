@@ -178,7 +178,9 @@ def _aggregates(call: Invocation, data: Data, spec: Value) -> list[Data]:
     ]
 
 
-@effect("apply", "Applies the user's function.", "data:0 function:1:func:arg axis arguments:args", "elementwise")
+@effect(
+    "apply", "Applies the user's function.", "data:0 function:1:func:arg axis arguments:args", "elementwise summarises"
+)
 def _apply(call: Invocation) -> Value:
     run, data, function = call.run, call.data(), call.given("function")
     if function is None:
@@ -207,7 +209,7 @@ def _apply(call: Invocation) -> Value:
         result = result.derive(name=None) if result.name is _ANY_COLUMN else result
         if result.rows or result.marks():
             return result.derive(grouping=None)
-        is_one_value = data.grouping and data.form == "column" and call.name == "apply"
+        is_one_value = data.grouping and data.form == "column" and call.flag("summarises")
         return summarise_groups(run, data, call.name) if is_one_value else data.widened(grouping=None)
     outer, run.tested = run.tested, []
     try:

@@ -7,21 +7,18 @@ from leakcheck.flow.domain.joins import join
 from leakcheck.flow.domain.tables import beside, identify, is_built, leading, with_rows
 from leakcheck.flow.domain.values import Const, Items, Mapping, Number, Value, text_of
 from leakcheck.flow.effects.invocation import Invocation, effect
-from leakcheck.flow.effects.tables import columns, grouping, series
+from leakcheck.flow.effects.tables import columns, extremes, grouping, series
 from leakcheck.flow.language import choosing, scoring
 from leakcheck.flow.language.conversion import as_data, combined
 from leakcheck.flow.language.interpreter import Interpreter
-from leakcheck.flow.language.iteration import marked
 from leakcheck.flow.language.scalars import number_of
-from leakcheck.flow.language.scanning import has_literal
 from leakcheck.record.amounts import Amount
 from leakcheck.record.builder import align, amend
-from leakcheck.record.events import Clue, Figure, Prediction, Report, Residual, Score, StepKind
+from leakcheck.record.events import Clue, Prediction, Residual, Score, StepKind
 from leakcheck.record.provenance import (
     NO_MARKS,
     Marks,
     Origin,
-    events,
     has,
     is_named,
     learned,
@@ -34,16 +31,6 @@ from leakcheck.record.provenance import (
 from leakcheck.record.rows import Grain, union
 
 
-def runs_along_rows(call: Invocation) -> bool:
-    """Whether the call's axis crosses rows. An axis that is not known is taken not to."""
-    axis = call.get("axis")
-    if axis is None:
-        return True
-    axes = axis.items if type(axis) is Items else [axis]
-    crossing = (0, "index", "rows")
-    return any(type(each) is Const and each.value in crossing for each in axes)
-
-
 @effect(
     "reduction",
     "Summarises each column.",
@@ -53,7 +40,7 @@ def runs_along_rows(call: Invocation) -> bool:
 )
 def _reduction(call: Invocation) -> Value:
     run, subject = call.run, call.subject()
-    if call.flag("picks") and (best := pick_best(call)):
+    if call.flag("picks") and (best := extremes.pick_best(call)):
         return best
     if call.flag("variadic") and len(call.arguments.positional) > 1:
         return _extreme_of(call)
@@ -83,7 +70,7 @@ def _reduction(call: Invocation) -> Value:
         return data.derive()
     if data.rows is None:
         return data.adding(summary_marks(call, data.marks()))
-    if not runs_along_rows(call) and not data.grouping:
+    if not extremes.runs_along_rows(call) and not data.grouping:
         marks = widen(data.marks()) | _along_other_axis(call, data)
         across = data.collapsed(marks, form="column", name=None, is_structural=False)
         return Items([across, across], "tuple") if call.flag("with_positions") else across
@@ -212,7 +199,7 @@ def _frequencies(call: Invocation) -> Value:
 def _rescale(call: Invocation) -> Value:
     """Learns from the rows and applies what it learned to them: `scale`, `zscore`, `qcut`, `rank`."""
     run, data = call.run, call.data()
-    if data.rows is None or not runs_along_rows(call):
+    if data.rows is None or not extremes.runs_along_rows(call):
         return data.adding(choosing.ranking(run, data, None) if data.rows is None else _along_other_axis(call, data))
     kind = _KINDS.get(str(call.constant("kind")), "statistic")
     step = run.learn(kind, call.name, data, data.rows, selects=kind == "selector" or bool(call.flag("selects")))
@@ -294,45 +281,6 @@ def test_of_fold_scores(call: Invocation) -> Data | None:
     clue = scoring.interval(call.run, call.arguments.marks(), f"`{call.name}`")
     amend(clue, shown=clue.at)
     return Rowless(frozenset({clue}))
-
-
-def pick_best(call: Invocation) -> Value | None:
-    """`max`, `argmin` and the like, where what they compare are scores or the entries of a statistic."""
-    run, key = call.run, call.given("key")
-    if not run.record.predictions and key is None:
-        return None
-    several = call.flag("variadic") and len(call.arguments.positional) > 1
-    subject = Items(call.arguments.positional) if several else call.subject()
-    if isinstance(subject, Data) and subject.form == "frame" and key is None and not call.flag("gives_position"):
-        return None
-    if type(subject) is Table and call.given("axis") and not runs_along_rows(call) and has(subject.marks(), Prediction):
-        return None  # each row's class
-    if several and has_literal(run.node):
-        return None  # a floor or a ceiling
-    values, marks = choosing.keyed(run, subject, key)
-    if epochs := choosing.watched_epochs(marks):
-        choice = choosing.record(run, "epoch", f"`{call.name}`", epochs)
-        amend(choice, takes_lowest=bool(call.flag("lowest")), is_figure_only=True)
-        return Rowless(
-            frozenset([choice] if call.flag("gives_position") else [choice, *epochs, *events(marks, Report)])
-        )
-    scores = choosing.candidates(marks, carried=bool(several))
-    if not scores and type(subject) is Table and call.flag("gives_position"):
-        scores = scoring.swept_scores(run, subject)
-    over = None if several else choosing.histories(marks | subject.own)
-    if not scores and (over or several) and events(marks, Figure) and not call.given("axis"):
-        scores = choosing.by_figures(run, frozenset(events(marks, Figure)), over)
-    if not scores:
-        return marked(join(values), learned(marks)) if values else None
-    choice = choosing.choose(run, scores, f"`{call.name}`", over=over)
-    amend(choice, takes_lowest=bool(call.flag("lowest")))
-    if values:
-        return choosing.chosen(join(values), choice)
-    amend(choice, is_figure_only=not call.flag("gives_position") or choosing.is_on_curve(choice))
-    if type(subject) is Items and type(winner := join(subject.items)) is Items:
-        amend(choice, is_figure_only=False)
-        return choosing.chosen(winner, choice)
-    return Rowless(frozenset({choice} if call.flag("gives_position") else {choice, *scores}))
 
 
 def note_count(run: Interpreter, sign: str, left: Value, right: Value) -> None:

@@ -1,0 +1,74 @@
+"""`max`, `argmin` and the like, where they choose among scores."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from leakcheck.flow.domain.data import Data, Rowless, Table
+from leakcheck.flow.domain.joins import join
+from leakcheck.flow.domain.values import Const, Items, Value
+from leakcheck.flow.effects.invocation import Invocation
+from leakcheck.flow.language import choosing, scoring
+from leakcheck.flow.language.iteration import marked
+from leakcheck.flow.language.scanning import has_literal
+from leakcheck.record.builder import amend
+from leakcheck.record.events import Choice, Figure, Prediction, Report, Score
+from leakcheck.record.places import Loop
+from leakcheck.record.provenance import Event, Marks, events, has, learned
+
+
+def pick_best(call: Invocation) -> Value | None:
+    """None unless what is compared are scores, or the entries of a statistic."""
+    run, key = call.run, call.given("key")
+    if not run.record.predictions and key is None:
+        return None
+    several = bool(call.flag("variadic")) and len(call.arguments.positional) > 1
+    subject = Items(call.arguments.positional) if several else call.subject()
+    if (several and has_literal(run.node)) or _is_about_rows(call, subject):
+        return None
+    values, marks = choosing.keyed(run, subject, key)
+    if epochs := choosing.watched_epochs(marks):
+        choice = choosing.record(run, "epoch", f"`{call.name}`", epochs)
+        amend(choice, takes_lowest=bool(call.flag("lowest")), is_figure_only=True)
+        return _best(call, choice, [*epochs, *events(marks, Report)])
+    over = None if several else choosing.histories(marks | subject.own)
+    if not (scores := _scores(call, subject, marks, over)):
+        return marked(join(values), learned(marks)) if values else None
+    choice = amend(choosing.choose(run, scores, f"`{call.name}`", over=over), takes_lowest=bool(call.flag("lowest")))
+    if values:
+        return choosing.chosen(join(values), choice)
+    if type(subject) is Items and type(winner := join(subject.items)) is Items:
+        return choosing.chosen(winner, choice)
+    amend(choice, is_figure_only=not call.flag("gives_position") or choosing.is_on_curve(choice))
+    return _best(call, choice, scores)
+
+
+def _is_about_rows(call: Invocation, subject: Value) -> bool:
+    """As for each column's highest value, or each row's class."""
+    if isinstance(subject, Data) and subject.form == "frame" and not (call.given("key") or call.flag("gives_position")):
+        return True
+    is_across = type(subject) is Table and bool(call.given("axis")) and not runs_along_rows(call)
+    return is_across and has(subject.marks(), Prediction)
+
+
+def _scores(call: Invocation, subject: Value, marks: Marks, over: set[Loop] | None) -> list[Score]:
+    scores = choosing.candidates(marks, carried=over is None)
+    if not scores and type(subject) is Table and call.flag("gives_position"):
+        scores = scoring.swept_scores(call.run, subject)
+    if not scores and (over or over is None) and not call.given("axis"):
+        scores = choosing.by_figures(call.run, frozenset(events(marks, Figure)), over)
+    return scores
+
+
+def _best(call: Invocation, choice: Choice, figures: Sequence[Event]) -> Value:
+    return Rowless(frozenset([choice] if call.flag("gives_position") else [choice, *figures]))
+
+
+def runs_along_rows(call: Invocation) -> bool:
+    """Whether the call's axis crosses rows. An axis that is not known is taken not to."""
+    axis = call.get("axis")
+    if axis is None:
+        return True
+    axes = axis.items if type(axis) is Items else [axis]
+    crossing = (0, "index", "rows")
+    return any(type(each) is Const and each.value in crossing for each in axes)
