@@ -36,12 +36,16 @@ def require_movable(recipe: Recipe) -> None:
             is_own = recipe.supplier(read) or read in inputs or read in recipe.whole
             is_own = is_own or any(read in each.readers for each in recipe.replaced)
             require(is_own or code.means_the_same(read, recipe.until), f"`{read.name}` changes before the split")
-    # The lines will start from each table as they first found it.
-    lines, first = [*recipe.lines, *recipe.reached()], dict[str, tree.Statement]()
-    own = [line.statement for line in recipe.lines]
-    for line in lines:
+    require_no_other_edits(recipe)
+
+
+def require_no_other_edits(recipe: Recipe) -> None:
+    """The lines will start from each table as they found it, so an edit under another name would be lost."""
+    own, first = [line.statement for line in recipe.lines], dict[str, tree.Statement]()
+    for line in (*recipe.lines, *recipe.reached()):
+        first = {name.name: line.statement for name in line.names} | first
         for read in (each for each in line.reads if each in recipe.whole):
-            is_left = code.tables.is_unchanged(read, first.setdefault(read.name, line.statement), line.statement, own)
+            is_left = recipe.code.tables.is_unchanged(read, first[read.name], line.statement, own)
             require(is_left, f"other lines edit `{read.name}` between the step and the split")
 
 

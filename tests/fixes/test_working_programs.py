@@ -243,6 +243,8 @@ FIXED = {
 }
 
 REFUSED = {
+    "result edited under another name": SCALE + "W = Z\nW *= 3\n" + in_function(CV),
+    "result edited by a helper": SCALE + "def double():\n    Z[:, 0] *= 2\ndouble()\n" + CV,
     "table turned twice, then rows dropped": CENTRE
     + "df = df.T.T.infer_objects()\ndf.drop([3], inplace=True)\n"
     + TAKE

@@ -27,7 +27,7 @@ REWRITES: dict[str, tuple[Rewrite, ...]] = {
     "LC101": _LEARNED,
     "LC102": (out_of_fold.rewrite, *_LEARNED),
     "LC103": (training_part.unstacked, *_LEARNED, column_steps.rewrite),
-    "LC104": (training_statistic.rewrite, *_LEARNED, column_steps.rewrite),
+    "LC104": (training_statistic.rewrite, *_HOLD_OUT, fold_loop.rewrite, column_steps.rewrite, pipeline.rewrite),
     "LC105": (reuse_fitted.rewrite, training_statistic.rewrite),
     "LC201": (after_split.rewrite, after_split.repeated, fold_loop.rewrite, pipeline.rewrite),
     "LC401": (splitter.ordered,),

@@ -7,6 +7,7 @@ from leakcheck.fixes.edits import Edit, UnsafeError, require
 from leakcheck.fixes.joining import Joining, given_to, is_alike, validations
 from leakcheck.fixes.leaks import Leak
 from leakcheck.fixes.originals import original
+from leakcheck.fixes.portability import require_no_other_edits
 from leakcheck.fixes.recipes import Recipe
 from leakcheck.fixes.resampling import Copying
 from leakcheck.fixes.reuse import require_reusable_input
@@ -48,6 +49,7 @@ class _Rewriting(Joining):
             require(
                 len(made) == 1 and is_left, f"`{name.name}` changes between the calls of the function that reads it"
             )
+        require_no_other_edits(recipe)
         is_last = all(code.libraries.role(code.bindings.value(model)) != "pipeline" for _, _, model in given)
         require(
             self._resamples or all(not labels or (target and is_alike(code, labels, target)) for _, target, _ in given),
