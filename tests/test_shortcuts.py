@@ -86,6 +86,11 @@ def test_declared_save_links_scripts_under_any_name(tmp_path, names, imports):
     assert [finding.code for finding in findings(tmp_path)] == ["LC104"]
 
 
+def test_no_special_method_is_a_sign_of_anything():
+    """Nearly every module of a large package would be taken as a program."""
+    assert [name for names in vocabulary().values() for name in names if name.startswith("__")] == ["__import__"]
+
+
 def test_vocabulary_is_what_the_whole_tables_give():
     assert set(USES) <= set(ROLES)
     whole = names_by_use(shipped_entries(), [])

@@ -70,12 +70,12 @@ def names_by_use(shipped: Sequence[Entry], own: Sequence[Entry]) -> dict[str, se
 
 
 def holding_out(entry: Entry) -> Sequence[str]:
-    """A plain word, such as `cv`, says nothing. Neither does one metric, which may be a network's loss."""
+    """A plain word, such as `cv` or `__call__`, says nothing. Nor does one metric, which may be a network's loss."""
     if entry.role not in _HOLDING_OUT:
         return ()
     if entry.is_wildcard:
         return [f"*{entry.module}"]
-    return [name for name in entry.names if entry.role != "metric" and not (name.isalpha() and name.islower())]
+    return [name for name in entry.names if entry.role != "metric" and not re.fullmatch("_*[a-z]+_*", name)]
 
 
 def _spelled(entry: Entry, use: str) -> Sequence[str]:
