@@ -11,7 +11,8 @@ from leakcheck.knowledge.roles import EVALUATING_ROLES, HANDLES
 
 USES = {
     **dict.fromkeys(
-        (*EVALUATING_ROLES, "predict", "forecast", "experiment_predict", "score", "trainer_score", "tune"), "evaluate"
+        (*EVALUATING_ROLES, "predict", "forecast", "experiment_predict", "score", "trainer_score", "tune", "optimiser"),
+        "evaluate",
     ),
     "save": "save",
     "checkpoint": "save",

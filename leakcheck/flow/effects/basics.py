@@ -178,7 +178,8 @@ def _categories(call: Invocation) -> Value:
     """The distinct values of a column: no statistic, but splitting them splits the rows by group."""
     subject = call.subject()
     if type(subject) is Items and any(type(item) is Number for item in subject.items):
-        subject = Items(list(subject.items), subject.kind, exact=False)  # Some may be equal.
+        subject = subject.version()
+        subject.items, subject.exact = list(subject.items), False  # Some may be equal.
     if isinstance(subject, Labels) or (type(subject) is Items and not as_data(call.run, subject).rows):
         return subject
     distinct = masks.distinct(call.run, call.data())

@@ -95,11 +95,13 @@ def call_object_method(
 
 
 def call_unknown(run: Interpreter, name: str, arguments: Arguments, cause: Cause = "unknown_call") -> Value:
-    if run.record.predictions and any(type(each) is Handle and each.role == "optimiser" for each in arguments.values()):
+    if any(type(each) is Handle and each.role == "optimiser" for each in arguments.values()):
         networks.step_by(run, arguments)
     # A method that is handed over, as to a button, is an entry point unless the program calls it too.
     run.defined += [value for value in arguments.keywords.values() if type(value) is Partial]
     loss = run.lose(cause, name, is_harmless="." in name and run.knowledge.is_known(name))
+    if not (run.record.fits or loss.is_harmless) and networks.is_handed_training(arguments):
+        run.record.losses.append(run.lose("no_rows", ""))
     if run.record.fits and not name.rpartition(".")[2].startswith(tuple(run.knowledge.words("asserting"))):
         scoring.pass_to_unknown(run, arguments, loss)
     return unknown_result(run, arguments, loss)

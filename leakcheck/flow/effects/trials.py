@@ -12,6 +12,7 @@ from leakcheck.flow.domain.values import HOLE
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.paths import may_spell
 from leakcheck.flow.state import OutOfBudgetError, Transfer, Trial
+from leakcheck.record.events import Score
 from leakcheck.settings import Direction, Project
 
 __all__ = ["SURVEY_STEPS", "Trial", "attempt", "is_too_long", "may_move", "rely_on", "transfers"]
@@ -43,8 +44,12 @@ def transfers(run: Interpreter, script: Path, direction: Direction) -> list[Tran
 
 
 def scores_unknown_model(run: Interpreter, script: Path) -> bool:
-    """Whether the script, by itself, scores a model that it did not train."""
+    """Whether the script, by itself, scores a model that it did not train on a test part."""
     return bool((_surveyed(run, script) or {}).get("unknown models"))
+
+
+def _is_of_test_rows(score: Score) -> bool:
+    return "test" in (score.part and score.part.purpose, *(source.purpose for source in score.rows.sources()))
 
 
 def _surveyed(run: Interpreter, script: Path) -> dict[str, list[Any]] | None:
@@ -62,7 +67,7 @@ def _survey(asker: Interpreter, script: Path, project: Project) -> dict[str, lis
         folders = (posixpath.dirname(file.path) for versions in run.files.values() for file in versions)
         moved = {f"data to {direction}": [*map(list, each)] for direction, each in run.transfers.items()}
         lost = [each for each in run.record.scores if all(fit.model.is_untraced for fit in each.prediction.fits)]
-        moved["unknown models"] = [[]] * any(not each.prediction.trains for each in lost)
+        moved["unknown models"] = [[]] * any(map(_is_of_test_rows, lost))
         return {"save": sorted({*run.files, *map(posixpath.basename, folders)}), "load": sorted(run.sought), **moved}
     return None
 

@@ -14,9 +14,10 @@ from leakcheck.flow.domain.values import Value, flattened
 from leakcheck.flow.effects import trials, writers
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.paths import is_telling, template_of
+from leakcheck.flow.language.scoring import fold_scores
 from leakcheck.flow.state import Transfer
 from leakcheck.record.builder import amend
-from leakcheck.record.events import Figure, Prediction, Score
+from leakcheck.record.events import Choice, Figure, Prediction, Score
 from leakcheck.record.losses import Loss
 from leakcheck.record.provenance import events
 from leakcheck.settings import Direction
@@ -66,7 +67,9 @@ def drop_unread(run: Interpreter) -> None:
 
 def note_testers(run: Interpreter) -> None:
     """Weights that were kept by validation rows may be the ones that another script is told to load and test."""
-    kept = [choice for choice in run.record.choices if choice.kind == "epoch" and not choice.at.linked]
+    kept = [
+        each for each in run.record.choices if each.kind == "epoch" and not each.at.linked and not _is_in_folds(each)
+    ]
     saved = [file for versions in run.files.values() for file in versions if not file.trial]
     is_tested = any(score.part and score.part.purpose == "test" and not score.monitored for score in run.record.scores)
     if not kept or is_tested or not any(any(writers.fits_in(file.value)) for file in saved):
@@ -75,6 +78,11 @@ def note_testers(run: Interpreter) -> None:
     if tester := next((script for script in others if trials.scores_unknown_model(run, script)), None):
         for choice in kept:
             amend(choice, tester=Loss(choice.at, "other_tester", tester.name))
+
+
+def _is_in_folds(choice: Choice) -> bool:
+    """A cross-validation's figures are a result, whatever else is tested."""
+    return any(loop.over == "folds" for loop in choice.at.loops) or bool(fold_scores(frozenset(choice.scores)))
 
 
 def outputs(run: Interpreter) -> dict[Loss, Transfer]:

@@ -66,6 +66,8 @@ def _as_network(call: Invocation) -> Value:
         whole = whole.owner[0]
     if len(call.arguments.positional) > 1 and call.flag("switches_mode"):
         return unknown_result(run, call.arguments, run.lose("unknown_call", call.name, is_harmless=True))
+    if len(call.arguments.keywords) > 1 and call.flag("switches_mode"):
+        return run.libraries.call_unknown(run, call.name, call.arguments)
     network = fitting.unknown_estimator(run, whole)
     if network.role == "unknown":
         if type(whole) is Table and (source := whole.rows.regions[0].source).at and not whole.rows.sides():
@@ -195,6 +197,13 @@ def step_by(run: Interpreter, arguments: Arguments) -> None:
     if losses and not run.gradients:
         take_gradient(run, losses[0], losses[0].marks())
     apply_gradients(run)
+
+
+def is_handed_training(arguments: Arguments) -> bool:
+    """Whether a call is given both a network and data to train it on."""
+    if not any(network and network.model.is_network for network in map(fitting.network_of, arguments.values())):
+        return False
+    return any(type(leaf) is Table and leaf.rows.is_kind("loaded") for leaf in flattened(Items(arguments.values())))
 
 
 def apply_gradients(run: Interpreter) -> None:

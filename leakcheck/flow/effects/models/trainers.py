@@ -7,7 +7,7 @@ import posixpath
 from leakcheck.flow import assumptions
 from leakcheck.flow.domain.copies import snapshot
 from leakcheck.flow.domain.data import Data, Rowless
-from leakcheck.flow.domain.objects import Estimator, Instance, Weights
+from leakcheck.flow.domain.objects import Closure, Estimator, Instance, Weights
 from leakcheck.flow.domain.values import NONE, Arguments, Handle, Value, text_of
 from leakcheck.flow.effects.invocation import FIT, Invocation, effect
 from leakcheck.flow.effects.models import estimators, fitting, stopping
@@ -15,6 +15,7 @@ from leakcheck.flow.language import choosing, scoring
 from leakcheck.flow.language.conversion import as_data
 from leakcheck.record.builder import amend
 from leakcheck.record.events import Choice
+from leakcheck.record.places import Site
 from leakcheck.record.provenance import NO_MARKS, Marks, events
 
 _HOOKS = "model module validation data_hook validation_hook prepare stops predicts checkpoint latest"
@@ -29,6 +30,9 @@ def _network(call: Invocation) -> Estimator:
     trainer = _trainer_of(call)
     given = call.given("model") or trainer.state.get("model") or trainer.made.given("model")
     network = fitting.network_of(given)
+    if type(given) is Instance:  # the trainer calls its hooks, whose work the fit and the scores stand for
+        methods = (each for owner in given.of.lineage for each in owner.names.values() if type(each) is Closure)
+        call.run.record.entered += [Site(each.scope.module, each.function, None) for each in methods]
     if network is None and (network := fitting.network_of(trainer.state.get("model"))):
         network.own |= frozenset(filter(None, [network.checkpoint]))  # loaded from what the trainer saved
     if network is None:
