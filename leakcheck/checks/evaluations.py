@@ -123,7 +123,7 @@ class Evaluations:
         untouched = (s for s in chain(of_winner, alike) if not any(self.overlaps(rows, s.rows) for rows in used))
         if any(may_confirm(score, choice) for score in untouched):
             return True
-        return is_confirmed_by_name(choice, self.record.predictions) or self.has_lost_score(used, choice.at.serial)
+        return is_confirmed_by_name(choice, self.record.predictions) or self.has_lost_score(used, choice.at)
 
     @cached_property
     def _lost(self) -> list[tuple[Moment, Rows]]:
@@ -134,11 +134,14 @@ class Evaluations:
         # A callback that computes metrics is analysed by itself, on rows that belong to no one.
         return [(at, r) for at, r in lost if not r.is_kind("argument") or r.sources()[0].purpose == "test"]
 
-    def has_lost_score(self, used: list[Rows], after: int) -> bool:
+    def has_lost_score(self, used: list[Rows], after: Moment) -> bool:
         """Whether a model that we could not identify was scored on other rows: later, or on a run of its own."""
         are_for_validation = any(source.purpose == "validation" for rows in used for source in rows.sources())
         return any(
-            (at.serial > after or (are_for_validation and any(each.purpose == "test" for each in rows.sources())))
+            (
+                (at.serial > after.serial and not exclusive(at.arms, after.arms))
+                or (are_for_validation and any(each.purpose == "test" for each in rows.sources()))
+            )
             and not any(self.overlaps(each, rows) for each in used)
             for at, rows in self._lost
         )

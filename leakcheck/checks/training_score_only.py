@@ -30,7 +30,7 @@ def check(evaluations: Evaluations) -> Iterator[Finding]:
         model = fit.model
         if score is None or score.shown is None or score.monitored or model.family in tested or model in reported:
             continue
-        if evaluations.has_lost_score([fit.rows], fit.at.serial):
+        if evaluations.has_lost_score([fit.rows], fit.at):
             continue
         if (
             fit.target

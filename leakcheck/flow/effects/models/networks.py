@@ -212,6 +212,13 @@ def apply_gradients(run: Interpreter) -> None:
         train()
 
 
+@effect("initialise", "Draws a layer's weights anew.")
+def _initialise(call: Invocation) -> Value:
+    for weights in fitting.weights_in(call.arguments.values()):
+        weights.restored = True
+    return Rowless()
+
+
 @effect("restore", "Loads weights.", "data:0:filepath", "", _NETWORK)
 def _restore(call: Invocation) -> Value:
     run, network, given = call.run, _network_called(call), call.given("data")
