@@ -30,7 +30,12 @@ TEST = 'print([cross_entropy(net(images), labels) for images, labels in DataLoad
 
 @pytest.mark.parametrize(
     ("watched", "other", "code"),
-    [("val", RESTORE + TEST, "LC003"), ("test", RESTORE + TEST, "LC303"), ("val", RESTORE, "LC303")],
+    [
+        ("val", RESTORE + TEST, "LC003"),
+        ("test", RESTORE + TEST, "LC303"),
+        ("val", RESTORE, "LC303"),
+        ("val", RESTORE + TEST + TRAIN.replace("PART", "dev"), "LC303"),
+    ],
 )
 def test_only_a_choice_by_validation_rows_may_be_confirmed_there(user_project, watched, other, code):
     user_project.write({"fit.py": SHARED + TRAIN.replace("PART", watched), "other.py": SHARED + other})

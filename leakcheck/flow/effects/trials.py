@@ -44,7 +44,7 @@ def transfers(run: Interpreter, script: Path, direction: Direction) -> list[Tran
 
 
 def scores_unknown_model(run: Interpreter, script: Path) -> bool:
-    """Whether the script, by itself, scores a model that it did not train on a test part."""
+    """Whether the script, by itself, trains no network and scores one on a test part."""
     return bool((_surveyed(run, script) or {}).get("unknown models"))
 
 
@@ -67,7 +67,8 @@ def _survey(asker: Interpreter, script: Path, project: Project) -> dict[str, lis
         folders = (posixpath.dirname(file.path) for versions in run.files.values() for file in versions)
         moved = {f"data to {direction}": [*map(list, each)] for direction, each in run.transfers.items()}
         lost = [each for each in run.record.scores if all(fit.model.is_untraced for fit in each.prediction.fits)]
-        moved["unknown models"] = [[]] * any(map(_is_of_test_rows, lost))
+        trains = any(fit.model.is_network and not fit.model.is_untraced for fit in run.record.fits)
+        moved["unknown models"] = [[]] * (not trains and any(map(_is_of_test_rows, lost)))
         return {"save": sorted({*run.files, *map(posixpath.basename, folders)}), "load": sorted(run.sought), **moved}
     return None
 
