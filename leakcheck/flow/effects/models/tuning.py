@@ -49,10 +49,15 @@ def _optimise(call: Invocation) -> Value:
     return Rowless(frozenset({choice}))
 
 
-@effect("steer", "Tells a schedule an epoch's score.")
+@effect("steer", "Tells a schedule an epoch's score.", "", "keeps_best")
 def _steer(call: Invocation) -> Value:
-    """A scheduler or a study that is told each round's score."""
-    if scores := choosing.candidates(call.arguments.marks()):
+    """A scheduler or a study that is told each round's score. One that `keeps_best` gives that score and its round."""
+    marks = call.arguments.marks()
+    if call.flag("keeps_best") and (scores := choosing.candidates(marks) or choosing.by_figures(call.run, marks)):
+        choice = choosing.choose(call.run, scores, f"`{call.name}`")
+        amend(choice, keeps_weights=True)
+        return Items([Rowless(frozenset({choice, *scores})), Rowless()], "tuple")
+    if scores := choosing.candidates(marks):
         is_study = type(call.receiver) is Handle and call.receiver.role == "study"
         choice = choosing.choose(call.run, scores, "the study" if is_study else "the learning-rate schedule", is_study)
         amend(choice, by_library=is_study)
