@@ -45,6 +45,8 @@ class ComputedNames:
         self._programs: dict[tuple[_Call, str], list[Path] | None] = {}
         self._templates: dict[tuple[Path, Direction], tuple[set[str], bool]] = {}
         self._spelling: dict[tuple[str, Direction, bool], list[Path]] = {}
+        self._around_templates: dict[frozenset[Path], list[Path]] = {}
+        self._words: dict[Path, set[str]] = {}
         self._modules: dict[Path, list[Path]] = {}
 
     def partners(self, entry: Path, file_name: str, direction: Direction) -> list[Path]:
@@ -72,9 +74,11 @@ class ComputedNames:
         """Those around a template that can become the name: one such as `rows_*.csv`, or else even `*.csv`."""
         if (name, direction, takes_any) not in self._spelling:
             holders = self._around.template_holders(name, direction)
-            running = self._running([each for each, template in holders if takes_any or _HAS_STEM.search(template)])
+            wanted = frozenset(each for each, template in holders if takes_any or _HAS_STEM.search(template))
+            if wanted not in self._around_templates:
+                self._around_templates[wanted] = self._running([*wanted])
             self._spelling[name, direction, takes_any] = [
-                each for each in running if self._spells(each, name, direction)
+                each for each in self._around_templates[wanted] if self._spells(each, name, direction)
             ]
         return self._spelling[name, direction, takes_any]
 
@@ -156,7 +160,7 @@ class ComputedNames:
         templates, by_signs = self._templates_of(program, direction)
 
         def has(word: str) -> bool:
-            return any(word in self._files.fact(each, _naming_words) for each in modules)
+            return any(word in self._words_of(each) for each in modules)
 
         def fills(template: str) -> bool:
             if (holes := words_to_fill(template, name)) is None:
@@ -166,6 +170,11 @@ class ComputedNames:
             return all(has(hole) or self._settings.mention(hole) for hole in holes)
 
         return ("." not in name and has(name)) or any(fills(each) for each in templates if "*" in each or each == name)
+
+    def _words_of(self, module: Path) -> set[str]:
+        if module not in self._words:
+            self._words[module] = set(self._files.fact(module, _naming_words))
+        return self._words[module]
 
     def _templates_of(self, program: Path, direction: Direction) -> tuple[set[str], bool]:
         """The names in its modules, and whether one of these saves in a way that looks like loading."""
