@@ -49,7 +49,7 @@ class ComputedNames:
         self._words: dict[Path, set[str]] = {}
         self._modules: dict[Path, list[Path]] = {}
 
-    def partners(self, entry: Path, file_name: str, direction: Direction) -> list[Path]:
+    def partners(self, entry: Path, file_name: str, direction: Direction, *, is_in_large_package: bool) -> list[Path]:
         """Those whose own code can spell the name, then those that may take it from the project's settings."""
         call: _Call = "fill" if direction == "save" and "." not in file_name else direction
         if not file_name.strip("."):
@@ -57,7 +57,7 @@ class ComputedNames:
         near = self._near(entry, call)
         name = index_key(file_name)
         found = [each for each in near or () if self._spells(each, name, direction)]
-        found += self._by_template(name, direction, takes_any=near is None)
+        found += self._by_template(name, direction, takes_any=near is None and not is_in_large_package)
         if self._settings.mention(file_name):
             found += self._having(call) if near is None else self._configured(near, direction)
         # A program that imports the entry runs it too, and is checked as a whole.

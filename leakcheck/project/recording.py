@@ -69,7 +69,8 @@ def _look_up(workspace: Workspace, question: Question) -> Any:
         return [str(file) for file in workspace.pipeline_files(entry).naming(entry)]
     if kind == "computing":
         direction: Direction = "save" if name[1] == "save" else "load"
-        guessed = workspace.computed_names(entry).partners(entry, name[0], direction)
+        is_large = workspace.large_packages(entry).holds(entry)
+        guessed = workspace.computed_names(entry).partners(entry, name[0], direction, is_in_large_package=is_large)
         return [str(each) for each in guessed if not workspace.large_packages(each).passes_over(each)]
     if kind == "moving":
         moving = workspace.computed_names(entry).movers("fill" if name[0] == "save" else "read")

@@ -75,7 +75,12 @@ def _save(call: Invocation) -> Value:
     return NONE if call.given("path") else Const(path).widened()  # The text stands for the table that it spells.
 
 
-@effect("load", "Reads a table or a saved object.", "path:0", f"{_LOAD} store pattern chunks is_model signs formats")
+@effect(
+    "load",
+    "Reads a table or a saved object.",
+    "path:0:file:filename:file_name",
+    f"{_LOAD} store pattern chunks is_model signs formats",
+)
 def _load(call: Invocation) -> Value:
     loaded = _loaded(call)
     if call.given("chunks"):
