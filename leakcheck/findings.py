@@ -50,7 +50,7 @@ class Finding(NamedTuple):
     trace: tuple[TraceStep, ...] = ()
     """The leak's path in program order. The step at `location` is part of it."""
     fixable: bool = False
-    """Whether `--fix` has a rewrite for it. Worked out only with `Options.find_fixes`."""
+    """Whether `--fix` would remove it. Worked out only with `Options.find_fixes`."""
 
     @property
     def name(self) -> str:

@@ -30,6 +30,6 @@ class Options(NamedTuple):
     jobs: int | None = None
     """At most this many worker processes; 0 for none. By default, what the work and the processors warrant."""
     find_fixes: bool = False
-    """Work out each finding's `fixable`, by planning its rewrite."""
+    """Work out each finding's `fixable`, by trying its fix out."""
     since: str | None = None
     """A Git branch, tag or commit. Findings that are there at its merge base with HEAD are left out."""

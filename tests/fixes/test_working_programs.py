@@ -122,6 +122,9 @@ FIXED = {
     "input overwritten by a line that stays": 'mean = df["a"].mean()\ndf = df.assign(a=df["a"] - mean)\n'
     + 'df, t = df[["a"]], df[["b"]]\nZ, t = df.values, t.values\n'
     + CV.replace("mean()", "mean(), t"),
+    "figure, then an edit, before the folds": 'X = X.copy()\ntop = X.b.quantile(0.9)\nX["b"] = X.b.clip(upper=top)\n'
+    + "Z = X.to_numpy()\n"
+    + FOLDS,
     "later line learns from the step's result": "X = X.to_numpy()\nX = X[:, np.argsort(X.std(axis=0))[:2]]\n"
     + "mean = X.mean(axis=0)\nZ = X - mean\n"
     + FOLDS,
@@ -243,6 +246,10 @@ FIXED = {
 }
 
 REFUSED = {
+    "filter of two lines after the split": "X, y = X.to_numpy(), (y == 1).to_numpy()\nout = np.arange(40) % 5 == 0\n"
+    + "A, ya = X[~out], y[~out]\nB, yb = X[out], y[out]\nill = X[y].mean(axis=0)\nwell = X[~y].mean(axis=0)\n"
+    + "top = np.argsort(-abs(ill - well))[:2]\nA, B = A[:, top], B[:, top]\n"
+    + SCORE,
     "result edited under another name": SCALE + "W = Z\nW *= 3\n" + in_function(CV),
     "result edited by a helper": SCALE + "def double():\n    Z[:, 0] *= 2\ndouble()\n" + CV,
     "table turned twice, then rows dropped": CENTRE

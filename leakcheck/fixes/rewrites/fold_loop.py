@@ -146,7 +146,9 @@ class _Learned(_Loop):
     def _copies(self, renamed: dict[tree.Expression, str]) -> list[str]:
         """Each fold edits its own copy of a table."""
         recipe, inputs = self._recipe, self._recipe.inputs()
-        edited = (name for line in recipe.lines for name in line.edits if inputs.get(name.name) in line.nodes)
+        edited = (
+            name for line in recipe.lines for name in line.edits if name.name in inputs and not recipe.supplier(name)
+        )
         return list(dict.fromkeys(f"{renamed[name]} = {name.name}.copy()" for name in edited))
 
     def _counts_rows(self, use: tree.Name) -> bool:

@@ -18,6 +18,8 @@ from leakcheck.fixes.spots import Fitting, spots_of
 from leakcheck.fixes.statistics import column_of
 from leakcheck.fixes.training_rows import MOVED, is_training, training_pick, training_rows
 from leakcheck.fixes.undivided import Undivided
+from leakcheck.record.provenance import Origin
+from leakcheck.record.rows import contains
 from leakcheck.syntax import tree
 
 
@@ -37,6 +39,7 @@ def rewrite(code: Code, leak: Leak) -> list[Edit]:
     statements = {code.bindings.statement(spot.node) for spot in spots}
     require(len(statements) == 1, "the function that takes the step is called in several places")
     earlier = _parts_taken_earlier(code, whole, [source for spot in spots for source in spot.sources])
+    _require_whole_filter(code, leak, whole, {*statements, *(line.statement for line in earlier)})
     edits: list[Edit] = []
     learning = InPlace(code, whole, spots, earlier, edits)
     if helper:
@@ -50,6 +53,16 @@ def rewrite(code: Code, leak: Leak) -> list[Edit]:
         recipe = Recipe(code, leak, [spots[0].node], [])
         edits += recipe.removal(recipe.dead(recipe.replaced))
     return edits
+
+
+def _require_whole_filter(code: Code, leak: Leak, whole: Undivided, rewritten: set[tree.Statement]) -> None:
+    """A filter of several steps has one finding. Were only that step mended, the others might go unreported."""
+    marks = (mark for each in leak.evaluations for mark in each.inputs() if type(mark) is Origin)
+    steps = {step for mark in marks if mark.step in leak.steps for step in mark.chooses if step.kind == "statistic"}
+    for site in (step.at.site for step in steps if not any(contains(e.fit.rows, step.rows) for e in leak.evaluations)):
+        if site.module is code.module and whole.rows_within(site.node):
+            is_rewritten = not rewritten.isdisjoint(code.bindings.enclosing(site.node))
+            require(is_rewritten or site.calls(), "other lines of the same filter learn from every row")
 
 
 def unstacked(code: Code, leak: Leak) -> list[Edit]:
