@@ -125,6 +125,13 @@ FIXED = {
     "figure, then an edit, before the folds": 'X = X.copy()\ntop = X.b.quantile(0.9)\nX["b"] = X.b.clip(upper=top)\n'
     + "Z = X.to_numpy()\n"
     + FOLDS,
+    "labels beside features, in a pipeline": "y = y.values\n"
+    + 'Z = np.loadtxt("data.csv", delimiter=",", skiprows=1, usecols=(0, 1, 2))\n'
+    + through("FunctionTransformer()")
+    + IMPORT
+    + SPLIT
+    + "A = A[:, np.argsort(A.var(axis=0))[-2:]]\nB = B[:, np.argsort(B.var(axis=0))[-2:]]\n"
+    + SCORE,
     "later line learns from the step's result": "X = X.to_numpy()\nX = X[:, np.argsort(X.std(axis=0))[:2]]\n"
     + "mean = X.mean(axis=0)\nZ = X - mean\n"
     + FOLDS,

@@ -12,6 +12,7 @@ from leakcheck.fixes.leaks import Leak
 from leakcheck.fixes.shapes import argument, called, constant, mentions, root
 from leakcheck.fixes.statistics import Statistic, is_setting, statistic
 from leakcheck.record.derivations import Derivation
+from leakcheck.record.provenance import raw
 from leakcheck.record.rows import contains, overlaps
 from leakcheck.syntax import tree, walk
 
@@ -98,6 +99,9 @@ class _Substitution:
         evaluations, steps = self._leak.evaluations, self._leak.steps
         ends = ([each.fit.features_from for each in evaluations], [each.fit.target_from for each in evaluations])
         features, labels = (any(table in end.ancestry() for end in set(each) if end) for each in ends)
+        if features == labels:  # A pipeline's fit keeps no derivations.
+            sides = ([each.fit.inputs for each in evaluations], [each.fit.target for each in evaluations])
+            features, labels = (any(not marks.isdisjoint(raw(table.marks)) for marks in each) for each in sides)
         is_feature = any(getattr(mark, "step", None) in steps for each in evaluations for mark in each.inputs())
         return features != labels and features != is_feature and table.form != "frame"
 
