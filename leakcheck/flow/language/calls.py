@@ -44,6 +44,7 @@ from leakcheck.record.places import Site
 from leakcheck.record.provenance import NO_MARKS, has, without_raw
 
 DEEPEST_CALL = 200
+_USUAL_DEPTH = 16
 _MOST_IDLE_STEPS = 2_000
 """A function on which so much was spent without learning, fitting or scoring is followed only with a table."""
 
@@ -140,7 +141,7 @@ def _follow(run: Interpreter, closure: Closure, arguments: Arguments) -> Value:
     if function not in run.idle_steps and closure.scope.module.path != run.script:
         run.record.entered.append(Site(closure.scope.module, function, None))
     idle = run.idle_steps.setdefault(function, 0)
-    recurs = [frame.closure for frame in run.frames[-20:]].count(closure) > 1
+    recurs = [frame.closure for frame in run.frames].count(closure) > 1
     if recurs or (idle > _MOST_IDLE_STEPS and not _carries_table(arguments)):
         return run.libraries.call_unknown(run, function.name, arguments, "bound")
     if run.budget < run.follows_until and run.frames:
@@ -149,7 +150,7 @@ def _follow(run: Interpreter, closure: Closure, arguments: Arguments) -> Value:
     if len(run.frames) >= DEEPEST_CALL:
         run.record.bounds.append(run.lose("bound", f"calls are nested more than {DEEPEST_CALL} deep"))
         return run.libraries.call_unknown(run, function.name, arguments, "bound")
-    run.spend()
+    run.spend(1 + max(0, len(run.frames) - _USUAL_DEPTH))  # So deep, calls multiply and their values grow.
     scope = Scope(closure.scope.module, closure.scope, run.serial)
     _bind_parameters(run, closure, arguments, scope.names)
     frame = Frame(closure, arguments.positional[0] if arguments.positional else None, run.serial, run.arms)
