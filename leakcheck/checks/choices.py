@@ -20,11 +20,12 @@ def unconfirmed(evaluations: Evaluations, kind: str) -> Iterator[tuple[Choice, E
     for choice in choices:
         used = next((held_out[score] for score in choice.scores if score in held_out), None)
         is_range = choice.is_figure_only and (not choice.takes_lowest, *choice.scores) in extremes
+        is_for_one_row = any(loop.over == "rows" for loop in choice.at.loops[-1:])
         alike = (other for key in _subjects(choice) for other in confirmed[key])
         if (
             used is None
             or is_range
-            or (choice.by_library and any(loop.over == "rows" for loop in choice.at.loops[-1:]))  # solves for one row
+            or (kind == "setting" and choice.by_library and is_for_one_row)
             or any(kind == "setting" or not exclusive(o.at.arms, choice.at.arms) for o in alike)
         ):
             continue
