@@ -41,3 +41,12 @@ def test_only_a_choice_by_validation_rows_may_be_confirmed_there(user_project, w
     user_project.write({"fit.py": SHARED + TRAIN.replace("PART", watched), "other.py": SHARED + other})
     result = leakcheck.check_paths(["fit.py"], leakcheck.Options(extend_select=("LC003",)))
     assert [finding.code for finding in result.findings] == [code]
+
+
+def test_a_script_that_only_loads_weights_and_counts_hits_is_not_passed_over(user_project):
+    hits = 'print([(net(x).argmax(1) == y).sum() for x, y in DataLoader(ImageFolder("birds/test"))])\n'
+    user_project.write(
+        {"other.py": SHARED.replace("from torch.nn.functional import cross_entropy\n", "") + RESTORE + hits}
+    )
+    result = leakcheck.check_paths(["other.py"], leakcheck.Options(extend_select=("LC003",)))
+    assert [finding.code for finding in result.findings] == ["LC003"]
