@@ -89,8 +89,6 @@ def _arguments(run: Interpreter, node: tree.Call) -> Arguments:
             positional.append(value)
         elif type(value) is Items and value.exact:
             positional += value.items
-        elif type(value) is Table and value.form == "bundle" and not value.grain:
-            positional += targets.unpack(run, value, 2)  # features and labels
         else:
             positional.append(value)
             spread = spread or NO_MARKS
