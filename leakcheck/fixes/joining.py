@@ -18,6 +18,8 @@ from leakcheck.fixes.splits import step_scopes
 from leakcheck.fixes.steps import Step
 from leakcheck.syntax import tree
 
+UNKNOWN_ROWS = "the search predicts rows whose original is not known"
+
 
 def validations(code: Code, leak: Leak) -> dict[tree.Call, list[Evaluation]]:
     """The calls that cross-validate, search or have a function evaluate the model, in the order of the text."""

@@ -15,7 +15,7 @@ from leakcheck.fixes.bindings import targets_of
 from leakcheck.fixes.code import Code
 from leakcheck.fixes.edits import Edit, UnsafeError, require
 from leakcheck.fixes.history import histories
-from leakcheck.fixes.joining import Joining, given_to, validations
+from leakcheck.fixes.joining import UNKNOWN_ROWS, Joining, given_to, validations
 from leakcheck.fixes.leaks import Leak
 from leakcheck.fixes.lines import Line
 from leakcheck.fixes.recipes import Recipe
@@ -175,7 +175,7 @@ class _Restoring(Joining):
         if not self._fills or self._code.tables.container(rows) != "pandas":
             is_ours = all(step.reaches(rows) for step in self._steps)
             is_found = are_found_by_label(self._code, [rows], self._first.table, may_be_beside=True)
-            require(is_ours and is_found, "the search predicts rows whose original is not known")
+            require(is_ours and is_found, UNKNOWN_ROWS)
             self._restored.append(rows)
 
     def _repeats(self) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from leakcheck.fixes.code import Code
 from leakcheck.fixes.edits import Edit, UnsafeError, require
-from leakcheck.fixes.joining import Joining, given_to, is_alike, validations
+from leakcheck.fixes.joining import UNKNOWN_ROWS, Joining, given_to, is_alike, validations
 from leakcheck.fixes.leaks import Leak
 from leakcheck.fixes.originals import original
 from leakcheck.fixes.portability import require_no_other_edits
@@ -16,8 +16,6 @@ from leakcheck.fixes.splits import step_scopes
 from leakcheck.fixes.steps import Steps
 from leakcheck.fixes.training_rows import MOVED
 from leakcheck.syntax import tree
-
-_UNKNOWN_ROWS = "the search predicts rows whose original is not known"
 
 
 def rewrite(code: Code, leak: Leak) -> list[Edit]:
@@ -135,14 +133,14 @@ class _Rewriting(Joining):
                 require(self._is_same_fit(owner), "another fit transformed the rows that the search predicts")
             case tree.Subscript(), tree.Subscript(index=picked) if (name := root(value)) and (table := root(ours)):
                 # The same columns of another table.
-                given, others = name, mentions(picked)
+                given = name
                 is_same = code.text(value, {name: table.name}) == code.text(ours) and all(
                     each.name != table.name and code.means_the_same(each, code.bindings.statement(value))
-                    for each in others
+                    for each in mentions(picked)
                 )
-                require(is_same and table.name == code.text(self._step.given[0]), _UNKNOWN_ROWS)
+                require(is_same and table.name == code.text(self._step.given[0]), UNKNOWN_ROWS)
             case _:
-                raise UnsafeError(_UNKNOWN_ROWS)
+                raise UnsafeError(UNKNOWN_ROWS)
         self._swaps[rows] = given
 
     def _is_same_fit(self, owner: tree.Name) -> bool:

@@ -15,7 +15,16 @@ from leakcheck.flow.state import OutOfBudgetError, Transfer, Trial
 from leakcheck.record.events import Score
 from leakcheck.settings import Direction, Project
 
-__all__ = ["SURVEY_STEPS", "Trial", "attempt", "is_too_long", "may_move", "rely_on", "transfers"]
+__all__ = [
+    "SURVEY_STEPS",
+    "Trial",
+    "attempt",
+    "is_too_long",
+    "may_move",
+    "rely_on",
+    "scores_unknown_model",
+    "transfers",
+]
 
 _MOST_ATTEMPTS = 3
 SURVEY_STEPS = 40_000

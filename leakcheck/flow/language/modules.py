@@ -54,11 +54,10 @@ def _execute(run: Interpreter, scope: Scope, statements: list[tree.Statement]) -
 
 
 def _may_register(run: Interpreter) -> bool:
-    if len(run.modules) >= _MOST_REGISTERING:
-        run.remember(
-            "registries", partial(run.leave_out, f"more than {_MOST_REGISTERING} modules may add to a registry")
-        )
-    return len(run.modules) < _MOST_REGISTERING
+    if len(run.modules) < _MOST_REGISTERING:
+        return True
+    run.remember("registries", partial(run.leave_out, f"more than {_MOST_REGISTERING} modules may add to a registry"))
+    return False
 
 
 def _import_all(run: Interpreter, scope: Scope) -> None:

@@ -130,18 +130,16 @@ def forward(run: Interpreter, network: Estimator, arguments: Arguments) -> Value
     # Networks in a chain are trained and judged together.
     chained = frozenset(events(data.marks(), Prediction))
     if data.rows and data.rows.is_kind("unknown") and not (data.grain or data.part or run.loops):
-        return predicted.adding(
-            chained.union(layers_of(network), events(arguments.marks(), Layer))
-        )  # it may be symbolic
+        # It may be symbolic.
+        return predicted.adding(chained.union(layers_of(network), events(arguments.marks(), Layer)))
     return predicted.adding(chained)
 
 
 def _shadowed(run: Interpreter, network: Estimator) -> tuple[Fit, ...]:
     """A twin that is never trained, but is run between another's epochs, is a moving average of that one."""
     alike = (fit for fit in run.record.fits[-3:] if fit.model.name == network.model.name and fit.model.is_network)
-    return tuple(fit for fit in alike if any(loop.active and loop.began > network.at.serial for loop in fit.at.loops))[
-        -1:
-    ]
+    running = [fit for fit in alike if any(loop.active and loop.began > network.at.serial for loop in fit.at.loops)]
+    return tuple(running[-1:])
 
 
 @effect("backward", "Takes a gradient step on a loss.")

@@ -42,7 +42,8 @@ def _frame(call: Invocation) -> Value:
 
 @effect("labels", "The column names.", "data:0", "or_entries without", looks=True)
 def _labels(call: Invocation) -> Value:
-    data = call.data().summarises or call.data()
+    data = call.data()
+    data = data.summarises or data
     if call.flag("or_entries") and data.form in ("unknown", "array") and type(data) is Table:
         return data.collapsed(NO_MARKS, form="index")  # an archive's keys, each the name of a record
     if beside_them := str(call.constant("without") or "").split():

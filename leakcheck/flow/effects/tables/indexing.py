@@ -445,13 +445,9 @@ def _marked_rows(run: Interpreter, blank: Data, key: Value | None, value: Value)
     sides = picked.common_sides() - rows.common_sides() if picked else frozenset()
     if not sides or any(side.cut.kind == "unknown" for side in sides):
         return None
-    return (
-        sides
-        if truth(value) is not False
-        else frozenset(side.complement() for side in sides)
-        if len(sides) == 1
-        else None
-    )
+    if truth(value) is not False:
+        return sides
+    return frozenset(side.complement() for side in sides) if len(sides) == 1 else None
 
 
 def _is_object(value: Value) -> bool:
