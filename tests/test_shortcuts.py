@@ -71,7 +71,7 @@ def test_prose_neither_makes_a_file_matter_nor_hides_the_writer_of_a_file(tmp_pa
     shutil.copytree(PROJECTS / "declared_export_function_leaky", tmp_path, dirs_exist_ok=True)
     (tmp_path / ".git").mkdir()
     for number in range(10):
-        (tmp_path / f"old{number}.py").write_text(PROSE.replace("clean", "prepared") + "open(out, 'w')\nprint 'a'\n")
+        (tmp_path / f"old{number}.py").write_text(PROSE.replace("clean", "prepared") + "open(out, 'w')\na 'a'\n")
     assert [(finding.location.path.name, finding.code) for finding in findings(tmp_path)] == [("prepare.py", "LC104")]
 
 

@@ -43,6 +43,7 @@ class Block(NamedTuple):
     lines: list[Line]
     statements: list[tree.Statement]
     fault: Fault | None = None
+    is_python2: bool = False
 
 
 def lower_script(text: str, kind: Kind, *, lazily: bool = False) -> list[Block]:
@@ -52,10 +53,9 @@ def lower_script(text: str, kind: Kind, *, lazily: bool = False) -> list[Block]:
         block = _lower(parts[0], "file", LineScanner(is_python=parses_as_python), lazily=lazily)
         if block.fault is None:
             return [block]
-        if kind == "script":
-            return [block if block.fault.cause == CONFLICT else _salvage(parts[0]) or block]
-        if kind == "marimo":
-            return [block]
+        second = None if kind == "marimo" or block.fault.cause == CONFLICT else _salvage(parts[0])
+        if kind in ("script", "marimo") or (second and not second.fault):
+            return [second or block]
         parts = marked_cells(text)
     return [_lower_cell(part) for part in parts]
 
@@ -102,16 +102,22 @@ def _lower(source: Excerpt, scope: Scope, scanner: LineScanner, *, lazily: bool 
 
 
 def _salvage(source: Excerpt) -> Block | None:
-    """Lower a script without the top-level statements that do not parse. Only the first fault is reported."""
+    """Lower a script that may be Python 2, less the top-level statements that do not parse. One fault is reported."""
+    from leakcheck.syntax.python2 import as_python3
+
     scanner = LineScanner(is_python=parses_as_python)
     statements: list[tree.Statement] = []
     lost: list[tuple[str, tree.Unreadable]] = []
+    respelled: list[Line] = []
     lost_lines = 0
     try:
         scanner.add_cell(source)
         for lines in _batches(scanner.lines, 1):
             try:
-                statements += _lower_lines(lines)
+                check_limits(lines, sum(len(line.code) for line in lines))
+                modern = list(as_python3(lines))
+                statements += _lower_lines(modern)
+                respelled += modern if modern != lines else ()
             except RefusedError as error:
                 if len(lost) == _MOST_FAULTS:
                     return None
@@ -121,11 +127,14 @@ def _salvage(source: Excerpt) -> Block | None:
                 lost.append((error.cause, stand_in))
     except RecursionError:
         return None
-    if len(lost) in (0, len(statements)):
+    if not lost:
+        return Block(scanner.lines + respelled, statements, is_python2=True) if respelled else None
+    if len(lost) == len(statements):
         return None
     cause, place = lost[0]
     fault = Fault(f"{cause}; {lost_lines:,} line{'s' * (lost_lines > 1)} of code left out", "statements", place)
-    return Block(scanner.lines + [stand_in.origin[0] for _, stand_in in lost], statements, fault)
+    stand_ins = [stand_in.origin[0] for _, stand_in in lost]
+    return Block(scanner.lines + respelled + stand_ins, statements, fault, bool(respelled))
 
 
 def _batches(lines: list[Line], size: int) -> Iterator[list[Line]]:

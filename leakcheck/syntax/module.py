@@ -27,6 +27,7 @@ class Module:
         self.document = document
         self.path = document.path
         self.is_notebook = document.is_notebook
+        self.is_python2 = any(block.is_python2 for _, block in blocks)
         self._blocks = blocks
         self._spans: dict[Line, list[Span]] = {}
         self.body = [statement for _, block in blocks for statement in block.statements]

@@ -42,7 +42,7 @@ def test_a_cell_that_does_not_parse_costs_only_itself(cell, cause, line, written
 
 
 def test_a_script_keeps_the_statements_that_parse_and_gets_one_finding():
-    module = script("a = 1\nif a:\n    b = 2\n    print b\nc = 3\nprint c\n'''\nd = 4\n")
+    module = script("a = 1\nif a:\n    b = 2\n    b b\nc = 3\nc c\n'''\nd = 4\n")
     assert outline(module.body) == "[Assign([a], 1), Unreadable([b]), Assign([c], 3), Unreadable([]), Unreadable([d])]"
     assert [module.locate(statement).line for statement in module.body] == [1, 4, 5, 6, 7]
     (problem,) = module.problems

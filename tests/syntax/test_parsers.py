@@ -41,7 +41,7 @@ def test_a_body_is_parsed_when_it_is_read_unless_it_has_an_error(use_parser):
     assert not function.may_have("columns")
     assert function.is_generator
     assert outline(function.body) == "[Evaluate(Yield(1, False))]"
-    assert_parsers_agree(broken := document_from_text(Path("a.py"), text + "        print 'a'\n"), use_parser)
+    assert_parsers_agree(broken := document_from_text(Path("a.py"), text + "        a 'a'\n"), use_parser)
     assert [problem.location.line for problem in parse(broken, lazily=True).problems] == [4]
 
 

@@ -44,7 +44,7 @@ _MOST_GENERAL = (
 
 
 def proposals(code: Code, leak: Leak, among: Container[Rewrite] | None = None) -> Iterator[list[Edit]]:
-    for rewrite in REWRITES[leak.key.code]:
+    for rewrite in () if code.module.is_python2 else REWRITES[leak.key.code]:
         if among is None or rewrite in among:
             with suppress(UnsafeError):
                 yield rewrite(code, leak)
@@ -52,6 +52,8 @@ def proposals(code: Code, leak: Leak, among: Container[Rewrite] | None = None) -
 
 def refusal(code: Code, leak: Leak) -> str:
     """Why a finding that stays has no fix: the reason of the most general rewrite for its kind of split."""
+    if code.module.is_python2:
+        return "the file is Python 2, and fixes are written in Python 3"
     reasons: dict[Rewrite, UnsafeError] = {}
     for rewrite in REWRITES[leak.key.code]:
         try:

@@ -171,6 +171,9 @@ def _take_fold(run: Interpreter, parts: Items, whole: Data, which: Number) -> Va
 
 def call_on_mapping(run: Interpreter, mapping: Mapping, name: str, arguments: Arguments) -> Value:
     first, second = [*arguments.positional, NONE, NONE][:2]
+    name = name.removeprefix("iter")  # Python 2's views
+    if name == "has_key":
+        return Rowless()
     if name in ("keys", "values", "items"):
         pairs = mapping.pairs()
         views: dict[str, list[Value]] = {
