@@ -278,15 +278,13 @@ def _split_path(call: Invocation) -> Value:
     return Items([Const(part).widened() if path.assumed else Const(part) for part in parts], "tuple")
 
 
-@effect("settings", "Makes an object that only holds settings.", "")
+@effect("settings", "Makes an object that only holds settings.", "", "learns inner outer name")
 @effect("splitter", "Makes an object that yields folds.", "count:0:n_splits seed:random_state", SPLITTER)
 @effect("stopper", "Makes a callback that steers training.", "monitor", "watches watched")
 @effect("checkpoint", "Makes a callback that saves weights.", "monitor", "path best_only watched")
-@effect("scheduler", "Makes a learning-rate schedule that is told the scores.")
 @effect("generator", "Makes a random generator.", "seed:0:seed")
 @effect("study", "Makes an optimiser.", "", "objective")
 @effect("file", "Opens a file.", "path:0:file")
-@effect("feeder", "Makes an object whose methods bundle or load data.", "", "learns")
 @effect("experiment", "Makes an object that splits a table, then fits and scores models on it.")
 @effect("optimiser", "Makes an optimiser.")
 @effect("parser", "Makes a command-line parser.")

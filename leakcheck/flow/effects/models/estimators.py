@@ -111,7 +111,7 @@ def _fit(call: Invocation) -> Value:
     return snapshot(estimator) if estimator.option("fits_copy") else estimator
 
 
-@effect("fit_feeder", "Learns the statistics that a feeder will scale its rows by.", "data:0", "", ("feeder",))
+@effect("fit_feeder", "Learns the statistics that a feeder will scale its rows by.", "data:0", "", ("settings",))
 def _fit_feeder(call: Invocation) -> Value:
     feeder, data = call.receiver, call.data()
     assert type(feeder) is Handle

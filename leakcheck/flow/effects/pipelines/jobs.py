@@ -105,7 +105,6 @@ def _run_command(call: Invocation) -> Value:
     return run.libraries.call_unknown(run, f"{call.entry.library}.{call.name}", call.arguments)
 
 
-@effect("mount", "Ties a folder of a job to a place outside it.", "", "inner outer name")
 @effect("launcher", "Makes an object that starts jobs.", "", f"{_JOB} image algorithm model_file")
 def _describe(call: Invocation) -> Value:
     return Handle(call)
@@ -122,7 +121,7 @@ def _job(call: Invocation) -> Value:
     mounts = {str(call.constant("model_folder")): f"{store}/model"} | _channels(call, given("channels"))
     outputs = Mapping()
     for index, mount in enumerate(flattened(Items([given("inputs") or INERT, given("outputs") or INERT]))):
-        if type(mount) is Handle and mount.role == "mount":
+        if type(mount) is Handle and mount.made.entry.places("inner"):
             outer = handoffs.path_of(run, place) if (place := mount.made.given("outer")) else f"{store}/{index}"
             mounts[handoffs.path_of(run, mount.made.given("inner"))] = outer
             outputs.entries[text_of(mount.made.given("name")) or index] = artifact(call, outer)
