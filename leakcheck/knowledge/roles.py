@@ -19,8 +19,6 @@ HANDLES = (
     "file",
     "parser",
     "command",
-    "decorator",
-    "command_option",
     "scorer",
     "settings",
     "trainer",

@@ -227,6 +227,9 @@ class Library(Value):
 class Handle(Value):
     """A library object that matters only for how it was made: a splitter, a callback, a study, an open file."""
 
+    call: Callable[[Arguments], Value] | None = None
+    """What calling it does, where that is the same in every library."""
+
     def __init__(self, made: Invocation, role: str = "", /, **state: Value) -> None:
         self.made = made
         self.role = role or made.entry.role

@@ -52,6 +52,8 @@ def call(run: Interpreter, function: Value, arguments: Arguments) -> Value:
         function = layers[-1].network  # a part of it
     if type(function) is Estimator and function.role in ("network", "layer"):
         return networks.forward(run, function, arguments)
+    if type(function) is Handle and function.call:
+        return function.call(arguments)
     if type(function) is Handle:
         return dispatch.call_object_method(run, function, "__call__", arguments)
     if type(function) is Table and run.knowledge.data_method(function.library, "__call__"):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 
 from leakcheck.flow.domain.objects import Class, Closure, Instance, Partial, is_callable
@@ -56,13 +57,16 @@ def enter_with(run: Interpreter, function: Value, arguments: Arguments) -> Value
     "is_positional",
 )
 def _parameter(call: Invocation) -> Value:
-    return Handle(call)
+    return _decorator(call, _add_parameter)
 
 
-@effect("add_option", "Gives a function an option, as its decorator.", "function:0", "", ("command_option",))
-def _add_parameter(call: Invocation) -> Value:
-    assert type(call.receiver) is Handle
-    made, function = call.receiver.made, call.given("function") or INERT
+def _decorator(made: Invocation, decorate: Callable[[Invocation, Value], Value]) -> Handle:
+    decorator = Handle(made)
+    decorator.call = lambda given: decorate(made, next(iter(given.positional), INERT))
+    return decorator
+
+
+def _add_parameter(made: Invocation, function: Value) -> Value:
     names = [part.strip() for each in made.arguments.positional for part in (text_of(each) or "").split("/") if part]
     flags = tuple(name for name in names if name[:1] == "-")
     plain = next((name for name in names if name not in flags), None)
@@ -72,7 +76,7 @@ def _add_parameter(call: Invocation) -> Value:
     default = made.given("default")
     default = made.apply(default) if type(default) is Closure else default
     option = Option(name.lower(), flags, default, not flags, takes, is_text_type(made.given("type")))
-    _declared(call.run, function).insert(0, option)
+    _declared(made.run, function).insert(0, option)
     return function
 
 
@@ -91,30 +95,23 @@ def _pass_context(call: Invocation) -> Value:
 )
 def _make_command(call: Invocation) -> Value:
     """As a decorator, with or without arguments, or as a group's method that adds a subcommand."""
-    handle = Handle(call, "command")
+    if not call.flag("is_made"):
+        function = call.given("name")
+        return _decorate(call, function) if function and is_callable(function) else _decorator(call, _decorate)
+    handle = Handle(call)
     command = _command(call.run, handle)
     command.reads_signature = bool(call.flag("reads_signature"))
     command.is_chained = bool(call.flag("chained"))
-    if call.flag("is_made"):
-        return handle
-    handle.role = "decorator"
-    function = call.given("name")
-    return _decorate(call.run, handle, function) if function and is_callable(function) else handle
+    return handle
 
 
-@effect("decorate", "Makes a command of a function.", "function:0", "", ("decorator",))
-def _decorate_call(call: Invocation) -> Value:
-    assert type(call.receiver) is Handle
-    return _decorate(call.run, call.receiver, call.given("function") or INERT)
-
-
-def _decorate(run: Interpreter, decorator: Handle, function: Value) -> Value:
-    made, handle = decorator.made, Handle(decorator.made, "command")
+def _decorate(made: Invocation, function: Value) -> Value:
+    run, handle = made.run, Handle(made)
     parent, command = _command(run, made.receiver) if made.receiver else _Command(), _command(run, handle)
     if made.flag("finishes"):
         parent.finish = function
         return function
-    command.function, command.is_chained = function, _command(run, decorator).is_chained
+    command.function, command.is_chained = function, bool(made.flag("chained"))
     command.reads_signature = parent.reads_signature
     if made.flag("reads_signature"):  # the group's own function
         parent.function = function

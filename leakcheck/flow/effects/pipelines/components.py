@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import shlex
+from functools import partial
 
 from leakcheck.flow.domain.values import INERT, NONE, Arguments, Const, Handle, Mapping, Value, text_of
 from leakcheck.flow.effects import handoffs
@@ -26,6 +27,7 @@ _FIELDS = ("command", "code", "inputs", "outputs")
 @effect("component", "Makes a job of a command line, or of a file that has one.", " ".join(_FIELDS), "path")
 def _component(call: Invocation) -> Value:
     run, component = call.run, Handle(call)
+    component.call = partial(_run_component, component)
     component.state = {name: value for name in _FIELDS if (value := call.given(name))}
     for path in jobs.places(run, call.given("path")) if call.given("path") else ():
         if type(fields := content.read(run, path)) is Mapping:
@@ -37,7 +39,7 @@ def _component(call: Invocation) -> Value:
     if call.given("path"):
         return component
     # A command that no pipeline calls is submitted as it is.
-    stage = graph.Stage(graph.Store(run, call.entry.library), lambda given: _launch(component, given), {}, {})
+    stage = graph.Stage(graph.Store(run, call.entry.library), partial(_launch, component), {}, {})
     component.state["stage"] = graph.declare(run, stage)
     return component
 
@@ -66,11 +68,10 @@ def _identifier(name: Value | None) -> str:
     return re.sub(r"\W+", "_", (text_of(name) or "").lower())
 
 
-@effect("run_component", "Runs a job with these inputs.", "", "", ("component",))
-def _run_component(call: Invocation) -> Value:
-    assert type(call.receiver) is Handle
-    call.run.stages = [stage for stage in call.run.stages if stage is not call.receiver.state.get("stage")]
-    return _launch(call.receiver, call.arguments)
+def _run_component(component: Handle, arguments: Arguments) -> Value:
+    run = component.made.run
+    run.stages = [stage for stage in run.stages if stage is not component.state.get("stage")]
+    return _launch(component, arguments)
 
 
 def _launch(component: Handle, arguments: Arguments) -> Value:
