@@ -27,7 +27,7 @@ from leakcheck.flow.domain.values import (
 )
 from leakcheck.flow.effects.invocation import SPLITTER, Invocation, effect
 from leakcheck.flow.effects.tables import extremes, masks, running
-from leakcheck.flow.language import scoring
+from leakcheck.flow.language import paths, scoring
 from leakcheck.flow.language.conversion import as_data, combined
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.scalars import amount_of, concatenated, length_of, number_of
@@ -253,9 +253,10 @@ def _blank(call: Invocation) -> Value:
     return Data(rows, NO_MARKS)
 
 
-@effect("text", "Makes a string or a path of its arguments.", "", "separator", looks=True)
+@effect("text", "Makes a string or a path of its arguments.", "data:0", "separator from_root", looks=True)
 def _text(call: Invocation) -> Value:
-    values = call.arguments.positional
+    root = [Const(paths.project_root(call.run).as_posix())] if call.flag("from_root") else []
+    values = [*root, *(call.arguments.positional if call.entry.places("data") else ())]
     if len(values) == 1 and type(values[0]) is Table:
         return values[0].derive()
     return concatenated(call.run, values or [Const(".")], str(call.constant("separator") or ""))

@@ -8,9 +8,9 @@ from leakcheck.flow.domain.values import NONE, Arguments, Const, Items, Lazy, Ma
 from leakcheck.flow.effects import handoffs
 from leakcheck.flow.effects.configuration import content, interpolation, loaders, overrides
 from leakcheck.flow.effects.invocation import Invocation, effect
-from leakcheck.flow.language import attributes, paths, records
+from leakcheck.flow.language import attributes, records
 from leakcheck.flow.language.interpreter import Interpreter
-from leakcheck.flow.language.scalars import concatenated, spelled
+from leakcheck.flow.language.scalars import spelled
 
 
 @effect("environment", "Reads an environment variable.", "name:0:key default:1:default", looks=True)
@@ -25,12 +25,6 @@ def _environment(call: Invocation) -> Value:
     return value
 
 
-@effect("project_folder", "A path in the working folder or the project's.", "", "is_root joins", looks=True)
-def _project_folder(call: Invocation) -> Value:
-    folder = Const(paths.project_root(call.run).as_posix() if call.flag("is_root") else ".")
-    return concatenated(call.run, [folder, *(call.arguments.positional if call.flag("joins") else ())], "/")
-
-
 @effect("field", "Declares a record's field.", "default:0:default factory:default_factory")
 def _field(call: Invocation) -> Value:
     run, factory = call.run, call.given("factory")
@@ -42,8 +36,12 @@ def _field(call: Invocation) -> Value:
     return default
 
 
-@effect("record", "A base class whose fields convert dicts into records.", "", "from_environment")
-@effect("to_record", "Makes a record of a dict or a file.", "class:0 data:1", "notation")
+@effect(
+    "record",
+    "Makes a record of a dict or a file. As a base class, it does so for each field.",
+    "class:0 data:1",
+    "notation from_environment",
+)
 def _to_record(call: Invocation) -> Value:
     of, data = call.given("class"), call.given("data")
     if type(of) is not Class or data is None:
