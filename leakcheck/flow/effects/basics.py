@@ -57,7 +57,7 @@ def _display(call: Invocation) -> Value:
     return NONE
 
 
-@effect("same", "Gives back its argument or receiver.", "data:0", "spread")
+@effect("same", "Gives back its argument or receiver.", "data:0", "spread within_groups")
 def _same(call: Invocation) -> Value:
     if call.flag("spread") and (given := call.arguments.positional[not call.entry.module :]):
         return given[0] if len(given) == 1 else Items(given, "tuple")

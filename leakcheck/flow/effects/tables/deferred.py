@@ -41,7 +41,7 @@ def _at(run: Interpreter, resolve: Callable[[Data], Value]) -> Deferred:
 def method(run: Interpreter, expression: Deferred, name: str, arguments: Arguments) -> Deferred:
     def resolve(table: Data) -> Value:
         entries = run.knowledge.data_method(table.library, name)
-        if entries and entries[0].role == "over":
+        if entries and entries[0].defaults.get("within_groups"):
             return _over(run, expression, table, arguments)
         return run.call_method(as_data(run, expression.resolve(table)), name, resolved_arguments(arguments, table))
 
@@ -65,11 +65,6 @@ def _over(run: Interpreter, expression: Deferred, table: Data, arguments: Argume
         )
     result = as_data(run, expression.resolve(view))
     return result.derive(rows=table.rows, grouping=None, window=None)
-
-
-@effect("over", "Evaluates a column expression within groups.")
-def _over_resolved(call: Invocation) -> Value:
-    return call.data()
 
 
 @effect("window_spec", "Gives a window its groups, its order or its frame.", "", "part start end unbounded")

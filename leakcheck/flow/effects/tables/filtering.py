@@ -46,7 +46,7 @@ def _index(call: Invocation) -> Value:
 
 @effect("take", "The rows at given positions.", "data:0 rows:1:indices axis:2:axis", "batches whole")
 def _take(call: Invocation) -> Value:
-    data, key = call.data(), call.given("rows")
+    data, key = call.data(), call.get("rows")
     if data.rows is None and (call.flag("batches") or call.constant("whole")) and not data.marks():
         part, lose = data.part, partial(call.run.unknown, "dynamic", "what the data set holds")
         data = call.run.remember(("held by", call.subject()), lose).derive(part=part)

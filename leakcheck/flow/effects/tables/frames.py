@@ -201,11 +201,6 @@ def _narrow(call: Invocation) -> Value:
     return data.widened(selecting(learned(Items(call.others()).marks())))
 
 
-@effect("bundled", "The features or the target of a bundle.", "data:0", "position")
-def _bundled(call: Invocation) -> Value:
-    return columns.at_position(call.data(), 1 if call.constant("position") else 0)
-
-
 @effect("annotation", "What earlier steps stored on a table, beside its values.", "data:0", "name")
 def _annotation(call: Invocation) -> Value:
     """What earlier steps stored on a table, beside its values."""
