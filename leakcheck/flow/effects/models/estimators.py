@@ -265,11 +265,6 @@ def add_output_columns(run: Interpreter, estimator: Estimator, data: Data) -> Da
     return result
 
 
-@effect("run_model", "Runs a network on given rows.", "model:0 data:1")
-def _run_model(call: Invocation) -> Value:
-    return call.apply(call.given("model") or Rowless(), call.data())
-
-
 @effect("importance", "Ranks features by running a model.", "model:0:estimator data:1:X target:2:y")
 def _importance(call: Invocation) -> Value:
     """Importances that are measured by running a fitted model on given rows."""

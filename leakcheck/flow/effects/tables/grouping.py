@@ -9,7 +9,18 @@ from leakcheck.flow import assumptions
 from leakcheck.flow.domain.data import Column, Data, Grouping, Rowless, Table
 from leakcheck.flow.domain.objects import Closure, is_callable
 from leakcheck.flow.domain.tables import beside, column_key, is_built
-from leakcheck.flow.domain.values import Arguments, Const, Items, Library, Mapping, Value, flattened, identity, text_of
+from leakcheck.flow.domain.values import (
+    NONE,
+    Arguments,
+    Const,
+    Items,
+    Library,
+    Mapping,
+    Value,
+    flattened,
+    identity,
+    text_of,
+)
 from leakcheck.flow.effects.invocation import Invocation, effect
 from leakcheck.flow.effects.tables import columns
 from leakcheck.flow.language.conversion import as_data, combined
@@ -234,10 +245,13 @@ def _is_read_from(origin: Origin, data: Data) -> bool:
     return any(origin.source is own.source for own in raw(data.marks()))
 
 
-@effect("pipe", "Calls a function with the table.")
+@effect(
+    "pipe", "Calls a function with the table and, unless `alone`, the other arguments.", "data:0 function:1", "alone"
+)
 def _pipe(call: Invocation) -> Value:
-    data, function, *others = [*call.arguments.positional, Const(None)][: max(2, len(call.arguments.positional))]
-    return call.run.call(function, call.arguments._replace(positional=[data, *others]))
+    function = call.given("function") or NONE
+    given = call.arguments._replace(positional=[each for each in call.arguments.positional if each is not function])
+    return call.run.call(function, Arguments.of(call.data()) if call.flag("alone") else given)
 
 
 @effect("map_rows", "Applies the user's function to each row of a data set.", "data:0 function:1:function:map_func")
