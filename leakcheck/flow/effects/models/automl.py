@@ -135,12 +135,12 @@ def _predict(call: Invocation) -> Value:
     return result
 
 
-@effect("validation_score", "The score on rows that a self-tuning model held back.", "", "", ESTIMATORS)
-def _validation_score(call: Invocation) -> Value:
-    """Beside a test split it only served the tuning, as the folds inside `RidgeCV` do."""
+@effect("own_score", "A score on rows that the estimator held out itself.", "", "cross_validates", ESTIMATORS)
+def _own_score(call: Invocation) -> Value:
+    """It is an evaluation where the model `cross_validates`. Beside a test split, that only served the tuning."""
     model = call.receiver
     assert type(model) is Estimator
-    features = model.trained_on
+    features = model.trained_on if call.flag("cross_validates") else None
     if features is None or not model.fits or any(side.cut.divides() for side in with_rows(features).sides()):
         amend(model.model, escapes=True)
         return Rowless()

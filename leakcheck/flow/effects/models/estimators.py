@@ -192,27 +192,15 @@ def _configure(call: Invocation) -> Value:
     return estimator
 
 
-@effect("own_output", "A value for each fitted row.", "", "", ESTIMATORS)
+@effect(
+    "own_output", "A value for each fitted row, such as its cluster, or the row `as_given`.", "", "as_given", ESTIMATORS
+)
 def _own_output(call: Invocation) -> Value:
-    """An attribute with a value for each row that was fitted, such as cluster labels."""
     estimator = _estimator(call)
     data = estimator.trained_on
-    if data is None:
-        return Rowless()
+    if data is None or call.flag("as_given"):
+        return (data or Rowless()).derive()
     return data.collapsed(learned(data.marks()) | estimator.learned, form="array", name=None)
-
-
-@effect("own_input", "The rows that were fitted, as they were given.", "", "", ESTIMATORS)
-def _own_input(call: Invocation) -> Value:
-    return (_estimator(call).trained_on or Rowless()).derive()
-
-
-@effect("own_score", "A score on rows that the estimator held out itself.", "", "", ESTIMATORS)
-def _own_score(call: Invocation) -> Value:
-    """An out-of-bag score, or one from the estimator's own cross-validation."""
-    estimator = _estimator(call)
-    amend(estimator.model, escapes=True)
-    return Rowless()
 
 
 def unknown_attribute(run: Interpreter, estimator: Estimator, name: str) -> Value:

@@ -6,7 +6,6 @@ from leakcheck.flow.domain.data import Rowless
 from leakcheck.flow.domain.values import NONE, Arguments, Handle, Items, Mapping, Value
 from leakcheck.flow.effects.invocation import Invocation, effect
 from leakcheck.flow.language import choosing
-from leakcheck.knowledge.roles import ESTIMATORS
 from leakcheck.record.builder import amend
 from leakcheck.record.events import Choice
 from leakcheck.record.provenance import NO_MARKS, events, without_raw
@@ -66,9 +65,13 @@ def _steer(call: Invocation) -> Value:
     return NONE
 
 
-@effect("tuned_settings", "The winning settings.", "", "", (*ESTIMATORS, "study"))
-def tuned_settings(call: Invocation) -> Value:
-    assert call.receiver is not None
+@effect("tuned_settings", "The winning settings, or `several` that may win.", "", "several")
+def _tuned_settings(call: Invocation) -> Value:
+    settings = chosen_settings(call.receiver or NONE)
+    return Items([settings], exact=False) if call.flag("several") else settings
+
+
+def chosen_settings(search: Value) -> Mapping:
     settings = Mapping()
-    settings.exact, settings.own = False, frozenset(events(call.receiver.own, Choice))
+    settings.exact, settings.own = False, frozenset(events(search.own, Choice))
     return settings

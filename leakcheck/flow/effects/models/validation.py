@@ -122,7 +122,7 @@ def _best_trial(call: Invocation) -> Value:
     assert call.receiver is not None
     choices = events(call.receiver.own, Choice)[-1:]
     trial = Rowless(frozenset(mark for each in choices for mark in (each, Report(each.at, each), *each.scores)))
-    trial.members = dict.fromkeys(str(call.constant("settings")).split(), tuning.tuned_settings(call))
+    trial.members = dict.fromkeys(str(call.constant("settings")).split(), tuning.chosen_settings(call.receiver))
     return Items([trial], exact=False) if call.flag("several") else trial
 
 
@@ -134,13 +134,6 @@ def _all_scores(call: Invocation) -> Value:
     for score in scores:
         amend(score, shown=call.run.now(), is_curve=estimator.choice in call.run.record.choices)
     return Rowless(marks.union(scores))
-
-
-@effect("settings_grid", "Combinations of settings.")
-def _settings_grid(call: Invocation) -> Value:
-    settings = Mapping()
-    settings.exact = False
-    return Items([settings], exact=False)
 
 
 def _is_single(grid: Value | None) -> bool:
