@@ -9,8 +9,8 @@ from leakcheck.flow.domain.values import Items, Value, flattened
 from leakcheck.flow.effects.invocation import Invocation, effect
 from leakcheck.flow.effects.models import fitting, named_columns
 from leakcheck.flow.effects.tables import columns, indexing
+from leakcheck.flow.effects.tables.series import note_layout
 from leakcheck.flow.language import scoring
-from leakcheck.flow.language.conversion import as_data
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.knowledge.roles import ESTIMATORS
 from leakcheck.record.amounts import Amount
@@ -38,7 +38,7 @@ def training_data(call: Invocation, estimator: Estimator) -> tuple[Data, Data]:
 
 
 def lagged(run: Interpreter, series: Data, by: str) -> Data:
-    _note_time(run, series, by)
+    note_layout(run, with_rows(series), "time", by)
     return series.collapsed(_earlier(series.marks()), form="array", name=None)
 
 
@@ -58,20 +58,6 @@ def _read(call: Invocation, estimator: Estimator, slot: str) -> Marks:
     features = named_columns.read_by(call.run, estimator, table, None)[0].derive()
     features.remove(str((estimator.made and estimator.made.constant("index_columns")) or "").split())
     return features.marks()
-
-
-def _note_time(run: Interpreter, series: Data, name: str) -> None:
-    for source in with_rows(series).sources():
-        if not any(clue.kind == "time" for clue in source.clues):
-            amend(source, clues=(*source.clues, run.clue("time", f"`{name}` treats the rows as a time series")))
-
-
-@effect("time_series", "A table as the library's own type of series.", "data:0 columns", looks=True)
-def _time_series(call: Invocation) -> Value:
-    data, key = call.data(), call.given("columns")
-    series = (as_data(call.run, columns.pick(call.run, data, key)) if key else data).derive(library=call.entry.library)
-    _note_time(call.run, series, call.name)
-    return series.derive(form="array") if series.form == "column" else series
 
 
 @effect("regressor", "Names one more column for a forecaster to read.", "name:0:name", "", ESTIMATORS)

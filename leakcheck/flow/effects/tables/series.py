@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+from typing import Literal
+
 from leakcheck.flow.domain.data import Data, Window
-from leakcheck.flow.domain.tables import bundle
+from leakcheck.flow.domain.tables import bundle, with_rows
 from leakcheck.flow.domain.values import Items, Number, Span, Value, identity
 from leakcheck.flow.effects.invocation import Invocation, effect
+from leakcheck.flow.effects.tables import columns
+from leakcheck.flow.language.conversion import as_data
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.scalars import amount_of
 from leakcheck.record.amounts import ONE, Amount, Symbol
@@ -13,7 +17,7 @@ from leakcheck.record.builder import amend, one_at_a_time
 from leakcheck.record.events import Clue
 from leakcheck.record.places import Loop
 from leakcheck.record.provenance import Marks, Origin, raw, shifted
-from leakcheck.record.rows import ONE_ROW, Grain
+from leakcheck.record.rows import ONE_ROW, Grain, Rows
 
 _PLANE, _VOLUME = 2, 3
 _PATCHES = "the rows are overlapping patches of one image"
@@ -170,17 +174,24 @@ def _windows(call: Invocation) -> Value:
     return bundle([windows, target]) if target else windows.widened()
 
 
-@effect("evidence", "Shows that rows are ordered in time or laid out in space.", "data:0", "kind")
+@effect("evidence", "Shows that rows are ordered in time or laid out in space.", "data:0", "kind columns converts")
 def _evidence(call: Invocation) -> Value:
-    """Keeps the rows, and shows that they are ordered in time or laid out in space."""
-    data = call.data()
-    if call.constant("kind") == "time":
-        clue = call.run.clue("time", f"`{call.name}` treats the rows as a time series")
-    else:
-        clue = call.run.clue("place", f"`{call.name}` makes the rows points on a map")
-    for source in data.rows.sources() if data.rows else ():
-        amend(source, clues=(*source.clues, clue))
-    return data.derive()
+    """One that `converts` gives the library's own type of series."""
+    data, key = call.data(), call.given("columns")
+    data = (as_data(call.run, columns.pick(call.run, data, key)) if key else data).derive()
+    if call.flag("converts"):
+        with_rows(data)
+        data = data.derive(library=call.entry.library, form="array" if data.form == "column" else data.form)
+    if data.rows:
+        note_layout(call.run, data.rows, "time" if call.constant("kind") == "time" else "place", call.name)
+    return data
+
+
+def note_layout(run: Interpreter, rows: Rows, kind: Literal["time", "place"], by: str) -> None:
+    shows = "treats the rows as a time series" if kind == "time" else "makes the rows points on a map"
+    for source in rows.sources():
+        if not any(clue.kind == kind for clue in source.clues):
+            amend(source, clues=(*source.clues, run.clue(kind, f"`{by}` {shows}")))
 
 
 def note_plane(run: Interpreter, volume: Data, key: Value) -> Data:
