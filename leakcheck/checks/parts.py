@@ -96,9 +96,18 @@ def _repeats(score: Score, chosen: Score) -> bool:
     sources = [*score.rows.sources(), *chosen.rows.sources()]
     are_two_files = all(s.has_known_path for s in sources) and len({s.at and s.at.site.node for s in sources}) > 1
     may_be_one_file = purpose(score) == purpose(chosen) == "test" and not are_two_files
-    if len(purposes) > 1 or (ours.isdisjoint(theirs) and not may_be_one_file):
+    is_one_pool = len(purposes) == 1 and _pool(score.rows) == _pool(chosen.rows)
+    if len(purposes) > 1 or (ours.isdisjoint(theirs) and not (may_be_one_file or is_one_pool)):
         return False
     return not any(disjoint(a, b) for a in score.rows.common_sides() for b in chosen.rows.common_sides())
+
+
+def _pool(rows: Rows) -> Rows:
+    """All that a batch was taken from, in order or at random."""
+    batches = {
+        side for side in rows.sides() if side.is_batch() or (side.cut.kind == "sample" and not side.cut.divides())
+    }
+    return Rows(rows.without(batches).regions)
 
 
 def purpose(score: Score) -> Purpose | None:
