@@ -123,8 +123,6 @@ class State:
         """The network and the input behind each of a network's outputs."""
         self.solutions: dict[Step, tuple[Data, Marks]] = {}
         """The features and labels of each product that may have fitted weights."""
-        self.graph: Estimator | None = None
-        """The computation graph that was trained last."""
         self.has_graph = False
         """Whether any value can be a symbolic tensor."""
         self.last_return: Site | None = None

@@ -11,6 +11,8 @@ ESTIMATORS = ("estimator", "model", "network", "layer", "pipeline", "union", "se
 HANDLES = (
     "engine",
     "differentiate",
+    "graph",
+    "compile_graph",
     "pool",
     "optimiser",
     "splitter",
@@ -58,6 +60,8 @@ EVALUATING_ROLES = (
     "backtest",
     "engine",
     "differentiate",
+    "compile_graph",
+    "train_by_specifications",
 )
 
 

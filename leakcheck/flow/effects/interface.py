@@ -8,7 +8,7 @@ from leakcheck.flow.domain.objects import Estimator, Layer
 from leakcheck.flow.domain.tables import by_hand, resolved
 from leakcheck.flow.domain.values import Arguments, Const, Deferred, Handle, Items, Library, Value, identity
 from leakcheck.flow.effects import dispatch
-from leakcheck.flow.effects.models import composites, home_made, networks, products, sessions
+from leakcheck.flow.effects.models import composites, graphs, home_made, networks, products, sessions
 from leakcheck.flow.effects.pipelines import graph
 from leakcheck.flow.effects.tables import columns, deferred, indexing, masks, running, series, stacking
 from leakcheck.flow.language import scoring
@@ -21,7 +21,7 @@ from leakcheck.record.rows import Side
 
 # Importing a module registers its effects.
 from leakcheck.flow.effects import basics, bystanders, files  # noqa: F401  # isort: skip
-from leakcheck.flow.effects.models import automl, engines, metrics, splitting, trainers, tuning  # noqa: F401  # isort: skip
+from leakcheck.flow.effects.models import automl, engines, input_functions, metrics, splitting, trainers, tuning  # noqa: F401  # isort: skip
 from leakcheck.flow.effects.configuration import hydra  # noqa: F401  # isort: skip
 from leakcheck.flow.effects.pipelines import components, flows, jobs, nodes, tasks  # noqa: F401  # isort: skip
 from leakcheck.flow.effects.python import importing, introspection, sequences  # noqa: F401  # isort: skip
@@ -157,6 +157,8 @@ def _joins_lists(left: Value, right: Value) -> bool:
 
 
 def unpack(run: Interpreter, data: Data, count: int) -> list[Value]:
+    if run.has_graph and graphs.nodes_of(data):
+        return [graphs.member(run, data, position) for position in range(count)]
     if data.rows is None or data.wrapped:
         return [data.derive() if data.condition is None else data for _ in range(count)]
     if data.form == "index":

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from leakcheck.flow.domain.data import Data, Rowless, Table
 from leakcheck.flow.domain.objects import Estimator, Instance
 from leakcheck.flow.domain.values import Arguments, Items, Value, flattened
-from leakcheck.flow.effects.models import estimators, fitting, networks
+from leakcheck.flow.effects.models import estimators, fitting, networks, sessions
 from leakcheck.flow.language.conversion import as_data
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.record.events import Prediction
@@ -43,7 +43,7 @@ def call_own_method(
 
 
 def call_inherited_method(run: Interpreter, instance: Instance, name: str, arguments: Arguments) -> Value | None:
-    """What scikit-learn's mixins add to a class, in terms of the class's own methods."""
+    """What a library's base classes add to a class, in terms of the class's own methods."""
     node = run.node
     if name == "fit_transform" and instance.of.find("transform"):
         if instance.of.find("fit") or instance.delegate:
@@ -61,6 +61,8 @@ def call_inherited_method(run: Interpreter, instance: Instance, name: str, argum
         for key, value in arguments.keywords.items():
             run.bind(instance.attributes, key, value)
         return instance
+    if run.has_graph and not instance.delegate and (built := sessions.intercept(run, Rowless(), name, arguments)):
+        return built
     return Rowless() if name == "get_params" else None
 
 
