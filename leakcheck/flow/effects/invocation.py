@@ -18,7 +18,7 @@ FIT = "data:0:X:x target:1:y"
 STEERED = "validation watched watched_features stops stops_on_any mode validation_share class_weight continues"
 MADE = (
     "class_weight accumulates inference unsupervised keeps_columns keeps_frame columns holds_data "
-    "fits_at_once formula function data target fits_copy adds_columns input_columns output_columns label_column "
+    "fits_at_once formula function data target fits_copy input_columns output_columns label_column "
     "bounds shifts limited iterates transforms_target forecasts past index_columns saves_to prefit "
     "transductive refuses_unseen width_varies repeatable"
 )

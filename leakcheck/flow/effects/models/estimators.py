@@ -139,7 +139,7 @@ def _train(call: Invocation) -> Value:
 def _transform(call: Invocation) -> Value:
     run, estimator = call.run, _estimator(call)
     data = call.data()
-    if estimator.option("fits_copy") or estimator.option("adds_columns"):
+    if estimator.option("fits_copy"):
         return add_output_columns(run, estimator, data)
     return transform(run, estimator, data)
 
@@ -178,7 +178,7 @@ def _score(call: Invocation) -> Value:
     return score
 
 
-@effect("configure", "Changes settings, or adds a layer.", "", "resets", ESTIMATORS)
+@effect("configure", "Changes settings, or adds a layer.", "", "", ESTIMATORS)
 def _configure(call: Invocation) -> Value:
     estimator = _estimator(call)
     estimator.settings.update(call.arguments.keywords)
@@ -187,8 +187,6 @@ def _configure(call: Invocation) -> Value:
     )
     estimator.own |= frozenset(events(call.arguments.marks(), Choice))
     reuse.warm_up(estimator, call.arguments.keywords)
-    if call.flag("resets"):
-        estimator.fits = ()
     return estimator
 
 
