@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 
 from leakcheck.fixes.bindings import Bindings
-from leakcheck.fixes.shapes import argument, constant
+from leakcheck.fixes.shapes import argument_at, constant
 from leakcheck.knowledge import Entry, Knowledge
 from leakcheck.syntax import tree
 
@@ -59,9 +59,7 @@ class Libraries:
 def _applies(entry: Entry, call: tree.Call | None) -> bool:
     """A condition counts only where its argument is written out."""
     for slot, wanted in entry.when.items():
-        places = entry.places(slot)
-        position = next((place for place in places if isinstance(place, int)), None)
-        given = call and argument(call, position, *map(str, places))
+        given = call and argument_at(call, entry.places(slot))
         if constant(given) not in wanted and type(constant(given)).__name__ not in wanted:
             return False
     return True

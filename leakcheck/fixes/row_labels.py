@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from leakcheck.fixes.bindings import targets_of
 from leakcheck.fixes.code import Code
-from leakcheck.fixes.shapes import argument, called, is_spread
+from leakcheck.fixes.shapes import argument, argument_at, called, constant, is_spread
+from leakcheck.knowledge import Entry
 from leakcheck.record.derivations import Derivation
 from leakcheck.record.rows import contains, overlaps
 from leakcheck.syntax import tree
@@ -30,7 +31,7 @@ def are_found_by_label(
         return False
     [whole] = wholes
     origins, repeats = _origins(code, whole)
-    is_unique = not repeats and len(origins) == 1 and all(map(_counts_from_zero, origins))
+    is_unique = not repeats and len(origins) == 1 and all(_counts_from_zero(code, each) for each in origins)
     if not whole.rows or not (is_unique or (may_be_beside and all(code.tables.is_beside(e, [among]) for e in tables))):
         return False
     for part in (each for table in tables for each in code.tables.values(table)):
@@ -52,29 +53,40 @@ def _origins(code: Code, table: Derivation) -> tuple[set[Derivation], bool]:
             origins.add(last)
             continue
         is_stacked = last.role == "concatenate" and last.lineup != sources[0].lineup
-        repeats = repeats or is_stacked or (last.role == "sample" and _is_given(last, 2, "replace"))
+        repeats = repeats or is_stacked or _may_hold(code, last, "replace")
         pending += set(sources) - seen
         seen.update(sources)
     return origins, repeats
 
 
 def _keeps_labels(code: Code, step: Derivation) -> bool:
-    node = step.at.site.node
-    if step.role == "rename":
-        return isinstance(node, tree.Call) and not node.arguments and not _is_given(step, None, "index", "mapper")
-    is_plain = step.role in _KEEPING and not code.libraries.option(node, "widens")
-    return is_plain and step.container == "pandas" and not _is_given(step, None, "ignore_index", "keys")
+    is_plain = step.role in _KEEPING and step.container == "pandas"
+    return is_plain and not (_may_hold(code, step, "relabels") or _renumbering(code, step))
 
 
-def _counts_from_zero(origin: Derivation) -> bool:
+def _counts_from_zero(code: Code, origin: Derivation) -> bool:
     """As a table's rows do when it is read or renumbered."""
-    node = origin.at.site.node
-    is_read = origin.role == "load" and called(node) == "read_csv" and not _is_given(origin, None, "index_col")
-    is_reset = called(node) == "reset_index" and not _is_given(origin, 0, "level")
-    is_renumbered = isinstance(node, tree.Call) and getattr(argument(node, None, "ignore_index"), "value", 0) is True
-    return origin.container == "pandas" and (is_read or is_reset or is_renumbered)
+    entry = _entry(code, origin)
+    always = entry and entry.defaults.get("renumbers") and not _may_hold(code, origin, "relabels")
+    return origin.container == "pandas" and bool(always or constant(_renumbering(code, origin)) is True)
 
 
-def _is_given(step: Derivation, position: int | None, *keywords: str) -> bool:
+def _renumbering(code: Code, step: Derivation) -> tree.Expression | None:
     node = step.at.site.node
-    return isinstance(node, tree.Call) and (is_spread(node) or bool(argument(node, position, *keywords)))
+    return argument(node, None, *code.libraries.knowledge.words("renumbering")) if isinstance(node, tree.Call) else None
+
+
+def _may_hold(code: Code, step: Derivation, slot: str) -> bool:
+    """Whether the entry of its call sets this option, or the call may give this argument."""
+    node, entry = step.at.site.node, _entry(code, step)
+    if not isinstance(node, tree.Call) or not entry:
+        return isinstance(node, tree.Call) and is_spread(node)
+    return bool(is_spread(node) or entry.defaults.get(slot) or argument_at(node, entry.written_places(slot)))
+
+
+def _entry(code: Code, step: Derivation) -> Entry | None:
+    """By the table's own library, since the call may stand in another file."""
+    knowledge, name = code.libraries.knowledge, called(step.at.site.node)
+    return next(
+        iter(knowledge.data_method(step.container, name) or knowledge.function(f"{step.container}.{name}")), None
+    )

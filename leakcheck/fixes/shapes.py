@@ -14,6 +14,11 @@ def argument(call: tree.Call, position: int | None, *keywords: str) -> tree.Expr
     return None
 
 
+def argument_at(call: tree.Call, places: tuple[int | str, ...]) -> tree.Expression | None:
+    position = next((place for place in places if isinstance(place, int)), None)
+    return argument(call, position, *map(str, places))
+
+
 def is_spread(call: tree.Call) -> bool:
     return any(isinstance(each, tree.Starred) for each in call.arguments) or any(not key for key, _ in call.keywords)
 

@@ -44,6 +44,10 @@ class Entry(NamedTuple):
         """The positions and keywords at which an argument is looked for."""
         return self.args[slot] if slot in self.args else usual_places(self.role).get(slot, ())
 
+    def written_places(self, slot: str) -> tuple[int | str, ...]:
+        """As a call is written, where a method's table is not among the arguments."""
+        return tuple(at - 1 if isinstance(at, int) and self.on == "data" else at for at in self.places(slot))
+
     def paths_to(self, name: str) -> tuple[str, ...]:
         """What `on` can call an object that this name makes: its class, then each module around that."""
         return _with_parents(f"{self.module}.{name}") if self.module else ()

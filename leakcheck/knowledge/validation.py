@@ -41,6 +41,8 @@ _CHOICES = {
     ("backtest", "gives"): ("score", "predictions", "both"),
     ("load", "form"): ("frame", "array", "bundle"),
 }
+_OF_ANY_ROLE = ("relabels", "renumbers", "takes_pipeline")
+"""Only fixes read them."""
 _NEVER_CONSTANT = ("data", "target", "model", "groups")
 
 
@@ -197,7 +199,7 @@ def _check_name(name: str, takes_wildcard: bool) -> None:
 def _check_arguments(role: str, args: dict[str, Any], defaults: dict[str, Any], when: dict[str, Any]) -> None:
     usual = usual_places(role)
     for slot in (*args, *defaults):
-        _check_known(f"argument of role `{role}`:", slot, (*usual, *ROLES[role].options.split(), *when))
+        _check_known(f"argument of role `{role}`:", slot, (*usual, *ROLES[role].options.split(), *_OF_ANY_ROLE, *when))
     for slot, places in args.items():
         _require(
             type(places) is list and all(map(_is_place, places)),

@@ -108,9 +108,7 @@ def _path_argument(entries: tuple[Entry, ...]) -> PathArgument | None:
     for entry in entries:
         # A data set's or a query's name is no path, whatever the tables call it.
         if entry.role in ("save", "checkpoint", "load") and not entry.is_wildcard and "sql" not in entry.places("path"):
-            # A table is its method's argument 0.
-            places = [at - 1 if isinstance(at, int) and entry.on == "data" else at for at in entry.places("path")]
-            return PathArgument(tuple(places), "r" if entry.role == "load" else "w")
+            return PathArgument(entry.written_places("path"), "r" if entry.role == "load" else "w")
     return None
 
 
