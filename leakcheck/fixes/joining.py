@@ -44,8 +44,8 @@ def validations(code: Code, leak: Leak) -> dict[tree.Call, list[Evaluation]]:
 
 
 def _is_validation(code: Code, call: tree.Call) -> bool:
-    is_sklearn = code.qualified(call.function).startswith("sklearn.") and called(call) != "from_estimator"
-    return (is_sklearn and code.libraries.role(call) == "cross_validation") or bool(Search.fitted_by(code, call))
+    validates = code.libraries.role(call) == "cross_validation" and code.libraries.vouches(call, "takes_pipeline")
+    return validates or bool(Search.fitted_by(code, call))
 
 
 def given_to(code: Code, call: tree.Call) -> tuple[tree.Expression, tree.Expression | None, tree.Expression]:
@@ -170,16 +170,15 @@ class Joining(ABC):
         if self._step.wraps:
             edits += [code.prepend(model, f'{first}([("{PREFIX}", '), code.append(model, ")])")]
             return True
-        library = "imblearn" if self._resamples else "sklearn"
         if named:
             first = f'("{self._step_name(model)}", {first})'
         steps = _steps(code, model, named)
         if steps and isinstance(model, tree.Call) and not self._would_nest(model, steps):
-            if self._resamples and not code.qualified(model.function).startswith(library):
-                edits.append(code.replace(model.function, self._import(library, called(model), model)))
+            if self._resamples and not code.libraries.option(model, "takes_resampler"):
+                edits.append(code.replace(model.function, self._import(called(model), model)))
             edits.append(code.prepend(steps[0], f"{first}, "))
             return False
-        maker = self._import(library, "Pipeline" if named else "make_pipeline", model)
+        maker = self._import("Pipeline" if named else "make_pipeline", model)
         opening, closing = (f'{maker}([{first}, ("{PREFIX}", ', ")])") if named else (f"{maker}({first}, ", ")")
         edits += [code.prepend(model, opening), code.append(model, closing)]
         return True
@@ -187,15 +186,16 @@ class Joining(ABC):
     def _would_nest(self, model: tree.Call, steps: list[tree.Expression]) -> bool:
         """imbalanced-learn takes a pipeline only as the last step of another."""
         code = self._code
-        is_strict = self._resamples or not code.qualified(model.function).startswith("sklearn")
+        is_strict = self._resamples or not code.libraries.option(model, "takes_pipeline")
         earlier = [
             self._step.learner and self._step.learner.constructor,
             *(code.bindings.value(each) for each in _without_names(steps[:-1])),
         ]
         return is_strict and any(each and code.libraries.role(each) == "pipeline" for each in earlier)
 
-    def _import(self, library: str, name: str, at: tree.Node) -> str:
-        return self._code.imported(f"{library}.pipeline", name, at, self._edits)
+    def _import(self, name: str, at: tree.Node) -> str:
+        module = "imblearn.pipeline" if self._resamples else "sklearn.pipeline"
+        return self._code.imported(module, name, at, self._edits)
 
     def _step_name(self, model: tree.Expression) -> str:
         name = self._step.name.replace("__", "_").strip("_")
@@ -211,8 +211,7 @@ def _without_names(steps: list[tree.Expression]) -> list[tree.Expression]:
 
 def _steps(code: Code, model: tree.Expression, named: bool) -> list[tree.Expression]:
     """Those of a pipeline that is written out in place."""
-    maker = "Pipeline" if named else "make_pipeline"
-    is_pipeline = any(code.is_library_call(model, library, maker) for library in ("sklearn", "imblearn"))
+    is_pipeline = code.libraries.vouches(model, "takes_steps") and named != bool(code.libraries.option(model, "spread"))
     if not is_pipeline or not isinstance(model, tree.Call) or is_spread(model):
         return []
     if not named:

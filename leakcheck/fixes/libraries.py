@@ -31,6 +31,11 @@ class Libraries:
     def option(self, node: tree.Node, name: str) -> object:
         return entry.defaults.get(name) if (entry := self.entry(node)) else None
 
+    def vouches(self, node: tree.Node, option: str) -> bool:
+        """Whether a call is sure to have this option: it is the entry's own library, and not one modelled on it."""
+        entry, name = self.entry(node), self._qualified(node.function) if isinstance(node, tree.Call) else ""
+        return bool(entry and entry.defaults.get(option) and name.startswith(f"{entry.library}."))
+
     def indexed(self, pick: tree.Subscript) -> tree.Expression:
         """The table of `table[rows]` or `table.iloc[rows]`."""
         owner = pick.owner

@@ -38,11 +38,10 @@ class Search(NamedTuple):
     @staticmethod
     def named(code: Code, search: tree.Expression, fit: tree.Call | None = None) -> Search | None:
         made = code.bindings.value(search)
-        entry = code.libraries.entry(made)
-        if not isinstance(made, tree.Call) or not entry or (entry.role, entry.library) != ("search", "sklearn"):
+        if not isinstance(made, tree.Call) or code.libraries.role(made) != "search":
             return None
         model = argument(made, 0, "estimator")
-        return Search(code, made, fit, model) if model and entry.places("grid") else None
+        return Search(code, made, fit, model) if model and code.libraries.option(made, "takes_pipeline") else None
 
     def adapted(
         self,

@@ -17,7 +17,7 @@ from leakcheck.record.events import Choice
 from leakcheck.record.provenance import NO_MARKS, events, learned, widen
 
 
-@effect("pipeline", "Makes a chain of estimators.", "parts:0:steps", f"spread {MADE}")
+@effect("pipeline", "Makes a chain of estimators.", "parts:0:steps", f"spread takes_steps takes_resampler {MADE}")
 @effect("union", "Makes estimators side by side.", "parts:0:transformers remainder", "spread columns_first")
 def _composite(call: Invocation) -> Value:
     estimator = fitting.construct(call)
