@@ -28,8 +28,7 @@ class Histories:
 
     def can_stand_for(self, ours: Derivation, theirs: Derivation, columns: Columns) -> bool:
         """Whether these columns of our table are of the kind and scale of theirs."""
-        has_them = not columns or (columns.isdisjoint(ours.dropped) and columns <= (ours.only or columns))
-        if not has_them or (ours.form, ours.container) != (theirs.form, theirs.container):
+        if (columns and not ours.has(columns)) or (ours.form, ours.container) != (theirs.form, theirs.container):
             return False
         first, second = self.of(ours, columns), self.of(theirs, columns)
         return first[: len(second)] == second and set(first[len(second) :]) <= {_CAST}

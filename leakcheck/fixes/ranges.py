@@ -84,9 +84,7 @@ def _carries(code: Code, leak: Leak, node: tree.Node) -> bool:
 
 def _may_exceed(leak: Leak, value: Derivation) -> bool:
     """The training rows themselves stay in range, and a model's output never had one."""
-    made = value
-    while len(made.inputs) == 1 and made.role != "predict":
-        made = made.inputs[0]
+    made = next(each for each in value.versions() if len(each.inputs) != 1 or each.role == "predict")
     is_shaped = made.role != "predict" and leak.has_shaped(value)
     return (
         is_shaped

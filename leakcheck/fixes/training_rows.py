@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
+from itertools import takewhile
 from typing import NamedTuple
 
 from leakcheck.fixes.code import Code
@@ -113,8 +114,7 @@ def _needs_labels(code: Code, split: tree.Call, tables: list[tree.Expression]) -
     ):
         for given in split.arguments:
             for table in code.tables.values(given)[:1]:
-                *_, made = _first_inputs(table)
-                is_left = made.role != "edit" or code.tables.is_beside(given, tables)
+                is_left = _first_beside(table).role != "edit" or code.tables.is_beside(given, tables)
                 require(is_left, "one table is shuffled first")
         return False
     sizes = (code.bindings.value(value) for key, value in split.keywords if key != "random_state")
@@ -217,18 +217,15 @@ def _already_split(code: Code, leak: Leak, table: tree.Expression, columns: Colu
 
 
 def _is_part_of(part: Derivation, whole: Derivation) -> bool:
-    *_, taken = _first_inputs(part)
+    taken = _first_beside(part)
     if taken.role not in ("split", "item") or not taken.inputs:
         return False
     return taken.inputs[0].lineup == whole.lineup or _is_part_of(taken.inputs[0], whole)
 
 
-def _first_inputs(table: Derivation) -> Iterator[Derivation]:
-    """The table, and its earlier versions with the same rows."""
-    yield table
-    while table.inputs and table.inputs[0].lineup == table.lineup:
-        table = table.inputs[0]
-        yield table
+def _first_beside(table: Derivation) -> Derivation:
+    """Its earliest version with the same rows."""
+    return [*takewhile(lambda each: each.lineup == table.lineup, table.versions())][-1]
 
 
 def _leading_rows(code: Code, leak: Leak, tables: list[tree.Expression]) -> list[str]:
@@ -291,7 +288,7 @@ def _end_of_part(code: Code, parts: list[tree.Expression], tables: list[tree.Exp
     whole = set(map(code.tables.lineup, tables))
     table, ends = next((each for part in parts[:1] for each in code.tables.values(part)), None), []
     while table:
-        *_, made = _first_inputs(table)
+        made = _first_beside(table)
         node, table = made.at.site.node, next(iter(made.inputs), None)
         if (
             made.at.site.module is not code.module

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from leakcheck.record.frozen import Frozen
@@ -43,6 +43,17 @@ class Derivation(Frozen):
     """The columns that an `edit` wrote or dropped."""
     container: str = ""
     """`pandas`, `numpy`, or empty where that is not known."""
+
+    def versions(self) -> Iterator[Derivation]:
+        """This, what it worked on, what that worked on, and so on."""
+        version: Derivation | None = self
+        while version:
+            yield version
+            version = version.inputs[0] if version.inputs else None
+
+    def has(self, columns: frozenset[Hashable]) -> bool:
+        """Whether none of these is known to be missing."""
+        return columns.isdisjoint(self.dropped) and columns <= (self.only or columns)
 
     def ancestry(self) -> list[Derivation]:
         """This and all that led to it, in program order."""

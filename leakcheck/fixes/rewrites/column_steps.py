@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 from collections.abc import Hashable
 from contextlib import suppress
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from leakcheck.fixes.bindings import targets_of
@@ -88,8 +88,7 @@ class _ColumnStep(NamedTuple):
         for value in code.tables.values(table):
             versions = _versions(value, leak)
             origins = [mark for mark in value.marks if type(mark) is Origin and mark.step in leak.steps]
-            has_them = self.columns.isdisjoint(value.dropped) and self.columns <= (value.only or self.columns)
-            if versions[:1] != [self.made] or not has_them or not all(each.certain for each in origins):
+            if versions[:1] != [self.made] or not value.has(self.columns) or not all(each.certain for each in origins):
                 return False
             for before, after in pairwise(versions):
                 # Indicators are made only of what is not a number, unless the columns are listed.
@@ -212,13 +211,9 @@ def _is_carried(code: Code, node: tree.Node, carrying: set[tree.Node]) -> bool:
     return (is_subject or is_listed) and _is_carried(code, parent, carrying)
 
 
-def _versions(table: Derivation | None, leak: Leak) -> list[Derivation]:
+def _versions(table: Derivation, leak: Leak) -> list[Derivation]:
     """Those of a table that the step had a part in, from the first."""
-    found = []
-    while table and table.rows and leak.has_shaped(table):
-        found.append(table)
-        table = next(iter(table.inputs), None)
-    return found[::-1]
+    return [*takewhile(lambda each: each.rows and leak.has_shaped(each), table.versions())][::-1]
 
 
 def _lists_columns(step: Derivation) -> bool:

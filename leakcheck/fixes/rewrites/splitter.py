@@ -39,12 +39,11 @@ def _subjects(code: Code, leak: Leak, split: tree.Call, data: tree.Expression | 
             table, key = receiver(call), argument(call, 0, "by")
             if code.libraries.role(call) != "group" or not isinstance(table, tree.Name) or not key:
                 continue
-            if not isinstance(constant(code.bindings.value(key)), str):
+            if not isinstance(column := constant(code.bindings.value(key)), str):
                 continue
             text = f"{table.name}[{code.text(key)}]"
             for now in (names[table.name] for names in code.tables.names(split)[:1] if table.name in names):
-                column = constant(code.bindings.value(key))
-                has_it = now.form == "frame" and column not in now.dropped and column in (now.only or [column])
+                has_it = now.form == "frame" and now.has(frozenset([column]))
                 if (
                     has_it
                     and frozenset([now.lineup]) == code.tables.lineup(data)

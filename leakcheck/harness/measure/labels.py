@@ -68,7 +68,11 @@ class Labels:
 
     def _trail(self, fit: Fit) -> Iterator[Holder]:
         """From the fit back to where the labels entered."""
-        value, column, with_features = fit.target_from, None, set(_first_inputs(fit.features_from))
+        value, column, with_features = (
+            fit.target_from,
+            None,
+            set(fit.features_from.versions() if fit.features_from else ()),
+        )
         while value:
             yield Holder(value, column)
             first = value.inputs[0] if value.inputs else None
@@ -141,15 +145,9 @@ class Labels:
         return next((Entry(module, read, None, keys, in_place=True) for read in reads), None)
 
 
-def _first_inputs(value: Derivation | None) -> Iterator[Derivation]:
-    while value:
-        yield value
-        value = value.inputs[0] if value.inputs else None
-
-
 def _gathers(value: Derivation) -> bool:
     """Whether it has rows from elsewhere than its first input, which then holds only some of the labels."""
-    roots = ([*_first_inputs(each)][-1] for each in value.inputs)
+    roots = ([*each.versions()][-1] for each in value.inputs)
     return value.role in ("concatenate", "join") and len(set(roots)) > 1
 
 
