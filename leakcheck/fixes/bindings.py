@@ -6,9 +6,11 @@ import builtins
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
+from itertools import takewhile
 from typing import NamedTuple
 
 from leakcheck.fixes.edits import require
+from leakcheck.fixes.shapes import imported_by
 from leakcheck.syntax import Module, tree
 from leakcheck.syntax.walking import children, stacked
 
@@ -86,16 +88,23 @@ class Bindings:
     def place(self, node: tree.Node) -> Place:
         return self.places[self.statement(node)]
 
+    def scope(self, node: tree.Node) -> Scope:
+        return self.place(node).scope
+
     def number(self, node: tree.Node) -> int:
         return self.place(node).number
 
-    def enclosing(self, node: tree.Node) -> Iterator[tree.Statement]:
-        """The node's statement, then those around it in the same scope."""
+    def around(self, node: tree.Node) -> Iterator[tree.Statement]:
+        """The node's statement, then those around it, out to the top level."""
         statement: tree.Statement | None = self.statement(node)
-        scope = self.place(node).scope
-        while statement and statement is not scope:
+        while statement:
             yield statement
             statement = self.places[statement].parent
+
+    def enclosing(self, node: tree.Node) -> Iterator[tree.Statement]:
+        """Those of them that are in the node's own scope."""
+        scope = self.scope(node)
+        return takewhile(lambda each: each is not scope, self.around(node))
 
     def ancestors(self, node: tree.Node) -> Iterator[tree.Node]:
         """The expressions around a node, then its statement."""
@@ -175,21 +184,21 @@ class Bindings:
 
     def uses_since(self, node: tree.Name) -> list[tree.Name]:
         """The other reads of an object that may come after this one."""
-        number, loops = self.place(node).number, self.loops(node)
+        number, loops = self.number(node), self.loops(node)
         return [
             use
             for binding in self.reaching(node.name, node)
             for use in self.uses(node.name, binding)
             if use is not node
             and (
-                self.place(use).number >= number
-                or self.place(use).scope is not self.place(node).scope
+                self.number(use) >= number
+                or self.scope(use) is not self.scope(node)
                 or any(loop in loops and loop not in self.loops(binding) for loop in self.loops(use))
             )
         ]
 
     def _is_seen(self, binding: Binding, at: tree.Node) -> bool:
-        return self.places[binding.statement].number < self.place(at).number and any(
+        return self.places[binding.statement].number < self.number(at) and any(
             self.places[each].block is binding.within for each in self.enclosing(at)
         )
 
@@ -249,10 +258,6 @@ def _defined(statement: tree.Statement) -> list[str]:
     match statement:
         case tree.FunctionDef(function=tree.Function(name=name)) | tree.ClassDef(name=name):
             return [name]
-        case tree.Import():
-            return [statement.alias or statement.module.partition(".")[0]]
-        case tree.ImportFrom():
-            return [alias or name for name, alias in statement.names]
         case tree.Unreadable():
             return statement.names
-    return []
+    return list(imported_by(statement))

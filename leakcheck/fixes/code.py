@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import takewhile
 from typing import NamedTuple
@@ -12,11 +12,12 @@ from leakcheck.fixes.bindings import Bindings, names_in, targets_of
 from leakcheck.fixes.edits import Edit, UnsafeError, offset_of, require, spliced
 from leakcheck.fixes.hidden_reads import HiddenReads
 from leakcheck.fixes.libraries import Libraries
-from leakcheck.fixes.shapes import argument, called, mentions, receiver, root
+from leakcheck.fixes.shapes import argument, arguments_of, called, imported_by, mentions, receiver, root
 from leakcheck.fixes.tables import Tables
 from leakcheck.knowledge import Knowledge
 from leakcheck.knowledge.roles import ROLES
 from leakcheck.record.events import Record
+from leakcheck.record.places import Site
 from leakcheck.sources import Cell
 from leakcheck.syntax import Module, tree, walk, walk_statements
 
@@ -42,7 +43,6 @@ class Code:
         self.libraries = Libraries(knowledge, self.bindings, self.qualified)
         self.hidden_reads = HiddenReads(module, self.bindings)
         self._cells = {cell.number: cell for cell in module.document.cells}
-        self._calls: dict[str, list[tree.Call]] = {}
         self._invented: dict[str, object] = {}
 
     def text(self, node: tree.Node, changes: Mapping[tree.Expression, str] | None = None) -> str:
@@ -53,7 +53,7 @@ class Code:
             return changes[node]
         cell, start, end = self._span(node)
         text = spliced(cell.text, self.changed(node, changes), start, end)
-        require("\n" not in text or "#" not in text, "a comment would be lost")
+        _require_no_comment(text)
         return re.sub(r"\s*\\?\n\s*", " ", text)
 
     def source(self, statement: tree.Statement, changes: Mapping[tree.Expression, str]) -> list[str]:
@@ -82,12 +82,25 @@ class Code:
         name = self.qualified(node.function) if isinstance(node, tree.Call) else ""
         return name.startswith(f"{library}.") and name.rpartition(".")[2] in names
 
-    def calls(self, prefix: str) -> list[tree.Call]:
-        """Those whose function's own name starts so, in the order of the text."""
-        if prefix not in self._calls:
-            calls = (each for calls in self.bindings.calls.values() for each in calls)
-            self._calls[prefix] = [each for each in calls if called(each).startswith(prefix)]
-        return self._calls[prefix]
+    @cached_property
+    def calls(self) -> list[tree.Call]:
+        """In the order of the text."""
+        return [each for calls in self.bindings.calls.values() for each in calls]
+
+    def calls_of(self, *roles: str) -> list[tree.Call]:
+        return [each for each in self.calls if self.libraries.role(each) in roles]
+
+    def leading_to(self, site: Site) -> list[tree.Node]:
+        """The calls that lead to a site, then the site itself, as far as they are in this file."""
+        return [each.node for each in (*site.calls(), site) if each.module is self.module]
+
+    def subject(self, call: tree.Call) -> tree.Expression | None:
+        """The `table` of `np.mean(table)` and of `table.mean()`."""
+        return argument(call, 0) if self.qualified(call.function) else receiver(call)
+
+    def is_alike(self, first: tree.Expression, other: tree.Expression) -> bool:
+        """Whether it is the same code, and has the same value in both places."""
+        return self.text(first) == self.text(other) and self.means_the_same(first, self.bindings.statement(other))
 
     def attributes(self, *names: str) -> list[tree.Attribute]:
         if not any(name in cell.text for name in names for cell in self._cells.values()):
@@ -96,7 +109,7 @@ class Code:
 
     def is_bound(self, name: str, at: tree.Node) -> bool:
         bindings = self.bindings.reaching(name, at)
-        is_sure = any(self.bindings.precedes(each, at) or each is self.bindings.place(at).scope for each in bindings)
+        is_sure = any(self.bindings.precedes(each, at) or each is self.bindings.scope(at) for each in bindings)
         return is_sure and not any(isinstance(each, tree.For | tree.Delete) for each in bindings)
 
     def is_only_shown(self, use: tree.Name) -> bool:
@@ -129,21 +142,21 @@ class Code:
         for spelling in (name, alias):
             if self._imported(spelling, at) == full and self._is_sure(spelling, at):
                 return spelling
-        others, scope = bindings.binding(name), bindings.place(at).scope
-        scopes = {bindings.place(each).scope for each in others}
-        is_free = all(_meanings(each).get(name) == full for each in others) and (others or name not in self._words)
+        others, scope = bindings.binding(name), bindings.scope(at)
+        scopes = {bindings.scope(each) for each in others}
+        is_free = all(imported_by(each).get(name) == full for each in others) and (others or name not in self._words)
         # A function's own import hides the module's from the whole of its body, and from the functions within it.
         is_local = is_free and scope in scopes
-        is_free = is_local or (is_free and scopes.isdisjoint(self._around(at)))
+        is_free = is_local or (is_free and scopes.isdisjoint(bindings.around(at)))
         spelling = name if is_free else self.fresh(alias, module)
         line = f"from {module} import {name}" + ("" if is_free else f" as {spelling}")
-        *_, top = bindings.enclosing(at) if is_local else self._around(at)
+        *_, top = bindings.enclosing(at) if is_local else bindings.around(at)
         block = bindings.places[top].block
-        earlier = [each for each in block[: block.index(top)] if _meanings(each) and self._stands_alone(each)]
+        earlier = [each for each in block[: block.index(top)] if imported_by(each) and self._stands_alone(each)]
         kin = (
             each
             for each in earlier
-            if any(full.startswith(f"{module.partition('.')[0]}.") for full in _meanings(each).values())
+            if any(full.startswith(f"{module.partition('.')[0]}.") for full in imported_by(each).values())
         )
         if first_kin := next(kin, None):  # The run of imports where the library is first named.
             earlier = list(takewhile(earlier.__contains__, block[block.index(first_kin) :]))
@@ -158,10 +171,10 @@ class Code:
         reaching = self.bindings.reaching
         names = [each for each in mentions(node) if not self.bindings.binder(each)]
         own = self.bindings.statement(node)
-        if self.bindings.places[own].scope is None and (callers := self.callers(at)):
+        if self.bindings.scope(own) is None and (callers := self.callers(at)):
             return self.is_global(node, at) and all(self.means_the_same(node, each) for each in callers)
         return own is at or (
-            self.bindings.places[own].scope is self.bindings.places[at].scope
+            self.bindings.scope(own) is self.bindings.scope(at)
             and all(
                 reaching(each.name, own) == reaching(each.name, at) or self._is_imported_alike(each, at)
                 for each in names
@@ -173,20 +186,18 @@ class Code:
     def is_global(self, node: tree.Expression, at: tree.Node) -> bool:
         """Whether, at another place, none of its names is a function's own."""
         made = (each for name in mentions(node) for each in self.bindings.reaching(name.name, at))
-        return all(each is not self.bindings.place(at).scope and not self.bindings.places[each].scope for each in made)
+        return all(each is not self.bindings.scope(at) and not self.bindings.scope(each) for each in made)
 
     def callers(self, node: tree.Node) -> list[tree.Statement]:
         """The top-level statements that run a function's body, in order. Empty unless nothing else may."""
         bindings = self.bindings
-        scope = bindings.place(node).scope
-        if not isinstance(scope, tree.FunctionDef) or bindings.places[scope].scope or scope.function.is_generator:
+        scope = bindings.scope(node)
+        if not isinstance(scope, tree.FunctionDef) or bindings.scope(scope) or scope.function.is_generator:
             return []
         uses = bindings.uses(scope.function.name, scope)
         is_direct = all(getattr(bindings.parents[use], "function", None) is use for use in uses)
         is_seen = (
-            is_direct
-            and not any(bindings.place(use).scope for use in uses)
-            and scope.function.name not in self.hidden_reads
+            is_direct and not any(bindings.scope(use) for use in uses) and scope.function.name not in self.hidden_reads
         )
         return sorted(map(bindings.statement, uses), key=bindings.number) if is_seen and not scope.decorators else []
 
@@ -195,7 +206,7 @@ class Code:
         in_string = any(isinstance(each, tree.Formatted) for each in self.bindings.ancestors(node))
         quotes = set(text) & set("'\"") - set(cell.text[start:end])
         require(not (in_string and quotes), "the quotes might end an f-string")
-        self._require_no_comment(node)
+        _require_no_comment(cell.text[start:end])
         return Edit(cell.number, start, end, text)
 
     def replace_run(self, nodes: Sequence[tree.Expression], text: str) -> Edit:
@@ -239,14 +250,14 @@ class Code:
         if given := dict(call.keywords).get(keyword):
             return self.replace(given, text)
         cell, _, end = self._span(call)
-        last = max(self._span(each).end for each in (*call.arguments, *(value for _, value in call.keywords)))
+        last = max(self._span(each).end for each in arguments_of(call))
         require(re.fullmatch(r"\s*,?(?:\s|#.*\n)*\)", cell.text[last:end]), "the last argument is in brackets")
         return Edit(cell.number, last, last, f", {keyword}={text}")
 
     def remove_argument(self, call: tree.Call, given: tree.Expression) -> Edit:
         """Any but the first."""
         cell, start, end = self._span(given)
-        ends = [self._span(each).end for each in (*call.arguments, *(value for _, value in call.keywords))]
+        ends = [self._span(each).end for each in arguments_of(call)]
         previous = max((each for each in ends if each <= start), default=start)
         require(re.fullmatch(r"\s*,\s*(?:\w+\s*=\s*)?", cell.text[previous:start]), "a comment would be lost")
         return Edit(cell.number, previous, end, "")
@@ -277,10 +288,7 @@ class Code:
         if with_comment:
             start = self._above_remarks(statement) + len(indent)
         else:
-            require(
-                "#" not in cell.text[start : rest.start()] or "\n" not in cell.text[start : rest.start()],
-                "a comment would be lost",
-            )
+            _require_no_comment(cell.text[start : rest.start()])
         names = [name for target in targets_of(statement) for name in names_in(target)]
         names += filter(None, map(root, self.bindings.calls[statement]))
         require(not any(name.name in self.hidden_reads for name in names if not self.qualified(name)), "it may be read")
@@ -320,10 +328,6 @@ class Code:
         require("get_ipython()" not in first and "# MAGIC" not in first, "the code is inside a string or a comment")
         return _Span(cell, start, end)
 
-    def _require_no_comment(self, node: tree.Node) -> None:
-        cell, start, end = self._span(node)
-        require("\n" not in cell.text[start:end] or "#" not in cell.text[start:end], "a comment would be lost")
-
     def _above_remarks(self, statement: tree.Statement) -> int:
         cell, start, _ = self._span(statement)
         for _ in range(1 + len(self.remarks(statement))):
@@ -350,23 +354,18 @@ class Code:
             return False
         return True
 
-    def _around(self, node: tree.Node) -> Iterator[tree.Statement]:
-        """The node's statement, then those around it, out to the top level."""
-        statement: tree.Statement | None = self.bindings.statement(node)
-        while statement:
-            yield statement
-            statement = self.bindings.places[statement].parent
-
     def _is_sure(self, name: str, at: tree.Node) -> bool:
         """Whether a binding has run by then, or before the function around it was defined."""
         bindings = self.bindings
-        return any(bindings.precedes(each, place) for each in bindings.reaching(name, at) for place in self._around(at))
+        return any(
+            bindings.precedes(each, place) for each in bindings.reaching(name, at) for place in bindings.around(at)
+        )
 
     def _imports_unseen(self, first: tree.Statement, second: tree.Statement) -> bool:
         """Whether a star import or a `%run` lies between two statements."""
         places = self.bindings.places
         between = list(places)[places[first].number : places[second].number]
-        return any(isinstance(each, tree.Run) or "*" in _meanings(each) for each in between)
+        return any(isinstance(each, tree.Run) or "*" in imported_by(each) for each in between)
 
     def _is_imported_alike(self, name: tree.Name, at: tree.Node) -> bool:
         return (
@@ -376,9 +375,9 @@ class Code:
         )
 
     def _imported(self, name: str, at: tree.Node) -> str:
-        if not any(map(_meanings, self.bindings.binding(name))):
+        if not any(map(imported_by, self.bindings.binding(name))):
             return ""
-        meanings = {_meanings(each).get(name, "") for each in self.bindings.reaching(name, at)}
+        meanings = {imported_by(each).get(name, "") for each in self.bindings.reaching(name, at)}
         return meanings.pop() if len(meanings) == 1 else ""
 
     @cached_property
@@ -386,11 +385,5 @@ class Code:
         return {word for cell in self._cells.values() for word in re.findall(r"\w+", cell.text)}
 
 
-def _meanings(statement: tree.Statement) -> dict[str, str]:
-    if isinstance(statement, tree.ImportFrom):
-        module = "." * statement.level + statement.module
-        return {alias or name: f"{module}.{name}" for name, alias in statement.names}
-    if isinstance(statement, tree.Import):
-        top = statement.module.partition(".")[0]
-        return {statement.alias: statement.module} if statement.alias else {top: top}
-    return {}
+def _require_no_comment(text: str) -> None:
+    require("\n" not in text or "#" not in text, "a comment would be lost")

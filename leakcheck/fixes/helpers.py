@@ -25,11 +25,10 @@ class Helper(NamedTuple):
 
 def own_steps(code: Code, leak: Leak, beside: tree.Node) -> list[tree.Node]:
     """The leak's steps as the scope of a split sees them: a step in a function is the call of that function."""
-    scope = code.bindings.place(beside).scope
+    scope = code.bindings.scope(beside)
     found = []
     for step in leak.steps:
-        nodes = [site.node for site in (*step.at.site.calls(), step.at.site) if site.module is code.module]
-        own = [node for node in nodes if code.bindings.place(node).scope is scope]
+        own = [node for node in code.leading_to(step.at.site) if code.bindings.scope(node) is scope]
         require(own, "the step and the split are in different functions")
         found.append(own[-1])
     return list(dict.fromkeys(found))
@@ -37,7 +36,7 @@ def own_steps(code: Code, leak: Leak, beside: tree.Node) -> list[tree.Node]:
 
 def helper_of(code: Code, leak: Leak, whole: Undivided, steps: list[tree.Node]) -> Helper | None:
     """None also for a function that gives back only what it learned, since its call can stand for the step."""
-    call, definition = steps[0], code.bindings.place(leak.nodes[0]).scope
+    call, definition = steps[0], code.bindings.scope(leak.nodes[0])
     if call in leak.nodes or not isinstance(call, tree.Call) or not isinstance(definition, tree.FunctionDef):
         return None
     results = (each.value for each in walk_statements(definition.function.body) if isinstance(each, tree.Return))

@@ -13,7 +13,7 @@ from leakcheck.fixes.evaluators import Evaluator, evaluator, require_unread
 from leakcheck.fixes.leaks import Leak
 from leakcheck.fixes.reuse import suits_any_rows
 from leakcheck.fixes.searches import PREFIX, Search, prefixed
-from leakcheck.fixes.shapes import argument, called, is_spread, receiver
+from leakcheck.fixes.shapes import argument, arguments_of, called, is_spread, receiver
 from leakcheck.fixes.splits import step_scopes
 from leakcheck.fixes.steps import Step
 from leakcheck.syntax import tree
@@ -27,20 +27,16 @@ def validations(code: Code, leak: Leak) -> dict[tree.Call, list[Evaluation]]:
     for evaluation in (each for each in leak.evaluations if each.cut):
         sites = evaluation.fit.at.site, evaluation.split_at().site
         for site in sites:
-            nodes = [each.node for each in (*site.calls(), site) if each.module is code.module]
-            own, call = [node for node in nodes if code.bindings.place(node).scope in scopes][-1:], site.node
-            is_direct = call in nodes and isinstance(call, tree.Call) and _is_validation(code, call)
-            if (
-                is_direct
-                and isinstance(call, tree.Call)
-                and (call in own or code.is_global(given_to(code, call)[0], call))
-            ):
+            nodes = code.leading_to(site)
+            own, call = [node for node in nodes if code.bindings.scope(node) in scopes][-1:], site.node
+            direct = call if call in nodes and isinstance(call, tree.Call) and _is_validation(code, call) else None
+            if direct and (direct in own or code.is_global(given_to(code, direct)[0], direct)):
                 found[call].append(evaluation)
             elif own and all(own[0] in (each.node for each in use.calls()) for use in sites):
                 found[own[0]].append(evaluation)
     if not found:
         raise OtherSplitError("the folds are not made by scikit-learn's cross-validation or search, in the same file")
-    return {call: found[call] for call in code.calls("") if call in found}
+    return {call: found[call] for call in code.calls if call in found}
 
 
 def _is_validation(code: Code, call: tree.Call) -> bool:
@@ -58,12 +54,6 @@ def given_to(code: Code, call: tree.Call) -> tuple[tree.Expression, tree.Express
     if not data or not model or is_spread(call):
         raise UnsafeError("the arguments of the cross-validation are not known")
     return data, argument(call, start + 1, "y"), model
-
-
-def is_alike(code: Code, first: tree.Expression, other: tree.Expression) -> bool:
-    return other is first or (
-        code.text(first) == code.text(other) and code.means_the_same(first, code.bindings.statement(other))
-    )
 
 
 class Joining(ABC):
@@ -135,7 +125,7 @@ class Joining(ABC):
         self._require_plain_scoring(call)
 
     def _search(self, call: tree.Call, search: Search) -> None:
-        require(len(call.arguments) + len(call.keywords) <= 2 + bool(argument(call, None, "groups")), "it has weights")
+        require(len(arguments_of(call)) <= 2 + bool(argument(call, None, "groups")), "it has weights")
         require(not (self._resamples and argument(call, None, "groups")), "it depends on the number of rows")
         self._take_originals(call)
         self._join(search)

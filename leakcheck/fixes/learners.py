@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from leakcheck.fixes.code import Code
 from leakcheck.fixes.edits import Edit, UnsafeError, require
-from leakcheck.fixes.shapes import argument, assigned_name, called, constant, is_spread, receiver
+from leakcheck.fixes.shapes import argument, arguments_of, assigned_name, called, constant, is_spread, receiver
 from leakcheck.syntax import tree, walk
 
 # Roles of the library tables.
@@ -55,7 +55,7 @@ def learner(code: Code, call: tree.Node) -> Learner:
     if not isinstance(call, tree.Call) or is_spread(call) or not (data := argument(call, 0, "X")):
         raise UnsafeError("it is not a plain call")
     target, owner = argument(call, 1, "y"), receiver(call)
-    require(len(call.arguments) + len(call.keywords) == 1 + bool(target), "it takes further arguments")
+    require(len(arguments_of(call)) == 1 + bool(target), "it takes further arguments")
     if code.libraries.option(call, "as_class") and not target:
         require(_is_matrix(code, data), "a scaler takes only two dimensions")
         gives_array = code.is_library_call(call, "sklearn", called(call)) or code.tables.container(data) == "numpy"
@@ -98,21 +98,18 @@ def _chained(code: Code, constructor: tree.Call | None) -> list[tree.Call]:
     return [constructor] if constructor else []
 
 
-def fits_alike(code: Code, constructor: tree.Call | None) -> bool:
+def fits_alike(code: Code, constructor: tree.Call) -> bool:
     """Whether two fits on the same rows give the same result."""
     libraries = code.libraries
-    for part in constructors_within(code, constructor) if constructor else ():
-        given = (*part.arguments, *(value for _, value in part.keywords))
-        own = (
-            part,
-            *(each for each in given if code.qualified(each) or getattr(each, "name", "") in code.bindings.functions),
-        )
+    for part in constructors_within(code, constructor):
+        functions = [
+            e for e in arguments_of(part) if code.qualified(e) or getattr(e, "name", "") in code.bindings.functions
+        ]
         is_seeded = (
             isinstance(constant(argument(part, None, "random_state")), int) and libraries.role(part) != "encoder"
         )
-        if not (
-            is_seeded or libraries.role(part) in _CHAINS or all(libraries.option(each, "repeatable") for each in own)
-        ):
+        is_repeatable = all(libraries.option(each, "repeatable") for each in (part, *functions))
+        if not (is_seeded or is_repeatable or libraries.role(part) in _CHAINS):
             return False
     return True
 
@@ -159,8 +156,9 @@ def _require_applicable(code: Code, constructor: tree.Call) -> None:
 
 def _is_matrix(code: Code, table: tree.Expression) -> bool:
     """A data set's labels are an array too."""
-    calls = [call for call in code.calls("") if code.libraries.role(call) in ("fit", "split")]
-    is_labels = any(argument(call, 1, "y") is use for call in calls for use in _same(code, table))
+    is_labels = any(
+        argument(call, 1, "y") is use for call in code.calls_of("fit", "split") for use in _same(code, table)
+    )
     return code.tables.form(table) == "frame" or (code.tables.form(table) == "array" and not is_labels)
 
 
@@ -172,5 +170,5 @@ def _same(code: Code, node: tree.Expression) -> list[tree.Name]:
 
 def has_typed_width(code: Code) -> bool:
     words = code.libraries.knowledge.words("input_widths")
-    widths = (argument(call, 0 if called(call) in words else None, *words) for call in code.calls(""))
+    widths = (argument(call, 0 if called(call) in words else None, *words) for call in code.calls)
     return any(width and "shape" not in code.text(code.bindings.value(width)) for width in widths)

@@ -35,6 +35,6 @@ def _keeps_value(code: Code, name: str, start: tree.Statement, end: tree.Stateme
     """Whether only lines that are to go bind a name between two statements."""
     bindings = code.bindings
     removed = {bindings.statement(store) for line in gone for store in line.stores if store.name == name}
-    own = (each for each in bindings.binding(name) if bindings.places[each].scope is bindings.places[end].scope)
+    own = (each for each in bindings.binding(name) if bindings.scope(each) is bindings.scope(end))
     between = {each for each in own if bindings.number(start) <= bindings.number(each) < bindings.number(end)}
     return between <= removed and set(bindings.reaching(name, end)) <= removed.union(bindings.reaching(name, start))

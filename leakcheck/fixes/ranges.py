@@ -52,14 +52,13 @@ def _suspects(code: Code) -> list[tree.Node]:
 
 @remember_last(1)
 def _limited_functions(code: Code) -> list[tree.Node]:
-    return [call for call in code.calls("") if code.libraries.option(call, "limited") and called(call).islower()]
+    return [call for call in code.calls if code.libraries.option(call, "limited") and called(call).islower()]
 
 
 def _is_met(code: Code, leak: Leak, suspect: tree.Node) -> bool:
     libraries, around = code.libraries, list(code.bindings.ancestors(suspect))
     if libraries.option(suspect, "limited") == "fit":
-        fits = (call for call in code.calls("") if libraries.role(call) in _FITTING)
-        return any(_carries(code, leak, each) for call in fits for each in children(call))
+        return any(_carries(code, leak, each) for call in code.calls_of(*_FITTING) for each in children(call))
     if applying := next((each for each in around if libraries.role(each) in _APPLYING), None):
         return _carries(code, leak, applying)
     # An object or a function that is made earlier may be used later.
@@ -120,7 +119,7 @@ def _may_need_range(code: Code, node: tree.Node) -> bool:
 def _is_of_squares(code: Code, node: tree.Expression | None) -> bool:
     """As in a root mean squared error."""
     if isinstance(node, tree.Call) and called(node) in ("mean", "sum"):
-        return _is_of_squares(code, argument(node, 0) if code.qualified(node.function) else receiver(node))
+        return _is_of_squares(code, code.subject(node))
     return isinstance(node, tree.Binary) and (node.operator, constant(node.right)) == ("**", 2)
 
 

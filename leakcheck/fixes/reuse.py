@@ -12,10 +12,10 @@ from leakcheck.fixes.shapes import argument, called, receiver
 from leakcheck.syntax import tree, walk, walk_statements
 
 # Roles of the library tables.
-_NOT_REPEATABLE = {"fit", "fit_transform", "resample", "sample", "shuffle", "noise", "next", "pop", "read", "load"}
+_NOT_REPEATABLE = {"fit", "fit_transform", "resample", "sample", "shuffle", "noise", "next", "pop", "load"}
 _LAZY = {"map", "zip", "rows_of", "file", "listing", "same", "group", "folds"}
 _MAKING_SEQUENCES = {
-    *("sequence", "sorted", "range", "load", "read", "frame", "layout", "concatenate", "merge", "split"),
+    *("sequence", "range", "load", "frame", "layout", "concatenate", "merge", "split"),
     *("shuffle", "sample", "where", "repeat", "transform", "fit_transform"),
 }
 _DEEPEST = 12
@@ -69,8 +69,7 @@ def _is_on_item(code: Code, call: tree.Call) -> bool:
 def _iterated(code: Code, node: tree.Node) -> list[tree.Expression]:
     if isinstance(node, tree.Clause):
         return [node.iterable]
-    is_collected = isinstance(node, tree.Call) and code.libraries.role(node) in ("sequence", "sorted")
-    return node.arguments[:1] if is_collected and isinstance(node, tree.Call) else []
+    return node.arguments[:1] if isinstance(node, tree.Call) and code.libraries.role(node) == "sequence" else []
 
 
 def _is_lazy(code: Code, value: tree.Expression) -> bool:

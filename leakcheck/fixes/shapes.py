@@ -19,6 +19,10 @@ def argument_at(call: tree.Call, places: tuple[int | str, ...]) -> tree.Expressi
     return argument(call, position, *map(str, places))
 
 
+def arguments_of(call: tree.Call) -> list[tree.Expression]:
+    return [*call.arguments, *(value for _, value in call.keywords)]
+
+
 def is_spread(call: tree.Call) -> bool:
     return any(isinstance(each, tree.Starred) for each in call.arguments) or any(not key for key, _ in call.keywords)
 
@@ -57,14 +61,18 @@ def assigned_name(statement: tree.Statement) -> str | None:
 
 def assigned_value(statement: tree.Assign, name: str) -> tree.Expression | None:
     """Also in `a, b = c, d`."""
-    target, value = statement.targets[0], statement.value
-    pairs = zip(
-        getattr(target, "items", [target]),
-        value.items
-        if isinstance(value, tree.Display) and isinstance(target, tree.Display)
-        else [value]
-        if isinstance(target, tree.Name)
-        else [],
-        strict=False,
-    )
+    pairs = [(statement.targets[0], statement.value)]
+    if isinstance(targets := statement.targets[0], tree.Display) and isinstance(statement.value, tree.Display):
+        pairs = list(zip(targets.items, statement.value.items, strict=False))
     return next((given for each, given in pairs if isinstance(each, tree.Name) and each.name == name), None)
+
+
+def imported_by(statement: tree.Statement) -> dict[str, str]:
+    """The full name of what it binds to each name."""
+    if isinstance(statement, tree.ImportFrom):
+        module = "." * statement.level + statement.module
+        return {alias or name: f"{module}.{name}" for name, alias in statement.names}
+    if isinstance(statement, tree.Import):
+        top = statement.module.partition(".")[0]
+        return {statement.alias: statement.module} if statement.alias else {top: top}
+    return {}

@@ -6,15 +6,14 @@ from leakcheck.fixes.bindings import Scope
 from leakcheck.fixes.code import Code
 from leakcheck.fixes.edits import OtherSplitError, UnsafeError
 from leakcheck.fixes.leaks import Leak
-from leakcheck.fixes.shapes import is_spread
+from leakcheck.fixes.shapes import called, is_spread
 from leakcheck.record.rows import Cut
 from leakcheck.syntax import tree
 
 
 def step_scopes(code: Code, leak: Leak) -> set[Scope]:
     """Those of the steps, and of the calls that lead to them."""
-    sites = (site for step in leak.steps for site in (step.at.site, *step.at.site.calls()))
-    return {code.bindings.place(site.node).scope for site in sites if site.module is code.module}
+    return {code.bindings.scope(node) for step in leak.steps for node in code.leading_to(step.at.site)}
 
 
 def cuts(code: Code, leak: Leak) -> list[Cut]:
@@ -23,7 +22,7 @@ def cuts(code: Code, leak: Leak) -> list[Cut]:
     seen = {side.cut for step in leak.steps for side in step.rows.sides()}
     scopes = step_scopes(code, leak)
     own = (cut for cut in found - seen if cut.at.site.module is code.module)
-    near = (cut for cut in own if code.bindings.place(cut.at.site.node).scope in scopes)
+    near = (cut for cut in own if code.bindings.scope(cut.at.site.node) in scopes)
     return sorted(near, key=lambda cut: cut.at.serial)
 
 
@@ -31,20 +30,22 @@ def hold_outs(code: Code, leak: Leak) -> tuple[list[tree.Call], Cut]:
     """Every `train_test_split` with the settings of the first that holds the rows out, and so may deal them alike."""
     for cut in cuts(code, leak):
         if settings := _settings(code, cut.at.site.node):
-            scope = code.bindings.place(cut.at.site.node).scope
-            alike = [call for call in code.calls("train_test_split") if _settings(code, call) == settings]
-            return [call for call in alike if code.bindings.place(call).scope is scope], cut
+            scope = code.bindings.scope(cut.at.site.node)
+            alike = [
+                call for call in code.calls if called(call) == "train_test_split" and _settings(code, call) == settings
+            ]
+            return [call for call in alike if code.bindings.scope(call) is scope], cut
     raise OtherSplitError("the rows are not held out by a plain `train_test_split` in the same function")
 
 
 def next_hold_out(code: Code, leak: Leak) -> tuple[tree.Call, Cut]:
     """The first after the step, of those whose held-out part is used."""
     calls, cut = hold_outs(code, leak)
-    scope = code.bindings.place(cut.at.site.node).scope
+    scope = code.bindings.scope(cut.at.site.node)
     places = map(code.bindings.place, (leak.nodes[0], cut.at.site.node))
     start = max(place.number for place in places if place.scope is scope)
     for call in calls:
-        if code.bindings.place(call).number >= start and not _discards_a_part(code, call):
+        if code.bindings.number(call) >= start and not _discards_a_part(code, call):
             return call, cut
     raise UnsafeError("the split comes first")
 

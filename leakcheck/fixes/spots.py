@@ -142,7 +142,7 @@ def _of_learner(code: Code, leak: Leak, step: Learner) -> Spot:
 def _only_transforms(code: Code, leak: Leak) -> bool:
     """A model's fit may be there for its own score, and its predictions for its own rows are too good."""
     steps = {step for step in leak.steps if step.kind == "model"}
-    calls = (call for call in code.calls("") if code.libraries.role(call) == "predict") if steps else ()
+    calls = code.calls_of("predict") if steps else ()
     predicted = (mark for call in calls for value in code.tables.values(call) for mark in value.marks)
     own = {step.at.site.node for step in steps}
     return not any(fit.at.site.node in own for mark in predicted for fit in getattr(mark, "fits", ()))

@@ -54,7 +54,7 @@ def statistic(code: Code, leak: Leak, call: tree.Node) -> Statistic:
     libraries = code.libraries
     if not isinstance(call, tree.Call) or libraries.role(call) not in ("reduction", "association", "frequencies"):
         raise UnsafeError("it is not a plain summary")
-    subject = next(iter(call.arguments), None) if code.qualified(call.function) else receiver(call)
+    subject = code.subject(call)
     if not subject or not (table := root(subject)) or code.qualified(table):
         raise UnsafeError("its table has no name")
     places = [each for each in mentions(call) if each.name == table.name]

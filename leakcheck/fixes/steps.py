@@ -12,7 +12,7 @@ from leakcheck.fixes.learners import Learner, learner, transforms_target
 from leakcheck.fixes.lines import Line
 from leakcheck.fixes.recipes import Recipe
 from leakcheck.fixes.resampling import Copying
-from leakcheck.fixes.shapes import argument, called, constant, receiver
+from leakcheck.fixes.shapes import called, constant, receiver
 from leakcheck.fixes.spots import Fitting
 from leakcheck.fixes.transformers import Transformer, define, define_transformer, indented
 from leakcheck.syntax import tree, walk
@@ -226,7 +226,7 @@ def _is_same(code: Code, first: tree.Expression, second: tree.Expression) -> boo
     if len(picks) == 2 and picks[0].lineup == picks[1].lineup != picks[0].inputs[0].lineup:
         owners = (each.inputs[0] for each in picks)
         return len({each.inputs[0] if each.role == "indexer" else each for each in owners}) == 1
-    return code.text(first) == code.text(second) and code.means_the_same(first, code.bindings.statement(second))
+    return code.is_alike(first, second)
 
 
 def _top(code: Code, node: tree.Expression) -> tuple[tree.Expression, str, tree.Expression]:
@@ -246,14 +246,14 @@ def _top(code: Code, node: tree.Expression) -> tuple[tree.Expression, str, tree.
         order, lowest = order.owner, not lowest
     if not isinstance(order, tree.Call) or not code.libraries.option(order, "gives_positions") or order.keywords:
         raise UnsafeError("the columns are not ranked")
-    scores = argument(order, 0) if code.qualified(order.function) else receiver(order)
+    scores = code.subject(order)
     if not scores or len(order.arguments) != bool(code.qualified(order.function)):
         raise UnsafeError("the columns are not ranked")
     if isinstance(scores, tree.Unary) and scores.operator == "-":
         scores, lowest = scores.operand, not lowest
     # `SelectKBest` takes a list for a pair of scores and p-values.
     made = code.bindings.value(scores)
-    is_list = isinstance(made, tree.Display | tree.Comprehension) or code.libraries.role(made) in ("sequence", "sorted")
+    is_list = isinstance(made, tree.Display | tree.Comprehension) or code.libraries.role(made) == "sequence"
     require(
         code.tables.values(scores) and not is_list and not code.libraries.option(made, "gives_list"), "it is a list"
     )

@@ -166,7 +166,7 @@ def _named_before(code: Code, tables: list[tree.Expression], at: tree.Node, top:
     """One of the tables that can be counted before `top`. A helper's tables go by their names in its call."""
     bindings = code.bindings
     for table in (*tables, *getattr(at, "arguments", ())):
-        is_there = bindings.place(table).scope is bindings.place(top).scope and all(
+        is_there = bindings.scope(table) is bindings.scope(top) and all(
             bindings.reaching(each.name, each) == bindings.reaching(each.name, top) for each in mentions(table)
         )
         if is_there and code.tables.container(table) and code.tables.is_beside(table, tables):
@@ -245,7 +245,7 @@ def _leading_rows(code: Code, leak: Leak, tables: list[tree.Expression]) -> list
         return None
 
     slices = (node for node in code.bindings.parents if isinstance(node, tree.Subscript) and _leading_end(node))
-    for node in (each for each in slices if code.bindings.place(each).scope is code.bindings.place(first).scope):
+    for node in (each for each in slices if code.bindings.scope(each) is code.bindings.scope(first)):
         if any(is_training(leak, part) for part in code.tables.values(node)[:1]):
             with suppress(UnsafeError):
                 if end := _end_of_part(code, [node], tables):
@@ -324,7 +324,7 @@ def _earlier(
         case tree.Name():
             match code.bindings.reaching(node.name, node):
                 case [tree.Assign() as definition] if value := assigned_value(definition, node.name):
-                    is_later = code.bindings.place(definition).number > code.bindings.place(statement).number
+                    is_later = code.bindings.number(definition) > code.bindings.number(statement)
                     require(is_later and code.tables.is_intact(node, definition), "a setting of the split changes")
                     require(is_repeatable(code, value), "a setting may come out differently")
                     text = _earlier(code, value, statement, known)

@@ -176,6 +176,6 @@ def _outer_names(code: Code, call: tree.Call) -> Iterator[tree.Name]:
     for made in code.bindings.binding(called(call)) if isinstance(call.function, tree.Name) else ():
         if isinstance(made, tree.FunctionDef) and made.function.name == called(call):
             for name in mentions(made):
-                scopes = {code.bindings.places[each].scope for each in code.bindings.binding(name.name)}
+                scopes = {code.bindings.scope(each) for each in code.bindings.binding(name.name)}
                 if made not in scopes and made not in code.bindings.binding(name.name) and not is_header(code, name):
                     yield name

@@ -148,9 +148,7 @@ class _Restoring(Joining):
         table, at = first.table.name, first.line.statement
         top = first.recipe.lines[0].statement if first.recipe.lines else at
         for call in self._calls:
-            before = (
-                code.callers(call) if code.bindings.place(call).scope is not code.bindings.place(at).scope else [call]
-            )
+            before = code.callers(call) if code.bindings.scope(call) is not code.bindings.scope(at) else [call]
             require(before and all(code.bindings.precedes(at, each) for each in before), "the step may not have run")
         self._join_all(())
         fit = [text for step in steps for text in step.fit]

@@ -225,8 +225,7 @@ class _Resampled(_Loop):
 def _loop_over_folds(code: Code, leak: Leak) -> tuple[tree.For, tree.Expression]:
     """The loop around a fit that takes the training rows anew each time, and the positions or the mask that it uses."""
     for evaluation in leak.evaluations:
-        site = evaluation.fit.at.site
-        nodes = (each.node for each in (*site.calls(), site) if each.module is code.module)
+        nodes = code.leading_to(evaluation.fit.at.site)
         for loop in (each for node in nodes for each in code.bindings.loops(node) if isinstance(each, tree.For)):
             for pick in (node for node in walk(loop.body) if isinstance(node, tree.Subscript)):
                 index = _rows_of(pick)

@@ -9,7 +9,7 @@ from leakcheck.fixes.edits import Edit, OtherSplitError, UnsafeError, require
 from leakcheck.fixes.leaks import Leak
 from leakcheck.fixes.learners import ESTIMATORS, PREDICTING, constructors_within, fitted_on
 from leakcheck.fixes.reuse import is_repeatable, suits_any_rows
-from leakcheck.fixes.shapes import argument, called, receiver
+from leakcheck.fixes.shapes import argument, arguments_of, called, receiver
 from leakcheck.record.events import Prediction, Step
 from leakcheck.syntax import tree
 
@@ -20,7 +20,7 @@ def rewrite(code: Code, leak: Leak) -> list[Edit]:
     if not isinstance(fit, tree.Call) or len(leak.nodes) > 1 or not fed:
         raise OtherSplitError("no model's predictions are features")
     model, given = receiver(fit), fitted_on(code, fit)
-    if not isinstance(model, tree.Name | tree.Call) or not len(given) == len(fit.arguments) + len(fit.keywords) == 2:
+    if not isinstance(model, tree.Name | tree.Call) or not len(given) == len(arguments_of(fit)) == 2:
         raise UnsafeError("the model is fitted on more than features and labels")
     require(all(is_repeatable(code, each) for each in given), "its input may come out differently a second time")
     _require_cloneable(code, step)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from leakcheck.fixes.code import Code
 from leakcheck.fixes.edits import Edit, UnsafeError, require
-from leakcheck.fixes.joining import UNKNOWN_ROWS, Joining, given_to, is_alike, validations
+from leakcheck.fixes.joining import UNKNOWN_ROWS, Joining, given_to, validations
 from leakcheck.fixes.leaks import Leak
 from leakcheck.fixes.originals import original
 from leakcheck.fixes.portability import require_no_other_edits
@@ -21,7 +21,7 @@ from leakcheck.syntax import tree
 def rewrite(code: Code, leak: Leak) -> list[Edit]:
     found = validations(code, leak)
     first = given_to(code, next(iter(found)))[0]
-    alike = [call for call in found if is_alike(code, first, given_to(code, call)[0])]
+    alike = [call for call in found if code.is_alike(first, given_to(code, call)[0])]
     return _Rewriting(code, leak._replace(evaluations=[each for call in found for each in found[call]]), alike).edits()
 
 
@@ -34,7 +34,7 @@ class _Rewriting(Joining):
         ends = [
             each for table, target, _ in given for each in (table, *([target] if self._resamples and target else []))
         ]
-        is_global = code.bindings.place(data).scope not in step_scopes(code, leak) and code.is_global(data, data)
+        is_global = code.bindings.scope(data) not in step_scopes(code, leak) and code.is_global(data, data)
         self._callers = code.callers(calls[0]) if is_global else []
         """Where the calls are in a function that reads the file's own tables."""
         until = next(iter(self._callers), None)
@@ -50,7 +50,7 @@ class _Rewriting(Joining):
         require_no_other_edits(recipe)
         is_last = all(code.libraries.role(code.bindings.value(model)) != "pipeline" for _, _, model in given)
         require(
-            self._resamples or all(not labels or (target and is_alike(code, labels, target)) for _, target, _ in given),
+            self._resamples or all(not labels or (target and code.is_alike(labels, target)) for _, target, _ in given),
             "the labels differ",
         )
         super().__init__(code, calls, Steps(recipe, labels, is_last, edits).step(), edits, self._resamples)
@@ -120,7 +120,7 @@ class _Rewriting(Joining):
     def _untransformed(self, rows: tree.Expression) -> None:
         code, data = self._code, given_to(self._code, self._calls[0])[0]
         value, ours = code.bindings.value(rows), code.bindings.value(data)
-        if is_alike(code, data, rows):
+        if code.is_alike(data, rows):
             self._swaps[rows] = self._step.given[0]
             return
         require(

@@ -130,7 +130,7 @@ def _fitted_object(code: Code, first: Learner, again: Learner, edits: list[Edit]
 
 def _require_no_refit(code: Code, first: Learner, again: Learner, until: tree.Node) -> None:
     bindings = code.bindings
-    end, scope = bindings.place(until).number, bindings.place(first.call).scope
+    end, scope = bindings.number(until), bindings.scope(first.call)
     loops = [loop for loop in bindings.loops(until) if loop not in bindings.loops(first.call)]
     for use in bindings.uses_since(first.owner) if isinstance(first.owner, tree.Name) else ():
         place = bindings.place(use)

@@ -94,10 +94,10 @@ def _stacked(code: Code, node: tree.Expression) -> list[tree.Expression]:
 def _handed_to_learn_from(code: Code, leak: Leak) -> list[tree.Expression | None]:
     """What each call gives for the step's table, if that is a parameter which only gives figures to fill gaps with."""
     bindings, libraries, table = code.bindings, code.libraries, root(leak.nodes[0])
-    definition = bindings.place(leak.nodes[0]).scope
+    definition = bindings.scope(leak.nodes[0])
     if not table or not isinstance(definition, tree.FunctionDef) or not code.callers(table):
         return []
-    averages = (call for call in code.calls("") if libraries.option(call, "averages") and not call.arguments)
+    averages = (call for call in code.calls if libraries.option(call, "averages") and not call.arguments)
     fills = {column_of(receiver(call))[0] for call in averages if libraries.option(bindings.parents[call], "fills")}
     if bindings.reaching(table.name, table) != [definition] or not fills >= {*bindings.uses(table.name, definition)}:
         return []

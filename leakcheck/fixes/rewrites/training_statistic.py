@@ -56,12 +56,8 @@ class _Substitution:
     def _handed_in(self) -> list[Edit]:
         """A function that prepares each table in turn is given the training table too."""
         code, found = self._code, self._found
-        definition = code.bindings.place(found.call).scope
-        if (
-            not isinstance(definition, tree.FunctionDef)
-            or definition.decorators
-            or code.bindings.places[definition].scope
-        ):
+        definition = code.bindings.scope(found.call)
+        if not isinstance(definition, tree.FunctionDef) or definition.decorators or code.bindings.scope(definition):
             raise UnsafeError("it is in no plain function")
         require(definition.function.name not in code.hidden_reads, "it may be called where that cannot be seen")
         name = code.fresh("training", definition)

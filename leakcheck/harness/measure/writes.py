@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from leakcheck.fixes.shapes import imported_by
 from leakcheck.harness.measure.program import Program
 from leakcheck.harness.measure.sites import callee
 from leakcheck.knowledge import Entry, load
@@ -63,13 +64,8 @@ class Calls:
         self._imported: dict[str, str] = {}
         self.imports: list[str] = []
         for statement in walk_statements(module.body):
-            if isinstance(statement, tree.Import):
-                root = statement.module.partition(".")[0]
-                self._imported[statement.alias or root] = statement.module if statement.alias else root
-                self.imports.append(statement.module)
-            elif isinstance(statement, tree.ImportFrom) and not statement.level:
-                names = {alias or name: f"{statement.module}.{name}" for name, alias in statement.names}
-                self._imported |= names
+            if isinstance(statement, tree.Import) or (isinstance(statement, tree.ImportFrom) and not statement.level):
+                self._imported |= (names := imported_by(statement))
                 self.imports += [statement.module, *names.values()]
 
     def qualified(self, node: tree.Node) -> str | None:
