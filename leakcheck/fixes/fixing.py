@@ -43,10 +43,7 @@ def fix_document(
 
 
 def fix_module(module: Module, project: Project, settings: AnalysisSettings, only: Collection[Finding] | None) -> Fixed:
-    return fix_linted(Linted.of(module, project, settings), project, settings, only)
-
-
-def fix_linted(linted: Linted, project: Project, settings: AnalysisSettings, only: Collection[Finding] | None) -> Fixed:
+    linted = Linted(module, project, settings)
     asked = set(linted.findings if only is None else map(Key.of, only))
     wanted = [key for key in linted.findings if key in asked and key in linted.leaks]
     draft = _Fixer(project, settings, wanted).fix(_Draft(linted, ()))
@@ -167,7 +164,7 @@ class _Fixer:
     def _revised(self, draft: _Draft, edits: list[Edit]) -> _Draft | None:
         with suppress(UnsafeError):
             revision = Revision(draft.linted.module.document, edits)
-            linted = Linted.of(parse(revision.document), self._project, self._settings)
+            linted = Linted(parse(revision.document), self._project, self._settings)
             # A leak that vanished with the evaluation itself was hidden, not fixed.
             is_evaluated = _held_out_places(linted) >= _held_out_places(draft.linted)
             if is_evaluated and linted.code.bindings.unbound() <= draft.linted.code.bindings.unbound():

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
 from leakcheck import knowledge
-from leakcheck.analysis import Analysis, analyse
+from leakcheck.analysis import analyse
 from leakcheck.checks.evaluations import Evaluation
 from leakcheck.checks.exchangeability import mixed
 from leakcheck.checks.learned_outside_fold import classified
@@ -17,7 +18,7 @@ from leakcheck.fixes.code import Code
 from leakcheck.record.derivations import Derivation
 from leakcheck.record.events import Step
 from leakcheck.record.places import Site
-from leakcheck.record.provenance import Origin
+from leakcheck.record.provenance import Mark, Origin
 from leakcheck.settings import AnalysisSettings, Project
 from leakcheck.syntax import Module, tree
 
@@ -50,8 +51,13 @@ class Leak(NamedTuple):
     others: tuple[Leak, ...] = ()
     """The rest of those that are to be fixed, for a rewrite that serves several."""
 
+    def origins(self, marks: Iterable[Mark] | None = None) -> Iterator[Origin]:
+        """What its steps left in these marks, or else in the models' inputs."""
+        marks = (mark for each in self.evaluations for mark in each.inputs()) if marks is None else marks
+        return (mark for mark in marks if type(mark) is Origin and mark.step in self.steps)
+
     def has_shaped(self, value: Derivation) -> bool:
-        return any(type(mark) is Origin and mark.step in self.steps for mark in value.marks)
+        return any(self.origins(value.marks))
 
     def splits(self) -> set[tuple[object, ...]]:
         """Where the rows that it saw are held out, each with the calls that lead there."""
@@ -60,17 +66,12 @@ class Leak(NamedTuple):
 
 
 class Linted:
-    def __init__(self, module: Module, analysis: Analysis, settings: AnalysisSettings) -> None:
+    def __init__(self, module: Module, project: Project, settings: AnalysisSettings) -> None:
+        analysis = analyse(module, cast("Project", _WithEntry(project, module)), settings, derivations=True)
         self._settings = settings
         self.module = module
         self.evaluations = analysis.evaluations
         self.findings = {Key.of(each): each for each in (*analysis.findings, *module.problems)}
-
-    @staticmethod
-    def of(module: Module, project: Project, settings: AnalysisSettings) -> Linted:
-        return Linted(
-            module, analyse(module, cast("Project", _WithEntry(project, module)), settings, derivations=True), settings
-        )
 
     @cached_property
     def code(self) -> Code:

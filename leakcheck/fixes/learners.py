@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from leakcheck.fixes.code import Code
 from leakcheck.fixes.edits import Edit, UnsafeError, require
+from leakcheck.fixes.leaks import Leak
 from leakcheck.fixes.shapes import argument, arguments_of, assigned_name, called, constant, is_spread, receiver
 from leakcheck.syntax import tree, walk
 
@@ -168,7 +169,9 @@ def _same(code: Code, node: tree.Expression) -> list[tree.Name]:
     return [use for name in names for use in code.bindings.loads(name)]
 
 
-def has_typed_width(code: Code) -> bool:
+def require_any_width(code: Code, leak: Leak) -> None:
+    """The step may give another number of columns."""
     words = code.libraries.knowledge.words("input_widths")
-    widths = (argument(call, 0 if called(call) in words else None, *words) for call in code.calls)
-    return any(width and "shape" not in code.text(code.bindings.value(width)) for width in widths)
+    for call in code.calls if any(each.fit.model.is_network for each in leak.evaluations) else ():
+        width = argument(call, 0 if called(call) in words else None, *words)
+        require(not width or "shape" in code.text(code.bindings.value(width)), "the network's input width is typed in")

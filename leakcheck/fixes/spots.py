@@ -8,14 +8,13 @@ from typing import NamedTuple
 from leakcheck.fixes.code import Code
 from leakcheck.fixes.edits import Edit, require
 from leakcheck.fixes.leaks import Leak
-from leakcheck.fixes.learners import Learner, fitted_on, has_typed_width, learner, transforms_target
+from leakcheck.fixes.learners import Learner, fitted_on, learner, require_any_width, transforms_target
 from leakcheck.fixes.ranges import require_bounds_unneeded
 from leakcheck.fixes.reuse import require_reusable_input
 from leakcheck.fixes.shapes import constant, mentions, receiver
 from leakcheck.fixes.statistics import quoted, statistic
 from leakcheck.fixes.target_means import by_class, target_mean
 from leakcheck.fixes.undivided import Undivided
-from leakcheck.record.provenance import Origin
 from leakcheck.syntax import tree
 
 Writer = Callable[[tree.Expression], str]
@@ -121,16 +120,15 @@ def _spot(code: Code, leak: Leak, whole: Undivided, node: tree.Node) -> Spot:
 
 def _only_chooses(leak: Leak) -> bool:
     """Whether the step picks columns, and leaves their values alone."""
-    origins = (mark for each in leak.evaluations for mark in each.inputs() if type(mark) is Origin)
-    return leak.key.code == "LC101" or all(mark.chooses for mark in origins if mark.step in leak.steps)
+    return leak.key.code == "LC101" or all(mark.chooses for mark in leak.origins())
 
 
 def _of_learner(code: Code, leak: Leak, step: Learner) -> Spot:
     require(leak.key.code == "LC101" or _only_transforms(code, leak), "it is a model, whose predictions are features")
     require_reusable_input(code, step)
     require_bounds_unneeded(code, step, leak)
-    if step.width_varies(code) and any(each.fit.model.is_network for each in leak.evaluations):
-        require(not has_typed_width(code), "the network's input width is typed in")
+    if step.width_varies(code):
+        require_any_width(code, leak)
     if not step.transforms:
         return Figure(step.call, step.wanted_name(code), step.call)
     sources = [step.data, *([step.target] if step.target else [])]
@@ -195,18 +193,15 @@ def _widest(code: Code, whole: Undivided, node: tree.Node) -> Figure:
 
 def _require_any_columns(code: Code, leak: Leak) -> None:
     """Other rows may choose other columns, and another number of them."""
-    is_network = any(each.fit.model.is_network for each in leak.evaluations)
-    is_by_hand = any(each.kind != "selector" for each in leak.steps)
-    require(not (is_network and is_by_hand and has_typed_width(code)), "the network's input width is typed in")
+    if any(each.kind != "selector" for each in leak.steps):
+        require_any_width(code, leak)
     for node in code.bindings.parents:
         if isinstance(node, tree.Subscript) and isinstance(constant(node.index), str):
             for table in code.tables.values(node.owner)[:1]:
-                is_chosen = any(type(m) is Origin and m.chooses and m.step in leak.steps for m in table.marks)
+                is_chosen = any(mark.chooses for mark in leak.origins(table.marks))
                 is_target = any(each.fit.target_name == constant(node.index) for each in leak.evaluations)
-                is_read = (
-                    table.form == "frame"
-                    and table.rows
-                    and not table.rows.is_kind("groups")
-                    and code.tables.values(node)
+                is_open = table.form == "frame" and table.rows and not table.rows.is_kind("groups") and not table.only
+                require(
+                    is_target or not (is_chosen and is_open and code.tables.values(node)),
+                    "later code names a chosen column",
                 )
-                require(is_target or not (is_chosen and is_read and not table.only), "later code names a chosen column")

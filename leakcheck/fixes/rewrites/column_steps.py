@@ -25,7 +25,6 @@ from leakcheck.fixes.steps import Step
 from leakcheck.fixes.tables import all_of, may_meet
 from leakcheck.fixes.transformers import Transformer, define_transformer, methods
 from leakcheck.record.derivations import Derivation
-from leakcheck.record.provenance import Origin
 from leakcheck.syntax import tree
 
 _REWORKED = "the column is reworked between the step and the cross-validation"
@@ -87,7 +86,7 @@ class _ColumnStep(NamedTuple):
         is_numeric = all(step.rescales or step.name in ("mean", "median", "std") for step in leak.steps)
         for value in code.tables.values(table):
             versions = _versions(value, leak)
-            origins = [mark for mark in value.marks if type(mark) is Origin and mark.step in leak.steps]
+            origins = leak.origins(value.marks)
             if versions[:1] != [self.made] or not value.has(self.columns) or not all(each.certain for each in origins):
                 return False
             for before, after in pairwise(versions):

@@ -6,7 +6,7 @@ from leakcheck.fixes.code import Code
 from leakcheck.fixes.edits import Edit, UnsafeError, require
 from leakcheck.fixes.history import histories
 from leakcheck.fixes.leaks import Leak
-from leakcheck.fixes.learners import Learner, has_typed_width, learner, method_call
+from leakcheck.fixes.learners import Learner, learner, method_call, require_any_width
 from leakcheck.fixes.ranges import require_bounds_unneeded
 from leakcheck.fixes.shapes import assigned_name, called, root
 from leakcheck.fixes.spelling import spelled
@@ -20,8 +20,8 @@ _ONLY_READS = ("transform", "inverse_transform", "get_feature_names", "get_featu
 def rewrite(code: Code, leak: Leak) -> list[Edit]:
     require(len(leak.nodes) == 1, "the line has several steps")
     again = learner(code, leak.nodes[0])
-    is_network = again.width_varies(code) and any(each.fit.model.is_network for each in leak.evaluations)
-    require(not (is_network and has_typed_width(code)), "the network's input width is typed in")
+    if again.width_varies(code):
+        require_any_width(code, leak)
     beside = _beside(code, again)
     first = learner(code, beside or _training_step(code, leak).at.site.node)
     bindings = code.bindings

@@ -18,7 +18,6 @@ from leakcheck.fixes.spots import Fitting, spots_of
 from leakcheck.fixes.statistics import column_of
 from leakcheck.fixes.training_rows import MOVED, is_training, training_pick, training_rows
 from leakcheck.fixes.undivided import Undivided
-from leakcheck.record.provenance import Origin
 from leakcheck.record.rows import contains
 from leakcheck.syntax import tree
 
@@ -57,8 +56,7 @@ def rewrite(code: Code, leak: Leak) -> list[Edit]:
 
 def _require_whole_filter(code: Code, leak: Leak, whole: Undivided, rewritten: set[tree.Statement]) -> None:
     """A filter of several steps has one finding. Were only that step mended, the others might go unreported."""
-    marks = (mark for each in leak.evaluations for mark in each.inputs() if type(mark) is Origin)
-    steps = {step for mark in marks if mark.step in leak.steps for step in mark.chooses if step.kind == "statistic"}
+    steps = {step for mark in leak.origins() for step in mark.chooses if step.kind == "statistic"}
     for site in (step.at.site for step in steps if not any(contains(e.fit.rows, step.rows) for e in leak.evaluations)):
         if site.module is code.module and whole.rows_within(site.node):
             is_rewritten = not rewritten.isdisjoint(code.bindings.enclosing(site.node))

@@ -92,13 +92,13 @@ class _Substitution:
 
     def _is_other_half(self, table: Derivation) -> bool:
         """An array of labels cannot stand for one of features, nor the other way round."""
-        evaluations, steps = self._leak.evaluations, self._leak.steps
+        evaluations = self._leak.evaluations
         ends = ([each.fit.features_from for each in evaluations], [each.fit.target_from for each in evaluations])
         features, labels = (any(table in end.ancestry() for end in set(each) if end) for each in ends)
         if features == labels:  # A pipeline's fit keeps no derivations.
             sides = ([each.fit.inputs for each in evaluations], [each.fit.target for each in evaluations])
             features, labels = (any(not marks.isdisjoint(raw(table.marks)) for marks in each) for each in sides)
-        is_feature = any(getattr(mark, "step", None) in steps for each in evaluations for mark in each.inputs())
+        is_feature = any(self._leak.origins())
         return features != labels and features != is_feature and table.form != "frame"
 
     def _is_training(self, table: Derivation) -> bool:
