@@ -9,7 +9,7 @@ from leakcheck.fixes.code import Code
 from leakcheck.fixes.edits import Edit, UnsafeError, require
 from leakcheck.fixes.helpers import Helper
 from leakcheck.fixes.learners import fitted_on
-from leakcheck.fixes.lines import Line
+from leakcheck.fixes.lines import Line, stored_by
 from leakcheck.fixes.shapes import mentions, root
 from leakcheck.fixes.spots import Figure, Fitting, Rewritten, Spot
 from leakcheck.fixes.tables import all_of
@@ -34,7 +34,7 @@ class InPlace:
         self._code, self._spots, self._edits = code, spots, edits
         sources = [each for spot in spots for each in spot.sources]
         roots = [each for line in lines for each in line.roots]
-        whole.require_any_rows([*sources, *roots], {name.name for line in lines for name in line.stores})
+        whole.require_any_rows([*sources, *roots], stored_by(lines))
         # What a fit is given are its rows, even where they are lists.
         given = [
             each

@@ -23,6 +23,10 @@ class Line:
         self.value = parts[-1] if parts else getattr(statement, "value", None)
         self.roots: Sequence[tree.Node] = parts or [statement]
 
+    @staticmethod
+    def of(code: Code, part: tree.Expression) -> Line:
+        return Line(code, code.bindings.statement(part), part)
+
     def text(self, changes: Mapping[tree.Expression, str], *, remarks: bool = False) -> list[str]:
         """With `remarks`, after the comments above it."""
         if self.parts:
@@ -132,6 +136,10 @@ class Lines:
         return self._of[line.statement]
 
 
+def stored_by(lines: Iterable[Line]) -> set[str]:
+    return {name.name for line in lines for name in line.stores}
+
+
 def _writes(line: Line, name: str) -> bool:
     return any(each.name == name for each in (*line.stores, *line.edits))
 
@@ -146,11 +154,7 @@ def _lines(code: Code, statement: tree.Statement) -> list[Line]:
         case tree.Assign(targets=[tree.Display(items=targets)], value=tree.Display(items=values)):
             pairs = [Line(code, statement, *pair) for pair in zip(targets, values, strict=False)]
             is_plain = len(targets) == len(values) and all(isinstance(each, tree.Name) for each in targets)
-            crossed = (_writes_name(first, second) for i, first in enumerate(pairs) for second in pairs[i + 1 :])
+            crossed = (read.name in stored_by(pairs[:at]) for at, pair in enumerate(pairs) for read in pair.reads)
             if is_plain and not any(crossed):
                 return pairs
     return [Line(code, statement)]
-
-
-def _writes_name(first: Line, second: Line) -> bool:
-    return any(store.name == read.name for store in first.stores for read in second.reads)

@@ -57,7 +57,7 @@ def _subject(recipe: Recipe, line: Line) -> tree.Expression | None:
 def _is_linear(recipe: Recipe, chain: list[str]) -> bool:
     """Whether no table of a chain is read once the next has been made."""
     current = chain[-1] if chain else ""
-    for line in (*recipe.lines, *recipe.reached()):
+    for line in recipe.with_ends():
         if any(text in chain and text != current for text in map(recipe.code.text, recipe.tables_read(line))):
             return False
         current = next((name.name for name in line.stores if name.name in chain), current)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 
 from leakcheck.fixes.edits import require
-from leakcheck.fixes.lines import Line
+from leakcheck.fixes.lines import Line, stored_by
 from leakcheck.fixes.recipes import Recipe
 from leakcheck.fixes.shapes import mentions
 from leakcheck.fixes.spots import Rewritten
@@ -42,7 +42,7 @@ def require_movable(recipe: Recipe) -> None:
 def require_no_other_edits(recipe: Recipe) -> None:
     """The lines will start from each table as they found it, so an edit under another name would be lost."""
     own, first = [line.statement for line in recipe.lines], dict[str, tree.Statement]()
-    for line in (*recipe.lines, *recipe.reached()):
+    for line in recipe.with_ends():
         first = {name.name: line.statement for name in line.names} | first
         for read in (each for each in line.reads if each in recipe.whole):
             is_left = recipe.code.tables.is_unchanged(read, first[read.name], line.statement, own)
@@ -64,7 +64,7 @@ def require_any_rows(recipe: Recipe, lines: list[Line]) -> None:
         *(each for line in lines for each in line.roots),
         *(each for spot in recipe.spots for each in spot.sources),
     ]
-    recipe.whole.require_any_rows(roots, {name.name for line in recipe.lines for name in line.stores})
+    recipe.whole.require_any_rows(roots, stored_by(recipe.lines))
 
 
 def require_by_row(recipe: Recipe, line: Line, also: Collection[str] = ()) -> None:
@@ -74,7 +74,7 @@ def require_by_row(recipe: Recipe, line: Line, also: Collection[str] = ()) -> No
     # A list of values, written into a table, has the length of the whole.
     is_written = line.edits and isinstance(line.statement, tree.Assign) and not isinstance(line.value, tree.Constant)
     require(set(tables).intersection(walk([line.value]) if is_written and line.value else tables), reason)
-    recipe.whole.require_nothing_beside(line.roots, {name.name for each in recipe.lines for name in each.stores})
+    recipe.whole.require_nothing_beside(line.roots, stored_by(recipe.lines))
     learning = set(walk(spot.node for spot in recipe.spots_in(line)))
     for spot in recipe.spots_in(line):
         around = code.bindings.ancestors(spot.node)

@@ -9,7 +9,7 @@ from leakcheck.fixes.edits import Edit, require
 from leakcheck.fixes.helpers import helper_of, own_steps
 from leakcheck.fixes.leaks import Leak
 from leakcheck.fixes.learners import constructor_of, fits_alike, fitted_on
-from leakcheck.fixes.lines import Line, Lines
+from leakcheck.fixes.lines import Line, Lines, stored_by
 from leakcheck.fixes.reuse import is_pure
 from leakcheck.fixes.shapes import mentions, receiver, root
 from leakcheck.fixes.spots import Figure, Fitting, Spot, Writer, spots_of
@@ -32,7 +32,7 @@ class Recipe:
     ) -> None:
         """`ends` are what it leads to, from `until` or the first of them on. `given` are known to be undivided."""
         self.code, self.leak, self.resamples = code, leak, leak.key.code == "LC201"
-        self.ends = [Line(code, code.bindings.statement(end), end) for end in ends]
+        self.ends = [Line.of(code, end) for end in ends]
         self.until = until or self.ends[0].statement
         self.earlier = Lines(code, self.until)
         self.steps = own_steps(code, leak, self.until)
@@ -60,12 +60,16 @@ class Recipe:
             if self.spots_in(end) or any(step in end.nodes for step in self.steps) or any(map(self.supplier, end.reads))
         ]
 
+    def with_ends(self) -> list[Line]:
+        return [*self.lines, *self.reached()]
+
+    def other_uses(self) -> list[tree.Name]:
+        return [use for line in self.lines for use in self.outside(line)]
+
     def repeats(self) -> bool:
         """Whether it gives the same result each time that it is run on the same rows."""
         code = self.code
-        for call in (
-            node for line in (*self.lines, *self.reached()) for node in line.nodes if isinstance(node, tree.Call)
-        ):
+        for call in (node for line in self.with_ends() for node in line.nodes if isinstance(node, tree.Call)):
             owner = receiver(call) if fitted_on(code, call) else None
             if not (fits_alike(code, constructor_of(code, owner)) if owner else is_pure(code, call)):
                 return False
@@ -111,7 +115,7 @@ class Recipe:
         """The undivided tables that it starts from, by their code."""
         found: dict[str, tree.Expression] = {}
         bound: set[str] = set()
-        for line in (*self.lines, *self.reached()):
+        for line in self.with_ends():
             for table in self.tables_read(line):
                 if getattr(root(table), "name", "") not in bound:
                     found.setdefault(self.code.text(table), table)
@@ -129,15 +133,14 @@ class Recipe:
 
     def writer(self, names: Mapping[str, str]) -> Writer:
         def written(node: tree.Expression) -> str:
-            return self.code.text(node, self.renamed(Line(self.code, self.code.bindings.statement(node), node), names))
+            return self.code.text(node, self.renamed(Line.of(self.code, node), names))
 
         return written
 
     def pull(self, read: tree.Name) -> None:
         """Take in the lines that made a name's value."""
         writers = self.earlier.writers(read)
-        is_made = any(store.name == read.name for line in writers for store in line.stores)
-        require(is_made, f"`{read.name}` is made in another function or branch")
+        require(read.name in stored_by(writers), f"`{read.name}` is made in another function or branch")
         self._add(writers)
 
     def dead(self, lines: list[Line], served: Collection[tree.Name] = ()) -> list[Line]:
@@ -222,7 +225,7 @@ class Recipe:
                     self.pull(read)
 
     def _reads_within_atoms(self) -> bool:
-        lines = [*self.lines, *self.reached()]
+        lines = self.with_ends()
         is_made = any(self.supplier(name) for atom in self._atoms for name in mentions(atom) if name is not atom)
         is_edited = any(line.edits.keys() - line.fitted for line in lines)
         return is_made or is_edited or not set(map(self.code.text, self._atoms)).issuperset(self.inputs())

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from leakcheck.fixes.edits import UnsafeError, require
-from leakcheck.fixes.lines import Line
+from leakcheck.fixes.lines import Line, stored_by
 from leakcheck.fixes.portability import require_any_rows, require_movable
 from leakcheck.fixes.recipes import Recipe
 from leakcheck.fixes.shapes import argument, mentions
@@ -34,7 +34,7 @@ class Copying:
     def before(self, node: tree.Expression, raw: Mapping[str, str]) -> str:
         """Code for an expression's value without the step. `raw` spells the recipe's inputs."""
         changes = {}
-        for table in self._recipe.tables_read(Line(self._code, self._code.bindings.statement(node), node)):
+        for table in self._recipe.tables_read(Line.of(self._code, node)):
             line, name = self._recipe.supplier(table), self._code.text(table)
             earlier = line and (
                 self.origin(line, name) or (line.value if len(line.stores) == 1 and not line.edits else None)
@@ -121,7 +121,7 @@ class Copying:
     def _require_any_size(self) -> None:
         """Noise and labels for the copies must be sized by the table, since there will be fewer rows."""
         code, recipe = self._code, self._recipe
-        own = {name.name for line in recipe.lines for name in line.stores}
+        own = stored_by(recipe.lines)
         for line in recipe.lines:
             for node in line.nodes:
                 values = code.tables.values(node) if isinstance(node, tree.Call) else ()

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeGuard
 from leakcheck.fixes.code import Code
 from leakcheck.fixes.edits import Edit, UnsafeError, require
 from leakcheck.fixes.learners import Learner, learner, transforms_target
-from leakcheck.fixes.lines import Line
+from leakcheck.fixes.lines import Line, stored_by
 from leakcheck.fixes.recipes import Recipe
 from leakcheck.fixes.resampling import Copying
 from leakcheck.fixes.shapes import called, constant, receiver
@@ -111,7 +111,7 @@ class Steps:
         nodes = [node for line in lines for node in line.nodes]
         words = {called(node) or getattr(node, "name", "") for node in nodes if not self._is_plain_pick(node)}
         tables = {code.text(table) for line in lines for table in self._recipe.tables_read(line)}
-        made = {name.name for line in self._recipe.lines for name in line.stores}
+        made = stored_by(self._recipe.lines)
         return bool(words) and words <= {"get_support", "support_"} and tables <= {code.text(step.data), *made}
 
     def _is_plain_pick(self, node: tree.Node) -> bool:
@@ -210,7 +210,7 @@ class Steps:
             only_picks = roles <= {"item", "drop", "copy"} and not line.edits
             is_apart = line.edits and all(line.edits.values()) and column not in map(constant, line.nodes)
             require(only_picks or is_apart, f"{line.quoted()} may work on the encoded column")
-        for use in (use for line in recipe.lines for use in recipe.outside(line)):
+        for use in recipe.other_uses():
             roles = set(map(code.libraries.role, code.bindings.ancestors(use)))
             is_glance = roles <= {"", "display", "head", "dimensions", "labels", "length"}
             require(is_glance and code.is_only_shown(use), f"`{use.name}` has other uses")

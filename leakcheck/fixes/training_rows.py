@@ -7,6 +7,7 @@ from contextlib import suppress
 from itertools import takewhile
 from typing import NamedTuple
 
+from leakcheck.checks.evaluations import Evaluation
 from leakcheck.fixes.code import Code
 from leakcheck.fixes.edits import Edit, UnsafeError, require
 from leakcheck.fixes.history import histories
@@ -190,6 +191,11 @@ def dealt_by(code: Code, split: tree.Call, rows: tuple[str, str], *first: str, b
     return [code.replace(statement, lines[0]), code.after(statement, *lines[1:])]
 
 
+def trains(table: Derivation, evaluation: Evaluation) -> bool:
+    """Whether it has the rows that were fitted, and none that were held out."""
+    return bool(table.rows and contains(table.rows, evaluation.fit.rows) and not overlaps(table.rows, evaluation.rows))
+
+
 def is_training(leak: Leak, table: Derivation) -> bool:
     rows = table.rows
     outer = [each for each in leak.evaluations if not each.cut or each.cut.kind != "folds"] or leak.evaluations
@@ -205,11 +211,8 @@ def _already_split(code: Code, leak: Leak, table: tree.Expression, columns: Colu
         for name, part in tables.names(table)[0].items():
             if not is_training(leak, part) or not _is_part_of(part, whole):
                 continue
-            is_like = (part.only, part.dropped, part.form, part.container) == (
-                whole.only,
-                whole.dropped,
-                whole.form,
-                whole.container,
+            is_like = all(
+                getattr(part, each) == getattr(whole, each) for each in ("only", "dropped", "form", "container")
             )
             if is_like and past(part, columns) == past(whole, columns) and code.is_bound(name, table):
                 return name

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from leakcheck.fixes.code import Code
 from leakcheck.fixes.edits import Edit, UnsafeError, require
 from leakcheck.fixes.helpers import Helper
-from leakcheck.fixes.lines import Line
+from leakcheck.fixes.lines import Line, stored_by
 from leakcheck.fixes.portability import require_any_rows, require_by_row, require_movable
 from leakcheck.fixes.recipes import Recipe
 from leakcheck.fixes.shapes import called, mentions
@@ -103,18 +103,21 @@ class Transformer:
     def scoring(self, name: str, scores: tree.Expression, sign: str) -> list[str]:
         """A function of the lines that lead to an expression, as `SelectKBest` takes it."""
         self._lines()
-        lines = self._leading_to([Line(self._code, self._code.bindings.statement(scores), scores)])
+        lines = self._leading_to([Line.of(self._code, scores)])
         require(not any(self._recipe.applies(line) or line.fitted for line in lines), "it does more than score")
         changes = self._settings | self._renamed()
         body = [text for line in lines for text in line.text(changes, remarks=True)]
         header = f"def {name}({self._names[self._input]}, {self._labels_parameter()}):"
         return [header, *indented([*body, f"return {sign}{self._code.text(scores, changes)}"])]
 
+    def _all(self) -> list[Line]:
+        return [*self._recipe.lines, self._end]
+
     def _labels_parameter(self) -> str:
         return self._names[self._labels] if self._labels in self._recipe.inputs() else f"{self._free('y')}=None"
 
     def _free(self, wanted: str) -> str:
-        is_taken = any(name.name == wanted for line in (*self._recipe.lines, self._end) for name in line.names)
+        is_taken = any(name.name == wanted for line in self._all() for name in line.names)
         return self._code.fresh(wanted, "a parameter") if is_taken else wanted
 
     def _start(self, parameter: str, lines: list[Line]) -> list[str]:
@@ -142,7 +145,7 @@ class Transformer:
     def _lines(self) -> tuple[list[Line], list[Line]]:
         """Those of `transform`, and those that `fit` learns from."""
         recipe, code = self._recipe, self._code
-        lines = [*recipe.lines, self._end]
+        lines = self._all()
         require(len(recipe.lines) <= _MOST_LINES, "too many lines lie between the step and the split")
         require(all(name.name != "self" for line in lines for name in line.names), "its lines read another `self`")
         applying = [*self._leading_to([self._end], only_tables=True), self._end]
@@ -171,8 +174,7 @@ class Transformer:
         return not self._recipe.applies(line) or any(read in line.readers for each in learning for read in each.reads)
 
     def _renamed(self) -> dict[tree.Expression, str]:
-        lines = (*self._recipe.lines, self._end)
-        return {node: text for line in lines for node, text in self._recipe.renamed(line, self._names).items()}
+        return {node: text for line in self._all() for node, text in self._recipe.renamed(line, self._names).items()}
 
     def _changes(self, applying: list[Line]) -> dict[tree.Expression, str]:
         """What `transform` needs of `fit` is kept on the object."""
@@ -183,14 +185,13 @@ class Transformer:
         for read in (each for each in reads if each.name in kept):
             stores = [line for line in recipe.lines if any(name.name == read.name for name in line.stores)]
             require(not stores or read in stores[-1].readers, f"`{read.name}` has two meanings")
-        names = (name for line in (*recipe.lines, self._end) for name in line.names if name.name in kept)
+        names = (name for line in self._all() for name in line.names if name.name in kept)
         return self._settings | {name: f"self.{name.name.strip('_')}_" for name in names} | self._renamed()
 
     def _cloned(self) -> list[tree.Name]:
         """The objects that are made elsewhere, and fitted here."""
-        lines = (*self._recipe.lines, self._end)
-        made = {name.name for line in lines for name in line.stores}
-        return list({name.name: name for line in lines for name in line.fitted if name.name not in made}.values())
+        made = stored_by(self._all())
+        return list({name.name: name for line in self._all() for name in line.fitted if name.name not in made}.values())
 
     def _clone(self, at: tree.Statement) -> str:
         require(all(called(each) != "fit_on_texts" for each in self._recipe.steps), "its object cannot be cloned")

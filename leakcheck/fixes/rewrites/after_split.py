@@ -92,10 +92,8 @@ class _Move:
             is_taken = name.name in dealt or is_taken_later(recipe, name, self._statement)
             require(not is_taken, f"`{name.name}` has another meaning by the time of the split")
         if self._stays:
-            uses = (use for line in recipe.lines for use in recipe.outside(line))
-            require(
-                all(code.is_only_shown(use) or self._is_fitted_whole(use) for use in uses), "its result has other uses"
-            )
+            for use in recipe.other_uses():
+                require(code.is_only_shown(use) or self._is_fitted_whole(use), "its result has other uses")
 
     def _is_fitted_whole(self, use: tree.Name) -> bool:
         """All the rows with their copies may serve a final fit, or a cross-validation that gets a fix of its own."""

@@ -14,10 +14,10 @@ from leakcheck.fixes.recipes import Recipe
 from leakcheck.fixes.resampling import Copying
 from leakcheck.fixes.shapes import called, mentions
 from leakcheck.fixes.spots import spots_of
-from leakcheck.fixes.training_rows import MOVED, Pick
+from leakcheck.fixes.training_rows import MOVED, Pick, trains
 from leakcheck.fixes.undivided import is_counted
 from leakcheck.record.derivations import Derivation
-from leakcheck.record.rows import contains, overlaps
+from leakcheck.record.rows import contains
 from leakcheck.syntax import tree, walk
 
 
@@ -84,8 +84,7 @@ class _Loop:
 class _Learned(_Loop):
     def edits(self) -> list[Edit]:
         code, recipe = self._code, self._recipe
-        uses = (use for line in recipe.lines for use in recipe.outside(line))
-        counted = {use: self._input_beside(use) for use in uses if self._counts_rows(use)}
+        counted = {use: self._input_beside(use) for use in recipe.other_uses() if self._counts_rows(use)}
         gone = recipe.dead([*recipe.lines, *recipe.replaced], counted)
         renamed = self._renamed(stays=not set(gone).issuperset(recipe.lines))
         learning = self._in_helper(recipe.helper, renamed) if recipe.helper else self._learning(renamed)
@@ -240,8 +239,7 @@ def _loop_over_folds(code: Code, leak: Leak) -> tuple[tree.For, tree.Expression]
 
 def _takes_training_rows(part: Derivation, evaluation: Evaluation) -> bool:
     whole = part.inputs[0].rows if part.inputs else None
-    is_training = part.rows and contains(part.rows, evaluation.fit.rows) and not overlaps(part.rows, evaluation.rows)
-    return bool(is_training and whole and contains(whole, evaluation.rows))
+    return bool(trains(part, evaluation) and whole and contains(whole, evaluation.rows))
 
 
 def _rows_of(pick: tree.Subscript) -> tree.Expression:

@@ -6,6 +6,7 @@ from leakcheck.fixes.code import Code
 from leakcheck.fixes.edits import Edit, UnsafeError, require
 from leakcheck.fixes.joining import UNKNOWN_ROWS, Joining, given_to, validations
 from leakcheck.fixes.leaks import Leak
+from leakcheck.fixes.lines import stored_by
 from leakcheck.fixes.originals import original
 from leakcheck.fixes.portability import require_no_other_edits
 from leakcheck.fixes.recipes import Recipe
@@ -56,7 +57,7 @@ class _Rewriting(Joining):
         super().__init__(code, calls, Steps(recipe, labels, is_last, edits).step(), edits, self._resamples)
         is_lined_up = code.tables.is_beside(self._step.given[0], [data]) or not code.tables.values(self._step.given[0])
         require(self._resamples or recipe.whole.is_turned or is_lined_up, MOVED)
-        uses = (code.bindings.parents[use] for line in recipe.lines if self._resamples for use in recipe.outside(line))
+        uses = (code.bindings.parents[use] for use in (recipe.other_uses() if self._resamples else ()))
         require("split" not in map(code.libraries.role, uses), "the copies are split elsewhere too")
         if self._resamples and self._step.learner:
             require_reusable_input(code, self._step.learner)
@@ -105,7 +106,7 @@ class _Rewriting(Joining):
 
     def _cloned_models(self) -> list[tree.Name]:
         """A model that is cross-validated is cloned first, so an earlier fit of it does not matter."""
-        made = {name.name for line in self._recipe.lines for name in line.stores}
+        made = stored_by(self._recipe.lines)
         models = (given_to(self._code, call)[2] for call in self._calls)
         return [model for model in models if isinstance(model, tree.Name) and model.name not in made]
 

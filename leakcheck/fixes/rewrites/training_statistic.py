@@ -11,9 +11,9 @@ from leakcheck.fixes.history import histories
 from leakcheck.fixes.leaks import Leak
 from leakcheck.fixes.shapes import argument, called, constant, mentions, root
 from leakcheck.fixes.statistics import Statistic, is_setting, statistic
+from leakcheck.fixes.training_rows import trains
 from leakcheck.record.derivations import Derivation
 from leakcheck.record.provenance import raw
-from leakcheck.record.rows import contains, overlaps
 from leakcheck.syntax import tree, walk
 
 
@@ -74,20 +74,13 @@ class _Substitution:
 
     def _twins(self, names: Mapping[str, Derivation], own: str | None = None) -> Iterator[str]:
         """The training tables whose columns have been through the same as those that are read."""
-        ours = self._held_out
+        ours, own = self._held_out, self._found.table.name if own is None else own
         for name, table in names.items():
             is_like = not self._exactly or (table.only, table.dropped) == (ours.only, ours.dropped)
-            is_other = (
-                name != (self._found.table.name if own is None else own)
-                and table.form == ours.form
-                and self._is_training(table)
-            )
-            if (
-                is_like
-                and is_other
-                and not self._is_other_half(table)
-                and histories(self._code).can_stand_for(table, ours, self._columns)
-            ):
+            # A few rows picked out for a look are not the training table.
+            is_other = name != own and any(trains(table, each) for each in self._leak.evaluations)
+            can_stand = is_like and is_other and histories(self._code).can_stand_for(table, ours, self._columns)
+            if can_stand and not self._is_other_half(table):
                 yield name
 
     def _is_other_half(self, table: Derivation) -> bool:
@@ -100,11 +93,6 @@ class _Substitution:
             features, labels = (any(not marks.isdisjoint(raw(table.marks)) for marks in each) for each in sides)
         is_feature = any(self._leak.origins())
         return features != labels and features != is_feature and table.form != "frame"
-
-    def _is_training(self, table: Derivation) -> bool:
-        """A few rows picked out for a look are not the training table."""
-        rows, evaluations = table.rows, self._leak.evaluations
-        return bool(rows and any(contains(rows, e.fit.rows) and not overlaps(rows, e.rows) for e in evaluations))
 
     def _twins_at(self, earlier: tree.Statement) -> Iterator[str]:
         code, found = self._code, self._found
