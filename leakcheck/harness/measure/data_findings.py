@@ -81,9 +81,8 @@ class DataChecks:
 
 def _reported_in_code(score: ScoreSite) -> set[str]:
     """Not counting what went into a saved table: mending that code would leave the table as it is."""
-    saved = {each.at.site.location() for each in before_saving(each.fit for each in score.evaluations)}
-    lines = {(each.path, each.cell, each.line) for each in saved}
-    return {f.code for f in score.findings if (f.location.path, f.location.cell, f.location.line) not in lines}
+    saved = {each.at.site.location().place for each in before_saving(each.fit for each in score.evaluations)}
+    return {each.code for each in score.findings if each.location.place not in saved}
 
 
 def _with_places(facts: Facts, tables: Sequence[Site]) -> Facts:
@@ -137,9 +136,8 @@ def _subjects(facts: Facts) -> str:
 def _giveaway(facts: Facts) -> str:
     name, *others = map(_column, facts["columns"])
     subject = {"missing": f"whether {name} is missing", "row number": f"{name}, which numbers the rows,"}
-    alike = f", as {'do' if others[1:] else 'does'} {listed(others[:3])}{' and more' * (len(others) > 3)}" * bool(
-        others
-    )
+    more = " and more" if others[3:] else ""
+    alike = f", as {'do' if others[1:] else 'does'} {listed(others[:3])}{more}" if others else ""
     cost = _cost(facts, "without them" if others else "without it")
     return (
         f"{subject.get(facts['through'], name)} alone predicts the target on {facts['rows']:,} held-out rows, with "

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from leakcheck.filters.selection import line_of
 from leakcheck.findings import Finding, Location
 from leakcheck.fixes import fix_document
 from leakcheck.harness.measure.program import Program, load_program
-from leakcheck.harness.measure.sites import ScoreSite, identity, score_sites
+from leakcheck.harness.measure.sites import ScoreSite, score_sites
 from leakcheck.project.files import Overlay
 from leakcheck.sources import Document
 
@@ -23,7 +24,7 @@ def fixed_program(program: Program, scores: Sequence[ScoreSite]) -> tuple[Progra
     if not any(score.findings for score in scores):
         return program, [None] * len(scores)
     fixed = fix_document(program.entry.document, program.project, program.settings, program.findings)
-    gone = set(map(identity, fixed.findings))
+    gone = set(map(line_of, fixed.findings))
     if not gone:
         return program, [None] * len(scores)
     path = program.entry.path
@@ -39,14 +40,14 @@ def fixed_program(program: Program, scores: Sequence[ScoreSite]) -> tuple[Progra
         # One statement may make the same call twice.
         old = [each.site.node for each in old_sites if _key(each, moved) == key]
         new = [each for each in new_sites if _key(each, lambda place: place.statement_lines[0]) == key]
-        unfixed = [finding for finding in score.findings if identity(finding) not in gone]
+        unfixed = [finding for finding in score.findings if line_of(finding) not in gone]
         is_fixed = len(unfixed) < len(score.findings) and len(old) == len(new)
         counterparts.append(Counterpart(new[old.index(score.site.node)], unfixed) if is_fixed else None)
     return after, counterparts
 
 
-def _key(score: ScoreSite, line_of: Callable[[Location], int | None]) -> tuple[object, ...]:
-    return score.name, *((place.path, place.cell, line_of(place)) for place in (*score.through, score.site.location()))
+def _key(score: ScoreSite, new_line: Callable[[Location], int | None]) -> tuple[object, ...]:
+    return score.name, *((place.path, place.cell, new_line(place)) for place in (*score.through, score.site.location()))
 
 
 def _as_overlay(document: Document) -> Overlay:

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from leakcheck.fixes.shapes import called
 from leakcheck.harness.measure.cells import Wrap, runnable_cells
 from leakcheck.harness.measure.labels import Entry
 from leakcheck.harness.measure.program import Program, line_name, where
-from leakcheck.harness.measure.sites import ScoreSite, callee
+from leakcheck.harness.measure.sites import ScoreSite
 from leakcheck.harness.measure.summaries import summary
 from leakcheck.harness.measure.watches import Watches
 from leakcheck.harness.measure.writes import Calls
@@ -71,7 +72,7 @@ class Probed:
     def _probe_samples(self, scores: Sequence[ScoreSite]) -> None:
         cuts = [each.cut for score in scores for each in score.evaluations if each.cut and each.cut.kind == "sample"]
         for node, module in {cut.at.site.node: cut.at.site.module for cut in cuts}.items():
-            if isinstance(node, tree.Call) and callee(node) == "sample":
+            if isinstance(node, tree.Call) and called(node) == "sample":
                 self._wrap(module, node.function, "sampled(")
 
     def _probe_paths(self, calls: dict[Module, Calls]) -> list[dict[str, Any]]:

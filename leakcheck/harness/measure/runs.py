@@ -64,9 +64,7 @@ class Run:
         self.dealt_plain_folds = bool(self._events["dealt"])
 
     def reached(self, score: ScoreSite) -> list[Event]:
-        number = self._probed.number_of(score)
-        events = (event for event in self._events["score"] if event["site"] == number)
-        return [event for event in events if all(_passes(event, call) for call in score.through)]
+        return self._of(score, "score", "site", self._probed.number_of(score))
 
     def values(self, score: ScoreSite) -> dict[str, list[Value]]:
         """For each metric, a value for each time that the score was computed, with batches and epochs merged."""
@@ -80,8 +78,10 @@ class Run:
         return {metric: reduce(_merged, score.levels, values) for metric, values in found.items()}
 
     def inspections(self, score: ScoreSite) -> list[Event]:
-        number = self._probed.watches.number_of(score.site)
-        events = (event for event in self._events["data"] if event["call"] == number)
+        return self._of(score, "data", "call", self._probed.watches.number_of(score.site))
+
+    def _of(self, score: ScoreSite, kind: str, probe: str, number: int) -> list[Event]:
+        events = (event for event in self._events[kind] if event[probe] == number)
         return [event for event in events if all(_passes(event, call) for call in score.through)]
 
     def why_not_inspected(self, score: ScoreSite) -> str:

@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 from leakcheck.checks import Evaluations, find_leaks
 from leakcheck.checks.evaluations import Evaluation
+from leakcheck.filters.selection import line_of
 from leakcheck.findings import Finding, Location
+from leakcheck.fixes.shapes import called
 from leakcheck.harness.measure.loops import Level, Repetition, around, loops_around
 from leakcheck.harness.measure.program import Program
 from leakcheck.harness.measure.skipped import Needed, needed
@@ -31,17 +33,8 @@ class ScoreSite(NamedTuple):
 
     @property
     def name(self) -> str:
-        name = callee(self.site.node)
+        name = called(self.site.node)
         return "best_score_" if name == "fit" else name or "count"
-
-
-def callee(node: tree.Node) -> str:
-    function = node.function if isinstance(node, tree.Call) else node
-    return function.name if isinstance(function, tree.Name | tree.Attribute) else ""
-
-
-def identity(finding: Finding) -> tuple[object, ...]:
-    return finding.location.path, finding.location.cell, finding.location.line, finding.code
 
 
 def score_sites(program: Program) -> list[ScoreSite]:
@@ -86,8 +79,8 @@ def _touching(program: Program, evaluations: list[Evaluation], places: set[Locat
     alone.own, alone.held_out = evaluations, [each for each in evaluations if each.held_out]
     places = places | {choice.at.site.location() for choice in alone.record.choices if score in choice.scores}
     found = {
-        identity(finding)
+        line_of(finding)
         for finding in find_leaks(alone)
         if any(step.location in places for step in finding.trace if step.role in ("scored", "chosen"))
     }
-    return [finding for finding in program.findings if identity(finding) in found]
+    return [finding for finding in program.findings if line_of(finding) in found]

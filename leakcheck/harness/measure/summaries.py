@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from leakcheck.harness.measure.sites import callee
+from leakcheck.fixes.shapes import called, receiver
 from leakcheck.syntax import Module, tree, walk
 
 _SUMS = ("sum", "count_nonzero")
@@ -28,10 +28,10 @@ class _Comparison(NamedTuple):
 
 
 def summary(module: Module, node: tree.Node) -> Summary | None:
-    if isinstance(node, tree.Call) and callee(node) not in _SUMMARIES:
+    if isinstance(node, tree.Call) and called(node) not in _SUMMARIES:
         return None
     text = module.text(node)
-    metric = text if len(text) <= _LONGEST_METRIC else callee(node) or "hits"
+    metric = text if len(text) <= _LONGEST_METRIC else called(node) or "hits"
     comparison = next(filter(None, map(_comparison, walk([node]))), None)
     operator, sides = comparison or ("", [])
     is_count = operator in _RATES and _is_plain_match(node, sides)
@@ -40,7 +40,7 @@ def summary(module: Module, node: tree.Node) -> Summary | None:
         "rate": _RATES[operator] if is_count else f"{metric} per row",
         "sign": _SIGNS.get(operator, 0),
         "is_count": is_count,
-        "is_sum": callee(node) in _SUMS,
+        "is_sum": called(node) in _SUMS,
     }
     # The labels may stand twice, as in a relative error.
     labels = min(sides, key=lambda side: _mentions(module.text(side), text), default=None)
@@ -50,20 +50,19 @@ def summary(module: Module, node: tree.Node) -> Summary | None:
 def _comparison(node: tree.Node) -> _Comparison | None:
     if isinstance(node, tree.Compare | tree.Binary) and node.operator in _SIGNS:
         return _Comparison(node.operator, [node.left, node.right])
-    if isinstance(node, tree.Call) and callee(node) in _OPERATORS and node.arguments:
-        owner = [node.function.owner] if isinstance(node.function, tree.Attribute) else []
-        return _Comparison(_OPERATORS[callee(node)], [*owner, *node.arguments[:2]][-2:])
+    if isinstance(node, tree.Call) and called(node) in _OPERATORS and node.arguments:
+        return _Comparison(_OPERATORS[called(node)], [*filter(None, [receiver(node)]), *node.arguments[:2]][-2:])
     return None
 
 
 def _summed(node: tree.Node) -> tree.Node | None:
     if not isinstance(node, tree.Call):
         return node  # The test before `correct += 1`.
-    if callee(node) not in _SUMS:
+    if called(node) not in _SUMS:
         return None
     if node.arguments and not isinstance(node.arguments[0], tree.Constant | tree.Unary | tree.Starred):
         return node.arguments[0]
-    return node.function.owner if isinstance(node.function, tree.Attribute) else None
+    return receiver(node)
 
 
 def _is_plain_match(node: tree.Node, sides: list[tree.Expression]) -> bool:

@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 
+from leakcheck.fixes.shapes import called
 from leakcheck.harness.measure.labels import Entry, Labels
 from leakcheck.harness.measure.program import Program
-from leakcheck.harness.measure.sites import ScoreSite, callee
+from leakcheck.harness.measure.sites import ScoreSite
 from leakcheck.record.places import Site
 from leakcheck.record.provenance import Origin, is_named, raw
 from leakcheck.syntax import tree, walk
@@ -58,12 +59,11 @@ def _is_loaded(program: Program, origin: Origin) -> bool:
 def _rereads(site: Site) -> list[tree.Node]:
     """The load, and those that read the same thing again: the analyser keeps only the first."""
 
-    def reads(node: tree.Node) -> tuple[str, ...]:
-        first = node.arguments[:1] if isinstance(node, tree.Call) else []
-        return callee(node), *map(site.module.text, first)
+    def first(call: tree.Node) -> list[str]:
+        return list(map(site.module.text, getattr(call, "arguments", [])[:1]))
 
     calls = (node for node in walk(site.module.body) if isinstance(node, tree.Call))
-    return [call for call in calls if callee(call) == callee(site.node) and reads(call) == reads(site.node)]
+    return [call for call in calls if called(call) == called(site.node) and first(call) == first(site.node)]
 
 
 def named_targets(program: Program, name: str) -> list[Target]:

@@ -20,6 +20,8 @@ _WITHOUT_POWER = {
     **dict.fromkeys(("LC501", "LC502"), "the flaw does not raise the score"),
     **dict.fromkeys(("LC601", "LC602", "LC603"), "shuffling also destroys what the data give away"),
 }
+_CHOSEN, _TRAINED = {"LC301", "LC302", "LC303"}, {"LC201", "LC202", "LC203"}
+"""These rules say that a score which chose something, or one on training rows, is given as the result."""
 _MOST_FILES = 3
 
 
@@ -48,18 +50,9 @@ class ShuffleTest(NamedTuple):
         causes = {each.code for each in self.score.findings if each not in skipped and not self._no_power(each)}
         # One place may compute several scores, as in a loop over the training rows and the test rows.
         evaluations, holds_for = self.score.evaluations, all if causes else any
-        # The rules that are named here say that such a score is given as the result.
-        if holds_for(each.score and each.score.search for each in evaluations) and not causes & {
-            "LC301",
-            "LC302",
-            "LC303",
-        }:
+        if holds_for(each.score and each.score.search for each in evaluations) and not causes & _CHOSEN:
             return "inner_score"
-        if holds_for(overlaps(each.fit.rows, each.rows) for each in evaluations) and not causes & {
-            "LC201",
-            "LC202",
-            "LC203",
-        }:
+        if holds_for(overlaps(each.fit.rows, each.rows) for each in evaluations) and not causes & _TRAINED:
             return "training_score"
         return "above_chance" if causes else "unexplained"
 

@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from leakcheck.fixes.shapes import imported_by
+from leakcheck.fixes.shapes import called, imported_by, receiver
 from leakcheck.harness.measure.program import Program
-from leakcheck.harness.measure.sites import callee
 from leakcheck.knowledge import Entry, load
 from leakcheck.syntax import Module, tree, walk, walk_statements
 
@@ -75,7 +74,7 @@ class Calls:
 
     def with_paths(self) -> Iterator[tuple[tree.Call, PathArgument]]:
         for call in self._calls:
-            name, qualified = callee(call), self.qualified(call.function)
+            name, qualified = called(call), self.qualified(call.function)
             if qualified:
                 found = _FUNCTIONS.get(qualified) or _path_argument(self._knowledge.function(qualified))
             elif isinstance(call.function, tree.Attribute):
@@ -96,7 +95,7 @@ class Calls:
             qualified = self.qualified(call.function) or ""
             if _LAUNCHES.fullmatch(qualified):
                 yield call, "starts another program"
-            elif _TRACKERS.fullmatch(qualified) or callee(call) in _UPLOADS or _is_spark_write(call):
+            elif _TRACKERS.fullmatch(qualified) or called(call) in _UPLOADS or _is_spark_write(call):
                 yield call, "writes to a database or a service"
 
 
@@ -110,5 +109,5 @@ def _path_argument(entries: tuple[Entry, ...]) -> PathArgument | None:
 
 def _is_spark_write(call: tree.Call) -> bool:
     """`table.write.parquet(...)`, which another process carries out."""
-    owner = call.function.owner if isinstance(call.function, tree.Attribute) else None
+    owner = receiver(call)
     return isinstance(owner, tree.Attribute) and owner.name in ("write", "writeStream")
