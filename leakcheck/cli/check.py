@@ -104,7 +104,7 @@ def command(
     flags["find_fixes"] = format_name == "json" and not diff
     flags["no_baseline"] |= write_baseline is not None
     options = Options(cache=not no_cache, **{name: value for name, value in flags.items() if value is not None})
-    with progress_line() as progress:
+    with progress_line("Analysed {} of {} files".format) as progress:
         if "-" in paths or stdin_filename:
             if set(paths) - {"-"}:
                 context.fail("standard input cannot be combined with other paths")

@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from leakcheck.cli.output import write_output
+from leakcheck.cli.output import progress_line, write_output
 
 
 def _find_python(context: click.Context, parameter: click.Parameter, name: str | None) -> str:
@@ -94,26 +94,7 @@ def measured(path: Path, output: str, **options: Any) -> str:
     from leakcheck.harness.measure.experiment import Request, measure
 
     request = Request(path, **options)
-    with _ProgressLine() as progress:
-        outcome = measure(request, progress.show)
+    with progress_line(lambda done, total: f"Run {done + 1} of {total}", quiet_seconds=0) as progress:
+        outcome = measure(request, progress)
     render = {"text": report.as_text, "json": report.as_json, "markdown": report.as_markdown}[output]
     return render(outcome, request.repeats)
-
-
-class _ProgressLine:
-    """Counts runs on standard error, if that is a terminal."""
-
-    _width = 0
-
-    def __enter__(self) -> "_ProgressLine":
-        return self
-
-    def show(self, done: int, total: int) -> None:
-        if sys.stderr.isatty():
-            line = f"Run {done + 1} of {total}"
-            self._width = len(line)
-            click.echo(f"\r{line}", nl=False, err=True)
-
-    def __exit__(self, *_: object) -> None:
-        if self._width:
-            click.echo(f"\r{' ' * self._width}\r", nl=False, err=True)

@@ -3,7 +3,7 @@
 import os
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -40,17 +40,19 @@ def write_output(text: str, destination: Path | None = None) -> None:
 
 
 @contextmanager
-def progress_line() -> "Iterator[Progress | None]":
-    """Count files on standard error, if that is a terminal and the run turns out to be long."""
+def progress_line(
+    describe: Callable[[int, int], str], quiet_seconds: float = _QUIET_SECONDS
+) -> "Iterator[Progress | None]":
+    """Count on standard error, if that is a terminal and the run turns out to be long."""
     if not sys.stderr.isatty():
         yield None
         return
-    next_draw, width = time.monotonic() + _QUIET_SECONDS, 0
+    next_draw, width = time.monotonic() + quiet_seconds, 0
 
     def draw(done: int, total: int) -> None:
         nonlocal next_draw, width
         if time.monotonic() >= next_draw:
-            line = f"Analysed {done} of {total} files".ljust(width)
+            line = describe(done, total).ljust(width)
             next_draw, width = time.monotonic() + _REDRAW_SECONDS, len(line)
             click.echo(f"\r{line}", nl=False, err=True)
 

@@ -1,6 +1,6 @@
 """Plan the runs of a program and carry them out."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,9 +18,7 @@ from leakcheck.harness.measure.runs import Run
 from leakcheck.harness.measure.sites import ScoreSite, score_sites
 from leakcheck.harness.measure.target import Target, found_targets, named_targets
 from leakcheck.harness.measure.watches import is_checkable
-
-Progress = Callable[[int, int], None]
-"""Told how many runs are done, and how many are planned."""
+from leakcheck.options import Progress
 
 
 class Request(NamedTuple):
@@ -48,7 +46,7 @@ class Outcome(NamedTuple):
     """None if nothing was run."""
 
 
-def measure(request: Request, progress: Progress = lambda done, total: None) -> Outcome:
+def measure(request: Request, progress: Progress | None = None) -> Outcome:
     """Runs nothing if there is no score to measure or to check. Raises `MeasureError`."""
     program = load_program(request.path, None if request.cells is None else {request.path: list(request.cells)})
     sites = score_sites(program)
@@ -137,14 +135,17 @@ def _first_with_labels(candidates: list[Target], own: Run) -> Target:
 
 
 class _Runner:
-    def __init__(self, process: Interpreter, request: Request, deal_plain_folds: bool, progress: Progress) -> None:
+    def __init__(
+        self, process: Interpreter, request: Request, deal_plain_folds: bool, progress: Progress | None
+    ) -> None:
         self._process, self._request, self._progress = process, request, progress
         self._deal_plain_folds = deal_plain_folds
         self._done = self.planned = 0
 
     def run(self, probed: Probed, repeat: int | None, targets: Sequence[Target] = ()) -> Run:
         """`repeat` is None for the program's own seeds."""
-        self._progress(self._done, self.planned)
+        if self._progress:
+            self._progress(self._done, self.planned)
         request = self._request
         settings = probed.settings | {
             "arguments": list(request.arguments),
