@@ -85,5 +85,4 @@ def of_search(search: Any, given: dict[str, Any]) -> dict[str, float]:
 
 
 def by_name(function: Function, positional: tuple[Any, ...], keywords: dict[str, Any]) -> dict[str, Any]:
-    names = list(inspect.signature(function).parameters)
-    return {**{names[at]: value for at, value in enumerate(positional[: len(names)])}, **keywords}
+    return {**dict(zip(inspect.signature(function).parameters, positional)), **keywords}

@@ -52,12 +52,12 @@ def _unnoticed(number: int | None) -> Iterator[None]:
             (each.setstate if each is random else each.set_state)(state)
 
 
-_failures: dict[tuple[int | None, str], None] = {}
+_failures: set[tuple[int | None, str]] = set()
 
 
 def _note_failure(number: int | None, error: Exception) -> None:
     if (key := (number, job.reason_for(error))) not in _failures:
-        _failures[key] = None
+        _failures.add(key)
         job.log("unwatched", call=number, reason=key[1])
 
 
