@@ -463,6 +463,16 @@ def test_a_script_still_runs(case, user_project):
     assert fixed == (findings if case in FIXED else [])
 
 
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(("options", "is_fixed"), [("", True), (', index_col="c"', False)])
+def test_row_labels_are_followed_into_another_file(options, is_fixed, user_project):
+    loader = f'import pandas as pd\ndef load():\n    return pd.concat([pd.read_csv("data.csv"{options})], axis=1)\n'
+    program = START + "from loader import load\ndf = load()\n" + CENTRE + DROP + TAKE + HOLD_OUT
+    user_project.write({"program.py": program, "loader.py": loader, "data.csv": DATA})
+    findings, fixed = fix("program.py")
+    assert fixed == (findings if is_fixed else [])
+
+
 NOTEBOOKS = {
     "timed cell": ["%%time\n" + SCALE, CV],
     "two statements": ["s = StandardScaler()", "%%time\ns.fit(X)\n\nZ = s.transform(X)\n", IMPORT, SPLIT + SCORE],
