@@ -127,7 +127,7 @@ def _parts_taken_earlier(code: Code, whole: Undivided, sources: list[tree.Expres
         found |= lines
         pending += [read for line in lines for read in line.reads if whole.is_drawn_on(read)]
     own += [name for line in found for name in line.names]
-    for use in (use for line in found for use in line.readers if use not in own):
+    for use in (use for line in earlier.in_order(found) for use in line.readers if use not in own):
         statement = code.bindings.statement(use)
         made = code.tables.values(getattr(statement, "value", use))
         is_figure = not any(each.rows and not each.rows.is_kind("groups") and each.form != "index" for each in made)
