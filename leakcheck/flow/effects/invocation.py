@@ -6,8 +6,9 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from leakcheck.flow.domain.data import Data, Rowless
+from leakcheck.flow.domain.objects import Estimator
 from leakcheck.flow.domain.tables import identify
-from leakcheck.flow.domain.values import Arguments, Const, Items, Value, text_of
+from leakcheck.flow.domain.values import Arguments, Const, Handle, Items, Value, text_of
 from leakcheck.flow.language.conversion import as_data
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.knowledge import Entry
@@ -66,6 +67,18 @@ class Invocation:
         if value is None:
             return bool(self.entry.defaults.get(slot))
         return bool(value.value) if type(value) is Const and not value.assumed else None
+
+    def words(self, slot: str) -> list[str]:
+        return str(self.constant(slot) or "").split()
+
+    def estimator(self) -> Estimator:
+        """The receiver, for a role that only estimators have."""
+        assert type(self.receiver) is Estimator
+        return self.receiver
+
+    def handle(self) -> Handle:
+        assert type(self.receiver) is Handle
+        return self.receiver
 
     def subject(self) -> Value:
         """The `data` argument, under whatever keyword it came."""

@@ -129,7 +129,7 @@ def _predict(call: Invocation) -> Value:
         if experiment:
             experiment.state["scores"] = score
     result = table.derive(form="frame")
-    for name in str(call.constant("outputs") or "").split():
+    for name in call.words("outputs"):
         if name != identity(model.target_key):
             columns.assign(run, result, Const(name), predicted)
     return result
@@ -138,8 +138,7 @@ def _predict(call: Invocation) -> Value:
 @effect("own_score", "A score on rows that the estimator held out itself.", "", "cross_validates", ESTIMATORS)
 def _own_score(call: Invocation) -> Value:
     """It is an evaluation where the model `cross_validates`. Beside a test split, that only served the tuning."""
-    model = call.receiver
-    assert type(model) is Estimator
+    model = call.estimator()
     features = model.trained_on if call.flag("cross_validates") else None
     if features is None or not model.fits or any(side.cut.divides() for side in with_rows(features).sides()):
         amend(model.model, escapes=True)

@@ -149,8 +149,7 @@ def part(run: Interpreter, estimator: Estimator, key: Value) -> Value:
 
 @effect("parts", "The estimators inside.", "", "by_name", ESTIMATORS)
 def _parts(call: Invocation) -> Value:
-    estimator = call.receiver
-    assert type(estimator) is Estimator
+    estimator = call.estimator()
     if call.flag("by_name"):
         by_class = {each.name.lower(): each for each, _ in estimator.parts if type(each) is Estimator}
         named = Mapping(dict([*by_class.items(), *estimator.settings.items()]))

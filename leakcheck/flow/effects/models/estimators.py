@@ -7,7 +7,7 @@ import re
 from leakcheck.flow.domain.copies import snapshot
 from leakcheck.flow.domain.data import Data, Rowless, Table
 from leakcheck.flow.domain.objects import Estimator, Instance, Method
-from leakcheck.flow.domain.values import NONE, Arguments, Handle, Items, Mapping, OneOf, Value, text_of
+from leakcheck.flow.domain.values import NONE, Arguments, Items, Mapping, OneOf, Value, text_of
 from leakcheck.flow.effects import handoffs
 from leakcheck.flow.effects.invocation import EFFECTS, FIT, STEERED, Invocation, effect
 from leakcheck.flow.effects.models import (
@@ -61,11 +61,6 @@ def predict(run: Interpreter, estimator: Estimator, data: Data) -> Data:
     return fitting.predict(run, estimator, data)
 
 
-def _estimator(call: Invocation) -> Estimator:
-    assert type(call.receiver) is Estimator
-    return call.receiver
-
-
 def _training_data(call: Invocation, estimator: Estimator) -> tuple[Data, Data | None]:
     """Some models are given their data when they are made, and some name columns of one table."""
     run, made = call.run, estimator.made
@@ -91,7 +86,7 @@ def _training_data(call: Invocation, estimator: Estimator) -> tuple[Data, Data |
     ESTIMATORS,
 )
 def _fit(call: Invocation) -> Value:
-    run, estimator = call.run, _estimator(call)
+    run, estimator = call.run, call.estimator()
     data, target = _training_data(call, estimator)
     if call.given("class_weight"):
         run.clue("rare", "the classes are weighted")
@@ -113,8 +108,7 @@ def _fit(call: Invocation) -> Value:
 
 @effect("fit_feeder", "Learns the statistics that a feeder will scale its rows by.", "data:0", "", ("settings",))
 def _fit_feeder(call: Invocation) -> Value:
-    feeder, data = call.receiver, call.data()
-    assert type(feeder) is Handle
+    feeder, data = call.handle(), call.data()
     switches = [
         value for name, value in feeder.made.arguments.keywords.items() if name in feeder.made.entry.places("learns")
     ]
@@ -137,7 +131,7 @@ def _train(call: Invocation) -> Value:
 
 @effect("transform", "Applies what was learned.", FIT, "", ESTIMATORS)
 def _transform(call: Invocation) -> Value:
-    run, estimator = call.run, _estimator(call)
+    run, estimator = call.run, call.estimator()
     data = call.data()
     if estimator.option("fits_copy"):
         return add_output_columns(run, estimator, data)
@@ -146,7 +140,7 @@ def _transform(call: Invocation) -> Value:
 
 @effect("fit_transform", "Learns from rows and applies it to them.", FIT, "", ESTIMATORS)
 def _fit_transform(call: Invocation) -> Value:
-    run, estimator = call.run, _estimator(call)
+    run, estimator = call.run, call.estimator()
     data, target = call.data(), named_columns.features_and_target(call)[1]
     if estimator.role in ("pipeline", "union"):
         return composites.fit(run, estimator, data, target, transforms=True)
@@ -156,7 +150,7 @@ def _fit_transform(call: Invocation) -> Value:
 
 @effect("predict", "Predicts for rows.", FIT, "fits", ESTIMATORS)
 def _predict(call: Invocation) -> Value:
-    run, estimator = call.run, _estimator(call)
+    run, estimator = call.run, call.estimator()
     if call.flag("fits"):
         fit(run, estimator, call.data(), call.table("target"))
     is_given = any(isinstance(value, Data | Items | Mapping | Instance | OneOf) for value in call.arguments.values())
@@ -168,7 +162,7 @@ def _predict(call: Invocation) -> Value:
 
 @effect("score", "Predicts for rows and scores that.", FIT, "", ESTIMATORS)
 def _score(call: Invocation) -> Value:
-    run, estimator = call.run, _estimator(call)
+    run, estimator = call.run, call.estimator()
     data, target = fitting.features_and_target(
         *named_columns.read_by(run, estimator, call.data(), call.table("target"))
     )
@@ -180,7 +174,7 @@ def _score(call: Invocation) -> Value:
 
 @effect("configure", "Changes settings, or adds a layer.", "", "", ESTIMATORS)
 def _configure(call: Invocation) -> Value:
-    estimator = _estimator(call)
+    estimator = call.estimator()
     estimator.settings.update(call.arguments.keywords)
     estimator.weights += (
         fitting.weights_in(call.arguments.positional) if estimator.weights or estimator.role == "network" else []
@@ -194,7 +188,7 @@ def _configure(call: Invocation) -> Value:
     "own_output", "A value for each fitted row, such as its cluster, or the row `as_given`.", "", "as_given", ESTIMATORS
 )
 def _own_output(call: Invocation) -> Value:
-    estimator = _estimator(call)
+    estimator = call.estimator()
     data = estimator.trained_on
     if data is None or call.flag("as_given"):
         return (data or Rowless()).derive()
@@ -234,7 +228,7 @@ def unknown_method(run: Interpreter, estimator: Estimator, name: str, arguments:
 
 @effect("own_state", "What an estimator learned.", "", "", ESTIMATORS)
 def _own_state(call: Invocation) -> Value:
-    return Rowless(fitting.state_of(_estimator(call)), "column")
+    return Rowless(fitting.state_of(call.estimator()), "column")
 
 
 def add_output_columns(run: Interpreter, estimator: Estimator, data: Data) -> Data:

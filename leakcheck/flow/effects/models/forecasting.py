@@ -56,23 +56,21 @@ def _read(call: Invocation, estimator: Estimator, slot: str) -> Marks:
     if (table := call.table(slot)) is None:
         return NO_MARKS
     features = named_columns.read_by(call.run, estimator, table, None)[0].derive()
-    features.remove(str((estimator.made and estimator.made.constant("index_columns")) or "").split())
+    features.remove(estimator.made.words("index_columns") if estimator.made else ())
     return features.marks()
 
 
 @effect("regressor", "Names one more column for a forecaster to read.", "name:0:name", "", ESTIMATORS)
 def _regressor(call: Invocation) -> Value:
-    assert type(call.receiver) is Estimator
-    made = call.receiver.made
-    keys = [key for key in (call.receiver.input_key or (made and made.get("input_columns")), call.given("name")) if key]
-    call.receiver.input_key = Items(flattened(Items(keys)))
-    return call.receiver
+    model = call.estimator()
+    keys = model.input_key or (model.made and model.made.get("input_columns")), call.given("name")
+    model.input_key = Items(flattened(Items([key for key in keys if key])))
+    return model
 
 
 @effect("forecast", "Predicts the rows that follow.", _SERIES, "fits scores", ESTIMATORS)
 def _forecast(call: Invocation) -> Value:
-    run, estimator = call.run, call.receiver
-    assert type(estimator) is Estimator
+    run, estimator = call.run, call.estimator()
     if call.flag("fits") and (call.given("target") or call.given("past")):
         named_columns.note_keys(call, estimator)
         fitting.fit(run, estimator, *training_data(call, estimator))

@@ -14,7 +14,7 @@ from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.knowledge.roles import ESTIMATORS
 from leakcheck.record.builder import align, amend, one_at_a_time
 from leakcheck.record.events import Choice, Report, Score
-from leakcheck.record.provenance import NO_MARKS, Marks, Origin, events
+from leakcheck.record.provenance import Origin, events
 
 
 def one_fold(
@@ -96,17 +96,11 @@ def search(run: Interpreter, estimator: Estimator, data: Data, target: Data | No
     estimator.own = estimator.own | {choice}
 
 
-def _searched(call: Invocation) -> tuple[Estimator, Marks]:
-    assert type(call.receiver) is Estimator
-    return call.receiver, frozenset({call.receiver.choice}) if call.receiver.choice else NO_MARKS
-
-
 @effect("best_model", "A search's winner.", "", "", (*ESTIMATORS, "study"))
 def _best_model(call: Invocation) -> Value:
     if type(call.receiver) is Handle:
         return Items([call.receiver.state.get("model") or Rowless()], exact=False)
-    estimator, _ = _searched(call)
-    return estimator.best or estimator
+    return call.estimator().best or call.estimator()
 
 
 @effect("best_score", "The score that chose a search's winner.", "", "", (*ESTIMATORS, "study", "data"))
@@ -119,21 +113,20 @@ def _best_score(call: Invocation) -> Value:
 
 @effect("best_trial", "A search's winning settings and score, in one object.", "", "settings several", ("study",))
 def _best_trial(call: Invocation) -> Value:
-    assert call.receiver is not None
-    choices = events(call.receiver.own, Choice)[-1:]
+    choices = events(call.handle().own, Choice)[-1:]
     trial = Rowless(frozenset(mark for each in choices for mark in (each, Report(each.at, each), *each.scores)))
-    trial.members = dict.fromkeys(str(call.constant("settings")).split(), tuning.chosen_settings(call.receiver))
+    trial.members = dict.fromkeys(call.words("settings"), tuning.chosen_settings(call.handle()))
     return Items([trial], exact=False) if call.flag("several") else trial
 
 
 @effect("all_scores", "Every candidate's score.", "", "", ESTIMATORS)
 def _all_scores(call: Invocation) -> Value:
     """The table of every candidate's score: not the best score, but cross-validated figures all the same."""
-    estimator, marks = _searched(call)
-    scores = estimator.choice.scores if estimator.choice else ()
-    for score in scores:
-        amend(score, shown=call.run.now(), is_curve=estimator.choice in call.run.record.choices)
-    return Rowless(marks.union(scores))
+    if (choice := call.estimator().choice) is None:
+        return Rowless()
+    for score in choice.scores:
+        amend(score, shown=call.run.now(), is_curve=choice in call.run.record.choices)
+    return Rowless(frozenset({choice, *choice.scores}))
 
 
 def _is_single(grid: Value | None) -> bool:

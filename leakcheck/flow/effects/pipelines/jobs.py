@@ -150,8 +150,7 @@ def _train_built_in(launcher: Handle, folder: str, output: str) -> None:
 
 @effect("deployed", "The model that a job has trained.", "", "", ("launcher",))
 def _deployed(call: Invocation) -> Value:
-    assert type(call.receiver) is Handle
-    return call.receiver.state.get("model") or call.run.unknown("unknown_model", call.name)
+    return call.handle().state.get("model") or call.run.unknown("unknown_model", call.name)
 
 
 def _channels(call: Invocation, channels: Value | None) -> dict[str, str]:

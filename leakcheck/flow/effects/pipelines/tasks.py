@@ -63,8 +63,7 @@ def _task(call: Invocation, function: Value | None = None) -> Value:
 
 @effect("run_task", "Calls a decorated function.", "", "future maps binds", ("task",))
 def _run_task(call: Invocation) -> Value:
-    run, task, arguments = call.run, call.receiver, _resolved(call.arguments)
-    assert type(task) is Handle
+    run, task, arguments = call.run, call.handle(), _resolved(call.arguments)
     if "function" not in task.state:
         return _task(task.made, next(iter(arguments.positional), None))
     if call.flag("binds") or (task.made.flag("injected") and _only_configures(run, arguments)):
@@ -119,7 +118,7 @@ def _perform(task: Handle, arguments: Arguments) -> Value:
 
 def _resources(task: Handle, closure: Closure) -> dict[str, Class]:
     """The parameters that the framework fills with an object of the class that they are annotated with."""
-    bases, found = str(task.made.constant("resources") or "").split(), {}
+    bases, found = task.made.words("resources"), {}
     for parameter in closure.function.parameters if bases else ():
         of = next(hints.meanings(task.made.run, closure.scope, parameter.annotation), None)
         if type(of) is Class and any(type(b) is Library and b.name.split(".")[-1] in bases for b in of.foreign_bases):
@@ -146,7 +145,7 @@ def _around(step: Partial, arguments: Arguments) -> Arguments:
 
 def _with_context(task: Handle, closure: Closure, arguments: Arguments) -> Arguments:
     """The framework fills the parameters that ask for its context."""
-    names, parameters = str(task.made.constant("context") or "").split(), closure.function.parameters
+    names, parameters = task.made.words("context"), closure.function.parameters
     context = Handle(task.made, "context", name=task.state["name"])
     if parameters and parameters[0].name in names and len(arguments.values()) < len(parameters):
         arguments = arguments if parameters[0].name in arguments.keywords else arguments.after(context)
@@ -175,11 +174,10 @@ def _perform_component(task: Handle, arguments: Arguments) -> Value:
 
 @effect("result", "What a task gave, or the function that it decorates.", "", "gives_files", ("outcome", "task"))
 def _result(call: Invocation) -> Value:
-    assert type(call.receiver) is Handle
     if call.flag("gives_files"):  # A copy, since an output stays the same data when it is given another place.
-        files = call.receiver.state.get("outputs")
+        files = call.handle().state.get("outputs")
         return Mapping(dict(files.entries)) if type(files) is Mapping else INERT
-    return call.receiver.state.get("function" if call.receiver.role == "task" else "output", INERT)
+    return call.handle().state.get("function" if call.handle().role == "task" else "output", INERT)
 
 
 def _store(task: Handle) -> Store:
@@ -243,24 +241,22 @@ def _order(call: Invocation) -> Value:
 def _current_context(call: Invocation) -> Value:
     tasks = call.run.remember("running task", list[Handle])
     context = Handle(call, "context", name=tasks[0].state["name"] if tasks else NONE)
-    found = Mapping(dict.fromkeys(str(call.constant("context")).split(), context))
+    found = Mapping(dict.fromkeys(call.words("context"), context))
     found.exact = False
     return found
 
 
 @effect("push", "Leaves a value for later tasks.", "key:0:key data:1:value", "", ("context",))
 def _push(call: Invocation) -> Value:
-    assert type(call.receiver) is Handle
-    value, task = call.given("data") or NONE, text_of(call.receiver.state["name"])
-    _store(call.receiver).write(f"{task}/{handoffs.path_of(call.run, call.given('key'))}", value)
+    value, task = call.given("data") or NONE, text_of(call.handle().state["name"])
+    _store(call.handle()).write(f"{task}/{handoffs.path_of(call.run, call.given('key'))}", value)
     call.run.show([value])
     return NONE
 
 
 @effect("pull", "Takes what an earlier task left.", "task:0:task_ids key:2:key", "", ("context",))
 def _pull(call: Invocation) -> Value:
-    assert type(call.receiver) is Handle
-    run, store, tasks = call.run, _store(call.receiver), call.given("task")
+    run, store, tasks = call.run, _store(call.handle()), call.given("task")
     key = handoffs.path_of(run, call.given("key") or Const(_RESULT))
 
     def left_by(task: Value | None) -> Value:

@@ -79,7 +79,7 @@ def _window_spec(call: Invocation) -> Value:
 def _frame_end(call: Invocation) -> Value:
     """Whether a frame ends before, at or after its own row. None if it is the whole group."""
     start, end = call.given("start"), call.given("end")
-    names = tuple(str(call.constant("unbounded")).split())
+    names = tuple(call.words("unbounded"))
     is_open = [each is INERT or (type(each) is Library and each.name.endswith(names)) for each in (start, end)]
     if end is None or all(is_open):
         return NONE

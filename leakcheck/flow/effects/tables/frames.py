@@ -46,7 +46,7 @@ def _labels(call: Invocation) -> Value:
     data = data.summarises or data
     if call.flag("or_entries") and data.form in ("unknown", "array") and type(data) is Table:
         return data.collapsed(NO_MARKS, form="index")  # an archive's keys, each the name of a record
-    if beside_them := str(call.constant("without") or "").split():
+    if beside_them := call.words("without"):
         data = columns.without_columns(call.run, data, Items([Const(name) for name in beside_them]))
     # Which columns there are was learned only if a step chose them.
     chosen: Marks = frozenset(m for m in learned(data.marks()) if type(m) is Origin and m.chooses)
