@@ -149,13 +149,13 @@ class Mapping(Value):
     methods = ""
     """The library's class that it is, where that has methods of its own."""
 
-    def __init__(self, entries: dict[Hashable, Value] | None = None) -> None:
+    def __init__(self, entries: dict[Hashable, Value] | None = None, exact: bool = True) -> None:
         self.entries = entries or {}
         self.others: list[tuple[Value, Value]] = []
         self.writers: dict[Value, tuple[object, Loop | None]] = {}
         """For each of those keys, the code and the loop that wrote it."""
         self.factory: Value | None = None
-        self.exact = True
+        self.exact = exact
 
     def pairs(self) -> list[tuple[Value, Value]]:
         return [*((Const(key), value) for key, value in self.entries.items()), *self.others]

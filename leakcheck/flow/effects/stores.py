@@ -33,9 +33,7 @@ def _artifact(call: Invocation) -> Value:
     found = artifact(call, path_in(call, call.given("path")))
     if not call.constant("member"):
         return found
-    response = Mapping({call.constant("member"): found})
-    response.exact = False
-    return response
+    return Mapping({call.constant("member"): found}, exact=False)
 
 
 @effect("buffer", "Makes a file in memory.", "data:0", looks=True)

@@ -25,9 +25,8 @@ def as_value(run: Interpreter, data: object, others: Sequence[object] = ()) -> V
     run.spend(len(data) // _VALUES_PER_STEP if isinstance(data, dict | list) else 0)
     if isinstance(data, dict):
         alike = [each if isinstance(each, dict) else {} for each in others]
-        mapping = Mapping({k: as_value(run, v, [each.get(k, _ABSENT) for each in alike]) for k, v in data.items()})
-        mapping.exact = all(each.keys() == data.keys() for each in alike)
-        return mapping
+        entries = {k: as_value(run, v, [each.get(k, _ABSENT) for each in alike]) for k, v in data.items()}
+        return Mapping(entries, exact=all(each.keys() == data.keys() for each in alike))
     is_certain = all(each == data for each in others)
     if isinstance(data, list):
         items = Items([as_value(run, each, [] if is_certain else [_ABSENT]) for each in data])

@@ -102,19 +102,16 @@ def merged(base: Value, added: Value, depth: int = 0) -> Value:
     if type(added) is not Mapping:
         # What is not known may replace any value.
         return doubted(base) if depth == 0 and base.entries else added
-    result = Mapping(dict(base.entries))
+    result = Mapping(dict(base.entries), exact=base.exact and added.exact)
     for key, value in added.entries.items():
         result.entries[key] = merged(base.entries.get(key, NONE), value, depth + 1)
-    result.exact = base.exact and added.exact
     return result
 
 
 def doubted(value: Value, depth: int = 0) -> Value:
     if type(value) is not Mapping or depth > interpolation.DEEPEST:
         return value.widened() if type(value) is Const and value.value is not None else value
-    result = Mapping({key: doubted(each, depth + 1) for key, each in value.entries.items()})
-    result.exact = False
-    return result
+    return Mapping({key: doubted(each, depth + 1) for key, each in value.entries.items()}, exact=False)
 
 
 @effect("setting", "Reads a nested dict by a dotted key.", "data:0 key:1:key default")

@@ -116,8 +116,7 @@ def _instantiate(call: Invocation) -> Value:
         config = config.options[0]
     if type(config) is not Mapping:
         return call.run.libraries.call_unknown(call.run, "the `_target_` of a configuration", call.arguments, "dynamic")
-    whole = Mapping(config.entries | dict(keywords.items()))
-    whole.exact = call.arguments.spread is None
+    whole = Mapping(config.entries | dict(keywords.items()), exact=call.arguments.spread is None)
     return _built(call.run, whole, call.arguments.positional[1:], 0)
 
 

@@ -26,7 +26,9 @@ _INI_TRUTHS = {"1": True, "yes": True, "true": True, "on": True, "0": False, "no
 def _configuration(call: Invocation) -> Value:
     given = call.given("path") or call.get("path") or NONE
     if not (call.flag("takes_path") or (type(given) is Handle and given.role == "file")):
-        return _as_data(call) if call.name == "load" else call.run.libraries.call_unknown(call.run, *_named(call))
+        if call.name == "load":
+            return _as_data(call)
+        return call.run.libraries.call_unknown(call.run, f"{call.entry.module}.{call.name}", call.arguments)
     value = load(call.run, given, cast("Notation | None", call.constant("notation"))) or _absent(call, given)
     if call.flag("member") and type(value) is Mapping:
         return Mapping(value.entries | {call.constant("member"): value})
@@ -42,10 +44,6 @@ def _absent(call: Invocation, source: Value) -> Value:
     settings = call.run.unknown("bad_configuration", f"{name}was not found in the project")
     settings.trail = "configuration", path
     return settings
-
-
-def _named(call: Invocation) -> tuple[str, Any]:
-    return f"{call.entry.module}.{call.name}", call.arguments
 
 
 def _as_data(call: Invocation) -> Value:

@@ -34,8 +34,7 @@ def is_text_type(kind: Value | None) -> bool:
 )
 def _flags(call: Invocation) -> Value:
     run = call.run
-    values = run.remember(("flags", run.script), Mapping)
-    values.exact = False
+    values = run.remember(("flags", run.script), lambda: Mapping(exact=False))
     if name := text_of(call.given("name")):
         default = call.given("default")
         takes = 0 if type(default) is Const and type(default.value) is bool else 1
@@ -83,10 +82,9 @@ def _parse_options(call: Invocation) -> Value:
     is_listed = type(listed) is Items and listed.exact and all(map(text_of, listed.items))
     words = [text_of(word) or "" for word in listed.children()] if listed and is_listed else run.argv
     parents = call.receiver.made.arguments.keywords.get("parents", NONE) if type(call.receiver) is Handle else NONE
-    values = Mapping()
+    values = Mapping(exact=False)  # Code that we cannot see may have added options.
     for handle in (*parents.children(), call.receiver):
         values.entries.update(_parsed(run, _parser(run, handle), words).items())
-    values.exact = False  # Code that we cannot see may have added options.
     return Items([values, Items([], exact=False)], "tuple") if call.flag("leaves_rest") else values
 
 

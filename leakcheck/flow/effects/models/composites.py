@@ -152,9 +152,7 @@ def _parts(call: Invocation) -> Value:
     estimator = call.estimator()
     if call.flag("by_name"):
         by_class = {each.name.lower(): each for each, _ in estimator.parts if type(each) is Estimator}
-        named = Mapping(dict([*by_class.items(), *estimator.settings.items()]))
-        named.exact = False
-        return named
+        return Mapping(dict([*by_class.items(), *estimator.settings.items()]), exact=False)
     _note_edits(call.run, estimator)
     entries: list[Value] = [Items([Rowless(), each], "tuple") for each, _ in estimator.parts]
     estimator.listed = Items([*entries]), entries

@@ -241,9 +241,7 @@ def _order(call: Invocation) -> Value:
 def _current_context(call: Invocation) -> Value:
     tasks = call.run.remember("running task", list[Handle])
     context = Handle(call, "context", name=tasks[0].state["name"] if tasks else NONE)
-    found = Mapping(dict.fromkeys(call.words("context"), context))
-    found.exact = False
-    return found
+    return Mapping(dict.fromkeys(call.words("context"), context), exact=False)
 
 
 @effect("push", "Leaves a value for later tasks.", "key:0:key data:1:value", "", ("context",))

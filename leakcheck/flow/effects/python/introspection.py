@@ -133,7 +133,5 @@ def _names(call: Invocation) -> Value:
     if owner is None:
         bound = (run.scope.top if call.name == "globals" else run.scope).names.items()
         is_wanted = is_callable if call.name == "globals" else lambda value: isinstance(value, Data | Const)
-        names = Mapping({name: value for name, value in bound if is_wanted(value)})
-        names.exact = False
-        return names
+        return Mapping({name: value for name, value in bound if is_wanted(value)}, exact=False)
     return run.attribute(owner, "__dict__") if isinstance(owner, Instance | Mapping) else Rowless()
