@@ -73,6 +73,8 @@ class Trail(NamedTuple):
     """Where the program holds only a part of it: another program that comes to one of these places knows better."""
     is_helper: bool = False
     """Only a metric of arguments that nothing is seen to pass. It counts where no other evaluation is in sight."""
+    uncalled: str = ""
+    """The function or `Class.method` at its first loss, if that is the want of a caller."""
 
 
 class Coverage(NamedTuple):

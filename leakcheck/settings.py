@@ -104,6 +104,9 @@ class Project(Protocol):
     def scripts_computing(self, entry: Path, file_name: str, direction: Direction) -> Sequence[Path]:
         """Other programs that may put this name together, or take it from settings. The likeliest come first."""
 
+    def bound_on_search(self, entry: Path, file_name: str) -> str:
+        """Why a program that saves a file of this name may have been overlooked, if one may."""
+
     def once(self, script: Path, settings: AnalysisSettings, work: Callable[[Project], T]) -> T:
         """Plain data about a script, which is the same for every program and cached. Its questions count as ours."""
 

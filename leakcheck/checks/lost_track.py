@@ -31,6 +31,16 @@ _WORDING: dict[Cause, tuple[str, str]] = {
         "name the function, key or attribute in the code",
     ),
     "bound": ("the analysis reached a bound on its work: {}", "check the program's parts one by one"),
+    "recursion": ("the data pass through `{}`, which calls itself more deeply than is followed", "write it as a loop"),
+    "long_call": (
+        "the data pass through `{}`, which took too many steps to follow",
+        "describe it in a library table, or check the program's parts one by one",
+    ),
+    "option": ("the data depend on {}, which only a run would tell", "give that option a default"),
+    "unknown_trainer": (
+        "a model may be trained by `{}`, which is neither in the project nor in a library table",
+        _TABLE,
+    ),
     "unknown_input": (
         "`{}` reads a path that cannot be worked out, and another program may have prepared that file",
         "name the path in the code, in a default or in a committed configuration file",
@@ -54,6 +64,14 @@ _WORDING: dict[Cause, tuple[str, str]] = {
     "unknown_weights": (
         "`{}` is given weights that no program is seen to train and save",
         "commit the program that trains them, and name the same path in both",
+    ),
+    "unnamed_model": (
+        "the model comes from a path that cannot be worked out, and no program is seen to save one there",
+        "commit the program that trains it, and name the same path in both",
+    ),
+    "unlinked_model": (
+        "the model that is loaded here may be one that {} saves, but the paths do not show it",
+        "name the same path where it is saved and loaded",
     ),
     "no_model": ("this is a score, but no trained model is seen behind it", "describe the model in a library table"),
     "other_model": (
@@ -80,7 +98,8 @@ _WORDING: dict[Cause, tuple[str, str]] = {
 
 
 def check(found: Sequence[Way]) -> Iterator[Finding]:
-    for loss, way in {loss: each for each in reversed(found) for loss in each.losses}.items():
+    ends = {(loss.at.site, loss.cause, loss.subject): (loss, way) for way in reversed(found) for loss in way.losses}
+    for loss, way in ends.values():
         message, advice = _WORDING[loss.cause]
         end = [Stop(way.end, "scored", "cannot be vouched for")] if way.is_evaluation else []
         yield finding(
@@ -106,6 +125,7 @@ def _trail(way: Way) -> Trail:
         way.is_evaluation,
         _places([end, *entry_points]) if way.is_partial else (),
         way.is_helper,
+        way.uncalled,
     )
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from leakcheck.checks.evaluations import Evaluation, Evaluations
 from leakcheck.checks.parts import is_of_test_part
 from leakcheck.record.events import Prediction, Record
-from leakcheck.record.losses import Loss, losses_in
+from leakcheck.record.losses import UNTRACED_MODEL, Loss, losses_in
 from leakcheck.record.places import Moment, Site
 from leakcheck.record.provenance import raw
 from leakcheck.record.rows import Cut, Rows, disjoint
@@ -23,6 +23,7 @@ class Way(NamedTuple):
     is_evaluation: bool = True
     is_partial: bool = False
     is_helper: bool = False
+    uncalled: str = ""
 
 
 def ways(evaluations: Evaluations) -> list[Way]:
@@ -38,7 +39,25 @@ def ways(evaluations: Evaluations) -> list[Way]:
     open_choices = (each for each in evaluations.record.choices if each.tester and not evaluations.is_confirmed(each))
     refused += [each.tester for each in open_choices if each.tester and not any(map(is_of_test_part, each.scores))][:1]
     stopped = [Way(loss.at, [loss], is_evaluation=False) for loss in (*evaluations.record.bounds[:1], *refused)]
-    return [*found, *_unused_stages(evaluations.record), *stopped]
+    return [
+        *(_from_entry_point(evaluations.record, way) for way in found),
+        *_unused_stages(evaluations.record),
+        *stopped,
+    ]
+
+
+def _from_entry_point(record: Record, way: Way) -> Way:
+    """Whatever a function without a caller lacks is one loss, which stands on that function."""
+    lacking = [loss for loss in way.losses if loss.cause == "no_caller"]
+    if not lacking:
+        return way
+    others = [loss for loss in way.losses if loss.cause != "no_caller"]
+    for at in (way.end, *(loss.at for loss in lacking)):
+        start = (at.site.calls() or [at.site])[0]
+        if name := next((name for site, name in record.entry_points if site.node is start.node), None):
+            loss = Loss(at._replace(site=start), "no_caller", lacking[0].subject)
+            return way._replace(losses=[loss, *others], uncalled=name)
+    return way._replace(losses=[*(Loss(each.at, "dynamic", f"`{each.subject}`") for each in lacking[:1]), *others])
 
 
 def _evaluated(evaluations: Evaluations) -> Iterator[Way]:
@@ -56,7 +75,7 @@ def _evaluated(evaluations: Evaluations) -> Iterator[Way]:
 
 def _way(end: Moment, losses: list[Loss], evaluations: Sequence[Evaluation] = (), is_partial: bool = False) -> Way:
     # A caller may know it.
-    lacks_input = any(loss.cause in ("no_caller", "unknown_input", "unknown_model") for loss in losses)
+    lacks_input = any(loss.cause in ("no_caller", "unknown_input", *UNTRACED_MODEL) for loss in losses)
     return Way(end, losses, evaluations, is_partial=is_partial or lacks_input)
 
 
@@ -128,7 +147,7 @@ def _without_model(evaluations: Evaluations) -> Iterator[Way]:
         if losses or not is_scored:
             way = _way(stray.at, losses[:1] or [Loss(stray.at, "no_model", "")], is_partial=True)
             found[_path(stray.at.site)] = way._replace(is_helper=stray.rows.is_kind("argument"))
-    restored = [loss for loss in record.losses if loss.cause in ("unknown_weights", "unknown_model")]
+    restored = [loss for loss in record.losses if loss.cause in UNTRACED_MODEL]
     for score in (each for each in record.scores if not (each.prediction.fits or each.prediction.trains)):
         if not (score.assumed or score.at.linked or evaluations.own):
             loaded = [each for each in restored if each.at.serial < score.at.serial][-1:]
@@ -139,14 +158,15 @@ def _without_model(evaluations: Evaluations) -> Iterator[Way]:
 
 def _unmodelled(record: Record) -> Iterator[Way]:
     """A program with no model in sight may prepare data for one, or hand a split to one that we do not know."""
-    for loss in record.losses:
+    for loss in (each for each in record.losses if not each.at.linked and each.cause != "unused_stage"):
         is_split = loss.rows and any(side.cut.kind in ("split", "folds") for side in loss.rows.sides())
-        if (
-            not loss.at.linked
-            and loss.cause != "unused_stage"
-            and (is_split or loss.cause == "unknown_output" or (loss.cause == "no_rows" and not record.fits))
-        ):
-            yield Way(loss.at, [loss], is_evaluation=loss.cause == "no_rows", is_partial=True)
+        is_training = loss.cause in ("no_rows", "unknown_trainer")
+        if is_split or loss.cause == "unknown_output" or (is_training and not record.fits):
+            yield Way(loss.at, [loss], is_evaluation=is_training, is_partial=True)
+    guessed = (each for each in record.losses if each.cause == "no_model" and not each.at.linked)
+    if (first := next(guessed, None)) and not first.at.site.is_in_unit_test():
+        loaded = [each for each in record.losses if each.cause in UNTRACED_MODEL and each.at.serial < first.at.serial]
+        yield Way(first.at, loaded[-1:] or [first], is_partial=True, is_helper=not loaded)
 
 
 def _unused_stages(record: Record) -> Iterator[Way]:

@@ -178,6 +178,19 @@ def purpose_of_arguments(arguments: Arguments, paths: bool = False) -> Purpose |
     return found.pop() if len(found) == 1 else None
 
 
+def note_trainer(run: State, name: str) -> None:
+    """Of something that is neither in the project nor in a table."""
+    if name.endswith("Trainer"):
+        run.record.losses.append(run.lose("unknown_trainer", name))
+
+
+def note_metric(run: State, name: str, arguments: Arguments) -> None:
+    """Of a function of the project that is called where no model is in sight."""
+    is_metric = not run.knowledge.words("metrics").isdisjoint(words(name))
+    if is_metric and sum(isinstance(each, Data | Items) for each in arguments.values()) > 1:
+        run.record.losses.append(run.lose("no_model", name))
+
+
 def part_of_caller(run: State) -> Part | None:
     """Rows with no name of their own that a function called `test` or `validate` runs a network on."""
     for depth, frame in reversed(list(enumerate(run.frames))):

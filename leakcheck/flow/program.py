@@ -6,15 +6,15 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from leakcheck.flow.domain.objects import Class, Closure, Partial
+from leakcheck.flow.domain.objects import Class, Closure, Estimator, Instance, Partial
 from leakcheck.flow.domain.values import Arguments, Value
-from leakcheck.flow.effects import handoffs, interface, unnamed
+from leakcheck.flow.effects import handoffs, interface, saved_models, unnamed
 from leakcheck.flow.effects.configuration import content
 from leakcheck.flow.effects.pipelines import components, graph
 from leakcheck.flow.journal import Exit, Journal
 from leakcheck.flow.language import attributes, calls, expressions, modules, scoring, statements
 from leakcheck.flow.language.interpreter import Interpreter, Libraries
-from leakcheck.flow.state import BUDGET, OutOfBudgetError
+from leakcheck.flow.state import BUDGET, OutOfBudgetError, V
 from leakcheck.record.events import Record
 from leakcheck.record.losses import Loss
 from leakcheck.record.provenance import NO_MARKS
@@ -87,8 +87,7 @@ def interpret(run: Program) -> Record:
         run.run_script(entry)
         for import_for_its_effects in run.imported:
             import_for_its_effects()
-        handoffs.follow_saved_models(run)
-        unnamed.note_testers(run)
+        saved_models.follow(run)
         unnamed.drop_unread(run)
     except OutOfBudgetError:
         run.record.bounds.append(Loss(start, "bound", f"the analysis took more than {BUDGET:,} steps"))
@@ -126,18 +125,15 @@ def _names_in(nodes: Sequence[tree.Node]) -> set[str]:
     return {*decorated, *(node.name for node in inner if type(node) is tree.Name or type(node) is tree.Attribute)}
 
 
-def _callers_first(waiting: list[Value]) -> list[Value]:
+def _callers_first(waiting: Sequence[V]) -> list[V]:
     """One that names another goes before it, since it may call it with real arguments."""
     by_name = {_name(value): value for value in waiting}
-    ordered: dict[Value, None] = {}
-    seen: set[Value] = set()
+    ordered: dict[V, None] = {}
+    seen: set[V] = set()
 
-    def visit(value: Value) -> None:
+    def visit(value: V) -> None:
         seen.add(value)
-        members = (
-            value.names.values() if type(value) is Class else [value.function if type(value) is Partial else value]
-        )
-        for name in sorted(_names_in([each.function for each in members if type(each) is Closure]) & by_name.keys()):
+        for name in sorted(_named_by(value) & by_name.keys()):
             if by_name[name] not in seen:
                 visit(by_name[name])
         ordered[value] = None
@@ -148,21 +144,36 @@ def _callers_first(waiting: list[Value]) -> list[Value]:
     return list(reversed(ordered))
 
 
+def _named_by(value: Value) -> set[str]:
+    members = value.names.values() if type(value) is Class else [value.function if type(value) is Partial else value]
+    return _names_in([each.function for each in members if type(each) is Closure])
+
+
 def _enter(run: Interpreter, value: Value) -> None:
     callee = value.function if type(value) is Partial else value
     if type(callee) is Closure:
         _stand_at(run, callee)
         scoring.hand_over(run, [run.call(value, _UNKNOWN_ARGUMENTS)])
     elif type(value) is Class:
-        methods = {name: m for name, m in value.names.items() if type(m) is Closure and not name.startswith("__")}
-        if not methods:
-            return
-        _stand_at(run, next(iter(methods.values())))
-        instance = run.call(value, _UNKNOWN_ARGUMENTS)
-        for name, method in sorted(methods.items(), key=lambda pair: pair[0].startswith("_")):
-            if method.binds != "property" and not _was_used(run, method):
-                _stand_at(run, method)
-                scoring.hand_over(run, [run.call_method(instance, name, _UNKNOWN_ARGUMENTS), instance])
+        _enter_methods(run, value)
+
+
+def _enter_methods(run: Interpreter, of: Class) -> None:
+    members = sorted(of.names.items(), key=lambda pair: pair[0].startswith("_"))
+    methods = {name: each for name, each in members if type(each) is Closure and not name.startswith("__")}
+    if not methods:
+        return
+    constructor = of.names.get("__init__")
+    _stand_at(run, constructor if type(constructor) is Closure else next(iter(methods.values())))
+    instance = run.call(of, _UNKNOWN_ARGUMENTS)
+    # A network is run as a whole, and what it is made of has no evaluation of its own.
+    is_network = type(instance) is Instance and type(instance.delegate) is Estimator and "forward" in methods
+    inner = _named_by(methods["forward"]) if is_network else set()
+    names = {method: name for name, method in methods.items() if name not in inner and method.binds != "property"}
+    for method in _callers_first(list(names)):
+        if not _was_used(run, method):
+            _stand_at(run, method)
+            scoring.hand_over(run, [run.call_method(instance, names[method], _UNKNOWN_ARGUMENTS), instance])
 
 
 def _was_used(run: Interpreter, value: Value) -> bool:
@@ -179,3 +190,5 @@ def _stand_at(run: Interpreter, closure: Closure) -> None:
     """A decorator's wrapper may have been written in another module."""
     module = run.scope.module
     run.node = closure.function if closure.scope.module is module else module.body[0]
+    names = (closure.owner.name if closure.owner else "", closure.function.name.replace("__init__", ""))
+    run.record.entry_points.append((run.site(), ".".join(filter(None, names))))

@@ -68,6 +68,10 @@ class Transfer(NamedTuple):
     path: str
     """With `*` for what only a run would tell."""
     formats: str
+    model: str = ""
+    """The class of the trained model that is saved, if it is one."""
+    is_result: bool = False
+    """Predictions or figures, which no model is taken to be given."""
 
 
 class Trial:

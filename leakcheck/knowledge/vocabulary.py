@@ -20,6 +20,7 @@ USES = {
     "import": "import_by_name",
     "instantiate": "import_by_name",
     "file": "open",
+    "archive": "open",
     "display": "display",
     "get_attribute": "call_by_name",
     **dict.fromkeys(("node", "data_set", "asset", "artifact"), "publish"),

@@ -11,7 +11,7 @@ from leakcheck.project.files import Files
 from leakcheck.project.handoffs import Handoffs, folders_above
 from leakcheck.project.imports import ImportGraph
 from leakcheck.project.mentions import OPPOSITE, index_key, words_to_fill
-from leakcheck.project.pipelines.files import PipelineFiles
+from leakcheck.project.pipelines.files import MOST_FILES, PipelineFiles
 from leakcheck.settings import Direction
 
 _Call = Direction | Literal["fill", "read"]
@@ -57,11 +57,24 @@ class ComputedNames:
         near = self._near(entry, call)
         name = index_key(file_name)
         found = [each for each in near or () if self._spells(each, name, direction)]
-        found += self._by_template(name, direction, takes_any=near is None and not is_in_large_package)
+        found += self._by_template(name, direction, takes_any=not is_in_large_package)
         if self._settings.mention(file_name):
             found += self._having(call) if near is None else self._configured(near, direction)
         # A program that imports the entry runs it too, and is checked as a whole.
         return [each for each in dict.fromkeys(found) if each != entry and not self._runs(each, entry)]
+
+    def bound_on_search(self, entry: Path, file_name: str, *, is_in_large_package: bool) -> str:
+        """Why a program that saves the file may have been overlooked."""
+        if any(each != entry for each in self._having("save")) and self._settings.is_cut_short:
+            return f"the project has over {MOST_FILES} pipeline and configuration files"
+        if not is_in_large_package:
+            return ""
+        name, around = index_key(file_name), self._around
+        bare = (each for _, each in around.template_holders(name, "save") if not _HAS_STEM.search(each))
+        words = {word for each in bare for word in words_to_fill(each, name) or ()}
+        others = (each for each in around.programs if words and each != entry and not _is_test(each))
+        is_spelled = any(not words.isdisjoint(around.text.quoted_words(each)) for each in others)
+        return "a module of a large package may put this file's name together" if is_spelled else ""
 
     def movers(self, call: _Call) -> list[Path] | None:
         """All the programs with such a call, unless they are too many."""
@@ -121,9 +134,7 @@ class ComputedNames:
             if (call, folder) not in self._programs:
                 prefix = os.path.join(folder, "")
                 inside = [each for each in self._having(call) if str(each).startswith(prefix)]
-                self._programs[call, folder] = (
-                    self._running(inside)[:_MOST_PROGRAMS] if len(inside) <= _MOST_PROGRAMS else None
-                )
+                self._programs[call, folder] = self._running(inside) if len(inside) <= _MOST_PROGRAMS else None
             if (found := self._programs[call, folder]) is not None:
                 return found
         return None

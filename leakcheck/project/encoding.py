@@ -38,8 +38,8 @@ def decode_finding(data: list[Any]) -> Finding:
 
 def decode_coverage(trails: list[Any], reached: list[Any]) -> Coverage:
     decoded = [
-        Trail(_places(end), _places(losses), kind, _places(others), is_helper)
-        for end, losses, kind, others, is_helper in trails
+        Trail(_places(end), _places(losses), kind, _places(others), *rest)
+        for end, losses, kind, others, *rest in trails
     ]
     return Coverage(tuple(decoded), frozenset(_places(reached)))
 

@@ -72,6 +72,9 @@ def _look_up(workspace: Workspace, question: Question) -> Any:
         is_large = workspace.large_packages(entry).holds(entry)
         guessed = workspace.computed_names(entry).partners(entry, name[0], direction, is_in_large_package=is_large)
         return [str(each) for each in guessed if not workspace.large_packages(each).passes_over(each)]
+    if kind == "search bound":
+        is_large = workspace.large_packages(entry).holds(entry)
+        return workspace.computed_names(entry).bound_on_search(entry, name[0], is_in_large_package=is_large)
     if kind == "moving":
         moving = workspace.computed_names(entry).movers("fill" if name[0] == "save" else "read")
         return None if moving is None else [str(each) for each in moving if each != entry]
@@ -195,6 +198,9 @@ class RecordingProject:
 
     def scripts_computing(self, entry: Path, file_name: str, direction: Direction) -> Sequence[Path]:
         return [decode_path(script) for script in self._ask("computing", str(entry), file_name, direction)]
+
+    def bound_on_search(self, entry: Path, file_name: str) -> str:
+        return str(self._ask("search bound", str(entry), file_name))
 
     def script_like(self, path: Path) -> Path | None:
         found = self._ask("like", str(self._entry), str(path))

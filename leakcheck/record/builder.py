@@ -27,9 +27,11 @@ class Builder:
         self.bounds: list[Loss] = []
         self.losses: list[Loss] = []
         self.entered: list[Site] = []
+        self.entry_points: list[tuple[Site, str]] = []
 
     def size(self) -> int:
-        return len(self.steps) + len(self.fits) + len(self.predictions) + len(self.scores) + len(self.clues)
+        events = len(self.steps) + len(self.fits) + len(self.predictions) + len(self.scores) + len(self.clues)
+        return events + len(self.loaded)
 
     def absorb(self, other: Builder) -> None:
         for name, facts in vars(other).items():

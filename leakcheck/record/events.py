@@ -220,4 +220,6 @@ class Record(NamedTuple):
     """Where data went into code or a file that we cannot follow."""
     entered: tuple[Site, ...] = ()
     """The functions of other modules that were followed."""
+    entry_points: tuple[tuple[Site, str], ...] = ()
+    """The functions and methods that were run with unknown arguments, each with its name."""
     derivations: Derivations | None = None

@@ -16,12 +16,18 @@ Cause = Literal[
     "no_caller",
     "dynamic",
     "bound",
+    "recursion",
+    "long_call",
+    "option",
+    "unknown_trainer",
     "unknown_input",
     "unknown_output",
     "rival_writers",
     "unused_stage",
     "unknown_model",
     "unknown_weights",
+    "unnamed_model",
+    "unlinked_model",
     "no_model",
     "other_model",
     "other_tester",
@@ -29,6 +35,7 @@ Cause = Literal[
     "no_rows",
     "unrelated_rows",
 ]
+UNTRACED_MODEL: tuple[Cause, ...] = ("unknown_model", "unknown_weights", "unnamed_model", "unlinked_model")
 
 
 class Loss(Event):

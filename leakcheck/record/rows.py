@@ -39,6 +39,8 @@ class Source(Frozen):
     is_columns: bool = False
     loss: Loss | None = None
     """Why it is not known where the rows came from."""
+    is_cache: bool = False
+    """A file in which the program keeps, between runs, what it otherwise computes."""
 
     def root(self) -> Source:
         """Sources that hold the same rows side by side share a root."""

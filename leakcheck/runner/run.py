@@ -207,11 +207,23 @@ class Run:
         found = [
             Occurrence(finding, program, outcomes[program].modules, self._evaluates(program))
             for program in programs
-            for finding in standing_findings(outcomes[program], self.trails[program])
+            for finding in self._standing_findings(program)
         ]
         found += (Occurrence(each, each.location.path) for each in (*self._unused_suppressions(), *self._unlisted))
         self._found = found
         self.shown, self.suppressed = self.selection.apply(found)
+
+    def _standing_findings(self, program: Path) -> list[Finding]:
+        trails = self.trails[program]
+        findings = standing_findings(self._outcomes[program], trails)
+        if (
+            not any(trail.uncalled for trail in trails)
+            or "LC003" not in self.workspace.configurations.of(program).rules
+        ):
+            return findings
+        from leakcheck.runner.callers import with_caller
+
+        return [with_caller(each, trails, self.workspace, self._outcomes) for each in findings]
 
     def _has_other_model(self) -> bool:
         """Whether the project evaluates a model outside this run, so that a few files are judged as the whole is."""

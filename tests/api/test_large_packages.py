@@ -49,7 +49,7 @@ def test_a_leak_two_calls_away_from_any_sign_leaves_a_loss(package, programs):
     study = 'X = pd.read_csv("data.csv")\ny = X.pop("label")\nrun(X.fillna(X.mean()), y)\n'
     package.write({"big/study.py": "import pandas as pd\nfrom big.middle import run\n" + as_function(study)})
     assert package.found() == []
-    assert [name for name, message in losses(package) if "nothing is seen to call" in message] == ["middle.py"]
+    assert [name for name, message in losses(package) if "`study.py`, which was not" in message] == ["middle.py"]
 
 
 def test_a_function_that_holds_rows_out_is_followed(package, programs):
@@ -93,3 +93,12 @@ def test_imports_past_the_bound_are_reported(user_project, programs):
     user_project.write({"train.py": programs.error + "".join(f"import part{n}\n" for n in range(5))})
     assert user_project.found() == ["train.py:8 LC101"]
     assert [message for _, message in losses(user_project) if "over 3 MB" in message]
+
+
+@pytest.mark.parametrize(("stem", "is_lost"), [("data", True), ("other", False)])
+def test_a_writer_that_is_not_guessed_from_a_bare_suffix_is_a_loss(package, programs, stem, is_lost):
+    save = "import pandas as pd\ndef keep(rows, name):\n    rows.to_csv(f'{name}.csv')\n"
+    package.write({"big/keep.py": save})
+    package.write({"big/stage.py": f"from big.keep import keep\ndef run(rows):\n    keep(rows, '{stem}')\n"})
+    package.write({"big/study.py": "from big import bulk\n" + programs.clean})
+    assert any("may put this file's name together" in message for _, message in losses(package)) == is_lost

@@ -57,11 +57,11 @@ def test_a_save_through_a_helper_counts(found):
     assert ("train.py", "LC003") in found(files)
 
 
-def test_a_model_from_an_unknown_path_is_still_a_loss(found):
+def test_a_model_from_an_unknown_path_is_a_loss_if_two_scripts_save_one(found):
     save = RAW + 'pickle.dump(Ridge().fit(df[["a"]], df["y"]), open("model", "wb"))'
     score = RAW + 'from sklearn.metrics import r2_score\nmodel = pickle.load(open(sys.argv[1], "rb"))\n'
     score += 'print(r2_score(df["y"], model.predict(df[["a"]])))'
-    assert ("score.py", "LC003") in found({"first.py": save, "score.py": score})
+    assert ("score.py", "LC003") in found({"first.py": save, "second.py": save, "score.py": score})
 
 
 @pytest.mark.parametrize(
@@ -112,7 +112,7 @@ def test_scripts_in_two_folders_may_share_a_file_that_has_none(found, path, is_l
     assert found(files) == ({("train.py", "LC003")} if is_lost else set())
 
 
-@pytest.mark.parametrize(("others", "stem"), [(0, "rows_"), (40, "rows_"), (40, "")])
+@pytest.mark.parametrize(("others", "stem"), [(0, "rows_"), (0, ""), (40, "rows_"), (40, "")])
 def test_a_writer_is_found_by_the_template_in_its_helper(found, others, stem):
     files = {f"old{n}.py": RAW + "df.to_csv(sys.argv[1])" for n in range(others)}
     files["names.py"] = f'def keep(rows, part):\n    rows.to_csv(f"{stem}{{part}}.csv")\n'
@@ -169,3 +169,27 @@ def test_a_script_that_only_prepares_data_says_where_it_stopped(user_project):
     answers = [project.scripts_writing(user_project.root / f"s{n}.py", f"d{n}.csv") for n in range(7, 1, -1)]
     assert all(answers[:5])
     assert answers[5] is None
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        RAW + 'pd.DataFrame(Ridge().fit(df[["a"]], df["y"]).predict(df[["a"]])).to_csv("out.csv")',
+        'def keep(rows, path):\n    pd.DataFrame({"n": len(rows)}).to_csv(path)',
+    ],
+)
+def test_predictions_and_an_uncalled_helper_prepare_no_data(found, save):
+    assert ("train.py", "LC003") not in found({"first.py": save, "train.py": "df = pd.read_csv(sys.argv[1])" + SCORE})
+
+
+def test_settings_that_are_saved_are_no_data(found):
+    save = 'parser = argparse.ArgumentParser()\nparser.add_argument("--n", default="a")\nparser.add_argument("--x")\n'
+    save += 'json.dump(vars(parser.parse_args()), open("settings.json", "w"))'
+    assert found({"first.py": save, "train.py": "df = pd.DataFrame(json.load(open(sys.argv[1])))" + SCORE}) == set()
+
+
+def test_a_writer_is_found_among_many_scripts_that_share_its_helper(found):
+    files = {f"a{n}.py": "from names import keep\n" for n in range(35)}
+    files["names.py"] = "def keep(rows, folder):\n    rows.to_csv(folder + '/rows')\n"
+    files["z.py"] = "from names import keep\n" + PREPARE + 'keep(df, "tidy")'
+    assert found(files | {"train.py": 'df = pd.read_csv("tidy/rows")' + SCORE})

@@ -31,7 +31,8 @@ TEST = 'print([cross_entropy(net(images), labels) for images, labels in DataLoad
 @pytest.mark.parametrize(
     ("watched", "other", "code"),
     [
-        ("val", RESTORE + TEST, "LC003"),
+        ("val", RESTORE + TEST, ""),
+        ("val", RESTORE.replace("sys.argv[1]", "'published.pt'") + TEST, "LC003"),
         ("test", RESTORE + TEST, "LC303"),
         ("val", RESTORE, "LC303"),
         ("val", RESTORE + TEST + TRAIN.replace("PART", "dev"), "LC303"),
@@ -40,7 +41,7 @@ TEST = 'print([cross_entropy(net(images), labels) for images, labels in DataLoad
 def test_only_a_choice_by_validation_rows_may_be_confirmed_there(user_project, watched, other, code):
     user_project.write({"fit.py": SHARED + TRAIN.replace("PART", watched), "other.py": SHARED + other})
     result = leakcheck.check_paths(["fit.py"], leakcheck.Options(extend_select=("LC003",)))
-    assert [finding.code for finding in result.findings] == [code]
+    assert [finding.code for finding in result.findings] == code.split()
 
 
 def test_a_script_that_only_loads_weights_and_counts_hits_is_not_passed_over(user_project):

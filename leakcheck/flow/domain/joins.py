@@ -20,6 +20,7 @@ def join(values: list[Value], depth: int = 0) -> Value:
     if len(values) == 1:
         return values[0]
     options = _distinct(values)
+    options = [each for each in options if not _is_cached(each)] or options
     if len(options) == 1:
         return options[0]
     if not options:
@@ -49,6 +50,10 @@ def _distinct(values: list[Value]) -> list[Value]:
             else:
                 found.setdefault(option.name if type(option) is Library else option, option)
     return list(found.values())
+
+
+def _is_cached(value: Value) -> bool:
+    return type(value) is Table and value.rows.regions[0].source.is_cache and not learned(value.marks())
 
 
 def _is_number(value: Value) -> bool:

@@ -282,7 +282,7 @@ def _split_path(call: Invocation) -> Value:
 @effect("settings", "Makes an object that only holds settings.", "", "learns inner outer name")
 @effect("splitter", "Makes an object that yields folds.", "count:0:n_splits seed:random_state", SPLITTER)
 @effect("stopper", "Makes a callback that steers training.", "monitor", "watches watched")
-@effect("checkpoint", "Makes a callback that saves weights.", "monitor", "path best_only watched")
+@effect("checkpoint", "Makes a callback that saves weights.", "monitor", "path name suffix best_only watched")
 @effect("generator", "Makes a random generator.", "seed:0:seed")
 @effect("study", "Makes an optimiser.", "", "objective")
 @effect("file", "Opens a file.", "path:0:file")

@@ -9,6 +9,7 @@ from leakcheck.flow.domain.data import Data, Rowless, Table, Unknown
 from leakcheck.flow.domain.objects import Estimator, Partial
 from leakcheck.flow.domain.tables import later, resolved_arguments
 from leakcheck.flow.domain.values import INERT, NONE, Arguments, Const, Deferred, Handle, Library, Value, flattened
+from leakcheck.flow.effects import saved_models
 from leakcheck.flow.effects.invocation import EFFECTS, Invocation
 from leakcheck.flow.effects.models import estimators, fitting, networks
 from leakcheck.flow.effects.tables import columns, indexing
@@ -54,6 +55,8 @@ def call_function(run: Interpreter, qualified: str, arguments: Arguments) -> Val
 
 
 def call_data_method(run: Interpreter, data: Data, name: str, arguments: Arguments) -> Value:
+    if data.form == "unknown" and (name in run.knowledge.words("predicting") or name in run.knowledge.words("scoring")):
+        saved_models.identify(run, data)
     if name in run.knowledge.words("predicting") and data.form == "unknown" and data.rows and not data.estimator:
         fitting.assume_trained(run, data)
     if data.estimator or (name in run.knowledge.fitting_methods and data.form in ("unknown", "column")):
@@ -101,7 +104,9 @@ def call_unknown(run: Interpreter, name: str, arguments: Arguments, cause: Cause
     run.defined += [value for value in arguments.keywords.values() if type(value) is Partial]
     loss = run.lose(cause, name, is_harmless="." in name and run.knowledge.is_known(name))
     if not (run.record.fits or loss.is_harmless) and networks.is_handed_training(arguments):
-        run.record.losses.append(run.lose("no_rows", ""))
+        run.record.losses.append(run.lose(*(("unknown_trainer", name) if cause == "unknown_call" else ("no_rows", ""))))
+    elif not (run.record.fits or loss.is_harmless) and cause == "unknown_call":
+        assumptions.note_trainer(run, name)
     if run.record.fits and not name.rpartition(".")[2].startswith(tuple(run.knowledge.words("asserting"))):
         scoring.pass_to_unknown(run, arguments, loss)
     return unknown_result(run, arguments, loss)

@@ -22,7 +22,7 @@ from leakcheck.flow.domain.values import (
     identity,
     text_of,
 )
-from leakcheck.flow.effects import handoffs, stores, unnamed
+from leakcheck.flow.effects import handoffs, stores, unnamed, writers
 from leakcheck.flow.effects.invocation import Invocation, effect
 from leakcheck.flow.effects.tables import columns, sampling
 from leakcheck.flow.language import scoring
@@ -58,6 +58,7 @@ def _save(call: Invocation) -> Value:
     if isinstance(value, Data) and call.flag("as_frame"):
         value = columns.as_frame(value) if call.given("columns") is None else value.widened(form="frame")
     path, suffix = stores.path_in(call, call.given("path")), str(call.constant("suffix") or "")
+    suffix = "" if type(file := call.given("path")) is Handle and file.role == "file" else suffix
     is_unnamed = HOLE in posixpath.basename(path)
     if is_unnamed or call.constant("store"):
         scoring.hand_over(run, [value])
@@ -198,7 +199,7 @@ def _new_table(call: Invocation, path: str) -> Data:
         )
 
     source = run.remember(("file", path, part), make)
-    run.record.loaded.append(source)
+    handoffs.note_untraced(run, path, source, call.constant("formats"))
     if not (
         source.has_known_path or source.loss or (VARYING in path and run.repeats()) or call.flag("image")
     ) and run.project.saves_files(run.script):
@@ -241,6 +242,15 @@ def _saved_in(call: Invocation, path: str) -> list[str]:
     return found if "*" in path else [posixpath.basename(each) for each in found]
 
 
+def _checkpoints_in(call: Invocation, path: str) -> list[str]:
+    """A folder in which the program has saved only models is taken to hold nothing else."""
+    folder, pattern = posixpath.split(path) if "*" in path else (path, "*")
+    found = {name: file for name, file in handoffs.saved_here(call.run, folder).items() if fnmatchcase(name, pattern)}
+    if not all(name and any(writers.models_in(file.value)) for name, file in found.items()):
+        return []
+    return [file.path if "*" in path else name for name, file in found.items()]
+
+
 def _with_holes(call: Invocation, pattern: str) -> str:
     hole = call.run.remember(("wildcard", pattern), lambda: handoffs.path_of(call.run, None))
     return pattern.replace("*", hole)
@@ -255,6 +265,8 @@ def _listing(call: Invocation) -> Value:
     path = handoffs.path_of(call.run, given)
     if handoffs.STORE in path and (found := _saved_in(call, path)):
         return Items([Const(each) for each in found])
+    if found := _checkpoints_in(call, path):
+        return Items([Const(each) for each in found], exact=False)
     if "*" in posixpath.basename(path) and handoffs.saved(call.run, like := _with_holes(call, path)):
         return Items([Const(like)])
 

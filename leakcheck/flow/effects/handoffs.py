@@ -14,22 +14,21 @@ from pathlib import Path
 
 from leakcheck.flow.domain.copies import copied
 from leakcheck.flow.domain.data import Table
-from leakcheck.flow.domain.objects import Estimator, Instance
 from leakcheck.flow.domain.values import HOLE, VARYING, Handle, Items, OneOf, Value, flattened, text_of
 from leakcheck.flow.effects import trials, unnamed, writers
 from leakcheck.flow.language.interpreter import Interpreter
-from leakcheck.flow.language.paths import is_telling, may_spell, template_of
+from leakcheck.flow.language.paths import is_same_form, is_telling, may_spell, store_of, template_of
 from leakcheck.flow.language.scalars import spelled
 from leakcheck.flow.state import SavedFile
 from leakcheck.record.builder import amend
 from leakcheck.record.events import Prediction
 from leakcheck.record.losses import Cause, Loss
 from leakcheck.record.provenance import events, raw
+from leakcheck.record.rows import Source
 from leakcheck.settings import Direction
 
 STORE = ":/"
 _ABSOLUTE = re.compile(r"(?:[A-Za-z]:)?/")
-_STORE_NAME = re.compile(rf"\w\w+(?={STORE})")
 _MOST_LINKED_SCRIPTS = 6
 _MOST_GUESSED_SCRIPTS = 10
 _MOST_SURVEYED_SCRIPTS = 30
@@ -52,8 +51,33 @@ def path_of(run: Interpreter, value: Value | None) -> str:
 
 def save(run: Interpreter, path: str, value: Value, formats: object = "") -> None:
     unnamed.note_saved(run, path, value, formats)
+    _note_cache(run, path, value)
+    keep(run, path, copied(value))
+
+
+def _note_cache(run: Interpreter, path: str, value: Value) -> None:
+    """A file that was read in one arm, and is now made afresh, holds what an earlier run made in the same way."""
+    for source in _read_at(run, path):
+        is_edited = any(origin.source and origin.source.at == source.at for origin in raw(value.marks()))
+        if source.at and not is_edited and source.at.linked == bool(run.trial) and not any(writers.models_in(value)):
+            amend(source, is_cache=True, loss=None)
+
+
+def _read_at(run: Interpreter, path: str) -> list[Source]:
+    return run.remember(("read at", run.script, path), list)
+
+
+def note_untraced(run: Interpreter, path: str, source: Source, formats: object) -> None:
+    run.record.loaded.append(source)
+    unnamed.inputs(run)[source] = unnamed.transfer(path, formats)
+    if source not in _read_at(run, path):
+        _read_at(run, path).append(source)
+
+
+def keep(run: Interpreter, path: str, value: Value) -> None:
+    """What is later done to this very value reaches the file."""
     now = run.now()
-    file = SavedFile(path, run.script, copied(value), now.serial, now, run.folder, run.trial)
+    file = SavedFile(path, run.script, value, now.serial, now, run.folder, run.trial)
     run.files.setdefault(posixpath.basename(path), []).append(file)
 
 
@@ -67,7 +91,7 @@ def saved(run: Interpreter, path: str) -> Value | None:
         same = [file for file in run.files.get(name, ()) if _is_same(run, file, file.path, path)]
         inside = _inside(run, path) if not same and (STORE in path or "." not in name) else []
         only = inside if len({file.path for file in inside}) == 1 else []
-        return same or only or [file for file in _may_be_named(run, path) if _is_out_of_fold(file.value)]
+        return same or only or [file for file in _may_be_named(run, path) if writers.is_out_of_fold(file.value)]
 
     file = _find(run, name, versions)
     return copied(file.value) if file else None
@@ -88,7 +112,7 @@ def _saved_like(run: Interpreter, path: str) -> Value | None:
         return None
 
     def versions() -> list[SavedFile]:
-        alike = (each for key, each in run.files.items() if key == name or template_of(key) == sought)
+        alike = (each for key, each in run.files.items() if key == name or is_same_form(template_of(key), sought))
         others = (file for each in alike for file in each if file.script != run.script and not _is_one_of_many(file))
         found = [file for file in others if _is_in_same_folder(run, file, path)]
         return found if len({file.path for file in found}) == len({file.script for file in found}) else []
@@ -104,12 +128,6 @@ def _may_be_named(run: Interpreter, path: str) -> Iterator[SavedFile]:
         yield from (file for file in others if _is_in_same_folder(run, file, path))
 
 
-def _is_out_of_fold(value: Value) -> bool:
-    """Such predictions are for all the rows, whichever model the name stands for."""
-    predictions = events(value.marks(), Prediction)
-    return any(side.cut.kind == "folds" for each in predictions for side in each.rows.sides())
-
-
 def _is_one_of_many(file: SavedFile) -> bool:
     return VARYING in file.path and any(not loop.unrolled for loop in file.at.loops)
 
@@ -118,7 +136,7 @@ def only_model_in(run: Interpreter, store: str) -> Value | None:
     """A model whose address only a run would tell is the one that the project keeps there."""
 
     def versions() -> list[SavedFile]:
-        kept = (file for each in run.files.values() for file in each if _store_of(file.path) == store)
+        kept = (file for each in run.files.values() for file in each if store_of(file.path) == store)
         found = [file for file in kept if any(writers.fits_in(file.value))]
         supervised = [file for file in found if any(fit.target for fit in writers.fits_in(file.value))]
         return found if len(supervised) == len(found) and len(set(map(writers.recipe, found))) == 1 else []
@@ -175,7 +193,7 @@ def _bound_on_search(run: Interpreter, name: str) -> str | None:
         outputs = (posixpath.basename(output) for command in commands for output in command.outputs)
         if len(commands) > MOST_COMMANDS and any(fnmatchcase(name, template_of(each)) for each in outputs):
             return f"one of over {MOST_COMMANDS} commands that run `{script.name}` saves this file"
-    return None
+    return run.project.bound_on_search(run.script, name) or None
 
 
 def _guesses(run: Interpreter, name: str, direction: Direction) -> Iterator[Path]:
@@ -218,20 +236,24 @@ def _find(run: Interpreter, name: str, versions: Callable[[], list[SavedFile]]) 
         if run.trial:
             run.trial.missed[name] = run.serial
         return None
+    note_read(run, file)
+    return file
+
+
+def note_read(run: Interpreter, file: SavedFile) -> None:
     trials.rely_on(run, file.trial)
     run.record.entered.append(file.at.site)
     writers.note_read(run, file)
-    return file
 
 
 def _search(run: Interpreter, name: str, versions: Callable[[], list[SavedFile]]) -> None:
     """Try the scripts that name the file, then those that may compute its name, until one has made it."""
     if HOLE in name or any(file.trial in (None, run.trial) for file in versions()):
         return
-    _try_partners(run, name, "save", lambda: any(not writers.is_partial(file) for file in versions()))
+    try_partners(run, name, "save", lambda: any(not writers.is_partial(file) for file in versions()))
 
 
-def _try_partners(run: Interpreter, name: str, direction: Direction, is_found: Callable[[], bool]) -> None:
+def try_partners(run: Interpreter, name: str, direction: Direction, is_found: Callable[[], bool]) -> None:
     if run.sought is not None:
         run.sought.add(name)
         return
@@ -270,7 +292,7 @@ def _is_same(run: Interpreter, file: SavedFile, written: str, read: str) -> bool
     if written == read and (STORE in read or file.script == run.script or (file.folder and file.folder == run.folder)):
         return True
     if HOLE in written or HOLE in read:
-        if len({_store_of(each) for each in (written, read) if not each.startswith(HOLE)}) > 1:
+        if len({store_of(each) for each in (written, read) if not each.startswith(HOLE)}) > 1:
             return False
         tails = [each.rpartition(HOLE)[2].strip("/").split("/")[::-1] for each in (written, read)]
         return all(a == b or ".." in (a, b) for a, b in zip(*tails, strict=False))
@@ -285,21 +307,3 @@ def _is_same(run: Interpreter, file: SavedFile, written: str, read: str) -> bool
     return "/" in shorter and (
         (longer == shorter and absolute < 2) or (longer.endswith("/" + shorter) and absolute == 1)
     )
-
-
-def _store_of(path: str) -> str:
-    return match[0] if (match := _STORE_NAME.match(path)) else ""
-
-
-def follow_saved_models(run: Interpreter) -> None:
-    """Another script may load a model that this program saved, and score it on untouched rows."""
-
-    def readers() -> list[trials.Trial]:
-        return [trial for trial in run.trials.values() if None in trial.inputs]
-
-    for name, versions in list(run.files.items()) if run.record.scores else ():
-        saved_here = [leaf for file in versions if not file.trial for leaf in flattened(file.value)]
-        if HOLE not in name and any(isinstance(leaf, Estimator | Instance) for leaf in saved_here):
-            _try_partners(run, name, "load", lambda: any(trial.record.scores for trial in readers()))
-            for trial in readers():
-                trials.rely_on(run, trial)

@@ -10,7 +10,7 @@ from typing import Any
 
 from leakcheck.flow.domain.values import HOLE
 from leakcheck.flow.language.interpreter import Interpreter
-from leakcheck.flow.language.paths import may_spell
+from leakcheck.flow.language.paths import is_same_form, may_spell, template_of
 from leakcheck.flow.state import OutOfBudgetError, Transfer, Trial
 from leakcheck.record.events import Score
 from leakcheck.settings import Direction, Project
@@ -19,10 +19,12 @@ __all__ = [
     "SURVEY_STEPS",
     "Trial",
     "attempt",
+    "is_of_test_rows",
     "is_too_long",
     "may_move",
     "rely_on",
     "scores_unknown_model",
+    "trains_network",
     "transfers",
 ]
 
@@ -37,7 +39,10 @@ def may_move(run: Interpreter, script: Path, name: str, direction: Direction) ->
     names = _surveyed(run, script)
     if names is None or name in names[direction]:
         return True
-    return any(HOLE in each and (name.isupper() or may_spell(each, name)) for each in names[direction])
+    return any(
+        (HOLE in each and (name.isupper() or may_spell(each, name))) or is_same_form(template_of(each), name)
+        for each in names[direction]
+    )
 
 
 def is_too_long(run: Interpreter, script: Path) -> bool:
@@ -57,7 +62,13 @@ def scores_unknown_model(run: Interpreter, script: Path) -> bool:
     return bool((_surveyed(run, script) or {}).get("unknown models"))
 
 
-def _is_of_test_rows(score: Score) -> bool:
+def trains_network(run: Interpreter, script: Path) -> bool:
+    """One that takes too long to tell may."""
+    found = _surveyed(run, script)
+    return found is None or bool(found.get("trained networks"))
+
+
+def is_of_test_rows(score: Score) -> bool:
     return "test" in (score.part and score.part.purpose, *(source.purpose for source in score.rows.sources()))
 
 
@@ -77,7 +88,8 @@ def _survey(asker: Interpreter, script: Path, project: Project) -> dict[str, lis
         moved = {f"data to {direction}": [*map(list, each)] for direction, each in run.transfers.items()}
         lost = [each for each in run.record.scores if all(fit.model.is_untraced for fit in each.prediction.fits)]
         trains = any(fit.model.is_network and not fit.model.is_untraced for fit in run.record.fits)
-        moved["unknown models"] = [[]] * (not trains and any(map(_is_of_test_rows, lost)))
+        moved["trained networks"] = [[]] * trains
+        moved["unknown models"] = [[]] * (not trains and any(map(is_of_test_rows, lost)))
         return {"save": sorted({*run.files, *map(posixpath.basename, folders)}), "load": sorted(run.sought), **moved}
     return None
 

@@ -8,23 +8,23 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from posixpath import basename
 
-from leakcheck.flow.domain.data import Data
+from leakcheck.flow.domain.data import Data, Table
 from leakcheck.flow.domain.objects import Estimator, Instance
-from leakcheck.flow.domain.values import Value, flattened
+from leakcheck.flow.domain.values import Const, Mapping, Value, flattened
 from leakcheck.flow.effects import trials, writers
 from leakcheck.flow.language.interpreter import Interpreter
-from leakcheck.flow.language.paths import is_telling, template_of
-from leakcheck.flow.language.scoring import fold_scores
+from leakcheck.flow.language.paths import is_same_form, is_telling, store_of, template_of
+from leakcheck.flow.language.scalars import cause_of_holes
 from leakcheck.flow.state import Transfer
-from leakcheck.record.builder import amend
-from leakcheck.record.events import Choice, Figure, Prediction, Score
-from leakcheck.record.losses import Loss
-from leakcheck.record.provenance import events
+from leakcheck.record.events import Figure, Prediction, Score
+from leakcheck.record.losses import Loss, losses_in
+from leakcheck.record.provenance import events, learned, raw
+from leakcheck.record.rows import Source
 from leakcheck.settings import Direction
 
 
 def holds_data(value: Value) -> bool:
-    """Scores and trained models are none, and neither is what a function that nothing calls is given."""
+    """Scores, settings and trained models are none, and neither is what a function that nothing calls is given."""
 
     def is_data(leaf: Value) -> bool:
         if isinstance(leaf, Estimator | Instance):
@@ -33,17 +33,35 @@ def holds_data(value: Value) -> bool:
             return False
         return not leaf.rows.is_kind("argument") if leaf.rows else not events(leaf.marks(), Prediction)
 
-    return any(map(is_data, flattened(value)))
+    leaves = flattened(value)
+    is_of_settings = type(value) is Mapping and any(type(each) is Const for each in value.entries.values())
+    if is_of_settings or any(writers.models_in(value)):
+        leaves = [leaf for leaf in leaves if type(leaf) is Table or type(leaf) is Estimator or learned(leaf.marks())]
+    return any(map(is_data, leaves))
 
 
 def note_saved(run: Interpreter, path: str, value: Value, formats: object) -> None:
-    """A model is taken to be read only by a name of the very same form."""
-    if (is_data := holds_data(value)) or any(writers.fits_in(value)):
-        run.transfers["save"][transfer(path, formats if is_data else "model")] = None
+    has_caller = all(call.is_call() for call in run.site().calls()[:1])
+    losses = () if has_caller else losses_in(value.marks(), *writers.rows_in(value))
+    if cause_of_holes(run, basename(path)) or any(loss.cause == "no_caller" for loss in losses):
+        return  # The script that calls this code knows better.
+    if holds_data(value):
+        run.transfers["save"][transfer(path, formats)._replace(is_result=_is_result(run, value, formats))] = None
+    for model in writers.models_in(value) if has_caller else ():
+        run.transfers["save"][transfer(path, formats, model.model.name)] = None
 
 
-def transfer(path: str, formats: object) -> Transfer:
-    return Transfer(template_of(path), str(formats or ""))
+def _is_result(run: Interpreter, value: Value, formats: object) -> bool:
+    """What a model gives for training rows may be features, unless it is written out to be read by people."""
+    marks, is_text = value.marks(), formats in ("table", "json")
+    if not (predictions := events(marks, Prediction)):
+        return is_text and bool(run.record.scores or run.record.stray_scores) and not (raw(marks) or learned(marks))
+    are_of_test = all(each.part and each.part.purpose == "test" for each in predictions)
+    return (is_text or are_of_test) and not writers.is_out_of_fold(value)
+
+
+def transfer(path: str, formats: object, model: str = "") -> Transfer:
+    return Transfer(template_of(path), str(formats or ""), model)
 
 
 def has_other_end(run: Interpreter, one: Transfer, direction: Direction) -> bool:
@@ -65,24 +83,9 @@ def drop_unread(run: Interpreter) -> None:
             run.record.losses.remove(loss)
 
 
-def note_testers(run: Interpreter) -> None:
-    """Weights that were kept by validation rows may be the ones that another script is told to load and test."""
-    kept = [
-        each for each in run.record.choices if each.kind == "epoch" and not each.at.linked and not _is_in_folds(each)
-    ]
-    saved = [file for versions in run.files.values() for file in versions if not file.trial]
-    is_tested = any(score.part and score.part.purpose == "test" and not score.monitored for score in run.record.scores)
-    if not kept or is_tested or not any(any(writers.fits_in(file.value)) for file in saved):
-        return
-    others = (script for script in run.project.scripts_moving(run.script, "load") or () if script not in run.trials)
-    if tester := next((script for script in others if trials.scores_unknown_model(run, script)), None):
-        for choice in kept:
-            amend(choice, tester=Loss(choice.at, "other_tester", tester.name))
-
-
-def _is_in_folds(choice: Choice) -> bool:
-    """A cross-validation's figures are a result, whatever else is tested."""
-    return any(loop.over == "folds" for loop in choice.at.loops) or bool(fold_scores(frozenset(choice.scores)))
+def inputs(run: Interpreter) -> dict[Source, Transfer]:
+    """The files that were read, and that no script was seen to save."""
+    return run.remember("untraced inputs", dict)
 
 
 def outputs(run: Interpreter) -> dict[Loss, Transfer]:
@@ -92,16 +95,21 @@ def outputs(run: Interpreter) -> dict[Loss, Transfer]:
 def scripts_saving(run: Interpreter, template: str) -> Iterator[Path]:
     """Those that build a name of just this form, however many steps their code takes to do so."""
     for script in run.project.scripts_moving(run.script, "save") or ():
-        if any(basename(each.path) == template for each in trials.transfers(run, script, "save") or ()):
+        if any(is_same_form(basename(each.path), template) for each in trials.transfers(run, script, "save") or ()):
             yield script
 
 
 def _may_be_same(first: Transfer, second: Transfer) -> bool:
+    """Where data are looked for, a model or a result counts only under a name of the very same form."""
+    if any(each.model or each.is_result for each in (first, second)):
+        return basename(first.path) == basename(second.path) and is_telling(basename(first.path))
+    return may_be_same_file(first, second)
+
+
+def may_be_same_file(first: Transfer, second: Transfer) -> bool:
     (*ours, name), (*theirs, other) = (each.path.split("/") for each in (first, second))
-    if "model" in (first.formats, second.formats):
-        return name == other and is_telling(name)
     is_foreign = first.formats and second.formats and set(first.formats.split()).isdisjoint(second.formats.split())
-    if is_foreign or not _may_be_equal(name, other):
+    if is_foreign or store_of(first.path) != store_of(second.path) or not _may_be_equal(name, other):
         return False
     if is_telling(name) and is_telling(other):  # Such a file may have been moved by hand, so its folder says little.
         stems = (re.findall(r"[A-Za-z]{3,}", each.rpartition(".")[0]) for each in (name, other))

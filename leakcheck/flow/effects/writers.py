@@ -11,9 +11,9 @@ from leakcheck.flow.domain.values import HOLE, Value, flattened
 from leakcheck.flow.effects import trials
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.state import SavedFile
-from leakcheck.record.events import Fit
+from leakcheck.record.events import Fit, Prediction
 from leakcheck.record.losses import losses_in
-from leakcheck.record.provenance import learned
+from leakcheck.record.provenance import events, learned
 from leakcheck.record.rows import Rows
 
 
@@ -68,6 +68,12 @@ def is_partial(file: SavedFile) -> bool:
     return any(loss.cause in ("no_caller", "unknown_input") for loss in losses)
 
 
+def is_out_of_fold(value: Value) -> bool:
+    """Such predictions are for all the rows, whichever model the name stands for."""
+    predictions = events(value.marks(), Prediction)
+    return any(side.cut.kind == "folds" for each in predictions for side in each.rows.sides())
+
+
 def recipe(file: SavedFile) -> Hashable:
     """Equal for files that the same code made."""
     moments = [file.at, *(fit.at for fit in fits_in(file.value))]
@@ -83,6 +89,16 @@ def rows_in(value: Value) -> Iterator[Rows]:
 
 
 def fits_in(value: Value) -> Iterator[Fit]:
+    return (fit for estimator in _estimators_in(value) for fit in estimator.history())
+
+
+def models_in(value: Value) -> Iterator[Estimator]:
+    """Those that are trained, and predict."""
+    return (each for each in _estimators_in(value) if any(f.target or f.model.is_network for f in each.history()))
+
+
+def _estimators_in(value: Value) -> Iterator[Estimator]:
     for leaf in flattened(value):
-        model = leaf.delegate if type(leaf) is Instance else leaf
-        yield from model.history() if type(model) is Estimator else ()
+        inner = leaf.delegate if type(leaf) is Instance else leaf.estimator if isinstance(leaf, Data) else leaf
+        if type(inner) is Estimator:
+            yield inner

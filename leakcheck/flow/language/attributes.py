@@ -40,6 +40,8 @@ def read(run: Interpreter, owner: Value, name: str) -> Value:
         return run.libraries.get_attribute(run, owner, name)
     if type(owner) is Instance:
         return assumptions.inherit_part(find(run, owner, name) or _missing(run, owner, name), owner)
+    if type(owner) is Namespace and name == "__dict__":
+        return owner
     if type(owner) is Namespace:
         return member(run, owner, name) or run.unknown("undefined_name", name)
     if type(owner) is Super:

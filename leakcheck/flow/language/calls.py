@@ -27,6 +27,7 @@ from leakcheck.flow.domain.values import (
     Handle,
     Items,
     Labels,
+    Library,
     Mapping,
     Number,
     OneOf,
@@ -95,7 +96,8 @@ def call_method(run: Interpreter, receiver: Value, name: str, arguments: Argumen
     if type(receiver) is Super:
         return _call_on_instance(run, receiver.instance, name, arguments, receiver.after)
     if type(receiver) is OneOf:
-        return either(run, [partial(call_method, run, option, name, arguments) for option in _present(receiver)])
+        options = [each for each in _present(receiver) if not _lacks(each, name)] or _present(receiver)
+        return either(run, [partial(call_method, run, option, name, arguments) for option in options])
     return call(run, run.attribute(receiver, name), arguments)
 
 
@@ -108,6 +110,12 @@ def _out_of_sight(run: Interpreter, arguments: Arguments) -> Value:
 
 def _present(choice: OneOf) -> list[Value]:
     return [option for option in choice.options if not is_absent(option)] or [INERT]
+
+
+def _lacks(value: Value, name: str) -> bool:
+    """Such a call would raise, so the program makes it only on the other alternatives."""
+    is_plain = type(value) is Instance and not value.of.foreign_bases and not value.delegate
+    return type(value) is Instance and is_plain and not (name in value.attributes or value.of.find(name))
 
 
 def _call_on_instance(
@@ -133,7 +141,11 @@ def _call_on_instance(
     is_dataset = instance.of.find("__getitem__") and not any(map(instance.of.find, run.knowledge.fitting_methods))
     if is_dataset and instance.of.foreign_bases:
         return call_method(run, as_data(run, instance), name, arguments)
-    return run.libraries.call_unknown(run, name, arguments)
+    bases = (each.name for each in instance.of.foreign_bases if type(each) is Library and "." in each.name)
+    base = next((each for each in bases if not run.knowledge.is_known(each)), None)
+    if base and not run.record.fits:
+        assumptions.note_trainer(run, base)
+    return run.libraries.call_unknown(run, f"{base}.{name}" if base else name, arguments)
 
 
 def _follow(run: Interpreter, closure: Closure, arguments: Arguments) -> Value:
@@ -143,10 +155,10 @@ def _follow(run: Interpreter, closure: Closure, arguments: Arguments) -> Value:
     idle = run.idle_steps.setdefault(function, 0)
     recurs = [frame.closure for frame in run.frames].count(closure) > 1
     if recurs or (idle > _MOST_IDLE_STEPS and not _carries_table(arguments)):
-        return run.libraries.call_unknown(run, function.name, arguments, "bound")
+        return run.libraries.call_unknown(run, function.name, arguments, "recursion" if recurs else "long_call")
     if run.budget < run.follows_until and run.frames:
         run.leave_out("code that nothing calls took too many steps")
-        return run.libraries.call_unknown(run, function.name, arguments, "bound")
+        return run.libraries.call_unknown(run, function.name, arguments, "long_call")
     if len(run.frames) >= DEEPEST_CALL:
         run.record.bounds.append(run.lose("bound", f"calls are nested more than {DEEPEST_CALL} deep"))
         return run.libraries.call_unknown(run, function.name, arguments, "bound")
@@ -175,6 +187,8 @@ def _follow(run: Interpreter, closure: Closure, arguments: Arguments) -> Value:
     result = join([value for value, _ in frame.returns] + ([] if leaves else [NONE]))
     if run.record.predictions:
         result = carrying.after_call(run, arguments.values(), run.record.predictions[predictions:], strays, result)
+    if not run.record.fits:
+        assumptions.note_metric(run, function.name, arguments)
     assumptions.note_mode(run, function, arguments, result)
     return hints.typed(run, closure.scope, function.returns, result)
 

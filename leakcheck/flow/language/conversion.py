@@ -132,6 +132,7 @@ def unknown_result(run: Interpreter, arguments: Arguments, loss: Loss) -> Data:
 def _new_value(run: Interpreter, arguments: Arguments, loss: Loss) -> Data:
     name = loss.subject.rpartition(".")[2]
     earlier = losses_in(NO_MARKS, *(value.rows for value in arguments.values() if isinstance(value, Data)))
+    earlier = [each for each in earlier if each.cause != "option"]  # It only names what the call reads or makes.
     result = Unknown(earlier[0] if earlier else loss, name, without_raw(arguments.marks()))
     amend(result.rows.regions[0].source, purpose=assumptions.purpose_of_arguments(arguments))
     result.part = next((value.part for value in arguments.values() if isinstance(value, Data | Instance)), None)

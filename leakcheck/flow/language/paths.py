@@ -13,6 +13,8 @@ from leakcheck.flow.domain.values import HOLE, Const, Items, Span, Value
 from leakcheck.flow.language.interpreter import Interpreter
 
 _HOLE = re.compile(f"{HOLE}[^{HOLE}]*{HOLE}")
+_SETTING = re.compile(r"(\*|\d+(?:\.\d+)?|True|False)")
+_STORE = re.compile(r"\w\w+(?=:/)")
 _TELLING = re.compile(r"[A-Za-z]{3}.*\.\w+$")
 _TEXT_METHODS = {
     **dict.fromkeys(("lower", "upper", "title"), (0,)),
@@ -46,9 +48,22 @@ def template_of(name: str) -> str:
     return _HOLE.sub("*", name)
 
 
+def store_of(path: str) -> str:
+    """The library that keeps it by name, if any."""
+    return match[0] if (match := _STORE.match(path)) else ""
+
+
 def is_telling(template: str) -> bool:
     """`rows_*.csv` is, and `*.csv` is not."""
     return bool(_TELLING.search(template))
+
+
+def is_same_form(saved: str, sought: str) -> bool:
+    """Equal, but that one template may have a number or a switch where the other has `*`."""
+    if saved == sought or "*" not in sought or not is_telling(sought):
+        return saved == sought
+    ours, theirs = _SETTING.split(saved), _SETTING.split(sought)
+    return ours[::2] == theirs[::2] and all(a == b or "*" in (a, b) for a, b in zip(ours, theirs, strict=True))
 
 
 def may_spell(written: str, name: str) -> bool:

@@ -18,6 +18,7 @@ from leakcheck.flow.domain.values import (
     Labels,
     Library,
     Mapping,
+    Namespace,
     Number,
     OneOf,
     Span,
@@ -67,6 +68,8 @@ def _read(run: Interpreter, owner: Value, key: Value) -> Value:
         return _read(run, owner.delegate, key)
     if type(owner) is Instance and owner.of.fields:
         return _read_items(run, Items([run.attribute(owner, field) for field in owner.of.fields]), key)
+    if type(owner) is Namespace:  # by its `__dict__`
+        return run.call_library("builtins.getattr", Arguments.of(owner, key))
     if type(owner) is Folds:
         return owner if type(key) is Span else fold_indices(owner)
     if type(owner) is Library:

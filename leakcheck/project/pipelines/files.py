@@ -19,7 +19,7 @@ _KINDS = {
 }
 _NAME = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _KINDS.items()))
 _TEMPLATE = re.compile(r"/([\w-]*+)\$?\{[\w.]++\}([\w-]*+\.\w+)")
-_MOST_FILES = 300
+MOST_FILES = 300
 
 
 def kind_of(name: str) -> str | None:
@@ -40,10 +40,21 @@ class PipelineFiles:
         self._read = read
 
     @cached_property
-    def _texts(self) -> dict[Path, str]:
+    def _paths(self) -> list[Path]:
         """A folder of data may hold any number of JSON files, so those come last."""
-        paths = sorted(self._find(), key=lambda path: (kind_of(path.name) == "settings", len(path.parts), path))
-        return {path: self._read(path) for path in paths[:_MOST_FILES]}
+
+        def order(path: Path) -> tuple[object, ...]:
+            return path.suffix == ".json", kind_of(path.name) in ("yaml", "settings"), len(path.parts), path
+
+        return sorted(self._find(), key=order)
+
+    @cached_property
+    def _texts(self) -> dict[Path, str]:
+        return {path: self._read(path) for path in self._paths[:MOST_FILES]}
+
+    @property
+    def is_cut_short(self) -> bool:
+        return any(path.suffix != ".json" for path in self._paths[MOST_FILES:][:1])
 
     @cached_property
     def _pipelines(self) -> dict[Path, str]:

@@ -6,7 +6,7 @@ from collections.abc import Container, Sequence
 from typing import NamedTuple
 
 from leakcheck.flow.domain.data import Rowless
-from leakcheck.flow.domain.values import HOLE, Const, Items, Value, text_of
+from leakcheck.flow.domain.values import HOLE, Const, Items, Value, identity, text_of
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.scalars import note_default
 
@@ -63,7 +63,10 @@ def _value(run: Interpreter, option: Option, words: list[str] | None) -> Value:
     if type(default) is Const and text_of(default):
         return default.widened()
     # No data come from a number.
-    value = run.unknown("dynamic", option.name.replace(HOLE, "")) if option.is_text else Rowless()
+    value = run.unknown("option", option.name.replace(HOLE, "")) if option.is_text else Rowless()
+    if not option.is_text and option.takes == 1:
+        # Scripts that share an option, such as a seed, are taken to be given the same number.
+        value = run.remember(("option", option.name, identity(default), tuple(words or ())), Rowless)
     if type(default) is Const and type(default.value) is int:
         note_default(run, value, default)
     return value

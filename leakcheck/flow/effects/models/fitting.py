@@ -9,6 +9,7 @@ from leakcheck.flow.domain.data import Data, Rowless, Unknown
 from leakcheck.flow.domain.objects import Estimator, Instance, Layer, Weights
 from leakcheck.flow.domain.tables import with_rows
 from leakcheck.flow.domain.values import Arguments, Const, OneOf, Value, flattened
+from leakcheck.flow.effects import saved_models
 from leakcheck.flow.effects.invocation import MADE, Invocation, effect
 from leakcheck.flow.effects.tables import columns
 from leakcheck.flow.language.conversion import as_data
@@ -16,7 +17,6 @@ from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.record.amounts import Amount
 from leakcheck.record.builder import align, amend, without_counters
 from leakcheck.record.events import Choice, Fit, Prediction, StepKind
-from leakcheck.record.losses import Loss
 from leakcheck.record.places import Loop, exclusive
 from leakcheck.record.provenance import NO_MARKS, Marks, Origin, events, learned, raw, result_of, selecting, widen
 from leakcheck.record.rows import Rows, Side, Source, contains
@@ -201,7 +201,7 @@ def assume_trained(run: Interpreter, loaded: Data) -> None:
     if loaded.rows and loaded.rows.is_kind("loaded") and not loaded.rows.sides():
         estimator = unknown_estimator(run, loaded)
         source = loaded.rows.regions[0].source
-        loss = source.loss or Loss(source.at or run.now(), "unknown_model", source.name)
+        loss = saved_models.untraced(run, loaded, source.at or run.now(), "unknown_model", source.name)
         amend(estimator.model, escapes=True, is_untraced=True, loss=loss)
         rows = Rows.of(Source("its own training rows", "unknown"))
         estimator.fits = (Fit(run.now(), estimator.model, rows),)

@@ -11,7 +11,7 @@ from leakcheck.flow.domain.data import Data, Rowless, Table
 from leakcheck.flow.domain.objects import Closure, Estimator, Layer, Partial, Weights
 from leakcheck.flow.domain.tables import leading_input
 from leakcheck.flow.domain.values import INERT, NONE, Arguments, Handle, Items, OneOf, Value, flattened
-from leakcheck.flow.effects import handoffs
+from leakcheck.flow.effects import handoffs, saved_models
 from leakcheck.flow.effects.invocation import Invocation, effect
 from leakcheck.flow.effects.models import fitting
 from leakcheck.flow.effects.tables import masks
@@ -21,7 +21,7 @@ from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.scalars import truth
 from leakcheck.record.builder import amend
 from leakcheck.record.events import Choice, Figure, Fit, Prediction, Residual, Score
-from leakcheck.record.losses import Loss
+from leakcheck.record.losses import losses_in
 from leakcheck.record.provenance import NO_MARKS, Marks, Origin, events, has, raw, without_raw
 from leakcheck.record.rows import Rows, union
 
@@ -67,11 +67,13 @@ def _as_network(call: Invocation) -> Value:
     if len(call.arguments.positional) > 1 and call.flag("switches_mode"):
         return unknown_result(run, call.arguments, run.lose("unknown_call", call.name, is_harmless=True))
     if len(call.arguments.keywords) > 1 and call.flag("switches_mode"):
-        return run.libraries.call_unknown(run, call.name, call.arguments)
+        owner = "".join(f"{loss.subject}." for loss in losses_in(NO_MARKS, given.rows)[:1])
+        return run.libraries.call_unknown(run, owner + call.name, call.arguments)
+    saved_models.identify(run, whole)
     network = fitting.unknown_estimator(run, whole)
     if network.role == "unknown":
         if type(whole) is Table and (source := whole.rows.regions[0].source).at and not whole.rows.sides():
-            run.record.losses.append(Loss(source.at, "unknown_model", source.name))
+            run.record.losses.append(saved_models.untraced(run, whole, source.at, "unknown_model", source.name))
         network.role, network.library = "network", str(call.constant("library"))
         amend(network.model, is_network=True)
         network.weights = [Weights(network.at)]
@@ -219,9 +221,15 @@ def _initialise(call: Invocation) -> Value:
 
 @effect("restore", "Loads weights.", "data:0:filepath", "", _NETWORK)
 def _restore(call: Invocation) -> Value:
-    run, network, given = call.run, _network_called(call), call.given("data")
+    return restore(call.run, _network_called(call), call.given("data"))
+
+
+def restore(run: Interpreter, network: Estimator, given: Value | None) -> Estimator:
     given = given.options[0] if type(given) is OneOf else given  # The same network, wrapped in either way.
     saved = fitting.network_of(given) or fitting.network_of(handoffs.saved(run, handoffs.path_of(run, given)))
+    alike = [fit for fit in run.record.fits if given and fit.model.name == network.model.name and not fit.at.linked]
+    if given and not (saved or alike or network.history()):
+        saved = saved_models.trained_elsewhere(run, given, network.model.name)
     choices = events(given.marks() if given else NO_MARKS, Choice)
     if saved:
         choices += events(saved.own, Choice)
@@ -230,11 +238,10 @@ def _restore(call: Invocation) -> Value:
     network.own |= frozenset(choices)
     if saved and network.weights and saved.weights == network.weights and saved.fits != network.fits:
         return network  # weights that were never copied have moved along with the training
-    alike = (fit for fit in run.record.fits if given and fit.model.name == network.model.name and not fit.at.linked)
     # Weights from a path that cannot be worked out are taken to be those that such a network was last trained to.
     latest = (saved.history() if saved else network.history() or tuple(alike))[-1:]
     if given and not latest:
-        run.record.losses.append(run.lose("unknown_weights", network.model.name))
+        run.record.losses.append(saved_models.untraced(run, given, run.now(), "unknown_weights", network.model.name))
     network.fits = latest
     for weights in network.weights:
         weights.fits, weights.restored = latest, True

@@ -6,12 +6,13 @@ from leakcheck.flow.domain.copies import snapshot
 from leakcheck.flow.domain.data import Data, Rowless
 from leakcheck.flow.domain.objects import Estimator, Weights
 from leakcheck.flow.domain.values import Arguments, Const, Value, flattened, text_of
-from leakcheck.flow.effects import handoffs
+from leakcheck.flow.effects import handoffs, saved_models
 from leakcheck.flow.effects.invocation import Invocation, effect
-from leakcheck.flow.effects.models import fitting
+from leakcheck.flow.effects.models import fitting, networks
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.scalars import truth
 from leakcheck.record.events import Fit
+from leakcheck.record.provenance import NO_MARKS
 
 
 @effect("wrapper", "Makes an estimator that stands for another.", "model:0:estimator", "frozen")
@@ -20,6 +21,20 @@ def _wrapper(call: Invocation) -> Value:
     wrapper.best = call.given("model") or Rowless()
     wrapper.parts = [(wrapper.best, None)]
     return wrapper
+
+
+@effect("restored", "Makes a network of the class that it is called on, with a file's weights.", "class:0 path:1")
+def _restored(call: Invocation) -> Value:
+    run, node = call.run, call.run.node
+    keywords = {name: each for name, each in call.arguments.keywords.items() if each is not call.given("path")}
+    network = run.call(call.given("class") or Rowless(), Arguments([], keywords, NO_MARKS))
+    run.node = node
+    if inner := fitting.network_of(network):
+        path = call.given("path")
+        # The path may be an attribute of the callback that saved it.
+        own = saved_models.last_saved(run, inner.model.name) if type(path) is Rowless else None
+        networks.restore(run, run.edit(inner), own or path)
+    return network
 
 
 def fit_wrapped(run: Interpreter, wrapper: Estimator, data: Data, target: Data | None) -> None:

@@ -25,7 +25,7 @@ from leakcheck.flow.domain.values import (
     is_absent,
     text_of,
 )
-from leakcheck.flow.effects import handoffs
+from leakcheck.flow.effects import handoffs, saved_models
 from leakcheck.flow.effects.invocation import Invocation
 from leakcheck.flow.effects.models import fitting
 from leakcheck.flow.language import attributes, scoring
@@ -121,7 +121,7 @@ def _steer(run: Interpreter, call: Invocation, estimator: Estimator, sets: list[
             best = snapshot(estimator)
             estimator.checkpoint = _epoch_choice(run, scores, "the best checkpoint")
             best.own |= {estimator.checkpoint}
-            handoffs.save(run, handoffs.path_of(run, handle.made.given("path")), best)
+            handoffs.save(run, saved_models.checkpoint_path(handle.made), best)
 
 
 @contextmanager
@@ -155,8 +155,8 @@ def calling_back(call: Invocation, network: Estimator, watched: list[Data]) -> I
 def _write_checkpoints(call: Invocation, estimator: Estimator) -> None:
     for callback in (leaf for value in call.arguments.values() for leaf in flattened(value)):
         if type(callback) is Handle and callback.role == "checkpoint":
+            handoffs.save(call.run, saved_models.checkpoint_path(callback.made), estimator)
             path = handoffs.path_of(call.run, callback.made.given("path"))
-            handoffs.save(call.run, path, estimator)
             # A name with fields, such as the epoch, cannot be traced to the script that loads it.
             amend(estimator.model, escapes=estimator.model.escapes or "{" in path)
 

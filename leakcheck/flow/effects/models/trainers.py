@@ -9,8 +9,9 @@ from leakcheck.flow.domain.copies import snapshot
 from leakcheck.flow.domain.data import Data, Rowless
 from leakcheck.flow.domain.objects import Closure, Estimator, Instance, Weights
 from leakcheck.flow.domain.values import NONE, Arguments, Handle, Value, text_of
+from leakcheck.flow.effects import handoffs, saved_models
 from leakcheck.flow.effects.invocation import FIT, Invocation, effect
-from leakcheck.flow.effects.models import estimators, fitting, stopping
+from leakcheck.flow.effects.models import estimators, fitting, networks, stopping
 from leakcheck.flow.language import choosing, scoring
 from leakcheck.flow.language.conversion import as_data
 from leakcheck.record.builder import amend
@@ -73,7 +74,7 @@ def _chosen_settings(trainer: Handle) -> Marks:
     return frozenset(events(trainer.own.union(*[each.marks() for each in settings]), Choice))
 
 
-@effect("trainer_fit", "Trains.", "", f"data {_HOOKS}", ("trainer",))
+@effect("trainer_fit", "Trains.", "", f"data saves_to {_HOOKS}", ("trainer",))
 def _trainer_fit(call: Invocation) -> Value:
     run, trainer, network = call.run, _trainer_of(call), _network(call)
     data = _loader(call, "data", str(call.constant("data_hook")))
@@ -85,6 +86,8 @@ def _trainer_fit(call: Invocation) -> Value:
     if trainer.made.given("data") and trainer.site.module is run.scope.module:
         run.node = trainer.site.node  # where the rows were handed over
     estimators.fit(run, network, data.widened(), None if data.form == "bundle" else Rowless())
+    if path := call.constant("saves_to"):
+        handoffs.save(run, saved_models.with_holes(run, str(path)), network)
     watching = Invocation(run, call.entry, call.name, Arguments([], {}))
     stopping.watch(
         watching, network, [validation] if validation and validation.rows else [], trainer.made.arguments.values()
@@ -105,6 +108,8 @@ def _trainer_score(call: Invocation) -> Value:
     data = _loader(call, "validation", str(call.constant("validation_hook")))
     if data is None:
         return Rowless()
+    if (path := call.given("checkpoint")) and not network.history():
+        networks.restore(run, network, path)
     if network.checkpoint and _loads_best(call):
         network.own |= {network.checkpoint}
     predicted = estimators.predict(run, network, data.widened())
