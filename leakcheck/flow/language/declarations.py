@@ -9,8 +9,9 @@ from contextlib import contextmanager
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
+from leakcheck.flow.domain.joins import join
 from leakcheck.flow.domain.objects import Scope
-from leakcheck.flow.domain.values import Lazy, Value
+from leakcheck.flow.domain.values import Lazy, OneOf, Value
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.scanning import assignments
 from leakcheck.syntax import Module, tree, walk, walk_statements
@@ -61,6 +62,10 @@ def held(run: Interpreter, scope: Scope, name: str) -> Value | None:
         del scope.names[name]
         with loading(run):
             value = scope.names[name] = value.force()
+    if type(value) is OneOf and Lazy in map(type, value.options):  # imported in the arms of a condition
+        del scope.names[name]
+        with loading(run):
+            value = scope.names[name] = join([each.force() if type(each) is Lazy else each for each in value.options])
     return value
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from leakcheck.flow.domain.data import Data, Rowless, Table
 from leakcheck.flow.domain.joins import join
 from leakcheck.flow.domain.objects import Scope
-from leakcheck.flow.domain.values import INERT, NONE, Arguments, Const, Items, Lazy, Mapping, Number, Span, Value
+from leakcheck.flow.domain.values import INERT, NONE, Arguments, Const, Items, Lazy, Mapping, Number, OneOf, Span, Value
 from leakcheck.flow.language import (
     by_row,
     comparisons,
@@ -31,7 +31,7 @@ from leakcheck.flow.language.scalars import concatenated, truth
 from leakcheck.record.provenance import NO_MARKS, Marks, learned, widen, without_raw
 from leakcheck.syntax import tree
 
-_WAITING = (Lazy, Declaration)
+_WAITING = (Lazy, Declaration, OneOf)
 
 
 def _constant(run: Interpreter, node: tree.Constant) -> Value:
