@@ -102,12 +102,12 @@ def _repeats(score: Score, chosen: Score) -> bool:
     return not any(disjoint(a, b) for a in score.rows.common_sides() for b in chosen.rows.common_sides())
 
 
-def _pool(rows: Rows) -> Rows:
+def _pool(rows: Rows) -> set[object]:
     """All that a batch was taken from, in order or at random."""
     batches = {
         side for side in rows.sides() if side.is_batch() or (side.cut.kind == "sample" and not side.cut.divides())
     }
-    return Rows(rows.without(batches).regions)
+    return {(region.source.root(), region.sides - batches) for region in rows.regions}
 
 
 def purpose(score: Score) -> Purpose | None:

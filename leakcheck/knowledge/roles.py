@@ -12,6 +12,8 @@ HANDLES = (
     "engine",
     "differentiate",
     "graph",
+    "stopper",
+    "checkpoint",
     "compile_graph",
     "pool",
     "optimiser",

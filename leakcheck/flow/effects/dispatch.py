@@ -33,6 +33,8 @@ _BASE_ROLES = (
     "resampler",
     "pipeline",
     "splitter",
+    "stopper",
+    "checkpoint",
     "dictionary",
     "take",
 )

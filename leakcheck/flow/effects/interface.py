@@ -21,7 +21,8 @@ from leakcheck.record.rows import Side
 
 # Importing a module registers its effects.
 from leakcheck.flow.effects import archives, basics, bystanders, files  # noqa: F401  # isort: skip
-from leakcheck.flow.effects.models import automl, engines, input_functions, metrics, splitting, trainers, tuning  # noqa: F401  # isort: skip
+from leakcheck.flow.effects.models import engines, gradients, input_functions  # noqa: F401  # isort: skip
+from leakcheck.flow.effects.models import automl, metrics, splitting, trainers, tuning  # noqa: F401  # isort: skip
 from leakcheck.flow.effects.configuration import hydra  # noqa: F401  # isort: skip
 from leakcheck.flow.effects.pipelines import components, flows, jobs, nodes, tasks  # noqa: F401  # isort: skip
 from leakcheck.flow.effects.python import importing, introspection, sequences  # noqa: F401  # isort: skip

@@ -170,7 +170,8 @@ def after_subscript(run: Interpreter, owner: Value, key: Value, value: Value) ->
         type(first) is Span and first.lower is None and getattr(first.upper, "value", None) == 1
     )
     if type(first) is Const and type(first.value) is int and type(value) is Rowless and watched_epochs(value.marks()):
-        return Rowless(value.marks().difference(events(value.marks(), Clue)))  # one epoch's figure
+        scores = watched_epochs(value.marks())  # one epoch's figure
+        return Rowless(value.marks().difference(events(value.marks(), Clue)).union(scores))
     if is_top and isinstance(owner, Data | Items):
         return take_top(run, owner.marks() if isinstance(owner, Data) else owner.own, value)
     if type(key) is not Const and (choices := events(key.marks(), Choice)):

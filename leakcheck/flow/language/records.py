@@ -22,9 +22,10 @@ def fill(run: Interpreter, instance: Instance, arguments: Arguments) -> None:
 
 
 def inherited_method(run: Interpreter, receiver: Class | Instance, name: str) -> Value | None:
-    names = (f"{each.name}.{name}" for each in getattr(receiver, "foreign_bases", ()) if type(each) is Library)
-    for maker in (each for each in names if any(entry.role == "restored" for entry in run.knowledge.function(each))):
-        return Partial(Library(maker), Arguments.of(receiver))
+    for each in receiver.foreign_bases if isinstance(receiver, Class) else ():
+        found = run.knowledge.function(f"{each.name}.{name}") if type(each) is Library else ()
+        if type(each) is Library and found and (found[0].module or "").endswith(each.name[each.name.rfind(".") :]):
+            return Partial(Library(f"{each.name}.{name}"), Arguments.of(receiver))  # a class method
     base = _base(run, receiver if isinstance(receiver, Class) else receiver.of)
     qualified = f"{base.module}.{base.names[0]}.{name}" if base else ""
     return Partial(Library(qualified), Arguments.of(receiver)) if base and run.knowledge.knows(qualified) else None

@@ -11,6 +11,8 @@ from leakcheck.flow.domain.values import NONE, Arguments, Items, Mapping, OneOf,
 from leakcheck.flow.effects import handoffs
 from leakcheck.flow.effects.invocation import EFFECTS, FIT, STEERED, Invocation, effect
 from leakcheck.flow.effects.models import (
+    batches,
+    callbacks,
     composites,
     fitting,
     forecasting,
@@ -69,7 +71,7 @@ def _training_data(call: Invocation, estimator: Estimator) -> tuple[Data, Data |
     named_columns.note_keys(call, estimator)
     if estimator.option("forecasts"):
         return forecasting.training_data(call, estimator)
-    data, target = call.data(), call.labels()
+    data, target = batches.given_to(call), call.labels()
     formula = text_of(made.given("formula")) if made else None
     if made and made.given("formula"):
         left, _, right = (formula or "").partition("~")
@@ -81,8 +83,8 @@ def _training_data(call: Invocation, estimator: Estimator) -> tuple[Data, Data |
 @effect(
     "fit",
     "Learns from rows.",
-    f"{FIT} groups class_weight",
-    f"{STEERED} past input_columns label_column ignored_columns formula adds",
+    f"{FIT} groups class_weight weights:sample_weight",
+    f"{STEERED} past input_columns label_column ignored_columns formula adds callback_model callback_rows history",
     ESTIMATORS,
 )
 def _fit(call: Invocation) -> Value:
@@ -95,14 +97,14 @@ def _fit(call: Invocation) -> Value:
     else:
         data, target, watched = stopping.hold_back(call, data, target)
         earlier = reuse.continued(call)
-        with stopping.calling_back(call, estimator, watched):
+        with callbacks.calling_back(call, estimator, watched):
             fit(run, estimator, data, target, adds=bool(call.flag("adds")))
         reuse.inherit(estimator, earlier)
         stopping.watch(call, estimator, watched)
     if estimator.made and (folder := estimator.made.given("saves_to")):
         handoffs.save(run, handoffs.path_of(run, folder), estimator)
     if estimator.role == "network":
-        return stopping.history(run, estimator)
+        return callbacks.history(call, estimator)
     return snapshot(estimator) if estimator.option("fits_copy") else estimator
 
 
@@ -154,17 +156,17 @@ def _predict(call: Invocation) -> Value:
     if call.flag("fits"):
         fit(run, estimator, call.data(), call.table("target"))
     is_given = any(isinstance(value, Data | Items | Mapping | Instance | OneOf) for value in call.arguments.values())
-    data = call.data() if is_given else estimator.trained_on
+    data = batches.given_to(call) if is_given else estimator.trained_on
     if data is None or (data.rows is None and not data.marks()):
         return Rowless(estimator.learned)
     return predict(run, estimator, named_columns.read_by(run, estimator, data, None)[0])
 
 
-@effect("score", "Predicts for rows and scores that.", FIT, "", ESTIMATORS)
+@effect("score", "Predicts for rows and scores that.", f"{FIT} weights:sample_weight", "", ESTIMATORS)
 def _score(call: Invocation) -> Value:
     run, estimator = call.run, call.estimator()
     data, target = fitting.features_and_target(
-        *named_columns.read_by(run, estimator, call.data(), call.table("target"))
+        *named_columns.read_by(run, estimator, batches.given_to(call), call.table("target"))
     )
     score = scoring.score(run, predict(run, estimator, data), target)
     if estimator.role == "network":

@@ -12,7 +12,9 @@ from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.record.builder import amend
 from leakcheck.record.provenance import Event, events
 
-Kind = Literal["input", "variable", "computed", "weighed", "judged", "trains", "initialises", "switches", "session"]
+Kind = Literal[
+    "input", "variable", "computed", "weighed", "judged", "reduced", "trains", "initialises", "switches", "session"
+]
 GRAPH = ("graph",)
 
 
@@ -29,7 +31,9 @@ class Training:
         self.network = Estimator("the graph", "network", origin.at)
         self.network.library, self.network.weights = library, [Weights(origin.at)]
         amend(self.network.model, is_network=True)
+        self.inputs = reads
         self.reads = set(reads)
+        """With those that were fed to it, though we lost sight of how it depends on them."""
         self.labels: list[Node] = []
         self.is_stored = False
 
@@ -44,6 +48,7 @@ class Graph:
         """Marks what has gone through a layer."""
         self.judged = Node(run.now(), "judged")
         """Marks what a loss or a metric has made of that."""
+        self.reduced = Node(run.now(), "reduced")
         self.features: set[Node] = set()
         """The inputs that go through a layer, as labels do not."""
         self.named: dict[object, Data] = {}
@@ -55,6 +60,8 @@ class Graph:
         """What was last fed into such a data set."""
         self.fields: dict[Node, tuple[Node, int]] = {}
         """The members of an iterator's element."""
+        self.constants: dict[Node, Data] = {}
+        self.last_score: Data = Rowless()
         self.switches: dict[Node, dict[Node, Value]] = {}
         self.awaited: list[Node] = []
         """Training that the next operation is made to wait for."""
@@ -88,9 +95,11 @@ def built_on(run: Interpreter, name: str, nodes: list[Node]) -> Data:
     graph, words = graph_of(run), name.split(".")
     if not name or not run.knowledge.words("weighing").isdisjoint(words):
         graph.features.update(nodes)
-        nodes = [*(node for node in nodes if node is not graph.judged), graph.weighed]
+        nodes = [*(node for node in nodes if node not in (graph.judged, graph.reduced)), graph.weighed]
     elif graph.weighed in nodes and _is_loss(run, words):
         nodes = [*nodes, graph.judged]
+    elif words[-1] in run.knowledge.words("reducing"):
+        nodes = [*nodes, graph.reduced]
     awaited, graph.awaited = graph.awaited, []
     return tensor(*nodes, *awaited, graph.computed)
 

@@ -3,17 +3,27 @@
 from __future__ import annotations
 
 from leakcheck.flow.domain.data import Data
-from leakcheck.flow.domain.objects import Closure, Partial
+from leakcheck.flow.domain.objects import Closure, Instance, Partial
 from leakcheck.flow.domain.values import NONE, Arguments, Handle, Items, Value
 from leakcheck.flow.effects.invocation import Invocation, effect
 from leakcheck.flow.effects.models import estimators, fitting, sessions, stopping
 
 
-def _rows(call: Invocation, function: Value | None) -> Data:
+def _rows(call: Invocation, function: Value | None, *arguments: Value) -> Data:
     run, node = call.run, call.run.node
-    given = run.call(function, Arguments.of()) if isinstance(function, Closure | Partial) else function or NONE
+    given = run.call(function, Arguments.of(*arguments)) if function and _is_function(function) else function or NONE
     run.node = node
     return sessions.rows_behind(run, given)
+
+
+def _is_function(value: Value) -> bool:
+    return bool(value.of.find("__call__")) if type(value) is Instance else isinstance(value, Closure | Partial)
+
+
+@effect("generated", "The rows that a function yields.", "function arguments")
+def _generated(call: Invocation) -> Value:
+    given = (call.given("arguments") or NONE).children()
+    return _rows(call, call.given("function"), *given).derive(library=call.entry.library)
 
 
 @effect(

@@ -32,6 +32,6 @@ def _metric(call: Invocation) -> Value:
         run.show([result])
     if type(call.receiver) is Handle:
         # A metric object that is updated now and read later.
-        call.receiver.own |= result.marks()
+        call.receiver.own |= result.marks().union(events(call.arguments.marks(), Score))
         return Rowless(call.receiver.own if not result.marks() else result.marks())
     return result.adding(frozenset(mark for mark in call.arguments.marks() if type(mark) is Score))

@@ -10,7 +10,7 @@ from leakcheck.flow import assumptions
 from leakcheck.flow.domain.data import Data, Rowless, Table
 from leakcheck.flow.domain.objects import Closure, Estimator, Layer, Partial, Weights
 from leakcheck.flow.domain.tables import leading_input
-from leakcheck.flow.domain.values import INERT, NONE, Arguments, Handle, Items, OneOf, Value, flattened
+from leakcheck.flow.domain.values import INERT, NONE, Arguments, Items, OneOf, Value, flattened
 from leakcheck.flow.effects import handoffs, saved_models
 from leakcheck.flow.effects.invocation import Invocation, effect
 from leakcheck.flow.effects.models import fitting
@@ -144,8 +144,10 @@ def _shadowed(run: Interpreter, network: Estimator) -> tuple[Fit, ...]:
     return tuple(running[-1:])
 
 
-@effect("backward", "Takes a gradient step on a loss.")
+@effect("backward", "Takes a gradient step on a loss.", "data:0", "by")
 def _backward(call: Invocation) -> Value:
+    if type(by := call.given("by")) is Table and by.rows.is_kind("loaded"):
+        return by.widened()  # a gradient by the rows explains or attacks the network
     take_gradient(call.run, call.data(), call.arguments.marks())
     return _update(call) if call.receiver else NONE
 
@@ -248,31 +250,9 @@ def restore(run: Interpreter, network: Estimator, given: Value | None) -> Estima
     return network
 
 
-@effect(
-    "differentiate",
-    "Gives a function that computes another's gradient, by which weights are then moved.",
-    "data:0:fun",
-    "with_value",
-)
-def _differentiate(call: Invocation) -> Value:
-    return Handle(call)
-
-
-@effect("descend", "Calls such a function.", "", "", ("differentiate",))
-def _descend(call: Invocation) -> Value:
-    assert type(call.receiver) is Handle
-    run, made, node = call.run, call.receiver.made, call.run.node
-    result = run.call(made.subject(), call.arguments)
-    run.node = node
-    loss = as_data(run, next(iter(flattened(result)), NONE))
-    take_gradient(run, loss, loss.marks())
-    apply_gradients(run)
-    return Items([result, Rowless()], "tuple") if made.flag("with_value") else Rowless()
-
-
 @effect("forward", "Runs a network on rows.", "data:0", "", _NETWORK)
 def _forward(call: Invocation) -> Value:
-    given = call.arguments.positional[1:] if call.entry.places("data") == (1,) else [call.subject()]
+    given = call.arguments.values()[1:] if call.entry.places("data") == (1,) else [call.subject()]
     return forward(call.run, _network_called(call), Arguments.of(*given))
 
 

@@ -8,11 +8,12 @@ from functools import partial
 
 from leakcheck.flow.domain.data import Data, Rowless, Table
 from leakcheck.flow.domain.objects import Layer, Weights
-from leakcheck.flow.domain.tables import bundle, common_part, leading_input, with_rows
+from leakcheck.flow.domain.tables import bundle, common_part, with_rows
 from leakcheck.flow.domain.values import HOLE, NONE, Arguments, Const, Handle, Items, Mapping, OneOf, Value
 from leakcheck.flow.effects import handoffs
 from leakcheck.flow.effects.invocation import EFFECTS, Invocation, effect
 from leakcheck.flow.effects.models import fitting, graphs
+from leakcheck.flow.effects.models.batches import side_by_side
 from leakcheck.flow.effects.models.graphs import GRAPH, Graph, Node, Training, graph_of, nodes_of
 from leakcheck.flow.effects.tables import columns, masks
 from leakcheck.flow.language import scoring
@@ -22,6 +23,7 @@ from leakcheck.record.provenance import NO_MARKS
 from leakcheck.record.rows import Part
 
 Feed = dict[Node, Data]
+_DEEPEST = 4
 _TAKE_TENSORS = frozenset(
     {"placeholder", "graph_node", "minimise", "await_nodes", "iterator", "session", "compile_graph"}
 )
@@ -43,10 +45,22 @@ def intercept(run: Interpreter, receiver: Value | None, name: str, arguments: Ar
         if any(nodes_of(key, "input") and as_data(run, value).rows for key, value in feed.others):
             fetches = (value for value in arguments.values() if value is not feed and nodes_of(value, "input"))
             return _run(run, next(fetches, Rowless()), _fed(run, feed.pairs()))
+    nodes += _embedded_parts(run, graph, arguments) if nodes else []
     return graphs.built_on(run, name, nodes) if nodes or (graph.awaited and receiver is None) else None
 
 
-@effect("session", "Makes what runs a graph, and holds its variables.", "", "suffix")
+def _embedded_parts(run: Interpreter, graph: Graph, arguments: Arguments) -> list[Node]:
+    """A mask or a list of positions that an operation is given as a constant is an input that is always fed."""
+    made = {Node(run.now()): value for value in arguments.values() if isinstance(value, Data) and _picks(value)}
+    graph.constants |= made
+    return list(made)
+
+
+def _picks(data: Data) -> bool:
+    return masks.is_part(data) or (type(data) is Table and data.form == "index" and data.rows.is_divided())
+
+
+@effect("session", "Makes what runs or trains a graph. Its variables start afresh.", "", "suffix")
 def _session(call: Invocation) -> Value:
     _renew(call.run, graphs.begin(call))
     return graphs.tensor(Node(call.run.now(), "session"))
@@ -117,16 +131,13 @@ def _run(run: Interpreter, fetches: Value, feed: Feed, updates: Value | None = N
     for switch in nodes_of(wanted, "switches"):
         graph.sources |= graph.switches.get(switch, {})
     _fill_iterators(graph, feed)
-    feed = feed | {node: data for node in nodes_of(wanted, "input") if (data := _next_batch(run, graph, node))}
-    fed, part = _tables(run, feed)
     steps = [node for node in nodes_of(updates or fetches, "trains") if node in graph.trainings]
-    if steps and fed:
-        _train(run, graph, steps[-1], fed, part)
-    elif steps:
-        run.record.losses.append(run.lose("no_rows", ""))
-    elif not (fed or nodes_of(wanted, "input")):
+    for node in nodes_of(wanted, "input"):
+        feed |= {node: data} if node not in feed and (data := _next_batch(run, graph, node)) else {}
+    trained = _train(run, graph, steps, feed, nodes_of(wanted)) if steps else None
+    if not (feed or steps or nodes_of(wanted, "input")):
         _renew(run, graph, forgets=bool(nodes_of(wanted, "initialises")))
-    return _results(fetches, partial(_fetched, run, graph, fed, part, bool(steps)))
+    return with_leaves(fetches, partial(_fetched, run, graph, feed, trained))
 
 
 def _renew(run: Interpreter, graph: Graph, forgets: bool = False) -> None:
@@ -155,53 +166,67 @@ def _next_batch(run: Interpreter, graph: Graph, node: Node) -> Data | None:
     return data if position is None else columns.at_position(data, position)
 
 
-def _tables(run: Interpreter, feed: Feed) -> tuple[Feed, Part | None]:
-    """What has rows, in the order in which the inputs were made. A mask picks from the others."""
+def _tables(run: Interpreter, feed: Feed, reads: Iterable[Node]) -> tuple[Feed, Part | None]:
+    """What has rows, in the order in which the inputs were made. A mask or positions pick from the others."""
     given = dict(sorted(feed.items(), key=lambda pair: pair[0].at.serial))
     fed = {node: data for node, data in given.items() if type(data) is Table or data.grain}
     fed = fed or {node: data for node, data in given.items() if data.rows} or given
-    part = common_part(list(fed.values())) or common_part(list(given.values()))
-    mask = next((data for data in given.values() if masks.is_part(data)), None)
-    if mask and len(fed) > 1:
-        kept = {node: data for node, data in fed.items() if data is not mask}
-        fed = {node: data.derive(rows=data.rows and masks.where(run, data.rows, mask)) for node, data in kept.items()}
+    constants = filter(None, map(graph_of(run).constants.get, reads))
+    picker = next(filter(_picks, (*reversed(given.values()), *constants)), None)
+    picked = [data for data in fed.values() if data.grain or (data.rows and data.rows.is_divided())]
+    surest_first = [picker] if picker else [], picked, [*fed.values()], [*given.values()]
+    part = next(filter(None, map(common_part, surest_first)), None)
+    whole = {node: data for node, data in fed.items() if data is not picker}
+    if picker and whole and masks.is_part(picker):
+        fed = {
+            node: data.derive(rows=data.rows and masks.where(run, data.rows, picker)) for node, data in whole.items()
+        }
+    elif picker and whole and all(data is picker for data in picked):
+        fed = {node: as_data(run, run.libraries.get_item(run, data, picker)) for node, data in whole.items()}
     return fed, part
 
 
-def _train(run: Interpreter, graph: Graph, step: Node, fed: Feed, part: Part | None) -> None:
-    training = graph.trainings[step] = graph.trainings.pop(step)
-    training.reads.update(fed)
+def _train(run: Interpreter, graph: Graph, steps: list[Node], feed: Feed, wanted: list[Node]) -> set[Node]:
+    """Gives the inputs that took part: all but those that only another of the fetched tensors reads."""
+    training = graph.trainings[steps[-1]] = graph.trainings.pop(steps[-1])
+    inputs = [node for step in steps for node in graph.trainings[step].inputs]
+    own = {node: data for node, data in feed.items() if node in inputs or node not in wanted}
+    own = feed if feed.keys().isdisjoint(inputs) else own
+    fed, part = _tables(run, own, inputs)
+    if not fed:
+        run.record.losses.append(run.lose("no_rows", ""))
+        return set(wanted)
+    training.reads.update(fed, inputs)
     labels = training.labels = _labels(graph, list(fed)) or list(fed)[1:][-1:]
-    features = _side_by_side([data for node, data in fed.items() if node not in labels]).derive(part=part)
+    features = side_by_side([data for node, data in fed.items() if node not in labels]).derive(part=part)
     target = Rowless(Items([fed[node] for node in labels]).marks(), "array") if labels else None
     fitting.descend(run, training.network, features, target, with_rows(features))
+    return {*own, *inputs}
 
 
-def _side_by_side(tables: list[Data]) -> Data:
-    lead = leading_input(tables)
-    if len(tables) == 1 and lead.form == "bundle":
-        return lead
-    return lead.widened(NO_MARKS.union(*[table.marks() for table in tables]), form="array")
+def with_leaves(nest: Value, change: Callable[[Value], Value], depth: int = 0) -> Value:
+    if type(nest) is Items and depth < _DEEPEST:
+        return Items([with_leaves(each, change, depth + 1) for each in nest.items], nest.kind, nest.exact)
+    if type(nest) is Mapping and nest.entries and depth < _DEEPEST:
+        return Mapping({key: with_leaves(each, change, depth + 1) for key, each in nest.entries.items()})
+    return change(nest)
 
 
-def _results(fetches: Value, fetch: Callable[[Value], Value]) -> Value:
-    if type(fetches) is Items:
-        return Items([_results(each, fetch) for each in fetches.items], fetches.kind, fetches.exact)
-    if type(fetches) is Mapping:
-        return Mapping({key: _results(each, fetch) for key, each in fetches.entries.items()})
-    return fetch(fetches)
-
-
-def _fetched(run: Interpreter, graph: Graph, fed: Feed, part: Part | None, trains: bool, tensor: Value) -> Value:
-    """What also depends on the labels is a score."""
-    nodes = nodes_of(tensor)
-    read, kinds = [node for node in fed if node in nodes], {node.kind for node in nodes}
-    is_input = read and kinds <= {"input", "computed"}
-    if is_input and all(node in graph.sources or node in graph.fields for node in read):
-        return fed[read[0]].derive()
-    if trains:
-        return Rowless()
-    read = read or list(fed)
+def _fetched(run: Interpreter, graph: Graph, feed: Feed, trained: set[Node] | None, tensor: Value) -> Value:
+    """A loss or a metric is a score, and so is any other summary that depends on the labels."""
+    nodes, kinds = nodes_of(tensor, "input"), {node.kind for node in nodes_of(tensor)}
+    is_input = nodes and kinds <= {"input", "computed"}
+    if is_input and all(node in feed and (node in graph.sources or node in graph.fields) for node in nodes):
+        return feed[nodes[0]].derive()
+    if trained is not None:
+        others = [node for node in nodes if node not in trained and (node in feed or node in graph.constants)]
+        if not any(node in graph.constants or type(feed[node]) is Table for node in others):
+            return Rowless()
+        feed = {node: data for node, data in feed.items() if node in nodes}
+    if not feed and "judged" in kinds:
+        return graph.last_score.derive()  # a metric that the graph has added up
+    fed, part = _tables(run, feed, nodes)
+    read = [node for node in fed if node in nodes] or list(fed)
     training = _trained_on(run, graph, read)
     network = training.network
     if not fed or kinds == {"variable"}:
@@ -211,9 +236,11 @@ def _fetched(run: Interpreter, graph: Graph, fed: Feed, part: Part | None, train
     if is_input and labels == read:
         return fed[labels[0]].derive()
     inputs = [fed[node] for node in read if node not in labels] or list(fed.values())
-    predicted = fitting.predict(run, network, _side_by_side(inputs)).derive(part=part)
-    is_score = labels or "judged" in kinds
-    return scoring.score(run, predicted, fed[labels[-1]] if labels else None) if is_score else predicted
+    predicted = fitting.predict(run, network, side_by_side(inputs)).derive(part=part)
+    if "judged" not in kinds and not (labels and ("reduced" in kinds or "weighed" not in kinds)):
+        return predicted
+    graph.last_score = scoring.score(run, predicted, fed[labels[-1]] if labels else None)
+    return graph.last_score
 
 
 def _trained_on(run: Interpreter, graph: Graph, inputs: list[Node]) -> Training:

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from leakcheck.flow import assumptions
@@ -12,12 +11,11 @@ from leakcheck.flow.domain.data import Data, Rowless
 from leakcheck.flow.domain.objects import Estimator, Instance
 from leakcheck.flow.domain.tables import bundle
 from leakcheck.flow.domain.values import (
-    Arguments,
+    NONE,
     Const,
     Handle,
     Items,
     Mapping,
-    Number,
     OneOf,
     Value,
     flattened,
@@ -26,17 +24,18 @@ from leakcheck.flow.domain.values import (
     text_of,
 )
 from leakcheck.flow.effects import handoffs, saved_models
-from leakcheck.flow.effects.invocation import Invocation
-from leakcheck.flow.effects.models import fitting
-from leakcheck.flow.language import attributes, scoring
+from leakcheck.flow.effects.invocation import Invocation, effect
+from leakcheck.flow.effects.models import batches, fitting
+from leakcheck.flow.language import scoring
 from leakcheck.flow.language.conversion import as_data
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.scalars import number_of, truth
-from leakcheck.record.amounts import Amount
 from leakcheck.record.builder import amend, take
-from leakcheck.record.events import Choice, Clue, Report, Score
+from leakcheck.record.events import Choice, Report, Score
 from leakcheck.record.provenance import events
 from leakcheck.record.rows import Side, contains
+
+WATCHERS = ("stopper", "checkpoint")
 
 
 def hold_back(call: Invocation, data: Data, target: Data | None) -> tuple[Data, Data | None, list[Data]]:
@@ -61,12 +60,15 @@ def _listed(value: Value | None, kind: str) -> list[Value]:
     return value.items if type(value) is Items and value.kind == kind else [value] if value else []
 
 
-def _watched_sets(call: Invocation) -> Iterator[tuple[str | None, Data]]:
+def _watched_sets(call: Invocation, is_network: bool) -> Iterator[tuple[str | None, Data]]:
     """Each is a table, or a tuple of features, target and name."""
     sets = [*filter(None, [call.given("validation")]), *_listed(call.given("watched"), "list")]
     for each in (*sets, *_listed(call.given("watched_features"), "tuple")):
         items = each.items if type(each) is Items else [each]
         parts = [as_data(call.run, item) for item in items if type(item) is not Const]
+        if is_network and len(parts) > 1:
+            parts[0] = batches.batch(call.run, items[0], next(iter(parts[2:]), None))
+            parts[1:] = [Rowless(parts[1].marks(), "array")] if parts[0].rows else parts[1:2]
         if parts and (table := bundle(parts) if len(parts) > 1 else parts[0]).rows:
             yield next(filter(None, map(text_of, items)), None), table
 
@@ -81,7 +83,7 @@ def watch(call: Invocation, estimator: Estimator, watched: list[Data], settings:
 def scored_sets(call: Invocation, estimator: Estimator, watched: list[Data]) -> list[Watched]:
     """Score every watched set. The training set's scores are left out, since they hold nothing back."""
     run, sets = call.run, []
-    for name, data in [*((None, data) for data in watched), *_watched_sets(call)]:
+    for name, data in [*((None, data) for data in watched), *_watched_sets(call, estimator.role == "network")]:
         features, labels = fitting.features_and_target(data, None)
         scores = events(scoring.score(run, fitting.predict(run, estimator, features), labels).marks(), Score)
         for score in scores:
@@ -108,53 +110,50 @@ def _steer(run: Interpreter, call: Invocation, estimator: Estimator, sets: list[
     for handle in handles:
         named.update(handle.made.arguments.keywords if handle.role == "settings" else {})
     switches = [named[name] for name in call.entry.places("stops") if isinstance(name, str) and name in named]
-    watching = [handle for handle in handles if handle.role in ("stopper", "checkpoint") and _watches_held_out(handle)]
+    watching = list(filter(_watches_held_out, watchers(leaves)))
     if not (scores := _steering(call, sets, watching)):
         return
     stops = any(truth(switch) is not False for switch in switches) if switches else call.flag("stops")
     modes = {text_of(named[name]) for name in call.entry.places("mode") if isinstance(name, str) and name in named}
     can_stop = modes.isdisjoint(run.knowledge.words("never_stopping"))
-    if can_stop and (stops or any(handle.role == "stopper" for handle in watching)):
-        estimator.own |= {_epoch_choice(run, scores, "early stopping")}
-    for handle in watching:
+    steer_by(
+        run,
+        estimator,
+        [each for each in watching if can_stop or each.role != "stopper"],
+        scores,
+        can_stop and bool(stops),
+    )
+
+
+def watchers(values: list[Value]) -> list[Handle]:
+    """A library's callbacks that stop training or keep weights, and subclasses that leave that to them."""
+    inner = (each.delegate if type(each) is Instance else each for each in values)
+    return [each for each in inner if type(each) is Handle and each.role in WATCHERS]
+
+
+def steer_by(
+    run: Interpreter, estimator: Estimator, callbacks: list[Handle], scores: list[Score], stops: bool = False
+) -> None:
+    stoppers = [each for each in callbacks if each.role == "stopper"]
+    if stops or stoppers:
+        estimator.own |= {_epoch_choice(run, scores, "early stopping", stoppers)}
+    for handle in callbacks:
         if handle.role == "checkpoint" and handle.made.flag("best_only"):
             best = snapshot(estimator)
-            estimator.checkpoint = _epoch_choice(run, scores, "the best checkpoint")
+            estimator.checkpoint = _epoch_choice(run, scores, "the best checkpoint", [handle])
             best.own |= {estimator.checkpoint}
             handoffs.save(run, saved_models.checkpoint_path(handle.made), best)
 
 
-@contextmanager
-def calling_back(call: Invocation, network: Estimator, watched: list[Data]) -> Iterator[None]:
-    """The project's own callbacks make the fit a loop over epochs, with their methods before, in and after it."""
-    run, node = call.run, call.run.node
-    before, each_epoch, after = (run.knowledge.words(f"{when}_training") for when in ("before", "while", "after"))
-    given = (
-        (leaf for value in call.arguments.values() for leaf in flattened(value)) if network.role == "network" else ()
-    )
-    callbacks = [leaf for leaf in given if type(leaf) is Instance and any(map(leaf.of.find, each_epoch))]
-
-    def notify(hooks: Iterable[str], *arguments: Value) -> None:
-        for callback in callbacks:
-            attributes.write(run, callback, "model", network)
-            for hook in filter(callback.of.find, hooks):
-                run.call_method(callback, hook, Arguments.of(*arguments))
-                run.node = node
-
-    notify(before, Rowless())
-    with run.loop() if callbacks else nullcontext() as loop:
-        yield
-        if loop:
-            scores = frozenset(score for each in scored_sets(call, network, watched) for score in each.scores)
-            logs = Mapping({name: Rowless(scores) for name in run.knowledge.words("validation_figures")})
-            logs.exact = False
-            notify(each_epoch, Number(Amount.unknown(loop)), logs)
-    notify(after, Rowless())
+@effect("watched_best", "A callback's best figure, or else where it keeps the best weights.", "", "reports", WATCHERS)
+def _watched_best(call: Invocation) -> Value:
+    choices = events((call.receiver or NONE).own, Choice)
+    return Rowless(frozenset(Report(each.at, each) if call.flag("reports") else each for each in choices))
 
 
 def _write_checkpoints(call: Invocation, estimator: Estimator) -> None:
-    for callback in (leaf for value in call.arguments.values() for leaf in flattened(value)):
-        if type(callback) is Handle and callback.role == "checkpoint":
+    for callback in watchers(flattened(Items(call.arguments.values()))):
+        if callback.role == "checkpoint":
             handoffs.save(call.run, saved_models.checkpoint_path(callback.made), estimator)
             path = handoffs.path_of(call.run, callback.made.given("path"))
             # A name with fields, such as the epoch, cannot be traced to the script that loads it.
@@ -168,20 +167,9 @@ def _watches_held_out(callback: Handle) -> bool:
     return (name := text_of(monitor)) is None or assumptions.names_held_out_figure(name)
 
 
-def _epoch_choice(run: Interpreter, scores: list[Score], name: str) -> Choice:
+def _epoch_choice(run: Interpreter, scores: list[Score], name: str, callbacks: list[Handle]) -> Choice:
     choice = Choice(run.now(), "epoch", name, tuple(scores), by_library=True)
     run.record.choices.append(choice)
+    for callback in callbacks:
+        callback.own = frozenset({choice})
     return choice
-
-
-def history(run: Interpreter, network: Estimator) -> Data:
-    """What a Keras fit returns: each epoch's figures, of which the validation ones can be reported as the result."""
-    steered = [Report(choice.at, choice) for choice in events(network.own, Choice) if choice.kind == "epoch"]
-    latest = (score for score in run.record.scores[-1:] if score.monitored)
-    watched = tuple(score for score in latest if score.prediction.fits[-1:] == network.fits[-1:])
-    marks = frozenset([*steered, Clue(run.now(), "history", "each epoch's figures", scores=watched)])
-    figures, result = Rowless(form="frame"), Rowless()
-    for name in run.knowledge.words("validation_figures"):
-        figures.write(name, marks, None)
-    result.members = {"history": figures}
-    return result

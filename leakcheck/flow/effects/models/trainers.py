@@ -8,7 +8,7 @@ from leakcheck.flow import assumptions
 from leakcheck.flow.domain.copies import snapshot
 from leakcheck.flow.domain.data import Data, Rowless
 from leakcheck.flow.domain.objects import Closure, Estimator, Instance, Weights
-from leakcheck.flow.domain.values import NONE, Arguments, Handle, Value, text_of
+from leakcheck.flow.domain.values import NONE, Arguments, Handle, Items, Value, flattened, text_of
 from leakcheck.flow.effects import handoffs, saved_models
 from leakcheck.flow.effects.invocation import FIT, Invocation, effect
 from leakcheck.flow.effects.models import estimators, fitting, networks, stopping
@@ -94,6 +94,12 @@ def _trainer_fit(call: Invocation) -> Value:
     )
     run.scope, run.node = outer
     return Rowless()
+
+
+@effect("trainer_checkpoint", "The callback that keeps a trainer's weights.", "", "", ("trainer",))
+def _trainer_checkpoint(call: Invocation) -> Value:
+    given = stopping.watchers(flattened(Items(_trainer_of(call).made.arguments.values())))
+    return next((each for each in given if each.role == "checkpoint"), Rowless())
 
 
 def _loads_best(call: Invocation) -> bool:

@@ -38,6 +38,9 @@ from leakcheck.record.provenance import (
     without_raw,
 )
 
+HELD_OUT_FIGURES = ("held-out figures",)
+"""The column of a training log that stands for each one with a name such as `val_loss`."""
+
 
 def known_names(key: Value) -> tuple[list[Hashable], bool]:
     """The column names in a key, and whether they are all of it."""
@@ -69,6 +72,8 @@ def by_name(run: Interpreter, data: Data, name: Hashable) -> Value:
         assumptions.note_configured_columns(run, data, [Const(name)])
     if data.members and name in data.members and name not in data.columns:
         return data.members[name]
+    if HELD_OUT_FIGURES in data.columns and name not in data.columns and assumptions.names_held_out_figure(str(name)):
+        return data.column(HELD_OUT_FIGURES)
     may_hold_tables = data.form == "unknown" or (data.form == "column" and data.rows and data.rows.is_kind("unknown"))
     if may_hold_tables and data.rows and name not in data.columns and not data.rows.sides():
         if isinstance(name, str) and assumptions.purpose_of(name) and not data.rows.regions[0].source.purpose:

@@ -1,0 +1,77 @@
+"""Training by functions that compute another's gradient, as in JAX."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from leakcheck.flow.domain.data import Data, Rowless, Table
+from leakcheck.flow.domain.joins import join
+from leakcheck.flow.domain.values import NONE, Arguments, Handle, Items, Value, flattened
+from leakcheck.flow.effects.invocation import Invocation, effect
+from leakcheck.flow.effects.models import networks
+from leakcheck.flow.effects.models.sessions import with_leaves
+from leakcheck.flow.language.conversion import as_data
+from leakcheck.flow.language.iteration import iterate
+from leakcheck.syntax import tree
+
+
+@effect(
+    "differentiate",
+    "Gives a function that computes another's gradient, by which weights are then moved.",
+    "data:0:fun position:1:argnums has_aux",
+    "with_value",
+)
+def _differentiate(call: Invocation) -> Value:
+    return Handle(call)
+
+
+@effect("descend", "Calls such a function.", "", "", ("differentiate",))
+def _descend(call: Invocation) -> Value:
+    assert type(call.receiver) is Handle
+    run, made, node = call.run, call.receiver.made, call.run.node
+    result = run.call(made.subject(), call.arguments)
+    run.node = node
+    if _moves_weights(call, made):
+        loss = as_data(run, next(iter(flattened(result)), NONE))
+        networks.take_gradient(run, loss, loss.marks())
+        networks.apply_gradients(run)
+    if made.flag("with_value"):
+        return Items([result, Rowless()], "tuple")
+    return Items([Rowless(), *result.children()[1:]], "tuple") if made.flag("has_aux") else Rowless()
+
+
+def _moves_weights(call: Invocation, made: Invocation) -> bool:
+    """A gradient by the rows only explains or attacks the network, and one that is thrown away does nothing."""
+    position, given = made.constant("position") or 0, call.arguments.positional
+    by = given[position] if type(position) is int and position < len(given) else None
+    statement = call.run.scope.module.statement_of(call.run.node) if made.flag("with_value") else None
+    last = statement.targets[0] if type(statement) is tree.Assign else None
+    last = last.items[-1] if type(last) is tree.Display and last.items else None
+    return not (type(by) is Table and by.rows.is_kind("loaded")) and not (type(last) is tree.Name and last.name == "_")
+
+
+@effect("halves", "Divides a network in two, each of which stands for it.")
+def _halves(call: Invocation) -> Value:
+    return Items([call.subject()] * 2, "tuple")
+
+
+@effect("scan", "Calls a function with its last state and each batch.", "function:0:f state:1:init data:2:xs")
+def _scan(call: Invocation) -> Value:
+    run, data, node = call.run, call.given("data") or NONE, call.run.node
+    with run.loop() as loop:
+        each = [join(iterate(run, part, loop)) for part in (data.items if type(data) is Items else [data])]
+        batch = Items(each, "tuple") if type(data) is Items else each[0]
+        result = run.call(call.given("function") or NONE, Arguments.of(call.given("state") or NONE, batch))
+    run.node = node
+    return result
+
+
+@effect("map_tree", "Applies a function to each array in nested containers.", "function:0:f data:1:tree")
+def _map_tree(call: Invocation) -> Value:
+    function, others = call.given("function") or NONE, call.arguments.positional[2:]
+    return with_leaves(call.given("data") or NONE, partial(_mapped, call, function, others))
+
+
+def _mapped(call: Invocation, function: Value, others: list[Value], leaf: Value) -> Value:
+    """Only rows matter: weights stand for their network whatever is done to them."""
+    return call.apply(function, leaf, *others) if isinstance(leaf, Data) and leaf.rows else leaf
