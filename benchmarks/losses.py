@@ -32,6 +32,7 @@ SAMPLE = re.compile(
     r"|make_(classification|regression|blobs|moons))$"
 )
 BUILT = re.compile(r"\b(pd|pandas)\.DataFrame$")
+SAVES = re.compile(r"\.to_(csv|excel|json|parquet|pickle)$")
 MAGIC_OR_OLD_PRINT = re.compile(r"^([ \t]*)([%!][a-zA-Z%]|print +[^ (=]).*", re.MULTILINE)
 PLANT = "{0} = ({0} - {0}.mean(axis=0)) / {0}.std(axis=0)  # planted"
 CHECK = [sys.executable, "-m", "leakcheck", "check", ".", "--no-cache", "--jobs=0", "--extend-select=LC0"]
@@ -74,6 +75,14 @@ def loads(tree, readers):
     return found | {node for node in nodes if is_sample_bundle(node)} - opened
 
 
+def harmless_loads(tree):
+    """No plant can leak in what is read for one row of a data set, or in a table that is built only to be saved."""
+    nodes = list(ast.walk(tree))
+    for_one_row = (node for node in nodes if isinstance(node, ast.FunctionDef) and node.name == "__getitem__")
+    saved = {node.func.value for node in nodes if calls(node, SAVES)}
+    return saved.union(*map(ast.walk, for_one_row))
+
+
 def is_sample_bundle(node):
     """Its table is the member `data`."""
     return calls(node, SAMPLE) and not re.search("make_|return_X_y", ast.unparse(node))
@@ -111,7 +120,7 @@ def evaluated_once(node):
 
 def planted(text, inputs=frozenset(), readers=TABLE):
     tree, lines = parse(text), [line.encode(errors="replace") for line in text.split("\n")]
-    found, added = loads(tree, readers), []
+    found, added = loads(tree, readers) - harmless_loads(tree), []
     for node in ast.walk(tree):
         if isinstance(node, ast.FunctionDef):
             given = [each.arg for position, each in enumerate(node.args.args) if (node.name, position) in inputs]

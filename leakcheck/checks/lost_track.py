@@ -32,6 +32,10 @@ _WORDING: dict[Cause, tuple[str, str]] = {
     ),
     "bound": ("the analysis reached a bound on its work: {}", "check the program's parts one by one"),
     "recursion": ("the data pass through `{}`, which calls itself more deeply than is followed", "write it as a loop"),
+    "raises": (
+        "`{}` is seen only to raise an error for these arguments",
+        "check the call, or the settings that it tests",
+    ),
     "long_call": (
         "the data pass through `{}`, which took too many steps to follow",
         "describe it in a library table, or check the program's parts one by one",

@@ -30,7 +30,7 @@ def ways(evaluations: Evaluations) -> list[Way]:
     unseen = (*_unscored(evaluations), *_without_model(evaluations))
     found = [*_evaluated(evaluations), *(way for way in unseen if not way.end.site.is_in_unit_test())]
     if not any(way.is_evaluation for way in found):
-        found += _unmodelled(evaluations.record)
+        found += (way for way in _unmodelled(evaluations.record) if not way.end.site.is_in_unit_test())
     elif any(not way.is_partial for way in found):
         # Beside a program that runs, a function that nothing calls is dead code.
         found = [way for way in found if not any(loss.cause == "no_caller" and loss.is_unused for loss in way.losses)]
@@ -65,12 +65,18 @@ def _evaluated(evaluations: Evaluations) -> Iterator[Way]:
     judged = {each.fit.model for each in evaluations.own if each.score and not each.score.monitored}
     for each in evaluations.own:
         is_aside = each.fit.model in judged and (each.score is None or each.score.monitored)
-        if not is_aside and (each.score or not _figure_from(each.prediction)):
+        if not is_aside and (each.score or not (_figure_from(each.prediction) or _is_served(each))):
             by_end[_path((each.score or each.prediction).at.site)].append(each)
     for group in by_end.values():
         distinct = dict.fromkeys(loss for each in group for loss in _losses_of(evaluations, each))
         losses = sorted(distinct, key=lambda loss: loss.at.serial)
         yield _way((group[0].score or group[0].prediction).at, losses, group)
+
+
+def _is_served(each: Evaluation) -> bool:
+    """A model that was followed predicts for rows that come from outside, as in a request. Nothing scores them."""
+    is_foreign = each.rows.is_kind("argument", "unknown") and not any(s.is_held_out() for s in each.rows.sources())
+    return is_foreign and (each.fit.at.linked or not losses_in(each.fit.inputs | each.fit.target, each.fit.rows))
 
 
 def _way(end: Moment, losses: list[Loss], evaluations: Sequence[Evaluation] = (), is_partial: bool = False) -> Way:
@@ -164,7 +170,7 @@ def _unmodelled(record: Record) -> Iterator[Way]:
         if is_split or loss.cause == "unknown_output" or (is_training and not record.fits):
             yield Way(loss.at, [loss], is_evaluation=is_training, is_partial=True)
     guessed = (each for each in record.losses if each.cause == "no_model" and not each.at.linked)
-    if (first := next(guessed, None)) and not first.at.site.is_in_unit_test():
+    if first := next(guessed, None):
         loaded = [each for each in record.losses if each.cause in UNTRACED_MODEL and each.at.serial < first.at.serial]
         yield Way(first.at, loaded[-1:] or [first], is_partial=True, is_helper=not loaded)
 

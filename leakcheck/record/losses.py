@@ -17,6 +17,7 @@ Cause = Literal[
     "dynamic",
     "bound",
     "recursion",
+    "raises",
     "long_call",
     "option",
     "unknown_trainer",

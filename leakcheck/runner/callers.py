@@ -6,16 +6,17 @@ from itertools import pairwise
 from pathlib import Path
 
 from leakcheck.findings import Finding, Trail
+from leakcheck.project.prose import without_strings
 from leakcheck.project.workspace import Workspace
 from leakcheck.runner.outcome import Outcome
 
 _DECLARATION = re.compile(r"\b(?:def|class) +\w+|\bfrom +[\w.]+ +(?=import\b)|\bimport\b *(?:\([^()]*\)|.*)")
-_USE = re.compile(r"""(?<!['"\w.])[\w.]++(?! *=[^=]|['"])""")
+_USE = re.compile(r"(?<![\w.])[\w.]++(?! *=[^=])")
 
 
 def _names_used(code: str) -> list[str]:
     """An attribute is there both as `owner.name` and as `.name`."""
-    chains = [each.split(".") for each in _USE.findall(_DECLARATION.sub("", code))]
+    chains = [each.split(".") for each in _USE.findall(_DECLARATION.sub("", without_strings(code)))]
     pairs = {(owner, name) for chain in chains for owner, name in pairwise(chain)}
     return sorted({*(chain[0] for chain in chains), *map(".".join, pairs), *(f".{name}" for _, name in pairs)})
 

@@ -85,9 +85,29 @@ def test_a_metric_is_a_loss_only_where_no_evaluation_is_seen(losses, programs):
     assert losses({"model.py": programs.clean}) == []
 
 
-@pytest.mark.parametrize(("suffix", "count"), [("sh", 1), ("json", 0)])
+@pytest.mark.parametrize(("suffix", "count"), [("job.sh", 1), ("job.json", 0), ("/meta.yaml", 0)])
 def test_too_many_pipeline_files_are_a_loss(losses, programs, suffix, count):
-    files = {f"jobs/job_{number}.{suffix}": "" for number in range(301)}
+    files = {f"jobs/{number}{suffix}": "" for number in range(301)}
     files["prepare.py"] = 'import pandas as pd, sys\npd.read_csv("raw.csv").to_csv(sys.argv[1])\n'
     found = losses(files | {"model.py": programs.clean})
     assert sum("over 300 pipeline" in message for _, _, message in found) == count
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "def serve(request):\n    return joblib.load('model.pkl').predict(request)",
+        "import acme\nprint(acme.best_run().data.metrics)",
+        "import sys\njoblib.dump(joblib.load('theirs.pkl'), sys.argv[1])",
+    ],
+)
+def test_serving_and_registering_a_model_are_no_loss(losses, code):
+    train = NETWORK + JUDGE + 'judge(rows[["a"]], rows["y"])\nimport joblib\n'
+    train += 'joblib.dump(Ridge().fit(rows[["a"]], rows["y"]), "model.pkl")'
+    assert losses({"train.py": train, "service.py": f"import joblib\nif False:\n    joblib.predict()\n{code}\n"}) == []
+
+
+def test_a_function_that_only_raises_is_not_called_unknown(losses):
+    code = 'def tidy(X):\n    raise NotImplementedError\njudge(tidy(rows[["a"]]), rows["y"])\n'
+    [(_, _, message)] = losses({"main.py": NETWORK + JUDGE + code})
+    assert "`tidy` is seen only to raise" in message

@@ -34,6 +34,8 @@ def output_of(*arguments):
         ),
         ("x = loadmat(p)\nx = x['x']", "x = loadmat(p)\nx = x['x']\n<x>"),
         ("iris = load_iris()", "iris = load_iris()\n<iris.data>"),
+        ("def __getitem__(s, i):\n x = np.load(s.p[i])", "def __getitem__(s, i):\n x = np.load(s.p[i])"),
+        ("pd.read_csv(p).to_csv(q)", "pd.read_csv(p).to_csv(q)"),
         ("model = pickle.load(f)", "model = pickle.load(f)"),
         ("parts = [pd.read_csv(p) for p in ps]", "parts = [pd.read_csv(p) for p in ps]"),
         ("if p: df = pd.read_csv(p)", "if p: df = pd.read_csv(p)"),

@@ -248,7 +248,8 @@ def _checkpoints_in(call: Invocation, path: str) -> list[str]:
     found = {name: file for name, file in handoffs.saved_here(call.run, folder).items() if fnmatchcase(name, pattern)}
     if not all(name and any(writers.models_in(file.value)) for name, file in found.items()):
         return []
-    return [file.path if "*" in path else name for name, file in found.items()]
+    latest = sorted(found, key=lambda name: found[name].serial)[-1:]  # Earlier ones may have been deleted.
+    return [found[name].path if "*" in path else name for name in latest]
 
 
 def _with_holes(call: Invocation, pattern: str) -> str:

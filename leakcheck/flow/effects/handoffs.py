@@ -23,7 +23,7 @@ from leakcheck.flow.state import SavedFile
 from leakcheck.record.builder import amend
 from leakcheck.record.events import Prediction
 from leakcheck.record.losses import Cause, Loss
-from leakcheck.record.provenance import events, raw
+from leakcheck.record.provenance import events, learned, raw
 from leakcheck.record.rows import Source
 from leakcheck.settings import Direction
 
@@ -216,10 +216,16 @@ def saved_here(run: Interpreter, path: str) -> dict[str, SavedFile]:
 def note_prepared(run: Interpreter, value: Value, cause: Cause, subject: str) -> Loss | None:
     """Some evaluation may be expected to use a table that the program puts out."""
     tables = [leaf for leaf in flattened(value) if type(leaf) is Table and raw(leaf.marks()) and not leaf.current()]
+    # A file that is only passed on may as well hold a model.
+    tables = [each for each in tables if each is not value or each.form != "unknown" or not _is_as_read(run, each)]
     if not tables or events(value.marks(), Prediction):
         return None
     run.record.losses.append(loss := run.lose(cause, posixpath.basename(subject), rows=tables[0].rows))
     return loss
+
+
+def _is_as_read(run: Interpreter, table: Table) -> bool:
+    return table.rows.regions[0].source in unnamed.inputs(run) and not (table.rows.sides() or learned(table.marks()))
 
 
 def _find(run: Interpreter, name: str, versions: Callable[[], list[SavedFile]]) -> SavedFile | None:

@@ -66,7 +66,8 @@ def call(run: Interpreter, function: Value, arguments: Arguments) -> Value:
     if type(function) is Method:
         return call_method(run, function.receiver, function.name, arguments)
     if type(function) is OneOf:
-        return either(run, [partial(call, run, option, arguments) for option in _present(function)])
+        callees = [each for each in _present(function) if type(each) is not Const] or _present(function)
+        return either(run, [partial(call, run, option, arguments) for option in callees])
     if type(function) is Instance:
         if function.of.find("__call__"):
             return call_method(run, function, "__call__", arguments)
@@ -181,7 +182,7 @@ def _follow(run: Interpreter, closure: Closure, arguments: Arguments) -> Value:
         assumptions.note_mode(run, function, arguments, frame.yields)
         return frame.yields
     if leaves == "raise" and not frame.returns:
-        return run.unknown("unknown_call", function.name)
+        return run.unknown("raises", function.name)
     if run.record.scores and (function.name != "<lambda>" or run.last_return is None):
         run.last_return = next((site for value, site in reversed(frame.returns) if value.marks()), None)
     result = join([value for value, _ in frame.returns] + ([] if leaves else [NONE]))

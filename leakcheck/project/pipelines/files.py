@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -20,6 +21,7 @@ _KINDS = {
 _NAME = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _KINDS.items()))
 _TEMPLATE = re.compile(r"/([\w-]*+)\$?\{[\w.]++\}([\w-]*+\.\w+)")
 MOST_FILES = 300
+_MOST_NAMESAKES = 20
 
 
 def kind_of(name: str) -> str | None:
@@ -52,9 +54,12 @@ class PipelineFiles:
     def _texts(self) -> dict[Path, str]:
         return {path: self._read(path) for path in self._paths[:MOST_FILES]}
 
-    @property
+    @cached_property
     def is_cut_short(self) -> bool:
-        return any(path.suffix != ".json" for path in self._paths[MOST_FILES:][:1])
+        """JSON files, and those that share one name, as a tracker's records of its runs do, are taken for data."""
+        left_out = Counter(path.name for path in self._paths[MOST_FILES:] if path.suffix != ".json")
+        known = Counter(path.name for path in self._paths) if left_out else left_out
+        return any(known[name] <= _MOST_NAMESAKES for name in left_out)
 
     @cached_property
     def _pipelines(self) -> dict[Path, str]:

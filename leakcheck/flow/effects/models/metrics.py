@@ -22,6 +22,8 @@ def _metric(call: Invocation) -> Value:
     if model is not None and call.flag("takes_model"):
         tables = [value for value in values if isinstance(value, Data | Items)]
         result = as_data(run, run.call_method(model, "score", Arguments.of(*tables[:2])))
+    elif call.entry.attribute and not run.record.fits:
+        return call.data().widened()  # figures that a tracking service has kept
     else:
         result = scoring.measure(run, values) or statistics.screening(call) or scoring.unattributed(run, values)
     if call.flag("curve"):
