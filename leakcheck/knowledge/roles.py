@@ -62,7 +62,6 @@ EVALUATING_ROLES = (
     "backtest",
     "engine",
     "differentiate",
-    "compile_graph",
     "train_by_specifications",
 )
 

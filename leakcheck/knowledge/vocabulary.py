@@ -31,7 +31,7 @@ USES = {
 
 _BY_NAME = {"save": "publish", "copy_file": "publish", "load": "fetch", "fetch_file": "fetch"}
 _HOLDING_OUT = ("split", "split_parts", "splitter", "old_splitter", "cross_validation", "backtest", "search", "metric")
-_KNOWN_BY_LIBRARY = ("experiment_fit", "engine", "differentiate", "compile_graph")
+_KNOWN_BY_LIBRARY = ("experiment_fit", "engine", "differentiate")
 """Names such as `create_model` and `Engine` say nothing by themselves: Django has both."""
 _FITS_AT_ONCE = "fits_at_once"
 _SAVES_TO = "saves_to"

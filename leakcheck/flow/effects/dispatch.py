@@ -21,7 +21,7 @@ from leakcheck.record.losses import Cause
 from leakcheck.record.provenance import without_raw
 
 _NO_ARGUMENTS = Arguments([], {})
-_IGNORES_VALUES = frozenset({"length", "dimensions", "blank", "range", "noise", "load"})
+_IGNORES_VALUES = frozenset({"length", "dimensions", "blank", "range", "noise", "load", "select"})
 _BASE_ROLES = (
     "trainer",
     "network",

@@ -12,6 +12,7 @@ from leakcheck.flow.language.conversion import as_data, some_rows
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.record.builder import align
 from leakcheck.record.provenance import NO_MARKS
+from leakcheck.record.rows import Purpose
 
 
 def given_to(call: Invocation) -> Data:
@@ -36,6 +37,10 @@ def side_by_side(tables: list[Data]) -> Data:
     if len(tables) == 1 and lead.form == "bundle":
         return lead
     for table in tables:
-        if type(table) is Table and lead.rows and table.part and lead.part and table.part.purpose == lead.part.purpose:
+        if type(table) is Table and lead.rows and _purpose(table) == _purpose(lead) is not None:
             align(lead.rows, table.rows)
     return lead.widened(NO_MARKS.union(*[table.marks() for table in tables]), form="array")
+
+
+def _purpose(data: Data) -> Purpose | None:
+    return data.part.purpose if data.part else data.rows.regions[0].source.purpose if data.rows else None

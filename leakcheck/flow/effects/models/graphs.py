@@ -44,10 +44,8 @@ class Graph:
     def __init__(self, run: Interpreter) -> None:
         self.library = self.suffix = ""
         self.computed = Node(run.now(), "computed")
-        self.weighed = Node(run.now(), "weighed")
-        """Marks what has gone through a layer."""
         self.judged = Node(run.now(), "judged")
-        """Marks what a loss or a metric has made of that."""
+        """Marks what a loss or a metric has made of a layer's output."""
         self.reduced = Node(run.now(), "reduced")
         self.features: set[Node] = set()
         """The inputs that go through a layer, as labels do not."""
@@ -95,8 +93,9 @@ def built_on(run: Interpreter, name: str, nodes: list[Node]) -> Data:
     graph, words = graph_of(run), name.split(".")
     if not name or not run.knowledge.words("weighing").isdisjoint(words):
         graph.features.update(nodes)
-        nodes = [*(node for node in nodes if node not in (graph.judged, graph.reduced)), graph.weighed]
-    elif graph.weighed in nodes and _is_loss(run, words):
+        earlier = ("weighed", "judged", "reduced")  # Only the last layer is kept, which tells networks apart.
+        nodes = [*(node for node in nodes if node.kind not in earlier), Node(run.now(), "weighed")]
+    elif any(node.kind == "weighed" for node in nodes) and _is_loss(run, words):
         nodes = [*nodes, graph.judged]
     elif words[-1] in run.knowledge.words("reducing"):
         nodes = [*nodes, graph.reduced]

@@ -19,7 +19,7 @@ from leakcheck.flow.effects.tables import columns, masks
 from leakcheck.flow.language import scoring
 from leakcheck.flow.language.conversion import as_data
 from leakcheck.flow.language.interpreter import Interpreter
-from leakcheck.record.provenance import NO_MARKS
+from leakcheck.record.provenance import NO_MARKS, events
 from leakcheck.record.rows import Part
 
 Feed = dict[Node, Data]
@@ -85,6 +85,9 @@ def _call_graph(call: Invocation) -> Value:
     assert type(call.receiver) is Handle
     made, given = call.receiver.made, call.arguments.positional
     values = given[0].children() if given and call.flag("spread") else given
+    if layers := events((made.given("outputs") or NONE).marks(), Layer):  # a part of a network that a library fits
+        output = call.run.call(layers[-1].network, Arguments.of(*values))
+        return with_leaves(made.given("outputs") or NONE, lambda _: output)
     pairs = list(zip((made.given("inputs") or NONE).children(), values, strict=False))
     givens = made.given("givens") or NONE
     pairs += givens.pairs() if type(givens) is Mapping else []
@@ -135,8 +138,9 @@ def _run(run: Interpreter, fetches: Value, feed: Feed, updates: Value | None = N
     for node in nodes_of(wanted, "input"):
         feed |= {node: data} if node not in feed and (data := _next_batch(run, graph, node)) else {}
     trained = _train(run, graph, steps, feed, nodes_of(wanted)) if steps else None
-    if not (feed or steps or nodes_of(wanted, "input")):
-        _renew(run, graph, forgets=bool(nodes_of(wanted, "initialises")))
+    initialises = bool(nodes_of(wanted, "initialises"))
+    if not steps and (initialises or not (feed or nodes_of(wanted, "input"))):
+        _renew(run, graph, forgets=initialises)
     return with_leaves(fetches, partial(_fetched, run, graph, feed, trained))
 
 
@@ -227,7 +231,7 @@ def _fetched(run: Interpreter, graph: Graph, feed: Feed, trained: set[Node] | No
         return graph.last_score.derive()  # a metric that the graph has added up
     fed, part = _tables(run, feed, nodes)
     read = [node for node in fed if node in nodes] or list(fed)
-    training = _trained_on(run, graph, read)
+    training = _trained_on(run, graph, nodes_of(tensor, "weighed"), read)
     network = training.network
     if not fed or kinds == {"variable"}:
         has_learned = network.fits or training.is_stored
@@ -243,10 +247,11 @@ def _fetched(run: Interpreter, graph: Graph, feed: Feed, trained: set[Node] | No
     return graph.last_score
 
 
-def _trained_on(run: Interpreter, graph: Graph, inputs: list[Node]) -> Training:
-    """Inputs that no training reads belong to a copy of the network, which shares its variables."""
+def _trained_on(run: Interpreter, graph: Graph, layers: list[Node], inputs: list[Node]) -> Training:
+    """Layers and inputs that no training reads belong to a copy of the network, which shares its variables."""
     every = list(graph.trainings.values())
-    own = [each for each in every if not each.reads.isdisjoint(inputs)] or every
+    sharing = ([each for each in every if not each.reads.isdisjoint(nodes)] for nodes in (layers, inputs))
+    own = next(filter(None, sharing), every)
     return ([each for each in own if each.network.fits] or own or [graph.latest(run)])[-1]
 
 
