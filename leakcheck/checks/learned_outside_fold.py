@@ -100,5 +100,6 @@ def _rule(influence: Influence) -> str | None:
         # The program that trained an untraced model may have learned from these same rows, and shown nothing new.
         if influence.evaluation.fit.model.is_untraced and not all(s.is_held_out() for s in step.rows.sources()):
             return None
-        return "LC105" if reaches and not influence.evaluation.is_assumed and step.kind != "model" else None
+        is_model = step.kind == "model" or step.is_training
+        return "LC105" if reaches and not (influence.evaluation.is_assumed or is_model) else None
     return "LC104" if step.kind == "statistic" else "LC103"

@@ -20,9 +20,9 @@ from leakcheck.record.rows import Part, Purpose, Source
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _AFFIXES = r"(?:x|y|df|data)?(?:{})(?:ing|data|set|df|x|y|s)?"
 _PURPOSES: dict[Purpose, re.Pattern[str]] = {
-    "train": re.compile(_AFFIXES.format("train|trn")),
+    "train": re.compile(_AFFIXES.format("train|trn|tr")),
     "validation": re.compile(_AFFIXES.format("val|valid|validation|validate|dev")),
-    "test": re.compile(_AFFIXES.format("test|tst|holdout|heldout")),
+    "test": re.compile(_AFFIXES.format("test|tst|te|holdout|heldout")),
 }
 _HOLDERS = (Data, Instance, Items, Mapping)
 _MAY_SPELL = frozenset({Const, OneOf})
@@ -99,7 +99,8 @@ def name_source(run: State, data: Value, name: str) -> None:
         amend(side.cut, purposes={**side.cut.purposes, side.part: purpose if is_agreed else None})
     if data.rows and len(data.rows.regions) == 1 and not data.rows.regions[0].sides:
         source = data.rows.regions[0].source
-        if source.kind != "groups" and not source.purpose:
+        is_blank = data.form == "array" and not data.marks()  # It only has the size of those rows.
+        if source.kind != "groups" and not (source.purpose or is_blank):
             amend(source, purpose=purpose_of(name))
         if source.kind == "unknown" and not source.is_named:
             amend(source, name=name, is_named=True)

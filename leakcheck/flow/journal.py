@@ -24,8 +24,9 @@ class Overwritten(NamedTuple):
 class Journal:
     """Names, attributes and a dict's entries are followed key by key; any other mutable value as a whole."""
 
-    def __init__(self, began: int, *, is_reviewed: bool = False) -> None:
+    def __init__(self, began: int, arm: int = 0, *, is_reviewed: bool = False) -> None:
         self.began = began
+        self.arm = arm
         self.is_reviewed = is_reviewed
         """Whether all that this arm binds will be looked at, as for a choice."""
         self.overwritten: dict[Place, Overwritten] = {}

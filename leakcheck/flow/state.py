@@ -111,6 +111,8 @@ class State:
         """The learned values that the enclosing conditions tested."""
         self.tests: tuple[Test, ...] = ()
         self.equations: dict[Data, Equation] = {}
+        self.implied: dict[tuple[Hashable, int], PathCondition] = {}
+        """The arms of earlier branches that an arm goes with."""
         self.journal: Journal | None = None
         self.jumped: list[tuple[str, Value]] = []
         """What variables held where the current pass of a loop was left early."""
@@ -200,6 +202,8 @@ class State:
         if self.journal:
             for each in (value, *(value.weights if isinstance(value, Estimator) else ())):
                 self.journal.note(each)
+        if value.cases:
+            value.cases = ()
         return value
 
     def joined(self, value: Value, versions: list[Value]) -> Value:

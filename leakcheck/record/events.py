@@ -41,6 +41,8 @@ class Step(Event):
     """Summarises each column of a table by itself, so that the target's says nothing about the others."""
     is_count: bool = False
     """The highest identifier, taken for how many there are."""
+    is_training: bool = False
+    """Of a network's weights."""
     is_guessed: bool = False
     """The fit of an object that no table describes."""
     within: Grain | None = None

@@ -28,6 +28,8 @@ class Source(Frozen):
     kind: SourceKind
     purpose: Purpose | None = None
     is_named: bool = False
+    is_archive: bool = False
+    """Each name in it is an array with rows of its own."""
     has_known_path: bool = False
     twin: Source | None = None
     parent: Rows | None = None

@@ -109,11 +109,15 @@ class Data(Value):
     estimator: Estimator | None = None
     members: dict[Hashable, Value] | None = None
     opposite: Data | None = None
+    equates: Value | None = None
+    """The setting that it tests for being one constant."""
     trail: Hashable = None
     """How a setting was reached, so that reading it again gives the same path."""
     derivation: Derivation | None = None
     fold: Side | None = None
     """It is each in turn of the parts that some positions were divided into."""
+    is_number = False
+    """A setting that is declared to be no text, so as a key it is a position."""
     is_flipped = False
     """It has just been transposed."""
     optional = False
@@ -371,5 +375,6 @@ _PARTICULAR = frozenset(
         "optional",
         "wrapped",
     }
-    | {"trail", "opposite", "fold", "is_flipped", "summarises", "derivation", "_flat", "_owns_columns"}
+    | {"cases", "equates"}
+    | {"trail", "opposite", "fold", "is_flipped", "is_number", "summarises", "derivation", "_flat", "_owns_columns"}
 )

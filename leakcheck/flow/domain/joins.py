@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+from functools import cache
+
 from leakcheck.flow.domain.data import Data, Rowless, Table
 from leakcheck.flow.domain.objects import Estimator, Instance
 from leakcheck.flow.domain.overlay import overlaid
+from leakcheck.flow.domain.tables import with_rows
 from leakcheck.flow.domain.values import Const, Inert, Items, Labels, Library, Mapping, Number, OneOf, Value, is_absent
 from leakcheck.record.amounts import Amount
+from leakcheck.record.events import Step
 from leakcheck.record.losses import Loss
-from leakcheck.record.provenance import NO_MARKS, Origin, learned
-from leakcheck.record.rows import contains
+from leakcheck.record.provenance import NO_MARKS, Mark, Origin, learned
+from leakcheck.record.rows import contains, overlaps, without_warm_up
 
 _MOST_OPTIONS = 16
 _DEEPEST = 4
@@ -68,7 +72,7 @@ def _joined_tables(tables: list[Data]) -> Data:
             best = table
     alike = [table for table in tables if table is not best and not (type(table) is not Table and best.columns)]
     joined = overlaid(
-        [best, *(_unlearned(table, best) if _is_other_division(table, best) else table for table in alike)]
+        [best, *(_carried_over(table, best) if _is_other_division(table, best) else table for table in alike)]
     )
     joined.estimator = next((table.estimator for table in tables if table.estimator), None)
     if all(table.condition for table in tables):
@@ -81,13 +85,30 @@ def _is_other_division(table: Data, best: Data) -> bool:
     if not table.rows or not best.rows or not (ours := table.rows.sides()):
         return False
     theirs = best.rows.sides()
-    return any(a.cut is b.cut and a.cut.kind == "slice" for a in ours - theirs for b in theirs - ours)
+    return any(a.cut is b.cut and a.cut.kind == "slice" and not a.moves_with() for a in ours - theirs for b in theirs - ours)
 
 
-def _unlearned(table: Data, best: Data) -> Data:
-    steps = {mark.step for mark in learned(table.marks() - best.marks()) if type(mark) is Origin and mark.step}
-    lost = {Loss(step.at, "bound", "the arms of a condition slice these rows in different ways") for step in steps}
-    return table.mapped(lambda marks: marks - learned(marks) | lost if learned(marks) else marks)
+def _carried_over(table: Data, best: Data) -> Data:
+    """Its steps, as they stand to the rows that will be gone on with."""
+    ours, theirs = with_rows(table), with_rows(best)
+    cuts = {side.cut for side in ours.sides() - theirs.sides()}
+    own = learned(table.marks() - best.marks())
+
+    @cache
+    def moved(step: Step) -> Step | Loss | None:
+        if cuts.isdisjoint(side.cut for side in step.rows.sides()):
+            return step
+        if contains(ours, step.rows):
+            return Step(**{**vars(step), "rows": theirs})
+        is_seen = overlaps(step.rows, without_warm_up(step.rows, ours))
+        return Loss(step.at, "bound", "the arms of a condition slice these rows in different ways") if is_seen else None
+
+    def changed(mark: Mark) -> Mark | None:
+        if type(mark) is not Origin or mark.step is None or mark not in own:
+            return mark
+        return mark._replace(step=step) if isinstance(step := moved(mark.step), Step) else step
+
+    return table.mapped(lambda marks: frozenset(filter(None, map(changed, marks)))) if own else table
 
 
 def _says_more(table: Data, best: Data) -> bool:

@@ -18,7 +18,7 @@ from leakcheck.flow.domain.values import (
 )
 from leakcheck.record.builder import take, without_counters
 from leakcheck.record.provenance import NO_MARKS, Marks, Origin, learned, raw, widen
-from leakcheck.record.rows import Part, Rows, Source, fold_sides
+from leakcheck.record.rows import ONE_ROW, Part, Rows, Source, fold_sides, separating_cut
 
 _MAY_DEFER = frozenset({Deferred, Items})
 
@@ -74,6 +74,8 @@ def beside(tables: list[Data]) -> Data:
 def bundle(parts: list[Data]) -> Data:
     columns = {position: Column(part.marks()) for position, part in enumerate(parts)}
     lead = leading(parts) if parts else Rowless()
+    if lead.rows and ONE_ROW not in lead.grain and (item := parts[-1]).rows and ONE_ROW in item.grain:
+        lead = lead.derive(rows=item.rows.with_grain(*lead.grain)) if separating_cut(lead.rows, item.rows) else lead
     return lead.derive(columns=columns, rest=None, dropped=frozenset(), widenings=0, form="bundle", name=None)
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, Self
 
 from leakcheck.record.amounts import Amount
 from leakcheck.record.derivations import Derivation
-from leakcheck.record.places import Loop
+from leakcheck.record.places import Loop, PathCondition
 from leakcheck.record.provenance import NO_MARKS, Marks
 from leakcheck.record.rows import Cut, Rows
 
@@ -29,6 +29,8 @@ class Value:
     own: Marks = NO_MARKS
     stores: tuple[str, ...] = ()
     """The fields that the journal follows key by key, as it does a scope's names."""
+    cases: tuple[Case, ...] = ()
+    """Where it joins what the arms of a branch left: each alternative, with the arms that lead to it."""
 
     def children(self) -> list[Value]:
         return []
@@ -58,6 +60,9 @@ class Value:
         return NO_MARKS.union(*found)
 
 
+Case = tuple[PathCondition, Value]
+
+
 class Inert(Value):
     """A figure, a logger or the like: whatever is done with it, no data flows through."""
 
@@ -69,6 +74,8 @@ class Const(Value):
     assumed = False
     """Only one of the values that it can have, so it decides no branch."""
     is_root = False
+    counts_names = False
+    """It is the length of a list of names, or a position in one. Each name needs its own pass of a loop."""
 
     def __init__(self, value: object) -> None:
         self.value = value

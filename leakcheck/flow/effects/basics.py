@@ -183,7 +183,8 @@ def _categories(call: Invocation) -> Value:
     if isinstance(subject, Labels) or (type(subject) is Items and not as_data(call.run, subject).rows):
         return subject
     distinct = masks.distinct(call.run, call.data())
-    return distinct.derive(is_list=True) if call.flag("gives_list") and call.data().form == "index" else distinct
+    is_same = distinct.form == "index" and distinct.rows == call.data().rows
+    return distinct.derive(is_list=True) if call.flag("gives_list") and is_same else distinct
 
 
 @effect("length", "The number of rows.", looks=True)
@@ -191,7 +192,9 @@ def _length(call: Invocation) -> Value:
     subject = call.subject()
     if type(subject) is Items and subject.exact:
         # A shape is a tuple of more sizes than it may really have.
-        return Const(len(subject.items)) if subject.kind == "list" else Const(len(subject.items)).widened()
+        length = Const(len(subject.items)) if subject.kind == "list" else Const(len(subject.items)).widened()
+        length.counts_names = all(map(text_of, subject.items))
+        return length
     data = as_data(call.run, subject) if isinstance(subject, Data | Items | Instance) else Rowless()
     if data.rows is None:
         return Number(call.run.remember(("length", subject), Amount.unknown))

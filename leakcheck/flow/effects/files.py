@@ -38,6 +38,7 @@ from leakcheck.record.rows import ONE_ROW, Ordering, Purpose, Rows, Source
 _SAVE = "archive suffix as_frame columns store pattern alias signs formats"
 _LOAD = (
     "form columns index limit skip part variant trains subset seed image recording raster pairs generates reshuffles"
+    " archive"
 )
 _REQUEST = re.compile(r"(?is)\?\w+=.*|^\s*(?:select|with)\s.*")
 """A URL's query, or SQL. Either may hold a secret."""
@@ -195,6 +196,7 @@ def _new_table(call: Invocation, path: str) -> Data:
             "loaded",
             at=run.now(),
             purpose=_purpose(call, path),
+            is_archive=bool(call.flag("archive")),
             has_known_path=HOLE not in posixpath.basename(path),
         )
 

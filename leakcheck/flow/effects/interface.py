@@ -6,7 +6,7 @@ from leakcheck.flow import assumptions
 from leakcheck.flow.domain.data import Data, Rowless, Table
 from leakcheck.flow.domain.objects import Estimator, Layer
 from leakcheck.flow.domain.tables import by_hand, resolved
-from leakcheck.flow.domain.values import Arguments, Const, Deferred, Handle, Items, Library, Value, identity
+from leakcheck.flow.domain.values import Arguments, Const, Deferred, Handle, Items, Library, Value, identity, text_of
 from leakcheck.flow.effects import dispatch
 from leakcheck.flow.effects.models import composites, graphs, home_made, networks, products, sessions
 from leakcheck.flow.effects.pipelines import graph
@@ -118,7 +118,8 @@ def get_item(run: Interpreter, owner: Data | Estimator, key: Value) -> Value:
 
 def delete_item(run: Interpreter, data: Data, key: Value) -> None:
     with run.changing(data):
-        data.become(columns.without_columns(run, data, key))
+        is_list = data.is_list and data.rows and text_of(key) is None
+        data.become(indexing.without_rows(run, data, key) if is_list else columns.without_columns(run, data, key))
 
 
 def binary(run: Interpreter, sign: str, left: Value, right: Value) -> Value:

@@ -26,7 +26,7 @@ from leakcheck.flow.domain.values import (
     Value,
     is_absent,
 )
-from leakcheck.flow.language import containers, records
+from leakcheck.flow.language import containers, gates, records
 from leakcheck.flow.language.conversion import as_data
 from leakcheck.flow.language.declarations import held
 from leakcheck.flow.language.interpreter import Interpreter
@@ -109,7 +109,7 @@ def find(run: Interpreter, instance: Instance, name: str, after: Class | None = 
     if type(value) is Const and run.repeats(instance.born) and _is_changing(instance.of, name):
         return value.widened()
     if own:
-        return own
+        return gates.narrowed(run, instance.attributes, name, own) if own.cases and run.arms else own
     if type(value) is Lazy:
         return value.force()
     if type(value) is not Closure or value.binds == "static":

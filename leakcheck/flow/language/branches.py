@@ -7,10 +7,13 @@ from functools import partial
 
 from leakcheck.flow.domain.data import Data, Rowless
 from leakcheck.flow.domain.joins import join
-from leakcheck.flow.domain.values import Value
+from leakcheck.flow.domain.values import OneOf, Value
 from leakcheck.flow.journal import Exit, Journal, Place, reconcile
+from leakcheck.flow.language import gates
 from leakcheck.flow.language.interpreter import Interpreter
+from leakcheck.flow.state import Test
 from leakcheck.record.events import Clue, Score
+from leakcheck.record.places import PathCondition
 from leakcheck.record.provenance import events
 
 _MILDEST_FIRST: tuple[Exit, ...] = (None, "continue", "break", "return", "raise")
@@ -23,26 +26,32 @@ def explore(
     review: Callable[[list[Journal]], None] | None = None,
 ) -> Exit:
     branch = object() if branch is None else branch
-    outer_journal, outer_arms = run.journal, run.arms
+    outer_journal, outer_arms, outer_tests = run.journal, run.arms, run.tests
+    if isinstance(branch, Data):
+        run.tests += (Test(branch, run.serial + 1),)
     journals, is_reviewed = [], bool(review or (outer_journal and outer_journal.is_reviewed))
     try:
         for index, arm in enumerate(arms):
             run.serial += 1
-            run.journal = journal = Journal(run.serial, is_reviewed=is_reviewed)
-            run.arms = (*outer_arms, (branch, index))
+            run.journal = journal = Journal(run.serial, index, is_reviewed=is_reviewed)
+            run.arms = _taking(run, outer_arms, branch, index)
             journal.exit = arm()
             journal.undo()
             journals.append(journal)
     finally:
-        run.journal, run.arms = outer_journal, outer_arms
+        run.journal, run.arms, run.tests = outer_journal, outer_arms, outer_tests
     if review:
         review(journals)
-    _merge(run, [journal for journal in journals if journal.exit != "raise"] or journals)
+    _merge(run, branch, [journal for journal in journals if journal.exit != "raise"] or journals)
     exits = [journal.exit for journal in journals]
     if exits.count(None) == 1 and ("return" in exits or "continue" in exits):
         # What follows an early exit belongs to the other arm.
-        run.arms = (*outer_arms, (branch, exits.index(None)))
+        run.arms = _taking(run, outer_arms, branch, exits.index(None))
     return _mildest(exits)
+
+
+def _taking(run: Interpreter, outer: PathCondition, branch: Hashable, arm: int) -> PathCondition:
+    return (*outer, *run.implied.get((branch, arm), ()), (branch, arm))
 
 
 def _mildest(exits: list[Exit]) -> Exit:
@@ -59,10 +68,11 @@ def either(run: Interpreter, choices: Sequence[Callable[[], Value]], branch: Has
         return None
 
     explore(run, [partial(arm, choice) for choice in choices], branch)
-    return _alternatives(run, results)
+    joined = _alternatives(run, results)
+    return gates.gated(joined, branch, dict(enumerate(results))) if type(joined) is OneOf else joined
 
 
-def _merge(run: Interpreter, journals: list[Journal]) -> None:
+def _merge(run: Interpreter, branch: Hashable, journals: list[Journal]) -> None:
     if not [journal for journal in journals if journal.overwritten or journal.edited]:
         return
     mildest = _mildest([journal.exit for journal in journals])
@@ -70,7 +80,7 @@ def _merge(run: Interpreter, journals: list[Journal]) -> None:
     going_on = [journal for journal in journals if journal.exit == mildest]
     jumping = [journal for journal in journals if journal.exit not in (mildest, "return")]
     places = {place: each for journal in journals for place, each in journal.overwritten.items()}
-    left = {}
+    left, is_steady = {}, gates.is_steady(run, branch)
     for place, (store, key, before) in places.items():
         left[place] = _left_in(place, before, going_on if store is run.scope.names else journals)
         if jumping and store is run.scope.names:
@@ -80,7 +90,11 @@ def _merge(run: Interpreter, journals: list[Journal]) -> None:
         reconcile(run.edit(value), journals)
         run.joined(value, versions)
     for place, (store, key, _) in places.items():
-        run.bind(store, key, run.joined(_alternatives(run, left[place]), left[place]) if left[place] else None)
+        values = list(dict.fromkeys(left[place].values()))
+        joined = _alternatives(run, values) if values else None
+        if joined and (is_steady or all(place in journal.overwritten for journal in journals)):
+            gates.gated(joined, branch, left[place])
+        run.bind(store, key, joined and run.joined(joined, values))
 
 
 def _alternatives(run: Interpreter, values: list[Value]) -> Value:
@@ -93,12 +107,12 @@ def _alternatives(run: Interpreter, values: list[Value]) -> Value:
     return joined
 
 
-def _left_in(place: Place, before: Value | None, journals: list[Journal]) -> list[Value]:
+def _left_in(place: Place, before: Value | None, journals: list[Journal]) -> dict[int, Value]:
     """What each arm left in a place. Different tables are taken as they were in their own arms."""
     held = {j: value for j in journals if (value := j.bound.get(place) if place in j.overwritten else before)}
     if len(distinct := set(held.values())) < 2:
-        return [*distinct]
+        return {j.arm: value for j, value in held.items()}
     edited = [
         value for journal in journals for value in distinct if value in journal.edited and isinstance(value, Data)
     ]
-    return [(j.edited.get(value) or value.version()) if value in edited else value for j, value in held.items()]
+    return {j.arm: (j.edited.get(each) or each.version()) if each in edited else each for j, each in held.items()}

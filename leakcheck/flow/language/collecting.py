@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from leakcheck.flow.domain.data import Data, Table
+from leakcheck.flow.domain.data import Data, Rowless, Table
+from leakcheck.flow.domain.tables import gathered
 from leakcheck.flow.domain.values import Const, Items, Number, Value
 from leakcheck.flow.journal import Journal
 from leakcheck.flow.language import by_row
 from leakcheck.flow.language.conditions import Condition
+from leakcheck.flow.language.conversion import as_data
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.scalars import amount_of
 from leakcheck.flow.language.scanning import has_literal
@@ -30,6 +32,16 @@ def note_equation(run: Interpreter, test: Data, sign: str, left: Value, right: V
         counter = _bare_counter(one)
         if counter and counter.loop in run.loops[-1:] and counter not in amount_of(run, other).symbols():
             run.equations[test] = Equation(counter, amount_of(run, other), sign == "!=")
+    return test
+
+
+def membership(run: Interpreter, row: Data, listed: Value, holds: bool) -> Data:
+    """`name in held_out`, where that is one part of the rows that the loop goes through."""
+    test = Rowless(row.marks() | listed.marks())
+    part = gathered(as_data(run, listed)).rows if isinstance(listed, Table | Items) else None
+    if part and row.rows and {each.root() for each in part.sources()} == {each.root() for each in row.rows.sources()}:
+        sides = [side for side in part.common_sides() - row.rows.common_sides() if side.cut.kind != "unknown"]
+        test.condition = frozenset({sides[0] if holds else sides[0].complement()}) if len(sides) == 1 else None
     return test
 
 
@@ -74,9 +86,9 @@ def _restricted(run: Interpreter, value: Value, tests: list[Verdict], depth: int
         return Number(Amount.unknown(counter.loop, (Amount.unknown(), Amount.unknown())), value.own)
     for test, holds in tests:
         if isinstance(value, Data) and value.grain and value.rows:
-            value = _solved(run, value, (test, holds)) or value.derive(
-                rows=take(value.rows, Side(_cut(run, test), inside=holds))
-            )
+            side = next(iter(test.condition)) if test.condition and test.rows is None else Side(_cut(run, test))
+            kept = side if holds else side.complement()
+            value = _solved(run, value, (test, holds)) or value.derive(rows=take(value.rows, kept))
     return value
 
 

@@ -19,16 +19,17 @@ from leakcheck.flow.domain.values import (
     Number,
     OneOf,
     Value,
+    identity,
     is_absent,
     pattern_of,
     text_of,
 )
-from leakcheck.flow.language import collecting, scoring
+from leakcheck.flow.language import collecting, gates, scoring
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.scalars import number_of
 from leakcheck.flow.language.scanning import has_literal
 from leakcheck.record.events import Clue, Figure, Prediction, Score
-from leakcheck.record.provenance import Marks
+from leakcheck.record.provenance import NO_MARKS, Marks
 
 _NEGATIONS = {"!=": "==", "is not": "is", "not in": "in"}
 _ORDERINGS: dict[str, Callable[[Any, Any], bool]] = {
@@ -47,6 +48,11 @@ def compare(run: Interpreter, sign: str, left: Value, right: Value) -> Value:
         verdict = {"==": False, "<=": False, ">": True}.get(_NEGATIONS.get(sign, sign))
     if verdict is not None:
         return Const(verdict != (sign in _NEGATIONS))
+    is_choice = type(left) is OneOf and isinstance(right, Const | Items)
+    if left.cases and sign not in _ORDERINGS and (is_choice or (is_absent(right) and "is" in sign)):
+        test = _recalled(run, sign, left, identity(right), lambda _: Rowless(left.marks() if is_choice else NO_MARKS))
+        gates.imply(run, test.opposite or test, left, lambda case: _verdict(_NEGATIONS.get(sign, sign), case, right))
+        return test
     if sign in _ORDERINGS and type(left) is Table and type(right) is Table and run.record.predictions:
         scoring.note_sweep(left, right)
     if sign in _ORDERINGS and run.record.predictions and _is_result(left.marks() | right.marks()):
@@ -65,6 +71,10 @@ def compare(run: Interpreter, sign: str, left: Value, right: Value) -> Value:
         and run.loops
     ):
         return collecting.note_equation(run, Rowless(left.marks() | right.marks()), sign, left, right)
+    if sign in ("in", "not in") and type(left) is Table and left.current():
+        return collecting.membership(run, left, right, sign == "in")
+    if sign in ("==", "!=") and type(left) is Const and type(right) is Const and right.is_exact():
+        return _recalled(run, sign, left, right.value, lambda _: Rowless(left.own | right.own))
     if sign in ("in", "not in") or not (isinstance(left, Data) or isinstance(right, Data)):
         return Rowless(left.marks() | right.marks())
     if isinstance(left, Rowless | Unknown) and type(right) is Const:
@@ -142,6 +152,8 @@ def _holds(container: Value, wanted: object) -> bool | None:
 def _recalled(run: Interpreter, sign: str, setting: Value, constant: object, make: Callable[[str], Data]) -> Data:
     """A setting that is tested twice gives the same answer twice."""
     answer = run.remember((sign, setting, constant), lambda: make(sign))
+    if sign == "==":
+        answer.equates = setting
     if sign in _NEGATIONS:
         answer.opposite = _recalled(run, _NEGATIONS[sign], setting, constant, make)
     return answer

@@ -6,7 +6,8 @@ from collections.abc import Hashable
 from typing import NamedTuple
 
 from leakcheck.flow.domain.data import Data
-from leakcheck.flow.domain.values import Items, Mapping
+from leakcheck.flow.domain.values import Items, Mapping, OneOf
+from leakcheck.flow.language import gates
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.scalars import truth
 from leakcheck.record.provenance import NO_MARKS, Marks
@@ -35,6 +36,8 @@ def decide(run: Interpreter, test: tree.Expression) -> Condition:
         verdict = next((arm == 0 for taken, arm in run.arms if taken is branch), None)
     if verdict is not None:
         return Condition(verdict != negated)
+    if type(value) is OneOf and value.cases:
+        gates.imply(run, value, value, truth)
     if run.tested is not None:
         run.tested.append(value)
     return Condition(None, NO_MARKS if branch is None else value.marks(), branch, negated)

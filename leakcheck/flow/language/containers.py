@@ -28,7 +28,7 @@ from leakcheck.flow.language import choosing, collecting, operators, paths
 from leakcheck.flow.language.conversion import as_data, combined, some_rows
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.iteration import elements, marked
-from leakcheck.flow.language.scalars import concatenated, note_default
+from leakcheck.flow.language.scalars import as_position, concatenated, note_default
 from leakcheck.record.builder import take
 from leakcheck.record.provenance import NO_MARKS, learned, without_raw
 from leakcheck.record.rows import Grain, Side
@@ -154,7 +154,7 @@ def _take_out(run: Interpreter, items: Items, name: str, given: Value) -> Value:
     index = -1 if given is NONE else given.value if type(given) is Const else None
     if name == "pop" and items.exact and type(index) is int and -len(items.items) <= index < len(items.items):
         return items.items.pop(index)
-    items.exact, taken = False, join(items.items)
+    items.exact, taken, given = False, join(items.items), as_position(run, given)
     if name == "pop" and type(given) is Number and type(taken) is Table and not taken.current():
         return _take_fold(run, items, gathered(taken), given)
     return taken

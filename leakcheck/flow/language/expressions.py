@@ -15,6 +15,7 @@ from leakcheck.flow.language import (
     comparisons,
     containers,
     definitions,
+    gates,
     imports,
     loops,
     operators,
@@ -42,6 +43,8 @@ def _name(run: Interpreter, node: tree.Name) -> Value:
     scope: Scope | None = run.scope
     while scope:
         if (value := scope.names.get(node.name)) is not None:
+            if value.cases and run.arms:
+                return gates.narrowed(run, scope.names, node.name, value)
             return (held(run, scope, node.name) or NONE) if type(value) in _WAITING else value
         scope = scope.parent
     return imports.free_name(run, node.name)

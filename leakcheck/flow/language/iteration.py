@@ -10,8 +10,10 @@ from leakcheck.flow.domain.objects import Instance
 from leakcheck.flow.domain.tables import fold_indices
 from leakcheck.flow.domain.values import (
     INERT,
+    Arguments,
     Const,
     Folds,
+    Handle,
     Items,
     Mapping,
     Number,
@@ -45,6 +47,8 @@ def iterate(run: Interpreter, value: Value, loop: Loop) -> list[Value]:
         value = Items([key for key, _ in value.pairs()], exact=value.exact)
     elif type(value) is Instance:
         value = batches(run, value) or as_data(run, value)
+    elif type(value) is Handle and value.role == "file":
+        value = run.call_method(value, "__iter__", Arguments.of())
     if type(value) is Items:
         return _items(run, value, loop)
     if type(value) is Zipped:
@@ -126,7 +130,9 @@ def _unrolling_limit(run: Interpreter, values: list[Value]) -> int:
         return 1
     if all(type(value) is Const for value in values):
         # Column names each need their own pass; a grid of numbers needs only one.
-        is_grid = all(type(value) is Const and isinstance(value.value, int | float) for value in values)
+        is_grid = all(
+            type(value) is Const and isinstance(value.value, int | float) and not value.counts_names for value in values
+        )
         return _MOST_NUMBERS if is_grid else _MOST_NAMES
     return _MOST_UNROLLED
 

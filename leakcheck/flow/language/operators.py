@@ -70,7 +70,7 @@ def unary(run: Interpreter, sign: str, operand: Value) -> Value:
 
 def _is_scalar(value: Value, other: Value) -> bool:
     if isinstance(value, Data):
-        return type(other) is Number and type(value) is not Table and not value.influences()
+        return value.is_number or (type(other) is Number and type(value) is not Table and not value.influences())
     return type(value) is Number or number_of(value) is not None
 
 

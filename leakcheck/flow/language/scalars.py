@@ -65,6 +65,12 @@ def amount_of(run: Interpreter, value: Value) -> Amount:
     return run.remember(("amount", identity(value)), Amount.unknown)
 
 
+def as_position(run: Interpreter, key: Value) -> Value:
+    if type(key) is Items and key.exact and len(key.items) == 1 and getattr(key.items[0], "is_number", False):
+        key = key.items[0]
+    return Number(amount_of(run, key)) if type(key) is Rowless and key.is_number else key
+
+
 def length_of(run: Interpreter, rows: Rows) -> Amount:
     """Lengths add up, so that a concatenation can be cut where it was joined."""
     total = ZERO

@@ -25,7 +25,6 @@ from leakcheck.flow.language.branches import explore
 from leakcheck.flow.language.conditions import decide
 from leakcheck.flow.language.idle import is_idle
 from leakcheck.flow.language.interpreter import Interpreter
-from leakcheck.flow.state import Test
 from leakcheck.syntax import tree
 
 
@@ -87,15 +86,13 @@ def run_if(run: Interpreter, node: tree.If, rest: list[tree.Statement] | None = 
     row = by_row.tested_row(condition.branch)
     review = steering.watch_comparison(run, condition.marks, bool(row)) or by_row.watch(run, row, condition.marks)
     review = review or collecting.watch_equation(run, condition.branch)
-    outer = run.guard, run.tests
+    outer = run.guard
     run.guard |= by_row.decisive(run, condition.marks)
-    if isinstance(condition.branch, Data):
-        run.tests += (Test(condition.branch, run.serial + 1),)
     bodies = (otherwise, node.body) if condition.negated else (node.body, otherwise)
     try:
         return explore(run, [partial(run.execute, body) for body in bodies], condition.branch, review)
     finally:
-        run.guard, run.tests = outer
+        run.guard = outer
 
 
 def _with(run: Interpreter, node: tree.With) -> Exit:

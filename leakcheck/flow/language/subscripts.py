@@ -31,6 +31,7 @@ from leakcheck.flow.language import carrying, choosing, containers, paths
 from leakcheck.flow.language.conversion import as_data, some_rows
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.iteration import marked
+from leakcheck.flow.language.scalars import as_position
 from leakcheck.record.builder import one_at_a_time
 from leakcheck.record.provenance import learned, without_raw
 
@@ -82,6 +83,7 @@ def _read(run: Interpreter, owner: Value, key: Value) -> Value:
 
 
 def _read_items(run: Interpreter, items: Items, key: Value) -> Value:
+    key = as_position(run, key)
     if items.exact and type(key) is Const and type(key.value) is int and not key.assumed:
         in_range = -len(items.items) <= key.value < len(items.items)
         return marked(items.items[key.value], items.own) if in_range else run.unknown("dynamic", "a value")

@@ -67,6 +67,7 @@ def _value(run: Interpreter, option: Option, words: list[str] | None) -> Value:
     if not option.is_text and option.takes == 1:
         # Scripts that share an option, such as a seed, are taken to be given the same number.
         value = run.remember(("option", option.name, identity(default), tuple(words or ())), Rowless)
+        value.is_number = True
     if type(default) is Const and type(default.value) is int:
         note_default(run, value, default)
     return value

@@ -16,7 +16,7 @@ from leakcheck.flow.effects.tables import filtering, indexing, sampling
 from leakcheck.flow.language.conversion import as_data, some_rows
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.iteration import elements
-from leakcheck.flow.language.scalars import amount_of, number_of
+from leakcheck.flow.language.scalars import amount_of, length_of, number_of
 from leakcheck.record.amounts import Amount
 from leakcheck.record.builder import align, amend, take
 from leakcheck.record.rows import Cut, Rows, Side, fold_sides
@@ -54,6 +54,8 @@ def _split(call: Invocation) -> Value:
     given = [*filter(None, named_columns.features_and_target(call))] if call.given("target") else given
     if not given:
         return call.run.unknown("unknown_call", call.name)
+    if call.arguments.spread is not None and len(given) == 1 and getattr(given[0], "form", None) == "bundle":
+        given = run.libraries.unpack(run, as_data(run, given[0]), 2)
     parts = halves(call, [as_data(run, value) for value in given])
     return _named(call, parts) or Items([*parts], exact=call.arguments.spread is None or len(given) > 1)
 
@@ -119,6 +121,11 @@ def _split_at(call: Invocation) -> Value:
         return data.widened()
     if data.form == "index" and isinstance(points, Const | Number | Unknown | Rowless):
         return _hand_made_folds(run, data, call.name)
+    if (count := number_of(points)) in (2, 3):
+        length = length_of(run, data.rows)
+        points = Items([Number(length.scaled(part / count)) for part in range(1, int(count))])
+    elif isinstance(points, Const | Number) or getattr(points, "is_number", False):
+        return data.derive(form="array", is_list=True)  # Its chunks are in order, as its rows are.
     if type(points) is not Items or not points.exact:
         return data.derive(form="unknown", rows=some_rows(run, data.rows))
     amounts = [amount_of(run, point) for point in points.items]

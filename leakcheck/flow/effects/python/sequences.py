@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from typing import cast
+
 from leakcheck.flow.domain.data import Data, Rowless, Table
 from leakcheck.flow.domain.joins import join
 from leakcheck.flow.domain.objects import Instance, is_callable
 from leakcheck.flow.domain.values import (
     NONE,
     Arguments,
+    Const,
     Folds,
     Handle,
     Items,
@@ -29,6 +32,8 @@ from leakcheck.record.builder import one_at_a_time
 from leakcheck.record.events import Score
 from leakcheck.record.provenance import Marks, Origin, events, learned, without_raw
 from leakcheck.record.rows import Ordering
+
+_FEW = range(4, 9)
 
 
 @effect("sequence", "`list` or `sorted`.", "data:0 key", "sorts", looks=True)
@@ -87,6 +92,10 @@ def _range(call: Invocation) -> Value:
     if call.flag("gives_slice"):
         parts = [None if is_absent(each) else each for each in (*given, NONE, NONE)]
         return Span(*parts[:3]) if len(given) > 1 else Span(None, parts[0])
+    if len(given) == 1 and type(count := given[0]) is Const and count.counts_names and count.value in _FEW:
+        indices = [Const(index) for index in range(cast("int", count.value))]
+        indices[0].counts_names = True
+        return Items([*indices])
     bounds = [amount_of(run, value) for value in given[:3]]
     step = call.given("step")
     lower, upper = (bounds[0], bounds[1]) if len(bounds) > 1 else (ZERO, bounds[0] if bounds else Amount.unknown())

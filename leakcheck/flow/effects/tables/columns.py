@@ -76,7 +76,9 @@ def by_name(run: Interpreter, data: Data, name: Hashable) -> Value:
         return data.column(HELD_OUT_FIGURES)
     may_hold_tables = data.form == "unknown" or (data.form == "column" and data.rows and data.rows.is_kind("unknown"))
     if may_hold_tables and data.rows and name not in data.columns and not data.rows.sides():
-        if isinstance(name, str) and assumptions.purpose_of(name) and not data.rows.regions[0].source.purpose:
+        source = data.rows.regions[0].source
+        is_entry = source.is_archive and not (source.purpose or data.grain or data.widenings)
+        if isinstance(name, str) and (is_entry or (assumptions.purpose_of(name) and not source.purpose)):
             table = assumptions.member(run, data, name)
             table.trail = data.trail or data, name
             return table

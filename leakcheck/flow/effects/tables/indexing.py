@@ -12,7 +12,7 @@ from leakcheck.flow.domain.values import Arguments, Const, Items, Labels, Number
 from leakcheck.flow.effects.tables import columns, grouping, masks, series
 from leakcheck.flow.language.conversion import as_data, combined, some_rows
 from leakcheck.flow.language.interpreter import Interpreter
-from leakcheck.flow.language.scalars import amount_of, length_of, truth
+from leakcheck.flow.language.scalars import amount_of, as_position, length_of, number_of, truth
 from leakcheck.record.amounts import ONE, ZERO, Amount
 from leakcheck.record.builder import align, one_at_a_time, take, without_counters
 from leakcheck.record.events import Figure, Score
@@ -39,8 +39,7 @@ def select(run: Interpreter, data: Data, key: Value) -> Value:
     place = identity(key.items[0] if type(key) is Items and all(map(_takes_all, key.items[1:])) and key.items else key)
     if data.members and type(place) is int and place in data.members:
         return data.members[place]
-    if is_callable(key):
-        key = run.call(key, Arguments.of(data.derive()))
+    key = run.call(key, Arguments.of(data.derive())) if is_callable(key) else as_position(run, key)
     for each in () if isinstance(key, Const | Number) else (data, key, *key.children()):
         if type(each) is Rowless:
             as_labels(each)
@@ -203,6 +202,7 @@ def _picks_rows(run: Interpreter, data: Data, key: Value) -> bool:
 
 
 def pick_rows(run: Interpreter, data: Data, key: Value) -> Data:
+    key = as_position(run, key)
     if type(key) is Span:
         return _slice(run, data, key)
     if type(key) is Items and key.exact and len(key.items) == 1 and type(key.items[0]) is Number:
@@ -232,7 +232,12 @@ def _one_row(run: Interpreter, data: Data, key: Const | Number) -> Data:
         return grouping.summarise_groups(run, data, "first")
     if data.rows.is_kind("groups") and data.form == "frame" and data.indexer:
         return Rowless(data.influences(), "column")  # one group's statistics
-    row = data.derive(rows=some_rows(run, data.rows, ("row", identity(key))))
+    if type(key) is Number and key.amount.sign() == 1:
+        row = between(run, data, key.amount, key.amount.plus(ONE))
+    elif data.grain and not data.current() and (place := number_of(key) or 0) < 0:
+        row = between(run, data, Amount.of(place), Amount.of(place + 1) if place < -1 else None)  # a sequence's end
+    else:
+        row = data.derive(rows=some_rows(run, data.rows, ("row", identity(key))))
     return row if data.form == "unknown" or text_of(key) else row.one(ONE_ROW)
 
 

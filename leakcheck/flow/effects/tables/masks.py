@@ -180,6 +180,8 @@ def negated(run: Interpreter, mask: Data) -> Data:
 def distinct(run: Interpreter, data: Data) -> Data:
     if data.rows is None or data.form == "index" or data.is_within("rows"):
         return data.derive()
+    if data.form == "column" and not (data.marks() or data.widenings or data.grain or data.is_structural):
+        return data.derive(form="index")  # the names in a folder
     parent = data.rows
 
     kept = frozenset(Figure(each.at, each, parent) for each in events(data.marks(), Prediction))

@@ -217,7 +217,9 @@ def _around_fold(run: Interpreter, rows: Rows) -> Rows | None:
     if len(own) != 2 or own[0].cut is not own[1].cut:
         return None
     front, back = sorted(own, key=lambda side: side.lower is not None)
-    if front.lower or back.upper or not (front.upper and back.lower and front.upper.counter()):
+    if front.lower or back.upper or not (front.upper and back.lower) or back.lower.minus(front.upper).sign() != 1:
+        return None
+    if not (front.upper.counter() or any(not each.is_length for each in front.upper.symbols())):
         return None
     return take(rows.without(set(own)), Side(front.cut, 0, front.upper, back.lower, inside=False))
 
