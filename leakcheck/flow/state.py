@@ -171,6 +171,8 @@ class State:
         self.due: list[Callable[[], object]] = []
         """What is to run once none is."""
         self.idle_steps: dict[tree.Function, int] = {}
+        self.passes: dict[Loop, Data] = {}
+        """The row that each loop over a table is at."""
         self.lengths: dict[Amount, Rows] = {}
         self.seed: tuple[Hashable, int] | None = None
         """The last global seed, and the draws made since."""

@@ -85,7 +85,9 @@ def _is_other_division(table: Data, best: Data) -> bool:
     if not table.rows or not best.rows or not (ours := table.rows.sides()):
         return False
     theirs = best.rows.sides()
-    return any(a.cut is b.cut and a.cut.kind == "slice" and not a.moves_with() for a in ours - theirs for b in theirs - ours)
+    return any(
+        a.cut is b.cut and a.cut.kind == "slice" and not a.moves_with() for a in ours - theirs for b in theirs - ours
+    )
 
 
 def _carried_over(table: Data, best: Data) -> Data:

@@ -137,6 +137,8 @@ class Items(Value):
     born = 0
     is_stream = False
     """Each item that is taken from it is another."""
+    row: Data | None = None
+    """It has an item for each such row, whatever became of the row in making the item."""
     basis: Derivation | None = None
     """Where the list was made, for a table that is made of it."""
 

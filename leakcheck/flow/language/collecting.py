@@ -56,6 +56,11 @@ def collected(run: Interpreter, value: Value) -> Value:
     return _restricted(run, value, tests) if tests else _position(run, value) or value
 
 
+def row_at(run: Interpreter, since: int) -> Data | None:
+    """The row that the innermost loop over a table is at, of those that began since."""
+    return next((run.passes[loop] for loop in reversed(run.loops) if loop.began > since and loop in run.passes), None)
+
+
 def filtered(run: Interpreter, value: Value, conditions: list[Condition]) -> Value:
     """A comprehension's element, which only the rows that pass its conditions give."""
     tests = [(each.branch, not each.negated) for each in conditions if isinstance(each.branch, Data)]

@@ -121,6 +121,9 @@ def call_on_items(run: Interpreter, items: Items, name: str, arguments: Argument
         items.own |= run.guard | added.own | choosing.history(run, items.born, given)
         if name == "append" and (not items.exact or (run.journal and run.journal.began > items.born)):
             added.items = [run.libraries.appended(run, items, collecting.collected(run, given))]
+        if not (items.exact or items.row):
+            row = collecting.row_at(run, items.born)
+            items.row = added.row or (row and as_data(run, collecting.collected(run, row)))
         position = arguments.positional[0] if name == "insert" and arguments.positional else None
         start = position.value if type(position) is Const and type(position.value) is int else len(items.items)
         items.items[start:start] = added.items

@@ -27,9 +27,9 @@ from leakcheck.flow.domain.values import (
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.record.amounts import Amount
 from leakcheck.record.builder import align, amend, one_at_a_time, take
-from leakcheck.record.events import Choice, Clue
+from leakcheck.record.events import Choice, Clue, Figure, Prediction, Score
 from leakcheck.record.losses import Loss, losses_in
-from leakcheck.record.provenance import NO_MARKS, Marks, Origin, events, learned, raw, without_raw
+from leakcheck.record.provenance import NO_MARKS, Marks, Origin, events, has, learned, raw, widen, without_raw
 from leakcheck.record.rows import Grain, Rows, Side, Source, union
 
 _DEEPEST = 4
@@ -43,7 +43,7 @@ def as_data(run: Interpreter, value: Value, depth: int = 0) -> Data:
         return value
     if depth < _DEEPEST:
         if type(value) is Items:
-            table = _from_items(run, value, depth + 1)
+            table = _for_each(value.row, _from_items(run, value, depth + 1))
             return table.derive(basis=value.basis) if value.basis else table
         if type(value) is Mapping:
             return _from_mapping(run, value, depth + 1)
@@ -144,6 +144,22 @@ def _new_value(run: Interpreter, arguments: Arguments, loss: Loss) -> Data:
     return result
 
 
+def _for_each(row: Data | None, table: Data) -> Data:
+    """What was made for each of some rows has those rows, even where they were lost in making it."""
+    if (
+        row is None
+        or (table.rows and not table.rows.is_kind("unknown"))
+        or has(table.marks(), Prediction, Score, Figure)
+    ):
+        return table
+    if not (
+        table.rows or table.form == "bundle" or any(o.source and o.source.kind != "built" for o in raw(table.marks()))
+    ):
+        return table
+    whole = gathered(row)
+    return table.adding(widen(whole.marks()), rows=whole.rows, part=table.part or row.part)
+
+
 def _from_items(run: Interpreter, items: Items, depth: int) -> Data:
     parts = [as_data(run, item, depth) for item in items.items if type(item) is not Const or item.own]
     is_numbers = bool(items.items) and not any(part.marks() or part.rows for part in parts)
@@ -193,7 +209,9 @@ def _from_dataset(run: Interpreter, instance: Instance, depth: int) -> Data:
         with run.loop() as loop:
             one_at_a_time(loop, "rows")
             item = run.call_method(instance, "__getitem__", Arguments.of(Number(Amount.unknown(loop))))
-        data = as_data(run, Items([item], exact=False), depth)
+        data, row = as_data(run, Items([item], exact=False), depth), run.passes.get(loop)
+        is_by_row = row is None or any(grain.loop is loop for grain in data.grain)
+        data = _for_each(row, data if is_by_row else data.derive(rows=None, form="bundle"))
     elif given := batches(run, instance):
         data = as_data(run, given, depth)
     elif isinstance(instance.delegate, Data):

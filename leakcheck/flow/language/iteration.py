@@ -7,7 +7,7 @@ import itertools
 from leakcheck.flow.domain.data import Data, Rowless, Table
 from leakcheck.flow.domain.joins import join
 from leakcheck.flow.domain.objects import Instance
-from leakcheck.flow.domain.tables import fold_indices
+from leakcheck.flow.domain.tables import fold_indices, gathered
 from leakcheck.flow.domain.values import (
     INERT,
     Arguments,
@@ -30,7 +30,7 @@ from leakcheck.record.builder import amend, one_at_a_time, take
 from leakcheck.record.events import Figure, Score
 from leakcheck.record.places import Loop
 from leakcheck.record.provenance import NO_MARKS, Marks, has, without_raw
-from leakcheck.record.rows import Side
+from leakcheck.record.rows import Grain, Side
 
 _MOST_NAMES = 200
 _MOST_UNROLLED = 24
@@ -50,6 +50,8 @@ def iterate(run: Interpreter, value: Value, loop: Loop) -> list[Value]:
     elif type(value) is Handle and value.role == "file":
         value = run.call_method(value, "__iter__", Arguments.of())
     if type(value) is Items:
+        if value.row and not value.exact:
+            run.passes.setdefault(loop, gathered(value.row).one(Grain("rows", loop)))
         return _items(run, value, loop)
     if type(value) is Zipped:
         return _zipped(run, value, loop)
@@ -61,7 +63,9 @@ def iterate(run: Interpreter, value: Value, loop: Loop) -> list[Value]:
         amend(loop, unrolled=False)
         return [join(found)]
     if isinstance(value, Data) and value.rows:
-        return [_each_of(run, value, loop)]
+        if type(each := _each_of(run, value, loop)) is Table and loop.over == "rows" and each.current():
+            run.passes.setdefault(loop, each)
+        return [each]
     if type(value) is Rowless and value.form == "array" and value.columns and has(value.marks(), Score, Figure):
         return [value.derive()]  # the results of one run
     return [INERT if value is INERT else Rowless(without_raw(value.marks()))]
@@ -80,7 +84,7 @@ def elements(run: Interpreter, value: Value) -> Items:
     """`list(value)`."""
     if type(value) is Items:
         copy = Items(list(value.items), exact=value.exact)
-        copy.own = value.own
+        copy.own, copy.row = value.own, value.row
         return copy
     with run.loop() as loop:
         return Items(iterate(run, value, loop), exact=loop.unrolled)

@@ -9,6 +9,7 @@ from leakcheck.flow.domain.values import Const, Items, Labels, Mapping, Number, 
 from leakcheck.flow.journal import Exit
 from leakcheck.flow.language import by_row, collecting, containers, targets
 from leakcheck.flow.language.conditions import Condition, decide
+from leakcheck.flow.language.conversion import as_data
 from leakcheck.flow.language.idle import is_idle
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.iteration import iterate
@@ -134,6 +135,8 @@ def _collect(
                 _collect(run, node, depth + 1, run.evaluate(node.clauses[depth + 1].iterable), result, certain)
             elif isinstance(result, Items):
                 result.items.append(collecting.filtered(run, run.evaluate(node.element), undecided))
+                row = None if result.exact else collecting.row_at(run, result.born)
+                result.row = row and as_data(run, collecting.filtered(run, row, undecided))
             elif node.key:
                 containers.put(run, result, run.evaluate(node.key), run.evaluate(node.element))
 

@@ -7,7 +7,7 @@ from collections.abc import Hashable
 from leakcheck.flow.domain.data import Data, Rowless, Table, Unknown
 from leakcheck.flow.domain.joins import join
 from leakcheck.flow.domain.objects import Estimator, Instance
-from leakcheck.flow.domain.tables import fold_indices, later
+from leakcheck.flow.domain.tables import fold_indices, gathered, later
 from leakcheck.flow.domain.values import (
     INERT,
     Arguments,
@@ -30,7 +30,7 @@ from leakcheck.flow.domain.values import (
 from leakcheck.flow.language import carrying, choosing, containers, paths
 from leakcheck.flow.language.conversion import as_data, some_rows
 from leakcheck.flow.language.interpreter import Interpreter
-from leakcheck.flow.language.iteration import marked
+from leakcheck.flow.language.iteration import elements, marked
 from leakcheck.flow.language.scalars import as_position
 from leakcheck.record.builder import one_at_a_time
 from leakcheck.record.provenance import learned, without_raw
@@ -88,6 +88,12 @@ def _read_items(run: Interpreter, items: Items, key: Value) -> Value:
         in_range = -len(items.items) <= key.value < len(items.items)
         return marked(items.items[key.value], items.own) if in_range else run.unknown("dynamic", "a value")
     holds_rows = any(_is_row(item, as_record=type(key) is Span) for item in flattened(items))
+    if items.row and not holds_rows and isinstance(key, Span | Number | Table):
+        picked = run.libraries.get_item(run, gathered(items.row).derive(form="array").with_grain(), key)
+        if type(key) is Span:
+            part = elements(run, items)
+            part.row = as_data(run, picked)
+            return part
     if holds_rows and not items.exact and text_of(key) is None:
         return run.libraries.get_item(run, as_data(run, items), key)
     if type(key) is Table and key.current() and all(_is_plain(item, items.exact) for item in items.items):

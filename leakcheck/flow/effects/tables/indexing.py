@@ -225,7 +225,10 @@ def _one_row(run: Interpreter, data: Data, key: Const | Number) -> Data:
         rows = take(data.rows, Side(_slicing(run, data.rows), 0, key.amount, key.amount.plus(ONE)))
         ahead = key.amount.without(counter).sign() or 0
         row = data.mapped(lambda marks: shifted(marks, ahead, None)) if ahead else data
-        return row.derive(rows=rows).one(grain)
+        row = row.derive(rows=rows).one(grain)
+        if type(row) is Table and loop.active:
+            run.passes.setdefault(loop, row)
+        return row
     if type(key) is Const and data.blocks and key.value in data.blocks:
         return data.derive(rows=indexed(run, data.rows, data.blocks[key.value]), blocks=None)
     if data.grouping:
