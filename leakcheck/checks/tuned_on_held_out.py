@@ -12,13 +12,14 @@ _ADVICE = "choose on a validation part or by cross-validation, and score the win
 
 def check(evaluations: Evaluations) -> Iterator[Finding]:
     compared = set()
-    for choice, used in unconfirmed(evaluations, "setting"):
+    for choice, used in sorted(unconfirmed(evaluations, "setting"), key=lambda pair: pair[0].is_figure_only):
         again = [each.score.at for each in rescorings(evaluations, choice) if each.score]
-        if is_cross_validated(choice, used) or choice.at.linked or (choice.is_figure_only and not again):
+        is_result = not choice.is_figure_only or again or (choice.shown and not choice.is_summary)
+        if is_cross_validated(choice, used) or choice.at.linked or not is_result:
             continue
         # Naming the best of the same models by several metrics is one flaw.
-        models = frozenset(score.prediction for score in choice.scores), bool(again) and choice
-        if models in compared:
+        models = frozenset(score.prediction for score in choice.scores)
+        if models in compared and not again:
             continue
         compared.add(models)
         message = f"{choice.name} picks the best score on held-out rows, and no other rows are scored afterwards"

@@ -10,6 +10,7 @@ from typing import Any, Literal, NamedTuple
 from leakcheck.flow.domain.data import Data
 from leakcheck.flow.domain.joins import join
 from leakcheck.flow.domain.values import Items, Value
+from leakcheck.record.places import PathCondition
 
 Exit = Literal["continue", "break", "return", "raise"] | None
 Place = tuple[int, Hashable]
@@ -24,9 +25,9 @@ class Overwritten(NamedTuple):
 class Journal:
     """Names, attributes and a dict's entries are followed key by key; any other mutable value as a whole."""
 
-    def __init__(self, began: int, arm: int = 0, *, is_reviewed: bool = False) -> None:
+    def __init__(self, began: int, arms: PathCondition = (), *, is_reviewed: bool = False) -> None:
         self.began = began
-        self.arm = arm
+        self.arms = arms
         self.is_reviewed = is_reviewed
         """Whether all that this arm binds will be looked at, as for a choice."""
         self.overwritten: dict[Place, Overwritten] = {}

@@ -287,6 +287,7 @@ class State:
         return self.seed
 
     def learn(self, kind: StepKind, name: str, data: Data, rows: Rows, **facts: Any) -> Step:
+        own_arms = self.arms[len(self.frames[-1].arms) :] if self.frames else ()
         step = Step(
             self.now(),
             kind,
@@ -296,7 +297,7 @@ class State:
             inputs=data.marks(),
             is_total=name == "@" or name in self.knowledge.words("totalling"),
             within=data.current(),
-            guards=self.arms[len(self.frames[-1].arms) :] if self.frames else (),
+            guards=tuple(arm for arm in own_arms if type(arm[0]) is not int),
         )
         self.record.steps.append(step)
         return step
@@ -348,8 +349,17 @@ class State:
                 chose = event.scores if type(event) is Choice and event.kind == "epoch" and not event.by_library else ()
                 if any(each.prediction in judged for each in chose):
                     amend(event, reported=now)
+                if type(event) is Score and event.search and _is_final(event.search, marks):
+                    amend(event.search, reported=now)
                 if type(event) is Report:
                     amend(event.choice, reported=event.choice.reported or now)
+
+
+def _is_final(choice: Choice, marks: Marks) -> bool:
+    """Whether these marks are of the figure at which training was stopped, and not of a curve of all the epochs."""
+    if not choice.stops or choice.at.loops[-1].active:
+        return False
+    return all(clue.loop is not choice.at.loops[-1] for clue in events(marks, Clue))
 
 
 def _scored_rows(prediction: Prediction, rows: Rows) -> Rows:

@@ -127,6 +127,7 @@ class Score(Event):
     """Computed by a library while training."""
     is_curve: bool = False
     """One figure for each threshold or setting."""
+    is_roc: bool = False
     search: Choice | None = None
     """The choice that it took part in."""
 
@@ -156,7 +157,11 @@ class Choice(Event):
     by_library: bool = False
     is_figure_only: bool = False
     """Only the best figure was taken, and not what it belongs to."""
+    is_summary: bool = False
+    """That figure is a metric in its own right."""
     keeps_weights: bool = False
+    stops: bool = False
+    """It ends the training."""
     takes_lowest: bool = False
     tester: Loss | None = None
     """Another program scores a model that may be the winner."""

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 PathCondition = tuple[tuple[Hashable, int], ...]
-"""The undecided branches that were taken, as (branch, arm)."""
+"""The undecided branches that were taken, as (branch, arm). A number is one run of a nested arm: 0 is within it."""
 
 
 def exclusive(first: PathCondition, second: PathCondition) -> bool:

@@ -271,7 +271,7 @@ def _listing(call: Invocation) -> Value:
     if found := _checkpoints_in(call, path):
         return Items([Const(each) for each in found], exact=False)
     if "*" in posixpath.basename(path) and handoffs.saved(call.run, like := _with_holes(call, path)):
-        return Items([Const(like)])
+        return Items([Const(like)], exact=False)
 
     def make() -> Rows:
         source = Source("a folder's files", "loaded", purpose=assumptions.purpose_of_path(path))

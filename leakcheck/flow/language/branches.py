@@ -30,11 +30,13 @@ def explore(
     if isinstance(branch, Data):
         run.tests += (Test(branch, run.serial + 1),)
     journals, is_reviewed = [], bool(review or (outer_journal and outer_journal.is_reviewed))
+    is_steady = gates.is_steady(run, branch)
     try:
         for index, arm in enumerate(arms):
             run.serial += 1
-            run.journal = journal = Journal(run.serial, index, is_reviewed=is_reviewed)
-            run.arms = _taking(run, outer_arms, branch, index)
+            own: PathCondition = ((branch, index), (run.serial, 0))[: 2 if outer_arms and is_steady else 1]
+            run.journal = journal = Journal(run.serial, own, is_reviewed=is_reviewed)
+            run.arms = (*outer_arms, *run.implied.get(own[0], ()), *own)
             journal.exit = arm()
             journal.undo()
             journals.append(journal)
@@ -42,16 +44,13 @@ def explore(
         run.journal, run.arms, run.tests = outer_journal, outer_arms, outer_tests
     if review:
         review(journals)
-    _merge(run, branch, [journal for journal in journals if journal.exit != "raise"] or journals)
+    _merge(run, branch, [journal for journal in journals if journal.exit != "raise"] or journals, is_steady)
     exits = [journal.exit for journal in journals]
     if exits.count(None) == 1 and ("return" in exits or "continue" in exits):
         # What follows an early exit belongs to the other arm.
-        run.arms = _taking(run, outer_arms, branch, exits.index(None))
+        own = journals[exits.index(None)].arms
+        run.arms = (*outer_arms, *run.implied.get(own[0], ()), *own)
     return _mildest(exits)
-
-
-def _taking(run: Interpreter, outer: PathCondition, branch: Hashable, arm: int) -> PathCondition:
-    return (*outer, *run.implied.get((branch, arm), ()), (branch, arm))
 
 
 def _mildest(exits: list[Exit]) -> Exit:
@@ -69,10 +68,11 @@ def either(run: Interpreter, choices: Sequence[Callable[[], Value]], branch: Has
 
     explore(run, [partial(arm, choice) for choice in choices], branch)
     joined = _alternatives(run, results)
-    return gates.gated(joined, branch, dict(enumerate(results))) if type(joined) is OneOf else joined
+    by_arm: dict[PathCondition, Value] = {((branch, index),): each for index, each in enumerate(results)}
+    return gates.gated(joined, branch, by_arm) if type(joined) is OneOf else joined
 
 
-def _merge(run: Interpreter, branch: Hashable, journals: list[Journal]) -> None:
+def _merge(run: Interpreter, branch: Hashable, journals: list[Journal], is_steady: bool) -> None:
     if not [journal for journal in journals if journal.overwritten or journal.edited]:
         return
     mildest = _mildest([journal.exit for journal in journals])
@@ -80,7 +80,7 @@ def _merge(run: Interpreter, branch: Hashable, journals: list[Journal]) -> None:
     going_on = [journal for journal in journals if journal.exit == mildest]
     jumping = [journal for journal in journals if journal.exit not in (mildest, "return")]
     places = {place: each for journal in journals for place, each in journal.overwritten.items()}
-    left, is_steady = {}, gates.is_steady(run, branch)
+    left = {}
     for place, (store, key, before) in places.items():
         left[place] = _left_in(place, before, going_on if store is run.scope.names else journals)
         if jumping and store is run.scope.names:
@@ -107,12 +107,12 @@ def _alternatives(run: Interpreter, values: list[Value]) -> Value:
     return joined
 
 
-def _left_in(place: Place, before: Value | None, journals: list[Journal]) -> dict[int, Value]:
+def _left_in(place: Place, before: Value | None, journals: list[Journal]) -> dict[PathCondition, Value]:
     """What each arm left in a place. Different tables are taken as they were in their own arms."""
     held = {j: value for j in journals if (value := j.bound.get(place) if place in j.overwritten else before)}
     if len(distinct := set(held.values())) < 2:
-        return {j.arm: value for j, value in held.items()}
+        return {j.arms: value for j, value in held.items()}
     edited = [
         value for journal in journals for value in distinct if value in journal.edited and isinstance(value, Data)
     ]
-    return {j.arm: (j.edited.get(each) or each.version()) if each in edited else each for j, each in held.items()}
+    return {j.arms: (j.edited.get(each) or each.version()) if each in edited else each for j, each in held.items()}

@@ -43,7 +43,11 @@ def as_data(run: Interpreter, value: Value, depth: int = 0) -> Data:
         return value
     if depth < _DEEPEST:
         if type(value) is Items:
-            table = _for_each(value.row, _from_items(run, value, depth + 1))
+            table = _from_items(run, value, depth + 1)
+            is_lost = value.row and (
+                table.rows or any(type(item) is Items or raw(item.marks()) for item in value.items)
+            )
+            table = _for_each(value.row, table) if is_lost else table
             return table.derive(basis=value.basis) if value.basis else table
         if type(value) is Mapping:
             return _from_mapping(run, value, depth + 1)
@@ -150,10 +154,6 @@ def _for_each(row: Data | None, table: Data) -> Data:
         row is None
         or (table.rows and not table.rows.is_kind("unknown"))
         or has(table.marks(), Prediction, Score, Figure)
-    ):
-        return table
-    if not (
-        table.rows or table.form == "bundle" or any(o.source and o.source.kind != "built" for o in raw(table.marks()))
     ):
         return table
     whole = gathered(row)

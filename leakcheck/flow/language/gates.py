@@ -14,7 +14,7 @@ from leakcheck.record.places import PathCondition, exclusive
 _MOST_CASES = 24
 
 
-def gated(joined: Value, branch: Hashable, by_arm: dict[int, Value]) -> Value:
+def gated(joined: Value, branch: Hashable, by_arm: dict[PathCondition, Value]) -> Value:
     """Versions of a table with the same rows need no gate: their steps know their own arms."""
     values = by_arm.values()
     if not isinstance(branch, Value) or not isinstance(joined, OneOf | Data) or joined in values:
@@ -22,19 +22,19 @@ def gated(joined: Value, branch: Hashable, by_arm: dict[int, Value]) -> Value:
     if type(joined) is Table and all(type(each) is Table and each.rows == joined.rows for each in values):
         return joined
     cases = [
-        (((branch, arm), *inner), case)
-        for arm, value in by_arm.items()
+        ((*arms, *inner), case)
+        for arms, value in by_arm.items()
         for inner, case in value.cases or [((), value)]
-        if (branch, 1 - arm) not in inner
+        if not exclusive(arms, inner)
     ]
     joined.cases = tuple(cases) if len(cases) <= _MOST_CASES else ()
     return joined
 
 
 def is_steady(run: Interpreter, branch: Hashable) -> bool:
-    """Whether each pass of a loop takes the same arm. If not, what an arm leaves alone may be the other's from before."""
+    """Whether each pass of a loop takes the same arm. If not, what an arm leaves alone may come from the other."""
     if not run.repeats():
-        return True
+        return isinstance(branch, Value)
     setting = branch.equates or branch if isinstance(branch, Data) else None
     return type(setting) is Const or (isinstance(setting, Data) and bool(setting.is_number or setting.trail))
 
@@ -60,13 +60,9 @@ def imply(run: Interpreter, test: Value, value: Value, verdict: Callable[[Value]
 
 
 def _agreed(value: Value, possible: list[Case]) -> PathCondition:
-    branches = dict.fromkeys(branch for arms, _ in value.cases for branch, _ in arms)
-    taken = {branch: {_arm_of(branch, arms) for arms, _ in possible} for branch in branches}
-    return tuple((branch, arm) for branch, arms in taken.items() if len(arms) == 1 for arm in arms if arm is not None)
-
-
-def _arm_of(branch: Hashable, arms: PathCondition) -> int | None:
-    """A setting that equals one constant equals no other."""
-    if (arm := dict(arms).get(branch)) is not None or not isinstance(branch, Data) or not branch.equates:
-        return arm
-    return next((1 for each, arm in arms if not arm and getattr(each, "equates", None) is branch.equates), None)
+    """The arms that all these cases went through, and the runs of nested arms that none did."""
+    taken = [set(arms) for arms, _ in possible]
+    known = dict.fromkeys(each for arms, _ in value.cases for each in arms) if taken else {}
+    shared = (each for each in known if all(each in arms for arms in taken))
+    avoided = (each[0] for each in known if type(each[0]) is int and not any(each in arms for arms in taken))
+    return (*shared, *((serial, 1) for serial in avoided))

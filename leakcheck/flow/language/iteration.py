@@ -20,6 +20,7 @@ from leakcheck.flow.domain.values import (
     OneOf,
     Value,
     Zipped,
+    flattened,
     text_of,
 )
 from leakcheck.flow.language.conversion import as_data, batches
@@ -48,11 +49,11 @@ def iterate(run: Interpreter, value: Value, loop: Loop) -> list[Value]:
     elif type(value) is Instance:
         value = batches(run, value) or as_data(run, value)
     elif type(value) is Handle and value.role == "file":
-        value = run.call_method(value, "__iter__", Arguments.of())
+        value = run.call_method(value, "readlines", Arguments.of())
     if type(value) is Items:
         if value.row and not value.exact:
             run.passes.setdefault(loop, gathered(value.row).one(Grain("rows", loop)))
-        return _items(run, value, loop)
+        return _noted(run, _items(run, value, loop), loop)
     if type(value) is Zipped:
         return _zipped(run, value, loop)
     if type(value) is Folds:
@@ -63,12 +64,17 @@ def iterate(run: Interpreter, value: Value, loop: Loop) -> list[Value]:
         amend(loop, unrolled=False)
         return [join(found)]
     if isinstance(value, Data) and value.rows:
-        if type(each := _each_of(run, value, loop)) is Table and loop.over == "rows" and each.current():
-            run.passes.setdefault(loop, each)
-        return [each]
+        return _noted(run, [_each_of(run, value, loop)], loop)
     if type(value) is Rowless and value.form == "array" and value.columns and has(value.marks(), Score, Figure):
         return [value.derive()]  # the results of one run
     return [INERT if value is INERT else Rowless(without_raw(value.marks()))]
+
+
+def _noted(run: Interpreter, values: list[Value], loop: Loop) -> list[Value]:
+    for leaf in flattened(values[0]) if values and loop.over == "rows" else ():
+        if type(leaf) is Table and leaf.current():
+            run.passes.setdefault(loop, leaf)
+    return values
 
 
 def _spelled_out(value: Value) -> Items | None:

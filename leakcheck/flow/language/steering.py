@@ -50,7 +50,7 @@ def watch_comparison(run: Interpreter, tested: Marks, is_of_row: bool) -> Callab
         )
         steers = stops or (fits and _saves_weights(run, journals))
         if (keeps_score or keeps_model or steers) and (scores := known or by_figures(run, sources)):
-            _note_choice(run, choose(run, scores, "the comparison"), journals)
+            _note_choice(run, amend(choose(run, scores, "the comparison"), stops=stops), journals)
 
     return review
 

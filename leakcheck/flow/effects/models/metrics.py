@@ -15,7 +15,7 @@ from leakcheck.record.events import Score
 from leakcheck.record.provenance import events
 
 
-@effect("metric", "Scores predictions.", "", "curve shows takes_model limited")
+@effect("metric", "Scores predictions.", "", "curve roc shows takes_model limited")
 def _metric(call: Invocation) -> Value:
     run, values = call.run, call.arguments.values()
     model = next((value for value in values if isinstance(value, Estimator | Instance)), None)
@@ -28,7 +28,7 @@ def _metric(call: Invocation) -> Value:
         result = scoring.measure(run, values) or statistics.screening(call) or scoring.unattributed(run, values)
     if call.flag("curve"):
         for each in events(result.marks(), Score):
-            amend(each, is_curve=True)
+            amend(each, is_curve=True, is_roc=bool(call.flag("roc")))
         return Items([result, result.derive(), result.derive(name=THRESHOLDS)], "tuple")
     if call.flag("shows"):
         run.show([result])

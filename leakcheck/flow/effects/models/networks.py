@@ -23,7 +23,7 @@ from leakcheck.record.builder import amend
 from leakcheck.record.events import Choice, Figure, Fit, Prediction, Residual, Score
 from leakcheck.record.losses import losses_in
 from leakcheck.record.provenance import NO_MARKS, Marks, Origin, events, has, raw, without_raw
-from leakcheck.record.rows import Rows, union
+from leakcheck.record.rows import ONE_ROW, Rows, union
 
 _NETWORK = ("network", "layer", "estimator")
 
@@ -228,6 +228,8 @@ def _restore(call: Invocation) -> Value:
 
 def restore(run: Interpreter, network: Estimator, given: Value | None) -> Estimator:
     given = given.options[0] if type(given) is OneOf else given  # The same network, wrapped in either way.
+    if isinstance(given, Data) and (each := given.current()) and each.loop is not ONE_ROW.loop:
+        amend(each.loop, units=frozenset())  # The files that the loop reads are checkpoints, and hold no rows.
     saved = fitting.network_of(given) or fitting.network_of(handoffs.saved(run, handoffs.path_of(run, given)))
     alike = [fit for fit in run.record.fits if given and fit.model.name == network.model.name and not fit.at.linked]
     if given and not (saved or alike or network.history()):

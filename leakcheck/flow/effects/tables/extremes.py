@@ -34,12 +34,17 @@ def pick_best(call: Invocation) -> Value | None:
     over = None if several else choosing.histories(marks | subject.own)
     if not (scores := _scores(call, subject, marks, over)):
         return marked(join(values), learned(marks)) if values else None
-    choice = amend(choosing.choose(run, scores, f"`{call.name}`", over=over), takes_lowest=bool(call.flag("lowest")))
+    is_of_thresholds = over == set() and all(score.is_curve for score in scores)
+    choice = choosing.choose(run, scores, f"`{call.name}`", is_of_thresholds, over)
+    amend(choice, takes_lowest=bool(call.flag("lowest")))
     if values:
         return choosing.chosen(join(values), choice)
     if type(subject) is Items and type(winner := join(subject.items)) is Items:
         return choosing.chosen(winner, choice)
-    amend(choice, is_figure_only=not call.flag("gives_position") or choosing.is_on_curve(choice))
+    is_on_curve, gives_position = choosing.is_on_curve(choice), call.flag("gives_position")
+    amend(choice, is_figure_only=not gives_position or is_on_curve)
+    # The equal error rate and the KS statistic are figures of a whole curve.
+    amend(choice, is_summary=is_on_curve and (choice.takes_lowest or (scores[0].is_roc and not gives_position)))
     return _best(call, choice, scores)
 
 
