@@ -158,7 +158,7 @@ class Choice(Event):
     is_figure_only: bool = False
     """Only the best figure was taken, and not what it belongs to."""
     is_summary: bool = False
-    """That figure is a metric in its own right."""
+    """That figure is a metric in its own right, or is only held to a floor."""
     keeps_weights: bool = False
     stops: bool = False
     """It ends the training."""

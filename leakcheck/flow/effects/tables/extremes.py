@@ -44,7 +44,9 @@ def pick_best(call: Invocation) -> Value | None:
     is_on_curve, gives_position = choosing.is_on_curve(choice), call.flag("gives_position")
     amend(choice, is_figure_only=not gives_position or is_on_curve)
     # The equal error rate and the KS statistic are figures of a whole curve.
-    amend(choice, is_summary=is_on_curve and (choice.takes_lowest or (scores[0].is_roc and not gives_position)))
+    is_metric = is_on_curve and (choice.takes_lowest or (scores[0].is_roc and not gives_position))
+    is_once = several and not any(loop.active for score in scores for loop in score.at.loops)
+    amend(choice, is_summary=is_metric or is_once)
     return _best(call, choice, scores)
 
 
