@@ -111,3 +111,9 @@ def test_a_function_that_only_raises_is_not_called_unknown(losses):
     code = 'def tidy(X):\n    raise NotImplementedError\njudge(tidy(rows[["a"]]), rows["y"])\n'
     [(_, _, message)] = losses({"main.py": NETWORK + JUDGE + code})
     assert "`tidy` is seen only to raise" in message
+
+
+def test_a_score_in_a_lambda_of_another_module_is_not_dropped(losses):
+    hits = "def hits(ranked, truth):\n    return list(map(lambda item: item in truth, ranked))\n"
+    code = 'from ranking import hits\nwith torch.no_grad():\n    print(hits(net(rows[["a"]]), rows["y"]))\n'
+    assert [each[:2] for each in losses({"ranking.py": hits, "main.py": NETWORK + code})] == [("ranking.py", 2)]

@@ -151,7 +151,7 @@ def _call_on_instance(
 
 def _follow(run: Interpreter, closure: Closure, arguments: Arguments) -> Value:
     function = closure.function
-    if function not in run.idle_steps and closure.scope.module.path != run.script:
+    if function not in run.idle_steps and closure.scope.module.path != run.script and function.name != "<lambda>":
         run.record.entered.append(Site(closure.scope.module, function, None))
     idle = run.idle_steps.setdefault(function, 0)
     recurs = [frame.closure for frame in run.frames].count(closure) > 1

@@ -6,7 +6,7 @@ import itertools
 
 from leakcheck.flow.domain.data import Data, Rowless, Table
 from leakcheck.flow.domain.joins import join
-from leakcheck.flow.domain.objects import Instance
+from leakcheck.flow.domain.objects import Estimator, Instance
 from leakcheck.flow.domain.tables import fold_indices, gathered
 from leakcheck.flow.domain.values import (
     INERT,
@@ -67,7 +67,8 @@ def iterate(run: Interpreter, value: Value, loop: Loop) -> list[Value]:
         return _noted(run, [_each_of(run, value, loop)], loop)
     if type(value) is Rowless and value.form == "array" and value.columns and has(value.marks(), Score, Figure):
         return [value.derive()]  # the results of one run
-    return [INERT if value is INERT else Rowless(without_raw(value.marks()))]
+    is_layers = type(value) is Estimator and value.model.is_network  # Each stands for the whole.
+    return [value if value is INERT or is_layers else Rowless(without_raw(value.marks()))]
 
 
 def _noted(run: Interpreter, values: list[Value], loop: Loop) -> list[Value]:
