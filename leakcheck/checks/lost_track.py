@@ -20,6 +20,7 @@ _WORDING: dict[Cause, tuple[str, str]] = {
         "add its folder to `src`, or commit it",
     ),
     "undefined_name": ("the data depend on `{}`, which nothing in sight defines", "import or define it in this file"),
+    "starred_name": ("the data depend on {}, a module that was not found", _TABLE),
     "unreadable": ("`{}` is assigned in code that could not be read", "mend what LC001 reports there"),
     "bad_configuration": ("the configuration file {}", "commit it, well formed and within the limits"),
     "no_caller": (

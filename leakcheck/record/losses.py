@@ -11,6 +11,7 @@ Cause = Literal[
     "unknown_call",
     "missing_module",
     "undefined_name",
+    "starred_name",
     "unreadable",
     "bad_configuration",
     "no_caller",

@@ -117,3 +117,9 @@ def test_a_score_in_a_lambda_of_another_module_is_not_dropped(losses):
     hits = "def hits(ranked, truth):\n    return list(map(lambda item: item in truth, ranked))\n"
     code = 'from ranking import hits\nwith torch.no_grad():\n    print(hits(net(rows[["a"]]), rows["y"]))\n'
     assert [each[:2] for each in losses({"ranking.py": hits, "main.py": NETWORK + code})] == [("ranking.py", 2)]
+
+
+def test_a_name_may_come_from_a_star_import_that_was_not_found(losses):
+    code = 'from acme.tools import *\njudge(tidy(rows[["a"]]), rows["y"])\n'
+    [(_, _, message)] = losses({"main.py": NETWORK + JUDGE + code})
+    assert "`tidy`, which may come from `acme.tools`" in message

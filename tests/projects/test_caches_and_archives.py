@@ -66,3 +66,10 @@ def test_a_name_may_have_a_number_where_the_reader_has_a_setting(holds):
     prepare = 'pickle.dump(build(), open("parts_5_days.pkl", "wb"))'
     read = 'parts = pickle.load(open(f"parts_{sys.argv[1]}_days.pkl", "rb"))'
     assert holds(prepare=prepare, main=read + SCORE)
+
+
+def test_files_in_the_latest_of_some_folders(holds):
+    prepare = 'for name, part in build().items():\n    np.save(f"runs/{sys.argv[1]}/part_{name}.npy", part)\n'
+    read = 'latest = sorted(os.listdir("runs"))[-1]\nparts = {}\nfor k in ["a", "b", "c", "d"]:\n'
+    read += '    parts[k] = np.load(f"runs/{latest}/part_{k}.npy")'
+    assert holds(prepare=prepare, main=read + SCORE)

@@ -12,6 +12,7 @@ from leakcheck.flow.journal import Exit
 from leakcheck.flow.language import attributes, targets
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.modules import in_own_folder, resolve, run_module
+from leakcheck.record.losses import Cause
 from leakcheck.syntax import tree
 
 
@@ -70,12 +71,18 @@ def free_name(run: Interpreter, name: str) -> Value:
         module, _, member = qualified.rpartition(".")
         value = run.libraries.get_attribute(run, Library(module), member) if module else Library(qualified)
     if value is None:
-        value = unknown = run.unknown(
-            *(("dynamic", f"`{name}`") if hasattr(builtins, name) else ("undefined_name", name))
-        )
+        value = unknown = run.unknown(*_why_unbound(run, name))
         assumptions.name_source(run, unknown, name)
     top.names[name] = value
     return value
+
+
+def _why_unbound(run: Interpreter, name: str) -> tuple[Cause, str]:
+    if hasattr(builtins, name):
+        return "dynamic", f"`{name}`"
+    starred = (each.name for each in reversed(run.scope.top.starred) if type(each) is Library)
+    unread = next((each for each in starred if not run.knowledge.is_known(each)), None)
+    return ("starred_name", f"`{name}`, which may come from `{unread}`") if unread else ("undefined_name", name)
 
 
 def locate(run: Interpreter, dotted: str) -> Value:

@@ -123,7 +123,7 @@ def cause_of_holes(run: Interpreter, text: str) -> Loss | None:
 
 def concatenated(run: Interpreter, parts: list[Value], separator: str = "") -> Value:
     for part in parts:
-        if type(part) is Table and part.current() and (part.current() is not ONE_ROW or run.loops):
+        if type(part) is Table and part.current() and (part.current() is not ONE_ROW or run.repeats()):
             # Text made from one row, such as its image's path, still is that row.
             return part.widened(NO_MARKS.union(*[without_raw(other.marks()) for other in parts]))
     text = separator.join(spelled(run, part) for part in parts)
