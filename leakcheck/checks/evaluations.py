@@ -8,7 +8,7 @@ from functools import cache, cached_property
 from itertools import chain
 from typing import NamedTuple
 
-from leakcheck.checks.parts import is_called_held_out, is_confirmed_by_name, may_confirm
+from leakcheck.checks.parts import is_called_held_out, is_confirmed_by_name, is_training_again, may_confirm
 from leakcheck.record.events import Choice, Fit, Prediction, Record, Score
 from leakcheck.record.places import Moment, exclusive
 from leakcheck.record.provenance import Event, Marks, Origin, raw
@@ -161,6 +161,8 @@ class Evaluations:
                         rows = without_warm_up(fit.rows, rows)
                     rows = self._without_chance_overlap(fit.rows, rows)
                     cut, held_out = self._relation(fit.rows, rows, score is not None)
+                    if cut and not cut.divides() and is_training_again(fit, prediction):
+                        cut, held_out = None, False
                     is_assumed = not held_out and is_called_held_out(fit, prediction, score, rows)
                     yield Evaluation(fit, prediction, score, rows, cut, held_out or is_assumed, is_assumed)
 

@@ -31,6 +31,13 @@ def is_called_held_out(fit: Fit, prediction: Prediction, score: Score | None, ro
     return is_masked or (None not in (fit.part.made_from, part.made_from) and fit.part.made_from != part.made_from)
 
 
+def is_training_again(fit: Fit, prediction: Prediction) -> bool:
+    """Two scripts that each pick their training rows set nothing apart, though their filters cannot be compared."""
+    return fit.at.linked != prediction.at.linked and all(
+        p and p.purpose == "train" for p in (fit.part, prediction.part)
+    )
+
+
 def _has_named_mask(sides: set[Side]) -> bool:
     return any(side.cut.kind == "mask" and side.purpose() in ("validation", "test") for side in sides)
 
