@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from tree_outline import program, script, underlined
 
@@ -71,3 +73,9 @@ def test_a_leak_is_found_and_the_file_is_not_rewritten(user_project):
     assert "is Python 2" in user_project.run("check", "--diff").stderr
     user_project.run("check", "--fix")
     assert (user_project.root / "old.py").read_text() == LEAKY
+
+
+def test_what_zip_gives_can_be_sliced(user_project):
+    split = "pairs = zip(X, y)\n(X_train, y_train), (X_test, y_test) = zip(*pairs[:80]), zip(*pairs[80:])\n"
+    user_project.write({"old.py": re.sub("X_train, X_test.*\n", split, LEAKY)})
+    assert [each.code for each in user_project.check("old.py", extend_select=["LC003"]).findings] == ["LC103"]

@@ -23,6 +23,7 @@ from leakcheck.flow.domain.values import (
     OneOf,
     Span,
     Value,
+    Zipped,
     flattened,
     identity,
     text_of,
@@ -56,6 +57,8 @@ def _read(run: Interpreter, owner: Value, key: Value) -> Value:
         return _read_items(run, owner, key)
     if type(owner) is OneOf:
         return join([_read(run, option, key) for option in owner.options if type(option) is not Const] or [INERT])
+    if type(owner) is Zipped:  # a list in Python 2
+        return _read(run, run.call_library("builtins.list", Arguments.of(owner)), key)
     if type(owner) is Labels:
         narrowed = owner.without([], certain=False, marks=without_raw(key.marks()))
         narrowed.places = key if owner.certain or not owner.places else None
