@@ -315,6 +315,14 @@ def _leaves(container: Value, found: list[Value], seen: set[Value], depth: int) 
     return found
 
 
+def with_leaves(nest: Value, change: Callable[[Value], Value], depth: int = 0) -> Value:
+    if type(nest) is Items and depth < _DEEPEST:
+        return Items([with_leaves(each, change, depth + 1) for each in nest.items], nest.kind, nest.exact)
+    if type(nest) is Mapping and nest.entries and depth < _DEEPEST:
+        return Mapping({key: with_leaves(each, change, depth + 1) for key, each in nest.entries.items()})
+    return change(nest)
+
+
 _CONTAINERS = frozenset({Items, Mapping, OneOf, Zipped})
 
 

@@ -39,11 +39,7 @@ compare, invert, appended = masks.compared, masks.negated, stacking.note_copy
 
 def call(run: Interpreter, function: Value, arguments: Arguments) -> Value:
     name = function.name if type(function) is Library else ""
-    if (
-        run.has_graph
-        and not name.startswith("builtins.")
-        and (result := sessions.intercept(run, None, name, arguments))
-    ):
+    if run.has_graph and (result := sessions.intercept(run, None, name, arguments)):
         return result
     if type(function) is Library:
         return dispatch.call_function(run, function.name, arguments)

@@ -6,10 +6,9 @@ from functools import partial
 
 from leakcheck.flow.domain.data import Data, Rowless, Table
 from leakcheck.flow.domain.joins import join
-from leakcheck.flow.domain.values import NONE, Arguments, Handle, Items, Value, flattened
+from leakcheck.flow.domain.values import NONE, Arguments, Handle, Items, Value, flattened, with_leaves
 from leakcheck.flow.effects.invocation import Invocation, effect
 from leakcheck.flow.effects.models import networks
-from leakcheck.flow.effects.models.sessions import with_leaves
 from leakcheck.flow.language.conversion import as_data
 from leakcheck.flow.language.iteration import iterate
 from leakcheck.syntax import tree

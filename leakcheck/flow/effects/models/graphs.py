@@ -91,12 +91,12 @@ def tensor(*nodes: Node) -> Data:
 def built_on(run: Interpreter, name: str, nodes: list[Node]) -> Data:
     """An operation with no name is a call of an object, such as a layer or a cell."""
     graph, words = graph_of(run), name.split(".")
-    if not name or not run.knowledge.words("weighing").isdisjoint(words):
+    if any(node.kind == "weighed" for node in nodes) and _is_loss(run, words):
+        nodes = [*nodes, graph.judged]
+    elif not name or not run.knowledge.words("weighing").isdisjoint(words):
         graph.features.update(nodes)
         earlier = ("weighed", "judged", "reduced")  # Only the last layer is kept, which tells networks apart.
         nodes = [*(node for node in nodes if node.kind not in earlier), Node(run.now(), "weighed")]
-    elif any(node.kind == "weighed" for node in nodes) and _is_loss(run, words):
-        nodes = [*nodes, graph.judged]
     elif words[-1] in run.knowledge.words("reducing"):
         nodes = [*nodes, graph.reduced]
     awaited, graph.awaited = graph.awaited, []

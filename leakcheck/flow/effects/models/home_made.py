@@ -23,6 +23,8 @@ def call_own_method(
     if name in run.knowledge.words("resetting") and type(instance.delegate) is Estimator:
         for weights in run.edit(instance.delegate).weights:
             weights.restored = True
+    if name == "__call__" and type(instance.delegate) is Estimator and instance.delegate.option("runs_by_call"):
+        return run.call(instance.delegate, arguments)
     if name not in ("fit", "predict", "predict_proba") or not (instance.of.find("fit") and instance.of.find("predict")):
         network = instance.delegate
         is_network = type(network) is Estimator and network.model.is_network and not name.startswith("__")

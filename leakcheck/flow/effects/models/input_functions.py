@@ -6,14 +6,14 @@ from leakcheck.flow.domain.data import Data
 from leakcheck.flow.domain.objects import Closure, Instance, Partial
 from leakcheck.flow.domain.values import NONE, Arguments, Handle, Items, Value
 from leakcheck.flow.effects.invocation import Invocation, effect
-from leakcheck.flow.effects.models import estimators, fitting, sessions, stopping
+from leakcheck.flow.effects.models import estimators, feeds, fitting, stopping
 
 
 def _rows(call: Invocation, function: Value | None, *arguments: Value) -> Data:
     run, node = call.run, call.run.node
     given = run.call(function, Arguments.of(*arguments)) if function and _is_function(function) else function or NONE
     run.node = node
-    return sessions.rows_behind(run, given)
+    return feeds.rows_behind(run, given)
 
 
 def _is_function(value: Value) -> bool:

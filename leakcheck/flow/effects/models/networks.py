@@ -28,7 +28,7 @@ from leakcheck.record.rows import ONE_ROW, Rows, union
 _NETWORK = ("network", "layer", "estimator")
 
 
-@effect("network", "Makes a model whose training accumulates.", "trainable", "weightless")
+@effect("network", "Makes a model whose training accumulates.", "trainable", "weightless runs_by_call")
 @effect("layer", "Makes weights that networks can share.", "trainable", "weightless")
 def _network(call: Invocation) -> Value:
     network = fitting.construct(call)
