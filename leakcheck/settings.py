@@ -89,8 +89,8 @@ class Project(Protocol):
     def scripts_writing(self, entry: Path, file_name: str) -> Sequence[Path] | None:
         """Other programs whose text suggests that they save a file of this base name. None if they are too far back."""
 
-    def scripts_moving(self, entry: Path, direction: Direction) -> Sequence[Path] | None:
-        """The other programs of the entry's project that may save, or load, any file. None if they are too many."""
+    def scripts_moving(self, entry: Path, direction: Direction, word: str = "") -> Sequence[Path] | None:
+        """The project's other programs that may save, or load, a file with this word in its name. None if too many."""
 
     def is_in_large_package(self, script: Path) -> bool:
         """Whether it is a module that imports very much of its own project."""

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 from typing import Literal
 
@@ -82,6 +83,11 @@ class ComputedNames:
             found = self._running(self._having(call)) if len(self._having(call)) <= _MOST_PROGRAMS else None
             self._programs[call, ""] = found if found is None or len(found) <= _MOST_PROGRAMS else None
         return self._programs[call, ""]
+
+    def can_spell(self, program: Path, word: str) -> bool:
+        """Whether the word is a part of a string in its modules, or of the project's settings."""
+        own = (each for module in self._modules_of(program) for each in self._words_of(module))
+        return any(word in each for each in chain(own, self._settings.words))
 
     def _by_template(self, name: str, direction: Direction, *, takes_any: bool) -> list[Path]:
         """Those around a template that can become the name: one such as `rows_*.csv`, or else even `*.csv`."""

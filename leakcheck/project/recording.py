@@ -76,8 +76,10 @@ def _look_up(workspace: Workspace, question: Question) -> Any:
         is_large = workspace.large_packages(entry).holds(entry)
         return workspace.computed_names(entry).bound_on_search(entry, name[0], is_in_large_package=is_large)
     if kind == "moving":
-        moving = workspace.computed_names(entry).movers("fill" if name[0] == "save" else "read")
-        return None if moving is None else [str(each) for each in moving if each != entry]
+        computed = workspace.computed_names(entry)
+        moving = computed.movers("fill" if name[0] == "save" else "read")
+        able = (each for each in moving or () if each != entry and (not name[1] or computed.can_spell(each, name[1])))
+        return None if moving is None else list(map(str, able))
     if kind == "like":
         return str(_most_alike(workspace.handoffs(entry).programs, Path(name[0])) or "")
     if kind == "large":
@@ -183,8 +185,8 @@ class RecordingProject:
         found = [decode_path(script) for script in self._ask("writers", str(entry), file_name)]
         return None if found and self._only_prepares and len(self._readers) > _MOST_STAGES_BEFORE_PREPARATION else found
 
-    def scripts_moving(self, entry: Path, direction: Direction) -> Sequence[Path] | None:
-        found = self._ask("moving", str(entry), direction)
+    def scripts_moving(self, entry: Path, direction: Direction, word: str = "") -> Sequence[Path] | None:
+        found = self._ask("moving", str(entry), direction, word)
         return None if found is None else [decode_path(script) for script in found]
 
     def is_in_large_package(self, script: Path) -> bool:

@@ -94,7 +94,8 @@ def outputs(run: Interpreter) -> dict[Loss, Transfer]:
 
 def scripts_saving(run: Interpreter, template: str) -> Iterator[Path]:
     """Those that build a name of just this form, however many steps their code takes to do so."""
-    for script in run.project.scripts_moving(run.script, "save") or ():
+    word = max(re.findall("[A-Za-z]+", template.rpartition(".")[0]), key=len, default="")
+    for script in run.project.scripts_moving(run.script, "save", word) or ():
         if any(is_same_form(basename(each.path), template) for each in trials.transfers(run, script, "save") or ()):
             yield script
 

@@ -74,7 +74,7 @@ class PipelineFiles:
 
     def mention(self, name: str) -> bool:
         """Whether it is a word, or a part of a path, in any of the files, or fits a name such as `{site}.csv` there."""
-        return name in self._words or any(fnmatchcase(name, template) for template in self._templates)
+        return name in self.words or any(fnmatchcase(name, template) for template in self._templates)
 
     @cached_property
     def _templates(self) -> frozenset[str]:
@@ -82,5 +82,5 @@ class PipelineFiles:
         return frozenset(f"{start}*{end}" for text in texts for start, end in _TEMPLATE.findall(text))
 
     @cached_property
-    def _words(self) -> frozenset[str]:
+    def words(self) -> frozenset[str]:
         return frozenset(re.findall(r"[\w.-]+", "\n".join(self._texts.values())))
