@@ -54,8 +54,9 @@ def _nested(words: list[_Token]) -> list[_Token]:
 
 
 def _respell_words(words: list[_Token]) -> None:
-    for number, backtick in enumerate([word for word in words if word.text == "`"]):
-        backtick.text = ")" if number % 2 else "repr("
+    backticks = [word for word in words if word.text == "`"]
+    for opening, closing in zip(backticks[::2], backticks[1::2], strict=False):
+        opening.text, closing.text = " repr(" if opening is not words[0] else "repr(", ")"
     for word, following in pairwise([*words, _Token(" ", -1)]):
         is_joined = word.end == following.start
         if word.text[:1].isdigit():
@@ -70,11 +71,13 @@ def _respell_words(words: list[_Token]) -> None:
 
 
 def _respell_statements(words: list[_Token]) -> None:
+    end = -1
     for start, keyword in enumerate(words):
-        is_first = not start or words[start - 1].text in (":", ";")
+        is_first = start > end and (not start or words[start - 1].text in (":", ";"))
         if not is_first or keyword.text not in ("print", "exec", "raise", "except"):
             continue
         rest = _until(words, start + 1, (":",) if keyword.text == "except" else (";",))
+        end = start + len(rest)
         if keyword.text in ("raise", "except"):
             for comma in (word for word in rest if word.text == ","):
                 comma.text = " or "  # The tree keeps nothing of an exception.

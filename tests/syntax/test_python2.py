@@ -60,7 +60,9 @@ def test_places_are_those_of_the_text_as_written():
     assert {(place.line, underlined(place)) for place in calls[1:]} == {(2, "`a`"), (2, "g(a,\n\t\t10L)"), (3, "h(b)")}
 
 
-@pytest.mark.parametrize("broken", ["a = = 1", "print a b", "def f((a, b):", "a = `b", "lambda (a, b):", "a = 09"])
+@pytest.mark.parametrize(
+    "broken", ["a = = 1", "print a b", "def f((a, b):", "a = `b\n\t+ 1)", "lambda (a, b):", "a = 09"]
+)
 def test_what_neither_version_parses_is_still_reported(broken):
     (problem,) = script(f"print a\n{broken}\n").problems
     assert (problem.location.line, "invalid syntax" in problem.message) == (2, True)
