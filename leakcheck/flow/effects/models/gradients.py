@@ -11,7 +11,8 @@ from leakcheck.flow.effects.invocation import Invocation, effect
 from leakcheck.flow.effects.models import networks
 from leakcheck.flow.language.conversion import as_data
 from leakcheck.flow.language.iteration import iterate
-from leakcheck.syntax import tree
+from leakcheck.record.events import Prediction
+from leakcheck.record.rows import overlaps
 
 
 @effect(
@@ -28,9 +29,11 @@ def _differentiate(call: Invocation) -> Value:
 def _descend(call: Invocation) -> Value:
     assert type(call.receiver) is Handle
     run, made, node = call.run, call.receiver.made, call.run.node
+    earlier = len(run.record.predictions)
     result = run.call(made.subject(), call.arguments)
     run.node = node
-    if _moves_weights(call, made):
+    outputs = run.record.predictions[earlier:] if made.flag("with_value") else []
+    if not (_is_by_rows(call, made) or (outputs and all(map(_only_judges, outputs)))):
         loss = as_data(run, next(iter(flattened(result)), NONE))
         networks.take_gradient(run, loss, loss.marks())
         networks.apply_gradients(run)
@@ -39,14 +42,20 @@ def _descend(call: Invocation) -> Value:
     return Items([Rowless(), *result.children()[1:]], "tuple") if made.flag("has_aux") else Rowless()
 
 
-def _moves_weights(call: Invocation, made: Invocation) -> bool:
-    """A gradient by the rows only explains or attacks the network, and one that is thrown away does nothing."""
+def _is_by_rows(call: Invocation, made: Invocation) -> bool:
+    """Such a gradient only explains or attacks the network."""
     position, given = made.constant("position") or 0, call.arguments.positional
     by = given[position] if type(position) is int and position < len(given) else None
-    statement = call.run.scope.module.statement_of(call.run.node) if made.flag("with_value") else None
-    last = statement.targets[0] if type(statement) is tree.Assign else None
-    last = last.items[-1] if type(last) is tree.Display and last.items else None
-    return not (type(by) is Table and by.rows.is_kind("loaded")) and not (type(last) is tree.Name and last.name == "_")
+    return type(by) is Table and by.rows.is_kind("loaded")
+
+
+def _only_judges(output: Prediction) -> bool:
+    """A function that gives the loss with its gradient is also called on held-out rows, for the loss alone."""
+    rows = output.rows
+    is_held_out = any(side.is_set_apart() for side in rows.sides()) or any(
+        each.is_held_out() for each in rows.sources()
+    )
+    return is_held_out and bool(output.fits) and not overlaps(output.fits[-1].rows, rows)
 
 
 @effect("halves", "Divides a network in two, each of which stands for it.")
