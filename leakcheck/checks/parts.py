@@ -49,7 +49,8 @@ def _is_split_between(training: Rows, scored: Rows) -> bool:
 
 
 def may_confirm(score: Score, choice: Choice) -> bool:
-    is_own_contest = choice.kind == "epoch" and score.search and score.search.at.site.node is choice.at.site.node
+    contests = (each.search.at.site.node for each in score.prediction.scores if each.search and each.rows == score.rows)
+    is_own_contest = choice.kind == "epoch" and choice.at.site.node in contests
     is_other_scheme = any(exclusive(fit.at.arms, choice.at.arms) for fit in score.prediction.fits[-1:])
     if is_own_contest or (is_other_scheme and choice.kind == "epoch"):
         return False
@@ -102,7 +103,8 @@ def _repeats(score: Score, chosen: Score) -> bool:
     purposes = {each.part.purpose for each in (score, chosen) if each.part}
     sources = [*score.rows.sources(), *chosen.rows.sources()]
     are_two_files = all(s.has_known_path for s in sources) and len({s.at and s.at.site.node for s in sources}) > 1
-    may_be_one_file = purpose(score) == purpose(chosen) == "test" and not are_two_files
+    is_rebuilt = score.at.linked != chosen.at.linked and bool(score.part and chosen.part)
+    may_be_one_file = (is_rebuilt or purpose(score) == purpose(chosen) == "test") and not are_two_files
     is_one_pool = len(purposes) == 1 and _pool(score.rows) == _pool(chosen.rows)
     if len(purposes) > 1 or (ours.isdisjoint(theirs) and not (may_be_one_file or is_one_pool)):
         return False

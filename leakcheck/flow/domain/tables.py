@@ -159,9 +159,13 @@ def common_part(tables: list[Data]) -> Part | None:
     return next((part for part in parts if part.purpose != "train"), parts[0] if parts else None)
 
 
+def _is_part(rows: Rows) -> bool:
+    return bool(rows.sides()) or any(source.purpose for source in rows.sources())
+
+
 def leading_input(tables: list[Data]) -> Data:
     """Of a network's inputs, the one that says which rows it is run on: a batch or a part before a whole table."""
-    picked = [table for table in tables if type(table) is Table and (table.current() or table.rows.sides())]
+    picked = [table for table in tables if type(table) is Table and (table.current() or _is_part(table.rows))]
     batches = [table for table in picked if table.current() or table.rows.is_divided()]
     named = (table.part for table in tables if table.part and table.part.purpose != "train")
     part = common_part([*batches]) or common_part(tables) or next(named, None)

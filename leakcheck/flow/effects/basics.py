@@ -276,6 +276,8 @@ def _folder(call: Invocation) -> Value:
 @effect("split_path", "A path's stem and suffix, or its folder and name.", "data:0", "at_suffix")
 def _split_path(call: Invocation) -> Value:
     path = call.subject()
+    if type(path) is Table:
+        return Items([path.widened(), path.widened()], "tuple")
     if type(path) is not Const or not (text := text_of(path)) or text.endswith(HOLE):
         return Rowless()
     parts = posixpath.splitext(text) if call.flag("at_suffix") else posixpath.split(text)

@@ -169,7 +169,7 @@ def _contents(call: Invocation, names: Data) -> Data:
         names = names.with_grain(*(recording if each is grain else each for each in names.grain))
     assert names.rows is not None
     source = call.run.remember(
-        ("contents", tuple(names.rows.sources()), names.name), lambda: Source("a file", "loaded")
+        ("contents", tuple(names.rows.sources()), names.name, call.run.node), lambda: Source("a file", "loaded")
     )
     marks = without_raw(names.marks()) | {Origin(source)} | _place(call)
     return names.collapsed(marks, form=call.constant("form") or "unknown", name=None, library=call.entry.library)

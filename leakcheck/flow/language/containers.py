@@ -121,6 +121,8 @@ def call_on_items(run: Interpreter, items: Items, name: str, arguments: Argument
         items.own |= run.guard | added.own | choosing.history(run, items.born, given)
         if name == "append" and (not items.exact or (run.journal and run.journal.began > items.born)):
             added.items = [run.libraries.appended(run, items, collecting.collected(run, given))]
+        elif name == "extend" and run.tests:
+            added.items = [collecting.collected(run, each) if type(each) is not Const else each for each in added.items]
         if not (items.exact or items.row):
             row = collecting.row_at(run, items.born)
             items.row = added.row or (row and as_data(run, collecting.collected(run, row)))

@@ -296,4 +296,7 @@ def _reconstructs(features: Data, target: Data) -> bool:
     is_series = any(origin.window or isinstance(origin.column, str) for origin in inputs)
     if not wanted or is_series or with_rows(features).is_kind("unknown"):
         return False
-    return {(o.source, o.column) for o in wanted} <= {(o.source, o.column) for o in inputs}
+    read = {(o.source, o.column) for o in inputs if not o.source or o.source.kind not in ("noise", "built")}
+    return {(o.source, o.column) for o in wanted} >= read and any(
+        o.source for o in wanted if (o.source, o.column) in read
+    )

@@ -273,4 +273,5 @@ def looked_up(run: Interpreter, embeddings: Data, key: Value) -> Value | None:
     is_other_file = embeddings.rows and set(embeddings.rows.sources()).isdisjoint(key.rows.sources())
     if is_other_file and any(source.purpose for source in key.rows.sources()):
         networks += [run.forwards[each][0] for each in events(marks, Prediction) if each in run.forwards]
+    networks.sort(key=lambda network: bool(network.history()))
     return forward(run, networks[-1], Arguments.of(key)) if networks else None

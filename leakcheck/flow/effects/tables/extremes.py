@@ -26,6 +26,8 @@ def pick_best(call: Invocation) -> Value | None:
     subject = Items(call.arguments.positional) if several else call.subject()
     if (several and has_literal(run.node)) or _is_about_rows(call, subject):
         return None
+    if several and _are_of_one_pass(subject.children()):
+        return None
     values, marks = choosing.keyed(run, subject, key)
     if epochs := choosing.watched_epochs(marks):
         choice = choosing.record(run, "epoch", f"`{call.name}`", epochs)
@@ -48,6 +50,12 @@ def pick_best(call: Invocation) -> Value | None:
     is_once = several and not any(loop.active for score in scores for loop in score.at.loops)
     amend(choice, is_summary=is_metric or is_once)
     return _best(call, choice, scores)
+
+
+def _are_of_one_pass(values: list[Value]) -> bool:
+    """Figures of the same prediction, none of them what earlier passes have left."""
+    about = [{m.prediction for m in each.marks() if isinstance(m, Score | Figure)} for each in values]
+    return all(each and each == about[0] for each in about) and not has(Items(values).marks(), Choice)
 
 
 def _is_about_rows(call: Invocation, subject: Value) -> bool:
