@@ -116,6 +116,8 @@ class Data(Value):
     derivation: Derivation | None = None
     fold: Side | None = None
     """It is each in turn of the parts that some positions were divided into."""
+    is_read = False
+    """It is a file, just as it was loaded."""
     is_number = False
     """A setting that is declared to be no text, so as a key it is a position."""
     is_flipped = False
@@ -376,5 +378,16 @@ _PARTICULAR = frozenset(
         "wrapped",
     }
     | {"cases", "equates"}
-    | {"trail", "opposite", "fold", "is_flipped", "is_number", "summarises", "derivation", "_flat", "_owns_columns"}
+    | {
+        "trail",
+        "opposite",
+        "fold",
+        "is_flipped",
+        "is_number",
+        "is_read",
+        "summarises",
+        "derivation",
+        "_flat",
+        "_owns_columns",
+    }
 )

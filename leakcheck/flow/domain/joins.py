@@ -75,6 +75,8 @@ def _joined_tables(tables: list[Data]) -> Data:
         [best, *(_carried_over(table, best) if _is_other_division(table, best) else table for table in alike)]
     )
     joined.estimator = next((table.estimator for table in tables if table.estimator), None)
+    if best.span and all(table.span == best.span for table in tables):
+        joined.span = best.span
     if all(table.condition for table in tables):
         joined.condition = best.condition
     return joined

@@ -29,10 +29,10 @@ from leakcheck.flow.language import scoring
 from leakcheck.flow.language.conversion import as_data, some_rows
 from leakcheck.flow.language.scalars import cause_of_holes
 from leakcheck.knowledge.roles import ESTIMATORS
-from leakcheck.record.builder import amend, one_at_a_time
-from leakcheck.record.events import Choice
+from leakcheck.record.builder import amend, one_at_a_time, without_counters
+from leakcheck.record.events import Choice, Prediction
 from leakcheck.record.losses import Loss
-from leakcheck.record.provenance import NO_MARKS, Marks, Origin, events, without_raw
+from leakcheck.record.provenance import NO_MARKS, Marks, Origin, events, has, without_raw
 from leakcheck.record.rows import ONE_ROW, Ordering, Purpose, Rows, Source
 
 _SAVE = "archive suffix as_frame columns store pattern alias signs formats"
@@ -97,6 +97,17 @@ def _in_chunks(call: Invocation, loaded: Value) -> Value:
     chunks = Items([loaded.derive(rows=some_rows(call.run, loaded.rows))], exact=False)
     chunks.is_stream = True
     return chunks
+
+
+@effect("write_text", "Writes text to an open file.", "data:0", "", ("file",), looks=True)
+def _write_text(call: Invocation) -> Value:
+    """Lines that a loop writes, one for each predicted row, are a table."""
+    run, given = call.run, call.given("data") or NONE
+    run.show([given])
+    if type(lines := as_data(run, given)) is Table and lines.grain and has(lines.marks(), Prediction):
+        table = lines.widened(rows=without_counters(lines.rows).with_grain(), form="unknown")
+        handoffs.keep(run, handoffs.path_of(run, call.receiver), table)
+    return NONE
 
 
 @effect("load_into", "Makes a model the one that a file holds.", "path:0", "", ESTIMATORS)
@@ -172,7 +183,8 @@ def _contents(call: Invocation, names: Data) -> Data:
         ("contents", tuple(names.rows.sources()), names.name, call.run.node), lambda: Source("a file", "loaded")
     )
     marks = without_raw(names.marks()) | {Origin(source)} | _place(call)
-    return names.collapsed(marks, form=call.constant("form") or "unknown", name=None, library=call.entry.library)
+    form = call.constant("form") or "unknown"
+    return names.collapsed(marks, form=form, name=None, library=call.entry.library, is_read=True)
 
 
 def _place(call: Invocation) -> Marks:

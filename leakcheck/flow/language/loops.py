@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from leakcheck.flow.domain.data import Data, Rowless
+from leakcheck.flow.domain.data import Data, Rowless, Table
 from leakcheck.flow.domain.joins import join
 from leakcheck.flow.domain.objects import Scope
 from leakcheck.flow.domain.values import Const, Items, Labels, Mapping, Number, Value
@@ -19,6 +19,7 @@ from leakcheck.record.amounts import ONE, Amount
 from leakcheck.record.events import Clue, Figure
 from leakcheck.record.places import Loop
 from leakcheck.record.provenance import NO_MARKS, Marks, learned
+from leakcheck.record.rows import Grain
 from leakcheck.syntax import tree
 
 
@@ -33,9 +34,19 @@ def run_for(run: Interpreter, node: tree.For) -> Exit:
                 _pass_over(run, node, iterable, loop)
             finally:
                 run.second_pass = False
+    _keep_last_file(run, loop)
     if leaves == "break":
         return None
     return leaves or run.execute(node.otherwise)
+
+
+def _keep_last_file(run: Interpreter, loop: Loop) -> None:
+    """A variable that outlives a search of a folder holds one file, and another in each pass of an outer loop."""
+    outer = next((each for each in reversed(run.loops) if not each.unrolled), None)
+    if outer and loop.over == "recordings" and outer.over != "folds":
+        for name, value in list(run.scope.names.items()):
+            if type(value) is Table and value.is_read and any(grain.loop is loop for grain in value.grain):
+                run.bind(run.scope.names, name, value.one(Grain("recordings", outer)))
 
 
 def run_while(run: Interpreter, node: tree.While) -> Exit:

@@ -100,11 +100,18 @@ def predicted_and_labels(run: Interpreter, values: list[Value]) -> tuple[Data | 
 
 def _regained(run: Interpreter, output: Data, beside: list[Data]) -> Data:
     """A network's output for rows that we lost is about the rows of the labels that it is set against."""
+    if (numbers := events(output.marks(), Figure)) and not has(output.marks(), Prediction, Score, Layer):
+        return output.adding(frozenset(each.prediction for each in numbers)) if _is_listed(output) else output
     layers = events(output.marks(), Layer) if output.rows is None and not run.has_graph else []
     labels = next((each for each in beside if type(each) is Table and not has(each.marks(), Prediction)), None)
     if not layers or labels is None:
         return output
     return as_data(run, run.call(layers[-1].network, Arguments.of(labels.collapsed(NO_MARKS))))
+
+
+def _is_listed(numbers: Data) -> bool:
+    """Whether it has a figure for each row, such as the similarity of a pair, and not one for each epoch."""
+    return numbers.form == "array" and not any(clue.kind == "history" for clue in events(numbers.marks(), Clue))
 
 
 def measure(run: Interpreter, values: list[Value], strict: bool = False) -> Data | None:

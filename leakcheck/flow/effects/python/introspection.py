@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import reduce
 
-from leakcheck.flow.domain.data import Data, Rowless
+from leakcheck.flow.domain.data import Data, Rowless, Table
 from leakcheck.flow.domain.joins import join
 from leakcheck.flow.domain.objects import Class, Estimator, Instance, Method, Partial, Super, is_callable
 from leakcheck.flow.domain.values import (
@@ -57,6 +57,8 @@ def _evaluated(call: Invocation, text: Value) -> Value:
     """Text that only names something, such as a model's class."""
     if type(text) is OneOf:
         return join([_evaluated(call, option) for option in text.options])
+    if type(text) is Table and text.current():
+        return text.widened()  # a row that is spelled as a literal
     first, *rest = parts = (text_of(text) or "").strip().split(".")
     if not all(map(str.isidentifier, parts)):
         return call.run.libraries.call_unknown(call.run, "the text given to `eval`", Arguments.of(text), "dynamic")

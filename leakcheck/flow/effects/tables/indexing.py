@@ -157,6 +157,9 @@ def _parts(run: Interpreter, data: Data, key: Value) -> tuple[Value | None, Valu
         if data.form == "frame" and data.indexer is None and text_of(first) is not None:
             return None, Items(key.items)
         narrowing = [part for part in others if not _takes_all(part)]
+        if _takes_all(first) and not data.grain and (share := next(filter(_cuts_at_share, narrowing), None)):
+            narrowing.remove(share)
+            first = share
         return (None if _takes_all(first) else first), (narrowing[-1] if narrowing else None)
     if _takes_all(key):
         return None, None
@@ -164,6 +167,13 @@ def _parts(run: Interpreter, data: Data, key: Value) -> tuple[Value | None, Valu
         is_field = data.current() is not None and text_of(key) is not None
         return (None, key) if is_field else (key, None)
     return (key, None) if _picks_rows(run, data, key) else (None, key)
+
+
+def _cuts_at_share(key: Value) -> bool:
+    """A cut at a share of some size, as at 80% of the time steps, divides samples on whichever axis they lie."""
+    bounds = [bound.amount for bound in key.children() if type(bound) is Number] if type(key) is Span else []
+    is_fixed = not any(bound.counter() for bound in bounds)
+    return is_fixed and any(symbols and weight % 0.5 for bound in bounds for symbols, weight in bound.terms)
 
 
 def _takes_all(key: Value) -> bool:

@@ -118,6 +118,8 @@ def _sample(call: Invocation) -> Value:
     for table in [_population(call, value) for value in given]:
         if table.rows is None or (table.form == "column" and table.grain):
             results.append(identified(table.derive()))
+        elif size is None and call.given("fraction") is None and call.flag("draws_values") and not table.grouping:
+            results.append(table.derive(rows=some_rows(run, table.rows)))  # one draw sets nothing apart
         elif call.flag("replace") and (not call.flag("draws_values") or (size and _stands_for_rows(call, table))):
             results.append(_with_replacement(call, table, seed))
         elif fraction == 1 or (
