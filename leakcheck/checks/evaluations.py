@@ -16,7 +16,9 @@ from leakcheck.record.rows import (
     Cut,
     Rows,
     Side,
+    Source,
     contains,
+    disjoint,
     overlaps,
     separating_cut,
     without_warm_up,
@@ -132,7 +134,7 @@ class Evaluations:
             *((s.at, s.rows) for s in self.record.scores if all(fit.model.is_untraced for fit in s.prediction.fits)),
         ]
         # A callback that computes metrics is analysed by itself, on rows that belong to no one.
-        return [(at, r) for at, r in lost if not r.is_kind("argument") or r.sources()[0].purpose == "test"]
+        return [(at, r) for at, r in lost if not r.is_kind("argument") or _may_be_tested(r.sources()[0])]
 
     def has_lost_score(self, used: list[Rows], after: Moment) -> bool:
         """Whether a model that we could not identify was scored on other rows: later, or on a run of its own."""
@@ -178,12 +180,17 @@ class Evaluations:
         if any(self.overlaps(each, rows) for each in (training, *summarised)):
             return None, False
         ours = {source.root() for source in training.sources()}
-        if any(source.root() in ours for source in rows.sources()):
+        is_cut_alike = any(disjoint(a, b) for a in training.common_sides() for b in rows.common_sides())
+        if is_cut_alike or any(source.root() in ours for source in rows.sources()):
             cut = separating_cut(training, rows)
             return cut, cut is not None
         # Two tables that we only failed to connect must not pass for a training file and a test file.
         is_own_file = training.is_kind("loaded", "argument") and rows.is_kind("loaded", "argument")
         return None, any(source.is_held_out() for source in rows.sources()) or (is_own_file and scored)
+
+
+def _may_be_tested(argument: Source) -> bool:
+    return argument.purpose == "test" and not (argument.loss and argument.loss.is_unused)
 
 
 def target_columns(fit: Fit) -> list[Origin]:

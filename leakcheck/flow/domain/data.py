@@ -85,6 +85,8 @@ class Data(Value):
     """The tables that were concatenated, by the keys that they were given."""
     numbered: Rows | None = None
     """The rows that it had when its labels were last replaced by their positions."""
+    unique_by: tuple[Hashable, ...] = ()
+    """The keys for each value of which just one row was left."""
     part: Part | None = None
     is_list = False
     """A Python list, which `+` concatenates."""

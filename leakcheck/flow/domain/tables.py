@@ -75,7 +75,8 @@ def bundle(parts: list[Data]) -> Data:
     columns = {position: Column(part.marks()) for position, part in enumerate(parts)}
     lead = leading(parts) if parts else Rowless()
     if lead.rows and ONE_ROW not in lead.grain and (item := parts[-1]).rows and ONE_ROW in item.grain:
-        lead = lead.derive(rows=item.rows.with_grain(*lead.grain)) if separating_cut(lead.rows, item.rows) else lead
+        is_other_part = item.rows.sources() == lead.rows.sources() and separating_cut(lead.rows, item.rows)
+        lead = lead.derive(rows=item.rows.with_grain(*lead.grain)) if is_other_part else lead
     return lead.derive(columns=columns, rest=None, dropped=frozenset(), widenings=0, form="bundle", name=None)
 
 

@@ -32,9 +32,9 @@ from leakcheck.flow.language.conversion import as_data, combined
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.scalars import amount_of, concatenated, length_of, number_of
 from leakcheck.record.amounts import Amount
-from leakcheck.record.events import Prediction
+from leakcheck.record.events import Prediction, Residual
 from leakcheck.record.places import Moment
-from leakcheck.record.provenance import NO_MARKS, Marks, events, raw
+from leakcheck.record.provenance import NO_MARKS, Marks, events, has, raw
 
 
 @effect("ignored", "Has no effect on data.", looks=True)
@@ -80,7 +80,7 @@ def _copy(call: Invocation) -> Value:
     "layout",
     "The same values in another container, type or shape.",
     "data:0",
-    "form gives_list gives_array library casts drops_rows takes_sizes",
+    "form gives_list gives_array library casts drops_rows takes_sizes is_single",
     looks=True,
 )
 def _layout(call: Invocation) -> Value:
@@ -94,6 +94,8 @@ def _layout(call: Invocation) -> Value:
     ):
         return subject
     data = _arrayed(call.run, subject)
+    if call.flag("is_single") and has(data.marks(), Residual):
+        return scoring.summarise_residuals(call.run, data)
     data = identified(data) if type(subject) is Items and subject.items and not subject.exact else data
     form = call.constant("form") if data.form not in ("index", "bundle", "column") else None
     return data.derive(

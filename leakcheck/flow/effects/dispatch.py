@@ -18,7 +18,7 @@ from leakcheck.flow.language.conversion import unknown_result
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.knowledge import Entry
 from leakcheck.record.losses import Cause
-from leakcheck.record.provenance import without_raw
+from leakcheck.record.provenance import NO_MARKS, without_raw
 
 _NO_ARGUMENTS = Arguments([], {})
 _IGNORES_VALUES = frozenset({"length", "dimensions", "blank", "range", "noise", "load", "select"})
@@ -109,9 +109,10 @@ def call_unknown(run: Interpreter, name: str, arguments: Arguments, cause: Cause
         run.record.losses.append(run.lose(*(("unknown_trainer", name) if cause == "unknown_call" else ("no_rows", ""))))
     elif not (run.record.fits or loss.is_harmless) and cause == "unknown_call":
         assumptions.note_trainer(run, name)
-    if run.record.fits and not name.rpartition(".")[2].startswith(tuple(run.knowledge.words("asserting"))):
-        scoring.pass_to_unknown(run, arguments, loss)
-    return unknown_result(run, arguments, loss)
+    may_score = run.record.fits and not name.rpartition(".")[2].startswith(tuple(run.knowledge.words("asserting")))
+    residuals = scoring.pass_to_unknown(run, arguments, loss) if may_score else NO_MARKS
+    result = unknown_result(run, arguments, loss)
+    return result.adding(residuals) if residuals else result
 
 
 def call_through(run: Interpreter, unknown: Value, method: str, arguments: Arguments) -> Value:

@@ -50,7 +50,8 @@ _SOME_COLUMNS = re.compile(r"(?i)\s*select\s++(?!\*)")
 def _save(call: Invocation) -> Value:
     run, value = call.run, call.given("data") if "data" in call.entry.args else call.receiver or call.given("data")
     if call.flag("archive"):
-        value = Mapping(dict(call.arguments.keywords.items()))
+        numbered = {f"arr_{place}": each for place, each in enumerate(call.arguments.positional[1:])}
+        value = Mapping(dict((numbered | call.arguments.keywords).items()), exact=call.arguments.spread is None)
     if value is None:
         return NONE
     run.show([value])

@@ -121,8 +121,10 @@ def delete_item(run: Interpreter, data: Data, key: Value) -> None:
 def binary(run: Interpreter, sign: str, left: Value, right: Value) -> Value:
     if sign == ">>" and run.stages:
         return graph.chain(left, right)
-    if isinstance(left, Data) and isinstance(right, Data) and sign in "&|" and left.rows and right.rows:
-        return masks.joined(run, sign, left, right)
+    if isinstance(left, Data) and isinstance(right, Data) and left.rows and right.rows:
+        are_masks = sign == "*" and left.condition and right.condition and not run.record.predictions
+        if sign in "&|" or are_masks:
+            return masks.joined(run, "&" if are_masks else sign, left, right)
     if sign in ("-", "^") and type(left) is Table and type(right) is Table and _are_sets_of_positions(left, right):
         is_known = right.rows.sides() > left.rows.sides()
         return indexing.without_rows(run, left, right) if is_known else left.derive(rows=some_rows(run, left.rows))

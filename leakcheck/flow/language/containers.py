@@ -23,13 +23,14 @@ from leakcheck.flow.domain.values import (
     Value,
     identity,
     text_of,
+    with_leaves,
 )
 from leakcheck.flow.language import choosing, collecting, operators, paths
 from leakcheck.flow.language.conversion import as_data, combined, some_rows
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.iteration import elements, marked
 from leakcheck.flow.language.scalars import as_position, concatenated, note_default
-from leakcheck.record.builder import take
+from leakcheck.record.builder import take, without_counters
 from leakcheck.record.provenance import NO_MARKS, learned, without_raw
 from leakcheck.record.rows import Grain, Side
 
@@ -93,6 +94,8 @@ def look_up(run: Interpreter, mapping: Mapping, key: Value) -> Value | None:
     candidates = [value for _, value in (mapping.others if is_known else mapping.pairs())]
     if not candidates:
         return None
+    if type(key) is Table and len(candidates) == 1 and (entry := _entry_of_row(mapping, key)):
+        return entry
     if len(candidates) == 1 and type(candidates[0]) is Items:
         return candidates[0]
     holds_tables = any(type(v) is Table and v.grain and v.grain[-1].unit == "recordings" for v in candidates)
@@ -102,6 +105,22 @@ def look_up(run: Interpreter, mapping: Mapping, key: Value) -> Value | None:
     if type(key) is Const and key.value in mapping.entries and not run.repeats():
         note_default(run, chosen, mapping.entries[key.value])
     return chosen
+
+
+def _entry_of_row(mapping: Mapping, row: Table) -> Value | None:
+    """A dict that was filled for each row of a table gives, for a row of one part, what belongs to that part."""
+    stored, entry = mapping.pairs()[0]
+    if type(stored) is not Table or stored.rows.sources() != row.rows.sources() or not (grain := row.current()):
+        return None
+    sides = {side for side in row.rows.common_sides() - stored.rows.common_sides() if not side.moves_with()}
+
+    def narrowed(leaf: Value) -> Value:
+        if type(leaf) is not Table or leaf.rows.sources() != row.rows.sources():
+            return leaf
+        return leaf.derive(rows=take(without_counters(leaf.rows), *sides), part=row.part).one(grain)
+
+    is_record = type(entry) is Table or (type(entry) is Items and entry.exact)
+    return with_leaves(entry, narrowed) if sides and is_record else None
 
 
 def _one_of(run: Interpreter, candidates: list[Value], key: Value) -> Value:

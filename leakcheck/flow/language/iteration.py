@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 
+from leakcheck.flow import assumptions
 from leakcheck.flow.domain.data import Data, Rowless, Table
 from leakcheck.flow.domain.joins import join
 from leakcheck.flow.domain.objects import Estimator, Instance
@@ -114,6 +115,8 @@ def marked(value: Value, marks: Marks) -> Value:
 def _items(run: Interpreter, items: Items, loop: Loop) -> list[Value]:
     # What decided which rows a list got has only filtered them.
     values = [item if type(item) is Table else marked(item, items.own) for item in items.items]
+    if values and all(type(value) is Const and value.assumed and _names_part(value) for value in values):
+        values = [Const(text_of(value)) for value in values]  # A part may be left out, but is no other part.
     if items.exact and len(values) <= _unrolling_limit(run, values):
         amend(loop, unrolled=True)
         return values
@@ -130,6 +133,11 @@ def _items(run: Interpreter, items: Items, loop: Loop) -> list[Value]:
         joined = join(values)
         return [Number(Amount.unknown(loop), joined.own) if type(joined) is Number else _widened(joined)]
     return [_revisited(value, loop) for value in values]
+
+
+def _names_part(name: Const) -> bool:
+    text = text_of(name) or ""
+    return text.isalpha() and bool(assumptions.purpose_of(text))
 
 
 def _widened(value: Value) -> Value:

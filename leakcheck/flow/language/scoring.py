@@ -188,15 +188,15 @@ def _intervals(run: Interpreter, marks: Marks) -> Marks:
     return frozenset({interval(run, marks, "a standard error")}) if is_spread else NO_MARKS
 
 
-def pass_to_unknown(run: Interpreter, arguments: Arguments, loss: Loss) -> None:
-    """Code that we cannot see may score what it is given, or report it."""
+def pass_to_unknown(run: Interpreter, arguments: Arguments, loss: Loss) -> Marks:
+    """Code that we cannot see may score what it is given, or report it. Gives the marks of its result."""
     values = arguments.values()
     predicted, labels = predicted_and_labels(run, [value for value in values if isinstance(value, Data | Items)])
-    if predicted and labels and type(labels) is Table:
-        _scores(run, predicted, labels, True)
+    scores = _scores(run, predicted, labels, True) if predicted and type(labels) is Table else []
     if len(values) > 1:
         _escape(values, 0, None if loss.is_harmless or not any(type(value) is Table for value in values) else loss)
     run.show([value for value in values if without_raw(value.marks())])
+    return frozenset(Residual(each.at, each) for each in scores if _reads_labels(each.labels, each.prediction))
 
 
 def hand_over(run: Interpreter, values: list[Value]) -> None:

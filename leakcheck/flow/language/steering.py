@@ -48,7 +48,7 @@ def watch_comparison(run: Interpreter, tested: Marks, is_of_row: bool) -> Callab
             and any(j.exit == "break" for j in journals)
             and any(set(run.loops) <= set(fit.at.loops) for fit in fits)
         )
-        steers = stops or (fits and _saves_weights(run, journals))
+        steers = stops or (fits and (_saves_weights(run, journals) or (has_rival and _saved_by(run, journals))))
         if (keeps_score or keeps_model or steers) and (scores := known or by_figures(run, sources)):
             _note_choice(run, amend(choose(run, scores, "the comparison"), stops=stops), journals)
 
@@ -82,7 +82,11 @@ def _keeps_weights(run: Interpreter, journals: list[Journal]) -> bool:
 
 
 def _saves_weights(run: Interpreter, journals: list[Journal]) -> bool:
-    return _holds_model(f.value for versions in run.files.values() for f in versions if f.serial > journals[0].began)
+    return _holds_model(_saved_by(run, journals))
+
+
+def _saved_by(run: Interpreter, journals: list[Journal]) -> list[Value]:
+    return [file.value for versions in run.files.values() for file in versions if file.serial > journals[0].began]
 
 
 def _holds_model(values: Iterable[Value]) -> bool:
@@ -120,7 +124,8 @@ def _note_choice(run: Interpreter, choice: Choice, journals: list[Journal]) -> N
     for versions in run.files.values():
         versions[:] = [f._replace(value=chosen(f.value, choice)) if f.serial > began else f for f in versions]
     amend(choice, keeps_weights=_keeps_weights(run, journals))
-    shown = [score.shown for score in choice.scores if score.shown and score.shown.serial > began]
+    alike = (each for score in choice.scores for each in score.prediction.scores if each.rows == score.rows)
+    shown = [score.shown for score in alike if score.shown and score.shown.serial > began]
     amend(choice, reported=next(iter(shown), choice.reported))
 
 

@@ -52,6 +52,8 @@ def _read(run: Interpreter, owner: Value, key: Value) -> Value:
     if type(owner) is Mapping:
         if owner.factory and not owner.others and identity(key) not in owner.entries:
             containers.put(run, owner, key, run.call(owner.factory, Arguments.of()))
+        if run.tests and run.repeats() and owner.exact and not owner.entries:
+            return Rowless()  # as under `if key in seen`, where it is what an earlier pass stored
         return containers.look_up(run, owner, key) or run.unknown("dynamic", "a value", owner.own)
     if type(owner) is Items:
         return _read_items(run, owner, key)

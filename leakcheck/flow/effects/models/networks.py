@@ -9,7 +9,7 @@ from functools import partial
 from leakcheck.flow import assumptions
 from leakcheck.flow.domain.data import Data, Rowless, Table
 from leakcheck.flow.domain.objects import Closure, Estimator, Layer, Partial, Weights
-from leakcheck.flow.domain.tables import leading_input
+from leakcheck.flow.domain.tables import by_hand, leading_input
 from leakcheck.flow.domain.values import INERT, NONE, Arguments, Items, OneOf, Value, flattened
 from leakcheck.flow.effects import handoffs, saved_models
 from leakcheck.flow.effects.invocation import Invocation, effect
@@ -22,8 +22,8 @@ from leakcheck.flow.language.scalars import truth
 from leakcheck.record.builder import amend
 from leakcheck.record.events import Choice, Figure, Fit, Prediction, Residual, Score
 from leakcheck.record.losses import losses_in
-from leakcheck.record.provenance import NO_MARKS, Marks, Origin, events, has, raw, without_raw
-from leakcheck.record.rows import ONE_ROW, Rows, union
+from leakcheck.record.provenance import NO_MARKS, Marks, Origin, events, has, learned, raw, without_raw
+from leakcheck.record.rows import ONE_ROW, Rows, separating_cut, union
 
 _NETWORK = ("network", "layer", "estimator")
 
@@ -261,6 +261,8 @@ def _forward(call: Invocation) -> Value:
 def looked_up(run: Interpreter, embeddings: Data, key: Value) -> Value | None:
     """A network's vectors for the users or items of some rows are its output for those rows."""
     key = key.items[0] if type(key) is Items and key.kind == "tuple" and key.items else key
+    if type(key) is Table and (listed := key.rows.regions[0].source.parent) and key.part and not key.marks():
+        key = key.adding(by_hand(), rows=listed)  # the distinct users of some rows
     if (
         type(key) is not Table
         or key.condition
@@ -271,7 +273,10 @@ def looked_up(run: Interpreter, embeddings: Data, key: Value) -> Value | None:
     marks = embeddings.marks()
     networks = [layer.network for layer in events(marks, Layer)] if not has(marks, Prediction) else []
     is_other_file = embeddings.rows and set(embeddings.rows.sources()).isdisjoint(key.rows.sources())
-    if is_other_file and any(source.purpose for source in key.rows.sources()):
-        networks += [run.forwards[each][0] for each in events(marks, Prediction) if each in run.forwards]
+    is_other_part = embeddings.rows and separating_cut(embeddings.rows, key.rows) and not is_other_file
+    if is_other_part or (is_other_file and any(source.purpose for source in key.rows.sources())):
+        passes = [each for each in events(marks, Prediction) if each in run.forwards]
+        networks += [run.forwards[each][0] for each in passes]
+        key = key.adding(NO_MARKS.union(*[learned(each.inputs) for each in passes]))
     networks.sort(key=lambda network: bool(network.history()))
     return forward(run, networks[-1], Arguments.of(key)) if networks else None

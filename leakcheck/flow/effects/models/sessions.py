@@ -7,7 +7,7 @@ import sys
 from functools import partial
 
 from leakcheck.flow.domain.data import Data, Rowless, Table
-from leakcheck.flow.domain.objects import Layer, Weights
+from leakcheck.flow.domain.objects import Estimator, Layer, Weights
 from leakcheck.flow.domain.tables import with_rows
 from leakcheck.flow.domain.values import HOLE, NONE, Arguments, Const, Handle, Items, Mapping, OneOf, Value, with_leaves
 from leakcheck.flow.effects import handoffs
@@ -19,7 +19,7 @@ from leakcheck.flow.effects.models.graphs import GRAPH, Graph, Node, Training, g
 from leakcheck.flow.language import scoring
 from leakcheck.flow.language.conversion import as_data
 from leakcheck.flow.language.interpreter import Interpreter
-from leakcheck.record.provenance import NO_MARKS, events
+from leakcheck.record.provenance import NO_MARKS, Marks, events
 
 _TAKE_TENSORS = frozenset(
     {"placeholder", "graph_node", "minimise", "await_nodes", "iterator", "session", "compile_graph"}
@@ -152,7 +152,8 @@ def _fetched(run: Interpreter, graph: Graph, feed: Feed, trained: set[Node] | No
     """A loss or a metric is a score, and so is any other summary that depends on the labels."""
     nodes, kinds = nodes_of(tensor, "input"), {node.kind for node in nodes_of(tensor)}
     if type(tensor) is Table and not kinds:
-        return tensor.derive()  # operations on a constant
+        latest = graph.latest(run).network  # It may have met variables that were made before the graph's inputs.
+        return tensor.adding(_weights_of(latest) if latest.fits and not feed else NO_MARKS)
     is_input = nodes and kinds <= {"input", "computed"}
     if is_input and all(node in feed and (node in graph.sources or node in graph.fields) for node in nodes):
         return feed[nodes[0]].derive()
@@ -169,7 +170,7 @@ def _fetched(run: Interpreter, graph: Graph, feed: Feed, trained: set[Node] | No
     network = training.network
     if not fed or kinds == {"variable"}:
         has_learned = network.fits or training.is_stored
-        return Rowless(frozenset({Layer(network.at, Weights(network.at), network)}) if has_learned else NO_MARKS)
+        return Rowless(_weights_of(network) if has_learned else NO_MARKS)
     labels = [node for node in read if node in (_labels(graph, list(fed)) or training.labels)]
     if is_input and labels == read:
         return fed[labels[0]].derive()
@@ -179,6 +180,10 @@ def _fetched(run: Interpreter, graph: Graph, feed: Feed, trained: set[Node] | No
         return predicted
     graph.last_score = scoring.score(run, predicted, fed[labels[-1]] if labels else None)
     return graph.last_score
+
+
+def _weights_of(network: Estimator) -> Marks:
+    return frozenset({Layer(network.at, Weights(network.at), network)})
 
 
 def _trained_on(run: Interpreter, graph: Graph, layers: list[Node], inputs: list[Node]) -> Training:

@@ -6,7 +6,7 @@ import itertools
 from collections.abc import Hashable
 
 from leakcheck.flow import assumptions
-from leakcheck.flow.domain.data import Data, Rowless, Unknown
+from leakcheck.flow.domain.data import Data, Rowless, Table, Unknown
 from leakcheck.flow.domain.objects import Instance
 from leakcheck.flow.domain.tables import identify, leading, with_rows
 from leakcheck.flow.domain.values import Const, Folds, Handle, Items, Mapping, Number, Value, identity
@@ -148,6 +148,8 @@ def fold_cut(run: Interpreter, rows: Rows, splitter: Value | None, has_groups: b
         splitter = splitter.delegate if not splitter.of.find("split") else splitter
     if type(splitter) is Folds:
         return splitter.cut()
+    if type(splitter) is Table:  # folds that were read from a file are the same each time
+        return run.cut("mask", (splitter.rows, rows.regions), name, stratified=True)
     made = splitter.made if type(splitter) is Handle and splitter.role == "splitter" else None
     is_default = splitter is None or type(splitter) is Number or number_of(splitter) is not None
     is_known = made is not None and not made.flag("predefined")

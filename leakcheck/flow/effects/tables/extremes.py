@@ -12,7 +12,7 @@ from leakcheck.flow.language import choosing, scoring
 from leakcheck.flow.language.iteration import marked
 from leakcheck.flow.language.scanning import has_literal
 from leakcheck.record.builder import amend
-from leakcheck.record.events import Choice, Figure, Prediction, Report, Score
+from leakcheck.record.events import Choice, Clue, Figure, Prediction, Report, Score
 from leakcheck.record.places import Loop
 from leakcheck.record.provenance import Event, Marks, events, has, learned
 
@@ -27,7 +27,7 @@ def pick_best(call: Invocation) -> Value | None:
     if (several and has_literal(run.node)) or _is_about_rows(call, subject):
         return None
     if several and _are_of_one_pass(subject.children()):
-        return None
+        return Rowless(subject.marks() | {Clue(run.now(), "crossing", "the lesser of two rates")})
     values, marks = choosing.keyed(run, subject, key)
     if epochs := choosing.watched_epochs(marks):
         choice = choosing.record(run, "epoch", f"`{call.name}`", epochs)
@@ -45,8 +45,9 @@ def pick_best(call: Invocation) -> Value | None:
         return choosing.chosen(winner, choice)
     is_on_curve, gives_position = choosing.is_on_curve(choice), call.flag("gives_position")
     amend(choice, is_figure_only=not gives_position or is_on_curve)
-    # The equal error rate and the KS statistic are figures of a whole curve.
-    is_metric = is_on_curve and (choice.takes_lowest or (scores[0].is_roc and not gives_position))
+    # The equal error rate, the KS statistic and the point where two rates cross are figures of a whole curve.
+    is_crossing = any(clue.kind == "crossing" for clue in events(marks, Clue))
+    is_metric = is_on_curve and (choice.takes_lowest or ((scores[0].is_roc or is_crossing) and not gives_position))
     is_once = several and not any(loop.active for score in scores for loop in score.at.loops)
     amend(choice, is_summary=is_metric or is_once)
     return _best(call, choice, scores)

@@ -6,6 +6,7 @@ import re
 from functools import partial
 
 from leakcheck.flow.domain.data import Data, Table
+from leakcheck.flow.domain.objects import Closure
 from leakcheck.flow.domain.values import Const, Value, identity, text_of
 from leakcheck.flow.effects.invocation import Invocation, effect
 from leakcheck.flow.effects.tables import grouping, indexing, masks, series
@@ -13,7 +14,7 @@ from leakcheck.flow.language.conversion import as_data, some_rows
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.scalars import amount_of
 from leakcheck.record.amounts import ZERO, Amount
-from leakcheck.record.builder import take
+from leakcheck.record.builder import one_at_a_time, take
 from leakcheck.record.provenance import NO_MARKS, Origin, learned, without_raw
 from leakcheck.record.rows import Side
 
@@ -103,6 +104,11 @@ def _filter(call: Invocation) -> Value:
         return data.adding(learned(data.marks()) if data.rows is None else NO_MARKS)
     if (text := text_of(test)) is not None:
         test = _parsed(run, data, text)
+    if type(test) is Closure:
+        with run.loop() as loop:
+            verdict = call.apply(test, data.one(one_at_a_time(loop, "rows")))
+        if type(verdict) is Table and verdict.condition:
+            return data.derive(rows=masks.where(run, data.rows, verdict), grouping=None)
     if type(test) is Table:
         return indexing.pick_rows(run, data, test).derive(grouping=None)
     return data.derive(rows=some_rows(run, data.rows, ("filter", identity(test))), grouping=None)

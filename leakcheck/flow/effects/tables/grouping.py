@@ -285,7 +285,7 @@ def one_row_each(data: Data, names: tuple[Hashable, ...]) -> Data:
             for m in kept
         )
 
-    return data.mapped(within, grouping=None)
+    return data.mapped(within, grouping=None, unique_by=names)
 
 
 @effect("deduplicate", "Leaves one row for each value of the keys.", "data:0 keys:1:subset", "widens")

@@ -271,9 +271,20 @@ def _many_rows(run: Interpreter, data: Data, index: Data, which: Hashable) -> Da
         may_be_names = index.form == "unknown" and not index.condition and not data.indexer
         filtered = data.derive(rows=masks.where(run, data.rows, index))
         return filtered.widened() if may_be_names else filtered
-    return data.adding(
-        copies(index) | series.windows_of(index), rows=indexed(run, data.rows, index.rows, column_key(index))
-    )
+    rows = indexed(run, data.rows, _listed_by(run, index, data), column_key(index))
+    return data.adding(copies(index) | series.windows_of(index), rows=rows)
+
+
+def _listed_by(run: Interpreter, index: Data, data: Data) -> Rows:
+    """Keys that were read from another file: those of one part, or two lists in a record, as in `folds[k][0]`."""
+    rows = with_rows(index)
+    moving = {side for side in rows.sides() if side.moves_with()}
+    if moving != rows.sides() or not (index.current() and raw(index.marks()) and _is_foreign(index, data)):
+        return rows
+    if index.part and any(source.purpose == index.part.purpose for source in rows.sources()):
+        return take(rows, masks.named_part(run, index.part.purpose))
+    fields = (side._replace(part=index.name) for side in moving)
+    return rows.without(moving).narrowed(fields) if type(index.name) is tuple else rows
 
 
 def copies(data: Data) -> Marks:
@@ -436,6 +447,7 @@ def store(run: Interpreter, data: Data, key: Value, value: Value) -> None:
         if type(value) is Const and type(column_key) is not Const and row_key is None:
             target.become(target.widened())  # columns that we cannot name were wiped
         why = _mask_marks(row_key, value)
+        why |= masks.by_lot(run, row_key) if type(value) is Const or not raw(target.marks()) else NO_MARKS
         if type(column_key) is Const and type(column_key.value) is int and has(value.marks(), Score, Figure):
             target.write(
                 column_key.value,

@@ -16,10 +16,10 @@ from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.scalars import amount_of, length_of
 from leakcheck.record.amounts import Amount
 from leakcheck.record.builder import amend, one_at_a_time, take
-from leakcheck.record.events import Figure, Prediction, Residual, Score
+from leakcheck.record.events import Clue, Figure, Prediction, Residual, Score
 from leakcheck.record.places import Loop
-from leakcheck.record.provenance import NO_MARKS, Tag, events, learned, raw
-from leakcheck.record.rows import Cut, Purpose, Rows, Side, Source, contains
+from leakcheck.record.provenance import NO_MARKS, Marks, Tag, events, learned, raw
+from leakcheck.record.rows import ONE_ROW, Cut, Purpose, Rows, Side, Source, contains
 
 INDEX = ("index",)
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
@@ -27,8 +27,7 @@ _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 def condition_of(run: Interpreter, mask: Data) -> frozenset[Side]:
     if mask.condition is None and (purpose := purpose_of_index(mask)):
-        cut = run.cut("mask", "named parts", "the data set's own division", purposes={p: p for p in get_args(Purpose)})
-        mask.condition = frozenset({Side(cut, purpose)})
+        mask.condition = frozenset({named_part(run, purpose)})
     if mask.condition is None:
         is_by_hand = not raw(mask.marks()) or is_built(mask)
         key = column_key(mask) if mask.owner else mask
@@ -36,6 +35,11 @@ def condition_of(run: Interpreter, mask: Data) -> frozenset[Side]:
         amend(cut, of_positions=cut.of_positions or (is_by_hand and not mask.influences()))
         mask.condition = frozenset({Side(cut)})
     return mask.condition
+
+
+def named_part(run: Interpreter, purpose: Purpose) -> Side:
+    purposes = {each: each for each in get_args(Purpose)}
+    return Side(run.cut("mask", "named parts", "the data set's own division", purposes=purposes), purpose)
 
 
 def where(run: Interpreter, rows: Rows, mask: Data) -> Rows:
@@ -91,7 +95,17 @@ def _cut(run: Interpreter, kind: str, key: Hashable, column: Data) -> Cut:
     )
     if any(origin.source and origin.source.kind == "noise" for origin in raw(column.marks())):
         amend(cut, shuffled=True, mixes=True)
+    for lot in (clue for clue in events(column.marks(), Clue) if clue.kind == "lot"):
+        amend(cut, mixes=True, name=lot.description, uses=(lot.at,))
     return cut
+
+
+def by_lot(run: Interpreter, places: Value | None) -> Marks:
+    """Marks an array that is written at places drawn at random. A condition on it divides the rows as that draw did."""
+    sides = places.rows.sides() if type(places) is Table and places.form in ("index", "column") else ()
+    draws = [side.cut for side in sides if side.cut.shuffled and not (side.cut.grouped or side.moves_with())]
+    draw = max(draws, key=lambda cut: cut.at.serial, default=None)
+    return frozenset({run.remember(("lot", draw), lambda: Clue(draw.at, "lot", draw.name))} if draw else ())
 
 
 def compared(run: Interpreter, sign: str, left: Value, right: Value) -> Data:
@@ -267,8 +281,11 @@ def _where(call: Invocation) -> Value:
 
 def purpose_of_index(index: Data) -> Purpose | None:
     """A mask or a list of positions that came ready-made, under a name such as `train_mask` or `idx_test`."""
-    if index.rows is None or index.rows.sides() or index.condition or index.form == "index":
+    if index.rows is None or index.condition or index.form == "index":
         return None
+    if sides := index.rows.sides():
+        is_entry = len(sides) == 1 and index.current() is ONE_ROW and raw(index.marks())  # of a tuple in a file
+        return next((side.purpose() for side in sides if is_entry and side.cut.kind == "unknown"), None)
     if isinstance(index.name, str) or index.current():
         return assumptions.purpose_of(str(index.name))
     source = index.rows.regions[0].source

@@ -13,11 +13,11 @@ from leakcheck.flow.language.conversion import as_data
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.scalars import amount_of
 from leakcheck.record.amounts import ONE, Amount, Symbol
-from leakcheck.record.builder import amend, one_at_a_time
+from leakcheck.record.builder import amend, one_at_a_time, take
 from leakcheck.record.events import Clue
 from leakcheck.record.places import Loop
 from leakcheck.record.provenance import Marks, Origin, raw, shifted
-from leakcheck.record.rows import ONE_ROW, Grain, Rows
+from leakcheck.record.rows import ONE_ROW, Grain, Rows, Side
 
 _PLANE, _VOLUME = 2, 3
 _PATCHES = "the rows are overlapping patches of one image"
@@ -51,6 +51,21 @@ def window(run: Interpreter, part: Data, counter: Symbol, lower: Amount, upper: 
     else:
         return part
     return part.mapped(lambda marks: shifted(marks if raw(marks) else marks | {Origin(None)}, -1, clue))
+
+
+def of_neighbours(run: Interpreter, stack: Data) -> Data | None:
+    """Single rows at fixed distances from a loop's counter, such as `x[i - 1]` and `x[i]`, are a window together."""
+    rows = stack.rows
+    own = [side for side in rows.sides() - rows.common_sides() if side.moves_with()] if rows else []
+    starts = [side.lower for side in own if side.lower and side.upper and side.upper.minus(side.lower) == ONE]
+    offsets = {offset: each for each in starts if (offset := each.minus(starts[0]).constant()) is not None}
+    if rows is None or not 1 < len(offsets) == len(own) or len({side.cut for side in own}) > 1:
+        return None
+    lower, upper = offsets[min(offsets)], offsets[max(offsets)].plus(ONE)
+    counter = lower.counter()
+    whole = take(rows.without(set(own)), Side(own[0].cut, 0, lower, upper))
+    outer = whole.with_grain(*(each for each in whole.grain if counter and each.loop is not counter.loop))
+    return counter and window(run, stack.derive(rows=outer), counter, lower, upper)
 
 
 def windows_of(data: Data) -> Marks:

@@ -9,7 +9,7 @@ from leakcheck.flow.domain.data import Column, Data, Rowless, Table
 from leakcheck.flow.domain.tables import beside, bundle, gathered, identified
 from leakcheck.flow.domain.values import Const, Items, Labels, Mapping, Span, Value, flattened
 from leakcheck.flow.effects.invocation import Invocation, effect
-from leakcheck.flow.effects.tables import columns, indexing, sampling, series
+from leakcheck.flow.effects.tables import columns, grouping, indexing, sampling, series
 from leakcheck.flow.language.conversion import as_data, some_rows, stacked
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.record.builder import align, take, without_counters
@@ -78,6 +78,8 @@ def concatenated(run: Interpreter, parts: list[Data], name: str) -> Data:
     table = stacked(run, parts)
     if table.rows and (rest := _around_fold(run, table.rows)):
         return table.derive(rows=rest)
+    if window := series.of_neighbours(run, table):
+        return window
     twice = next((b for i, a in enumerate(parts) for b in parts[i + 1 : i + 9] if _repeats(a, b)), None)
     return sampling.with_copies(run, table, twice, name) if twice else table
 
@@ -156,6 +158,8 @@ def _merge(call: Invocation) -> Value:
         own = set(tables[0].rows.sources())
         joined = [t.mapped(widen) if t.rows and own.intersection(t.rows.sources()) else t for t in joined]
     merged = beside([tables[0], *joined])
+    if keys and tuple(keys) == tables[0].unique_by:
+        merged = grouping.one_row_each(merged, tuple(keys))
     return merged.derive(form="frame", library=left.library)
 
 
