@@ -50,7 +50,7 @@ def _is_split_between(training: Rows, scored: Rows) -> bool:
 
 def may_confirm(score: Score, choice: Choice) -> bool:
     contests = (each.search.at.site.node for each in score.prediction.scores if each.search and each.rows == score.rows)
-    is_own_contest = choice.kind == "epoch" and choice.at.site.node in contests
+    is_own_contest = choice.kind == "epoch" and any(score.at.linked or each is choice.at.site.node for each in contests)
     is_other_scheme = any(exclusive(fit.at.arms, choice.at.arms) for fit in score.prediction.fits[-1:])
     if is_own_contest or (is_other_scheme and choice.kind == "epoch"):
         return False

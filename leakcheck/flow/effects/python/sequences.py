@@ -24,7 +24,8 @@ from leakcheck.flow.domain.values import (
 )
 from leakcheck.flow.effects.invocation import Invocation, effect
 from leakcheck.flow.effects.tables import indexing
-from leakcheck.flow.language import choosing, containers, subscripts
+from leakcheck.flow.language import choosing, collecting, containers, subscripts
+from leakcheck.flow.language.conditions import Condition
 from leakcheck.flow.language.iteration import elements, iterate
 from leakcheck.flow.language.scalars import amount_of
 from leakcheck.record.amounts import ONE, ZERO, Amount
@@ -139,7 +140,10 @@ def _map(call: Invocation) -> Value:
         results = [call.apply(function, *row) for row in rows]
     if not call.flag("filters"):
         return Items(results, exact=loop.unrolled)
-    kept = Items([row[0] for row in rows], exact=False)
+    passing = zip(rows, results, strict=True)
+    kept = Items(
+        [collecting.filtered(call.run, row[0], [Condition(None, branch=by)]) for row, by in passing], exact=False
+    )
     kept.own = learned(Items(results).marks())
     return sources[0].without([], certain=False, marks=kept.own) if type(sources[0]) is Labels else kept
 
