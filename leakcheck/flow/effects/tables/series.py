@@ -65,7 +65,7 @@ def of_neighbours(run: Interpreter, stack: Data) -> Data | None:
     counter = lower.counter()
     whole = take(rows.without(set(own)), Side(own[0].cut, 0, lower, upper))
     outer = whole.with_grain(*(each for each in whole.grain if counter and each.loop is not counter.loop))
-    return counter and window(run, stack.derive(rows=outer), counter, lower, upper)
+    return window(run, stack.derive(rows=outer), counter, lower, upper) if counter else None
 
 
 def windows_of(data: Data) -> Marks:
