@@ -199,6 +199,8 @@ def _picks_rows(run: Interpreter, data: Data, key: Value) -> bool:
         return not is_label and not (key.current() and data.form == "frame" and not key.condition)
     if isinstance(key, Items | OneOf):
         has_text = any(text_of(item) is not None for item in key.children())
+        if data.form == "frame" and not has_text and type(listed := as_data(run, key)) is Table:
+            return _picks_rows(run, data, listed)
         has_number = any(type(item) is Number for item in key.children()) and data.form != "frame"
         return not has_text and (
             has_number or data.form not in ("frame", "unknown") or as_data(run, key).rows is not None
