@@ -115,6 +115,7 @@ class RecordingProject:
         self.answers: dict[Question, Any] = {}
         self.modules: dict[Path, Module] = {}
         self._passed: set[Path] = set()
+        self._commands: dict[Path, Sequence[Command]] = {}
 
     def entry_module(self) -> Module:
         """One that cannot be read is empty, and says why among its problems."""
@@ -209,6 +210,11 @@ class RecordingProject:
         return Path(found) if found else None
 
     def commands(self, script: Path) -> Sequence[Command]:
+        if script not in self._commands:
+            self._commands[script] = self._find_commands(script)
+        return self._commands[script]
+
+    def _find_commands(self, script: Path) -> Sequence[Command]:
         if not (files := [Path(file) for file in self._ask("pipelines", str(script))]):
             return []
         from leakcheck.project.pipelines.commands import commands_of
