@@ -59,8 +59,12 @@ def _note_cache(run: Interpreter, path: str, value: Value) -> None:
     """A file that was read in one arm, and is now made afresh, holds what an earlier run made in the same way."""
     for source in _read_at(run, path):
         is_edited = any(origin.source and origin.source.at == source.at for origin in raw(value.marks()))
-        if source.at and not is_edited and source.at.linked == bool(run.trial) and not any(writers.models_in(value)):
+        is_model = any(writers.models_in(value))
+        if source.at and not is_edited and source.at.linked == bool(run.trial) and not is_model:
             amend(source, is_cache=True, loss=None)
+        if source.at and source.at.arms and (is_model or not is_edited):
+            sites = () if is_model else (run.site(), *writers.sites_behind(value))
+            trials.own_files(run)[path] = sorted({str(site.module.path) for site in sites})
 
 
 def _read_at(run: Interpreter, path: str) -> list[Source]:
@@ -70,6 +74,7 @@ def _read_at(run: Interpreter, path: str) -> list[Source]:
 def note_untraced(run: Interpreter, path: str, source: Source, formats: object) -> None:
     run.record.loaded.append(source)
     unnamed.inputs(run)[source] = unnamed.transfer(path, formats)
+    trials.own_files(run).setdefault(path, None)
     if source not in _read_at(run, path):
         _read_at(run, path).append(source)
 
@@ -266,9 +271,11 @@ def try_partners(run: Interpreter, name: str, direction: Direction, is_found: Ca
     ask = run.project.scripts_writing if direction == "save" else run.project.scripts_reading
     named = ask(run.script, name) or ()
     for script in named if len(named) <= _MOST_LINKED_SCRIPTS else ():
-        if run.project.module(script) and trials.may_move(run, script, name, direction):
+        is_partner = run.project.module(script) and trials.may_move(run, script, name, direction)
+        if is_partner and not trials.each_has_own(run, script, name):
             trials.attempt(run, script)
-    for script in () if is_found() else islice(_guesses(run, name, direction), _MOST_GUESSED_SCRIPTS):
+    guesses = (each for each in _guesses(run, name, direction) if not trials.each_has_own(run, each, name))
+    for script in () if is_found() else islice(guesses, _MOST_GUESSED_SCRIPTS):
         trials.attempt(run, script, is_guess=True)
         if is_found():
             break

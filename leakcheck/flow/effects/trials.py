@@ -19,9 +19,11 @@ __all__ = [
     "SURVEY_STEPS",
     "Trial",
     "attempt",
+    "each_has_own",
     "is_of_test_rows",
     "is_too_long",
     "may_move",
+    "own_files",
     "rely_on",
     "scores_unknown_model",
     "trains_network",
@@ -34,15 +36,38 @@ SURVEY_STEPS = 40_000
 
 def may_move(run: Interpreter, script: Path, name: str, direction: Direction) -> bool:
     """Whether the script saves, or loads, a file or folder of this name. Its text often misleads."""
-    if script in run.unfinished or script in run.trials:
+    if script in run.unfinished:
         return True
     names = _surveyed(run, script)
     if names is None or name in names[direction]:
         return True
-    return any(
-        (HOLE in each and (name.isupper() or may_spell(each, name))) or is_same_form(template_of(each), name)
-        for each in names[direction]
-    )
+    return any((HOLE in each and name.isupper()) or _may_be(each, name) for each in names[direction])
+
+
+def _may_be(written: str, name: str) -> bool:
+    return (HOLE in written and may_spell(written, name)) or is_same_form(template_of(written), name)
+
+
+def own_files(run: Interpreter) -> dict[str, list[str] | None]:
+    """The paths that were read in vain. A cache has the modules that then made it, and a resumed checkpoint `[]`."""
+    return run.remember("own files", dict)
+
+
+def each_has_own(run: Interpreter, script: Path, name: str) -> bool:
+    """Whether both scripts resume from the file, or cache it with the same code. Neither then feeds the other."""
+
+    def makers(of: Path) -> set[tuple[str, ...]]:
+        return {(*modules,) for each, modules in (_surveyed(run, of) or {}).get("own", ()) if _may_be(each, name)}
+
+    theirs = set() if script in run.unfinished else makers(script)
+    return bool(theirs and theirs & makers(run.script))
+
+
+def _own_names(run: Interpreter) -> list[tuple[str, list[str] | None]]:
+    """A name is left out if it is also read from another folder, where another script may have saved it."""
+    found = [(posixpath.basename(path), modules) for path, modules in own_files(run).items()]
+    taken = {name for name, modules in found if modules is None}
+    return [each for each in found if each[0] not in taken]
 
 
 def is_too_long(run: Interpreter, script: Path) -> bool:
@@ -90,7 +115,8 @@ def _survey(asker: Interpreter, script: Path, project: Project) -> dict[str, lis
         trains = any(fit.model.is_network and not fit.model.is_untraced for fit in run.record.fits)
         moved["trained networks"] = [[]] * trains
         moved["unknown models"] = [[]] * (not trains and any(map(is_of_test_rows, lost)))
-        return {"save": sorted({*run.files, *map(posixpath.basename, folders)}), "load": sorted(run.sought), **moved}
+        saved = sorted({*run.files, *map(posixpath.basename, folders)})
+        return {"save": saved, "load": sorted(run.sought), "own": _own_names(run), **moved}
     return None
 
 

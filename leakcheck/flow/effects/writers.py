@@ -13,6 +13,7 @@ from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.state import SavedFile
 from leakcheck.record.events import Fit, Prediction
 from leakcheck.record.losses import losses_in
+from leakcheck.record.places import Site
 from leakcheck.record.provenance import events, learned
 from leakcheck.record.rows import Rows
 
@@ -76,11 +77,15 @@ def is_out_of_fold(value: Value) -> bool:
 
 def recipe(file: SavedFile) -> Hashable:
     """Equal for files that the same code made."""
-    moments = [file.at, *(fit.at for fit in fits_in(file.value))]
-    moments += [step.at for mark in learned(file.value.marks()) if (step := getattr(mark, "step", None))]
-    for rows in rows_in(file.value):
+    return frozenset(site.node for site in (file.at.site, *sites_behind(file.value)))
+
+
+def sites_behind(value: Value) -> list[Site]:
+    moments = [fit.at for fit in fits_in(value)]
+    moments += [step.at for mark in learned(value.marks()) if (step := getattr(mark, "step", None))]
+    for rows in rows_in(value):
         moments += [*(source.at for source in rows.sources() if source.at), *(side.cut.at for side in rows.sides())]
-    return frozenset(moment.site.node for moment in moments)
+    return [moment.site for moment in moments]
 
 
 def rows_in(value: Value) -> Iterator[Rows]:
