@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import cache
+from typing import TypeVar
 
 from leakcheck.flow.domain.data import Data, Rowless, Table
 from leakcheck.flow.domain.objects import Estimator, Instance
@@ -15,6 +16,7 @@ from leakcheck.record.losses import Loss
 from leakcheck.record.provenance import NO_MARKS, Mark, Origin, learned
 from leakcheck.record.rows import contains, overlaps, without_warm_up
 
+V = TypeVar("V", bound=Value)
 _MOST_OPTIONS = 16
 _DEEPEST = 4
 _OBJECTS = frozenset({Estimator, Instance})
@@ -23,8 +25,7 @@ _OBJECTS = frozenset({Estimator, Instance})
 def join(values: list[Value], depth: int = 0) -> Value:
     if len(values) == 1:
         return values[0]
-    options = _distinct(values)
-    options = [each for each in options if not _is_cached(each)] or options
+    options = without_cached(_distinct(values))
     if len(options) == 1:
         return options[0]
     if not options:
@@ -54,6 +55,11 @@ def _distinct(values: list[Value]) -> list[Value]:
             else:
                 found.setdefault(option.name if type(option) is Library else option, option)
     return list(found.values())
+
+
+def without_cached(values: list[V]) -> list[V]:
+    """What the program reads from its own cache is what it otherwise computes."""
+    return [each for each in values if not _is_cached(each)] or values
 
 
 def _is_cached(value: Value) -> bool:

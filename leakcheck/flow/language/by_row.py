@@ -11,6 +11,7 @@ from leakcheck.flow.language import scoring
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.record.events import Prediction, Residual, Score
 from leakcheck.record.provenance import Marks, events, has, learned
+from leakcheck.syntax import tree
 
 
 def tested_row(value: object) -> Data | None:
@@ -29,7 +30,7 @@ def decisive(run: Interpreter, tested: Marks) -> Marks:
 
 
 def watch(run: Interpreter, row: Data | None, tested: Marks) -> Callable[[list[Journal]], None] | None:
-    counts_hits = run.repeats() and (has(tested, Residual, Prediction) or _is_hit(run, tested))
+    counts_hits = run.repeats() and (has(tested, Residual, Prediction) or hits_at(run.node, tested))
 
     def review(journals: list[Journal]) -> None:
         for journal in journals:
@@ -45,9 +46,9 @@ def watch(run: Interpreter, row: Data | None, tested: Marks) -> Callable[[list[J
     return review if row or counts_hits else None
 
 
-def _is_hit(run: Interpreter, tested: Marks) -> bool:
-    """Whether the test itself, such as `item in ranking`, made the score."""
-    return any(score.at.site.node is run.node for score in events(tested, Score))
+def hits_at(test: tree.Node, tested: Marks) -> list[Score]:
+    """The scores that the test itself made, as `item in ranking` does."""
+    return [score for score in events(tested, Score) if score.at.site.node is test]
 
 
 def _count(run: Interpreter, tested: Marks) -> Data:

@@ -7,7 +7,7 @@ from functools import cache
 
 from leakcheck.flow import assumptions
 from leakcheck.flow.domain.data import Data, Rowless, Table, Unknown
-from leakcheck.flow.domain.joins import join
+from leakcheck.flow.domain.joins import join, without_cached
 from leakcheck.flow.domain.objects import Instance
 from leakcheck.flow.domain.overlay import overlaid
 from leakcheck.flow.domain.tables import beside, bundle, by_hand, common_part, gathered, identified, leading, may_vary
@@ -90,6 +90,7 @@ def combined(run: Interpreter, values: list[Value]) -> Data:
 
 def stacked(run: Interpreter, tables: list[Data]) -> Data:
     """The rows of all, one table after another."""
+    tables = without_cached(tables)
     lead = leading(tables)
     ordered = [table.rows for table in tables if table.rows]
     tables = [lead, *(table for table in tables if table is not lead)]

@@ -29,6 +29,7 @@ from leakcheck.flow.language.declarations import Declaration, held
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.iteration import elements
 from leakcheck.flow.language.scalars import concatenated, truth
+from leakcheck.flow.language.scanning import has_literal
 from leakcheck.record.provenance import NO_MARKS, Marks, learned, widen, without_raw
 from leakcheck.syntax import tree
 
@@ -182,6 +183,8 @@ def _conditional(run: Interpreter, node: tree.Conditional) -> Value:
             else row.collapsed(row.marks() | result.marks(), name=None)
         )
     result = steering.picked_by_comparison(run, condition.marks, result)
+    if has_literal(node) and (hits := by_row.hits_at(node.test, condition.marks)):
+        return Rowless(result.marks().union(hits))
     if isinstance(result, Number | Const | Rowless) and (
         figures := by_row.decisive(run, condition.marks) - learned(condition.marks)
     ):

@@ -287,6 +287,8 @@ def note_count(run: Interpreter, sign: str, left: Value, right: Value) -> None:
     """`ids.max() + 1`, or `items + users.max()`, only counts categories, unless something is then scaled by it."""
     is_offset = sign == "+" and type(left) is Table
     figure = right if sign == "/" or is_offset else left if sign == "+" and number_of(right) == 1 else None
-    for mark in figure.marks() if type(figure) is Rowless else ():
-        if type(mark) is Origin and mark.step and mark.step.name in run.knowledge.words("maximum"):
-            amend(mark.step, is_count=sign == "+")
+    marks = learned(figure.marks()) if type(figure) is Rowless else NO_MARKS
+    steps = {mark.step for mark in marks if type(mark) is Origin and mark.step}
+    highest = {step for step in steps if step.name in run.knowledge.words("maximum")}
+    for step in highest if sign == "+" or len(steps) == 1 else ():
+        amend(step, is_count=sign == "+")
