@@ -14,6 +14,7 @@ from leakcheck.record.places import Moment, exclusive
 from leakcheck.record.provenance import Event, Marks, Origin, raw
 from leakcheck.record.rows import (
     Cut,
+    Grain,
     Rows,
     Side,
     Source,
@@ -85,9 +86,16 @@ class Evaluations:
         return {side for fit in self.record.fits for side in fit.rows.common_sides()}
 
     @cached_property
+    def _outside_training(self) -> list[Score]:
+        """The scores that are not of the very batches that a network is being trained on."""
+        loops = {loop for fit in self.record.fits if fit.model.is_network for loop in fit.at.loops[-1:]}
+        batches = {Grain("rows", loop) for loop in loops}
+        return [score for score in self.record.scores if batches.isdisjoint(score.rows.grain) or _is_named_apart(score)]
+
+    @cached_property
     def _tested(self) -> list[tuple[Score, Fit]]:
         """Every score, even a doubtful one, that is not certain to be on training rows."""
-        pairs = ((score, fit) for score in self.record.scores for fit in score.prediction.fits[-1:])
+        pairs = ((score, fit) for score in self._outside_training for fit in score.prediction.fits[-1:])
         assumed = {each.score for each in self.all if each.is_assumed}
         return [(s, f) for s, f in pairs if not s.prediction.trains and (s in assumed or not contains(f.rows, s.rows))]
 
@@ -131,7 +139,11 @@ class Evaluations:
     def _lost(self) -> list[tuple[Moment, Rows]]:
         lost = [
             *((each.at, each.rows) for each in self.record.stray_scores),
-            *((s.at, s.rows) for s in self.record.scores if all(fit.model.is_untraced for fit in s.prediction.fits)),
+            *(
+                (s.at, s.rows)
+                for s in self._outside_training
+                if all(fit.model.is_untraced for fit in s.prediction.fits)
+            ),
         ]
         # A callback that computes metrics is analysed by itself, on rows that belong to no one.
         return [(at, r) for at, r in lost if not r.is_kind("argument") or _may_be_tested(r.sources()[0])]
@@ -187,6 +199,10 @@ class Evaluations:
         # Two tables that we only failed to connect must not pass for a training file and a test file.
         is_own_file = training.is_kind("loaded", "argument") and rows.is_kind("loaded", "argument")
         return None, any(source.is_held_out() for source in rows.sources()) or (is_own_file and scored)
+
+
+def _is_named_apart(score: Score) -> bool:
+    return bool(score.part and score.part.purpose != "train")
 
 
 def _may_be_tested(argument: Source) -> bool:

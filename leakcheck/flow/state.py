@@ -337,7 +337,7 @@ class State:
         return score
 
     def show(self, values: list[Value]) -> None:
-        if self.record.scores:
+        if self.record.scores or (self.loops and self.record.predictions):
             if not (marks := Items(values).marks()):
                 self.serial += 1
                 return
@@ -351,6 +351,8 @@ class State:
                     amend(event, reported=now)
                 if type(event) is Score and event.search and _is_final(event.search, marks):
                     amend(event.search, reported=now)
+                if type(event) is Figure:
+                    amend(event.prediction, figure_shown=now)
                 if type(event) is Report:
                     amend(event.choice, reported=event.choice.reported or now)
 

@@ -110,6 +110,7 @@ class Prediction(Event):
     """Set against many thresholds at once."""
     is_forecast: bool = False
     """Made for a horizon, so only the labels that it is set against tell its rows for certain."""
+    figure_shown: Moment | None = None
     summarised: Moment | None = None
     """Where a figure that we do not know for a score was computed from it."""
 

@@ -16,6 +16,7 @@ from leakcheck.record.builder import amend
 from leakcheck.record.events import Choice, Clue, Figure, Fit, Prediction, Score
 from leakcheck.record.places import Loop
 from leakcheck.record.provenance import NO_MARKS, Marks, events, has, learned
+from leakcheck.record.rows import Source
 
 _DEEPEST = 3
 
@@ -26,17 +27,24 @@ def candidates(marks: Marks, carried: bool = True) -> list[Score]:
     With `carried`, they are being compared with what earlier iterations left.
     """
     scores = [score for score in events(marks, Score) if _is_of_whole_pass(score.prediction, score.at.loops)]
-    tables = {frozenset(source.root() for source in score.rows.sources()) for score in scores}
+    tables = [read for score in scores if (read := _data_sets(score))]
     ended = [next((loop.over for loop in score.at.loops if not loop.active), None) for score in scores]
     is_of_epochs = carried and any(_spans_epochs(score.prediction.fits[-1], score.at.loops) for score in scores)
     is_either = is_of_epochs and any(clue.kind == "either" for clue in events(marks, Clue))
-    if (len(tables) > 1 and not is_either) or ("recordings" in ended and not is_of_epochs):
+    if (tables and not set.intersection(*tables) and not is_either) or ("recordings" in ended and not is_of_epochs):
         return []  # the best of several data sets is a summary
     kept = histories(marks)
     loops = (loop for score in scores for loop in score.at.loops if loop.over == "other")
     in_loop = is_of_epochs or any(carried or not loop.active or loop in kept for loop in loops)
     models = {score.prediction.fits[-1].model for score in scores}
     return scores if in_loop or len(models) > 1 or any(score.is_curve for score in scores) else []
+
+
+def _data_sets(score: Score) -> set[Source]:
+    """Without what was only added to the rows, such as negatives that were drawn at random."""
+    sources = score.rows.sources()
+    read = [each for each in sources if each.kind in ("loaded", "argument", "groups")]
+    return {each.root() for each in read or [each for each in sources if each.loss]}
 
 
 def _is_of_whole_pass(prediction: Prediction, loops: tuple[Loop, ...]) -> bool:

@@ -122,7 +122,8 @@ def unknown_result(run: Interpreter, arguments: Arguments, loss: Loss) -> Data:
         return _new_value(run, arguments, loss)
     extra = (arguments.spread or NO_MARKS).union(*[v.marks() for v in arguments.values() if v is not lead])
     # Nothing can be learned from one row, and a trail that has ended cannot end again.
-    if not (loss.is_harmless or lead.is_within("rows") or losses_in(lead.marks(), lead.rows)):
+    is_of_row = lead.is_within("rows") or (loss.cause == "long_call" and lead.grain and run.repeats())
+    if not (loss.is_harmless or is_of_row or losses_in(lead.marks(), lead.rows)):
         run.record.losses.append(amend(loss, rows=lead.rows))
         extra |= {loss}
     for table in tables if lead.form == "index" else ():

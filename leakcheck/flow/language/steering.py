@@ -125,7 +125,8 @@ def _note_choice(run: Interpreter, choice: Choice, journals: list[Journal]) -> N
         versions[:] = [f._replace(value=chosen(f.value, choice)) if f.serial > began else f for f in versions]
     amend(choice, keeps_weights=_keeps_weights(run, journals))
     alike = (each for score in choice.scores for each in score.prediction.scores if each.rows == score.rows)
-    shown = [score.shown for score in alike if score.shown and score.shown.serial > began]
+    moments = (at for score in alike for at in (score.shown, score.prediction.figure_shown))
+    shown = [at for at in moments if at and at.serial > began]
     amend(choice, reported=next(iter(shown), choice.reported))
 
 

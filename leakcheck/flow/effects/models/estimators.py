@@ -220,6 +220,8 @@ def unknown_method(run: Interpreter, estimator: Estimator, name: str, arguments:
         vars(run.edit(estimator)).update(vars(EFFECTS[made.entry.role](Invocation(run, made.entry, made.name, given))))
         return estimator
     has_rows = any(type(value) is Table for value in arguments.values())
+    if has_rows and estimator.model.is_network and estimator.made is None:
+        return networks.forward(run, estimator, arguments)  # whatever its class calls that
     if has_rows:
         amend(estimator.model, escapes=True)
         return unknown_result(run, arguments, run.lose("unknown_call", name, is_harmless=True)).adding(

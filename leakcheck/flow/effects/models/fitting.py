@@ -247,6 +247,8 @@ def learned_by_layers(network: Estimator) -> Marks:
 
 
 def accumulate(run: Interpreter, network: Estimator, fit: Fit, adds: bool) -> None:
+    if run.loops and not any(weights.fits for weights in network.weights):
+        _note_earlier_runs(run, network)
     for weights in network.weights:
         weights.fits = (fit,) if weights.restored else (*weights.fits, fit)
         weights.restored = False
@@ -255,6 +257,14 @@ def accumulate(run: Interpreter, network: Estimator, fit: Fit, adds: bool) -> No
     for loop in run.loops:
         if oldest < loop.began and any(_changes_with(side, loop) for side in fit.rows.sides()):
             run.carrying.add(loop)
+
+
+def _note_earlier_runs(run: Interpreter, network: Estimator) -> None:
+    """Where an epoch begins with its evaluation, the next one scores what this one trains."""
+    epochs = [loop for loop in run.loops if loop.over == "other" and loop.began > network.at.serial]
+    for prediction, (other, _) in run.forwards.items() if epochs else ():
+        if other is network and (prediction.scores or prediction.summarised) and not prediction.trains:
+            run.carrying.update(loop for loop in epochs[-1:] if loop in prediction.at.loops)
 
 
 def _changes_with(side: Side, loop: Loop) -> bool:

@@ -71,7 +71,7 @@ def _get_attribute(call: Invocation) -> Value:
         return _evaluated(call, call.given("data") or NONE)
     owner, name, default = [*call.arguments.positional, NONE, NONE, NONE][:3]
     if type(name) is OneOf:
-        return join([_attribute_or_method(call, owner, text_of(option) or "") for option in name.options])
+        return join([_attribute_or_method(call, owner, text) for text in map(text_of, name.options) if text])
     text = text_of(name)
     if text is None or HOLE in text:
         return call.run.unknown("dynamic", "an attribute", without_raw(owner.marks()))

@@ -150,7 +150,8 @@ def _repeat(call: Invocation) -> Value:
     data = call.data()
     is_flat = call.given("axis") is None and not any(type(each) is Items for each in call.others())
     along_rows = call.constant("axis") == 0 or (data.form == "index" and is_flat)
-    if data.rows is None or data.current() or not along_rows:
+    may_be_one = data.rows and any(side.cut.kind == "unknown" for side in data.rows.sides()) and data.form == "unknown"
+    if data.rows is None or data.current() or may_be_one or not along_rows:
         return data.widened() if data.marks() else identified(data)
     return with_copies(call.run, data, data, call.name)
 
