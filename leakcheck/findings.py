@@ -72,7 +72,7 @@ class Trail(NamedTuple):
     yields_to: tuple[Place, ...] = ()
     """Where the program holds only a part of it: another program that comes to one of these places knows better."""
     is_helper: bool = False
-    """Only a metric of arguments that nothing is seen to pass. It counts where no other evaluation is in sight."""
+    """Only a metric or a fit of arguments that nothing passes. It counts where no other evaluation is in sight."""
     uncalled: str = ""
     """The function or `Class.method` at its first loss, if that is the want of a caller."""
 

@@ -17,7 +17,6 @@ from leakcheck.record.rows import (
     Grain,
     Rows,
     Side,
-    Source,
     contains,
     disjoint,
     overlaps,
@@ -131,7 +130,7 @@ class Evaluations:
         since = 0 if choice.escapes and choice.by_library and choice.kind == "setting" else choice.at.serial
         alike = (s for name in names for s in self._tested_by.get(name, ()) if s.at.serial > since)
         untouched = (s for s in chain(of_winner, alike) if not any(self.overlaps(rows, s.rows) for rows in used))
-        if any(may_confirm(score, choice) for score in untouched):
+        if any(may_confirm(score, choice) and not _is_dead(score.rows) for score in untouched):
             return True
         return is_confirmed_by_name(choice, self.record.predictions) or self.has_lost_score(used, choice.at)
 
@@ -146,7 +145,11 @@ class Evaluations:
             ),
         ]
         # A callback that computes metrics is analysed by itself, on rows that belong to no one.
-        return [(at, r) for at, r in lost if not r.is_kind("argument") or _may_be_tested(r.sources()[0])]
+        return [
+            (at, r)
+            for at, r in lost
+            if not r.is_kind("argument") or (r.sources()[0].purpose == "test" and not _is_dead(r))
+        ]
 
     def has_lost_score(self, used: list[Rows], after: Moment) -> bool:
         """Whether a model that we could not identify was scored on other rows: later, or on a run of its own."""
@@ -205,8 +208,9 @@ def _is_named_apart(score: Score) -> bool:
     return bool(score.part and score.part.purpose != "train")
 
 
-def _may_be_tested(argument: Source) -> bool:
-    return argument.purpose == "test" and not (argument.loss and argument.loss.is_unused)
+def _is_dead(rows: Rows) -> bool:
+    """Whether they are the argument of a function that nothing names, which so confirms no choice."""
+    return rows.is_kind("argument") and any(each.loss and each.loss.is_unused for each in rows.sources())
 
 
 def target_columns(fit: Fit) -> list[Origin]:

@@ -31,6 +31,14 @@ _WORDING: dict[Cause, tuple[str, str]] = {
         "the data depend on {}, which only a run would tell",
         "name the function, key or attribute in the code",
     ),
+    "missing_entry": (
+        "the data are taken from a key or a position that is not seen to have been given a value",
+        "check that it is there, or store it under a key that the code spells out",
+    ),
+    "lost_rows": (
+        "the rows that go in here could not be followed from a file through the project's own loader",
+        "describe that loader in a library table",
+    ),
     "bound": ("the analysis reached a bound on its work: {}", "check the program's parts one by one"),
     "recursion": ("the data pass through `{}`, which calls itself more deeply than is followed", "write it as a loop"),
     "raises": (
@@ -51,7 +59,7 @@ _WORDING: dict[Cause, tuple[str, str]] = {
         "name the path in the code, in a default or in a committed configuration file",
     ),
     "unknown_output": (
-        "`{}` saves a table under a path that cannot be worked out, so no evaluation is seen to use it",
+        "`{}` saves a table under a name that only a run would tell, and no evaluation is seen to use it",
         "name the path in the code, in a default or in a committed configuration file",
     ),
     "rival_writers": (

@@ -140,7 +140,7 @@ def _unscored(evaluations: Evaluations) -> Iterator[Way]:
         )
         is_predicted = any(each.fit.model is model for each in evaluations.own)
         if later or (earlier and not is_predicted and earlier[0].cause == "no_caller"):
-            yield _way(fit.at, earlier or later, is_partial=True)
+            yield _way(fit.at, earlier or later, is_partial=True)._replace(is_helper=not later)
 
 
 def _without_model(evaluations: Evaluations) -> Iterator[Way]:

@@ -16,6 +16,8 @@ Cause = Literal[
     "bad_configuration",
     "no_caller",
     "dynamic",
+    "missing_entry",
+    "lost_rows",
     "bound",
     "recursion",
     "raises",

@@ -124,6 +124,8 @@ class Data(Value):
     """A setting that is declared to be no text, so as a key it is a position."""
     is_flipped = False
     """It has just been transposed."""
+    is_lifted = False
+    """It has just been given a new first axis."""
     optional = False
     wrapped = False
     """Really a tuple that holds this array."""
@@ -385,6 +387,7 @@ _PARTICULAR = frozenset(
         "opposite",
         "fold",
         "is_flipped",
+        "is_lifted",
         "is_number",
         "is_read",
         "summarises",

@@ -223,7 +223,7 @@ def note_prepared(run: Interpreter, value: Value, cause: Cause, subject: str) ->
     tables = [leaf for leaf in flattened(value) if type(leaf) is Table and raw(leaf.marks()) and not leaf.current()]
     # A file that is only passed on may as well hold a model.
     tables = [each for each in tables if each is not value or each.form != "unknown" or not _is_as_read(run, each)]
-    if not tables or events(value.marks(), Prediction):
+    if not tables or run.is_unused or events(value.marks(), Prediction):
         return None
     run.record.losses.append(loss := run.lose(cause, posixpath.basename(subject), rows=tables[0].rows))
     return loss

@@ -122,7 +122,8 @@ def unknown_result(run: Interpreter, arguments: Arguments, loss: Loss) -> Data:
         return _new_value(run, arguments, loss)
     extra = (arguments.spread or NO_MARKS).union(*[v.marks() for v in arguments.values() if v is not lead])
     # Nothing can be learned from one row, and a trail that has ended cannot end again.
-    is_of_row = lead.is_within("rows") or (loss.cause == "long_call" and lead.grain and run.repeats())
+    is_of_item = lead.current() and any(frame.closure.function.name == "__getitem__" for frame in run.frames)
+    is_of_row = is_of_item or lead.is_within("rows") or (loss.cause == "long_call" and lead.grain and run.repeats())
     if not (loss.is_harmless or is_of_row or losses_in(lead.marks(), lead.rows)):
         run.record.losses.append(amend(loss, rows=lead.rows))
         extra |= {loss}
@@ -231,7 +232,7 @@ def _from_dataset(run: Interpreter, instance: Instance, depth: int) -> Data:
         return Table.of(source, "bundle", without_raw(data.marks()))
     if data.rows is None and instance.of.find("__getitem__") and instance.of.foreign_bases:
         data = Table.of(
-            Source(instance.of.name, "unknown", loss=run.lose("dynamic", HELD)), "bundle", without_raw(data.marks())
+            Source(instance.of.name, "unknown", loss=run.lose("lost_rows", HELD)), "bundle", without_raw(data.marks())
         )
     if type(data) is not Table or (data.rows and data.rows.is_kind("unknown")):
         # Rows made up inside the class would be new ones at every use.

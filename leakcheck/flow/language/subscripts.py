@@ -54,7 +54,7 @@ def _read(run: Interpreter, owner: Value, key: Value) -> Value:
             containers.put(run, owner, key, run.call(owner.factory, Arguments.of()))
         if run.tests and run.repeats() and owner.exact and not owner.entries:
             return Rowless()  # as under `if key in seen`, where it is what an earlier pass stored
-        return containers.look_up(run, owner, key) or run.unknown("dynamic", "a value", owner.own)
+        return containers.look_up(run, owner, key) or run.unknown("missing_entry", "a value", owner.own)
     if type(owner) is Items:
         return _read_items(run, owner, key)
     if type(owner) is OneOf:
@@ -91,7 +91,7 @@ def _read_items(run: Interpreter, items: Items, key: Value) -> Value:
     key = as_position(run, key)
     if items.exact and type(key) is Const and type(key.value) is int and not key.assumed:
         in_range = -len(items.items) <= key.value < len(items.items)
-        return marked(items.items[key.value], items.own) if in_range else run.unknown("dynamic", "a value")
+        return marked(items.items[key.value], items.own) if in_range else run.unknown("missing_entry", "a value")
     holds_rows = any(_is_row(item, as_record=type(key) is Span) for item in flattened(items))
     if items.row and not holds_rows and isinstance(key, Span | Number | Table):
         picked = run.libraries.get_item(run, gathered(items.row).derive(form="array").with_grain(), key)

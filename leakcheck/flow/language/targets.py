@@ -96,4 +96,4 @@ def unpack(run: Interpreter, value: Value, count: int, star: int | None = None) 
             return [subscripts.read_sample(run, value, position, differs=True) for position in range(count)]
     if isinstance(value, Data):
         return run.libraries.unpack(run, value, count)
-    return [run.unknown("dynamic", "a value", without_raw(value.marks())) for _ in range(count)]
+    return [run.unknown("missing_entry", "a value", without_raw(value.marks())) for _ in range(count)]

@@ -117,7 +117,7 @@ def forward(run: Interpreter, network: Estimator, arguments: Arguments) -> Value
         if part is None or run.has_graph or has(arguments.marks(), Layer):
             return Rowless(without_raw(arguments.marks()) | layers_of(network))
         # Its rows were lost, but not which part they are.
-        lost = run.remember(part, partial(run.unknown, "dynamic", HELD))
+        lost = run.remember(part, partial(run.unknown, "lost_rows", HELD))
         tables = [lost.adding(without_raw(arguments.marks()), part=part)]
     if len(tables) > 1 and not network.history() and (loss := scoring.measure(run, arguments.values(), strict=True)):
         return loss  # a loss, written as a module

@@ -10,7 +10,7 @@ from leakcheck.flow.domain.objects import Closure
 from leakcheck.flow.domain.values import Const, Value, identity, text_of
 from leakcheck.flow.effects.invocation import Invocation, effect
 from leakcheck.flow.effects.tables import grouping, indexing, masks, series
-from leakcheck.flow.language.conversion import as_data, some_rows
+from leakcheck.flow.language.conversion import HELD, as_data, some_rows
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.scalars import amount_of
 from leakcheck.record.amounts import ZERO, Amount
@@ -49,7 +49,7 @@ def _index(call: Invocation) -> Value:
 def _take(call: Invocation) -> Value:
     data, key = call.data(), call.get("rows")
     if data.rows is None and (call.flag("batches") or call.constant("whole")) and not data.marks():
-        part, lose = data.part, partial(call.run.unknown, "dynamic", "what the data set holds")
+        part, lose = data.part, partial(call.run.unknown, "lost_rows", HELD)
         data = call.run.remember(("held by", call.subject()), lose).derive(part=part)
     if data.rows is None:
         return data.adding(without_raw(key.marks()) if key else NO_MARKS)

@@ -8,7 +8,19 @@ from leakcheck.flow import assumptions
 from leakcheck.flow.domain.data import Data, Rowless, Table, Unknown
 from leakcheck.flow.domain.objects import is_callable
 from leakcheck.flow.domain.tables import as_labels, by_hand, column_key, common_part, gathered, with_rows
-from leakcheck.flow.domain.values import Arguments, Const, Items, Labels, Number, OneOf, Span, Value, identity, text_of
+from leakcheck.flow.domain.values import (
+    Arguments,
+    Const,
+    Items,
+    Labels,
+    Number,
+    OneOf,
+    Span,
+    Value,
+    identity,
+    is_absent,
+    text_of,
+)
 from leakcheck.flow.effects.tables import columns, grouping, masks, series
 from leakcheck.flow.language.conversion import as_data, combined, some_rows
 from leakcheck.flow.language.interpreter import Interpreter
@@ -53,7 +65,12 @@ def select(run: Interpreter, data: Data, key: Value) -> Value:
     row_key, column_key = _parts(run, data, key)
     if row_key is None:
         data = series.note_patch(run, data, data, key)
-        return data.derive() if column_key is None else pick_columns(run, data, column_key, _by_position(data))
+        is_lifted = is_absent(key.items[0] if type(key) is Items and key.items else key)
+        return (
+            data.derive(is_lifted=is_lifted)
+            if column_key is None
+            else pick_columns(run, data, column_key, _by_position(data))
+        )
     if column_key is None and _may_be_tuple(data, row_key):
         return assumptions.member(run, data, identity(row_key))
     picked = pick_rows(run, data, row_key)

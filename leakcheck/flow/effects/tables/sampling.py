@@ -18,7 +18,8 @@ from leakcheck.flow.language.scalars import amount_of, number_of, truth
 from leakcheck.knowledge.roles import ESTIMATORS
 from leakcheck.record.amounts import ZERO
 from leakcheck.record.builder import align, amend, take
-from leakcheck.record.provenance import Origin, learned, without_raw
+from leakcheck.record.events import Prediction
+from leakcheck.record.provenance import Origin, events, learned, without_raw
 from leakcheck.record.rows import Ordering, Rows, Side, Source
 
 
@@ -150,8 +151,7 @@ def _repeat(call: Invocation) -> Value:
     data = call.data()
     is_flat = call.given("axis") is None and not any(type(each) is Items for each in call.others())
     along_rows = call.constant("axis") == 0 or (data.form == "index" and is_flat)
-    may_be_one = data.rows and any(side.cut.kind == "unknown" for side in data.rows.sides()) and data.form == "unknown"
-    if data.rows is None or data.current() or may_be_one or not along_rows:
+    if data.rows is None or data.current() or data.is_lifted or not along_rows:
         return data.widened() if data.marks() else identified(data)
     return with_copies(call.run, data, data, call.name)
 
@@ -206,7 +206,7 @@ def _sort(call: Invocation) -> Value:
         rows = some_rows(run, rows)
     if call.flag("gives_positions"):
         return (
-            data.collapsed(chosen, rows=rows, form="index")
+            data.collapsed(chosen.union(events(data.marks(), Prediction)), rows=rows, form="index")
             if call.constant("axis") is None and not data.grain
             else data.widened()
         )
