@@ -132,6 +132,8 @@ class State:
         self.has_graph = False
         """Whether any value can be a symbolic tensor."""
         self.last_return: Site | None = None
+        self.last_break: tuple[int, tuple[Loop, ...]] = 0, ()
+        """When a loop was last left early, and the loops that were running."""
 
         self.script: Path = entry.path
         self.argv: list[str] | None = None

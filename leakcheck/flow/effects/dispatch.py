@@ -111,7 +111,7 @@ def call_unknown(run: Interpreter, name: str, arguments: Arguments, cause: Cause
         assumptions.note_trainer(run, name)
     may_score = run.record.fits and not name.rpartition(".")[2].startswith(tuple(run.knowledge.words("asserting")))
     residuals = scoring.pass_to_unknown(run, arguments, loss) if may_score else NO_MARKS
-    result = unknown_result(run, arguments, loss)
+    result = (may_score and networks.run_by_unknown(run, arguments)) or unknown_result(run, arguments, loss)
     return result.adding(residuals) if residuals else result
 
 

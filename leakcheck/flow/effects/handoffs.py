@@ -12,6 +12,7 @@ from fnmatch import fnmatchcase
 from itertools import islice
 from pathlib import Path
 
+from leakcheck.flow import assumptions
 from leakcheck.flow.domain.copies import copied
 from leakcheck.flow.domain.data import Table
 from leakcheck.flow.domain.values import HOLE, VARYING, Handle, Items, OneOf, Value, flattened, text_of
@@ -111,15 +112,16 @@ def _saved_like(run: Interpreter, path: str) -> Value | None:
     """Where only a run would tell the name, as in `rows_{date}.csv`, another script may build it in the same way."""
     name = posixpath.basename(path)
     sought = variables_by_hole(run).get(name) or template_of(name)
-    is_distinct = "*" not in sought or (is_telling(sought) and not (VARYING in name and run.repeats()))
+    is_distinct, is_numbered = "*" not in sought or is_telling(sought), VARYING in name and run.repeats()
     # Two paths of one form may be two files, such as two months of rows.
     if not is_distinct or run.remember(("first path", run.trial, sought), lambda: path) != path:
         return None
 
     def versions() -> list[SavedFile]:
         alike = (each for key, each in run.files.items() if key == name or is_same_form(template_of(key), sought))
-        others = (file for each in alike for file in each if file.script != run.script and not _is_one_of_many(file))
-        found = [file for file in others if _is_in_same_folder(run, file, path)]
+        others = (file for each in alike for file in each if file.script != run.script)
+        whole = (file for file in others if _is_of_one_fold(file) or not (is_numbered or _is_one_of_many(file)))
+        found = [file for file in whole if _is_in_same_folder(run, file, path)]
         return found if len({file.path for file in found}) == len({file.script for file in found}) else []
 
     file = _find(run, sought, versions)
@@ -135,6 +137,14 @@ def _may_be_named(run: Interpreter, path: str) -> Iterator[SavedFile]:
 
 def _is_one_of_many(file: SavedFile) -> bool:
     return VARYING in file.path and any(not loop.unrolled for loop in file.at.loops)
+
+
+def _is_of_one_fold(file: SavedFile) -> bool:
+    """A model or a division of the rows. Any one stands for all of its kind, unlike the files of several months."""
+    parts = {leaf.part.purpose for leaf in flattened(file.value) if type(leaf) is Table and leaf.part}
+    is_part = bool(assumptions.purpose_of(template_of(posixpath.basename(file.path))))
+    is_divided = any(side.cut.kind == "folds" for rows in writers.rows_in(file.value) for side in rows.sides())
+    return _is_one_of_many(file) and (any(writers.models_in(file.value)) or len(parts) > 1 or (is_part and is_divided))
 
 
 def only_model_in(run: Interpreter, store: str) -> Value | None:

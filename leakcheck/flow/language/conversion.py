@@ -16,6 +16,7 @@ from leakcheck.flow.domain.values import (
     Const,
     Handle,
     Items,
+    Library,
     Mapping,
     Number,
     OneOf,
@@ -45,7 +46,7 @@ def as_data(run: Interpreter, value: Value, depth: int = 0) -> Data:
         if type(value) is Items:
             table = _from_items(run, value, depth + 1)
             is_lost = value.row and (
-                table.rows or any(type(item) is Items or raw(item.marks()) for item in value.items)
+                table.rows or any(isinstance(item, Items | Library) or raw(item.marks()) for item in value.items)
             )
             table = _for_each(value.row, table) if is_lost else table
             return table.derive(basis=value.basis) if value.basis else table

@@ -122,6 +122,8 @@ def _return(run: Interpreter, node: tree.Return) -> Exit:
 
 
 def _jump(run: Interpreter, node: tree.Jump) -> Exit:
+    if node.kind == "break":
+        run.last_break = run.serial, run.loops
     return node.kind
 
 

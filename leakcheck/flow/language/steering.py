@@ -43,11 +43,7 @@ def watch_comparison(run: Interpreter, tested: Marks, is_of_row: bool) -> Callab
         run.node = node
         fits = across_epochs(sources)
         has_rival = sum((clue.kind == "comparison") - (clue.kind == "bar") for clue in events(tested, Clue)) > 0
-        stops = (
-            has_rival
-            and any(j.exit == "break" for j in journals)
-            and any(set(run.loops) <= set(fit.at.loops) for fit in fits)
-        )
+        stops = has_rival and _may_break(run, journals) and any(set(run.loops) <= set(fit.at.loops) for fit in fits)
         steers = stops or (fits and (_saves_weights(run, journals) or (has_rival and _saved_by(run, journals))))
         if (keeps_score or keeps_model or steers) and (scores := known or by_figures(run, sources)):
             _note_choice(run, amend(choose(run, scores, "the comparison"), stops=stops), journals)
@@ -58,6 +54,8 @@ def watch_comparison(run: Interpreter, tested: Marks, is_of_row: bool) -> Callab
 def _place_choices(run: Interpreter, site: Site, tested: Marks, journals: list[Journal]) -> None:
     """`if score == max(history):` is where the best epoch is kept, wherever the best was worked out."""
     for choice in events(tested, Choice):
+        if choice.kind == "epoch" and choice.at.loops[-1:] == run.loops[-1:] and _may_break(run, journals):
+            amend(choice, stops=True)  # as when a counter of bad epochs runs out
         is_extreme = choice.kind == "epoch" and choice.at.site.is_call() and not choice.by_library
         keeps_figure = any(has(value.marks(), Score, Figure) for each in journals for value in each.bound.values())
         if is_extreme and not choice.keeps_weights and (keeps_figure or _keeps_weights(run, journals)):
@@ -65,6 +63,12 @@ def _place_choices(run: Interpreter, site: Site, tested: Marks, journals: list[J
             _note_choice(run, choice, journals)
         elif choice.kind == "setting" and choice.is_figure_only and _keeps_candidate(journals):
             amend(choice, is_figure_only=False)
+
+
+def _may_break(run: Interpreter, journals: list[Journal]) -> bool:
+    """Whether an arm ends the current loop, if only under a further condition."""
+    when, loops = run.last_break
+    return when >= journals[0].began and loops == run.loops
 
 
 def _keeps_candidate(journals: list[Journal]) -> bool:

@@ -23,7 +23,7 @@ from leakcheck.record.builder import amend
 from leakcheck.record.events import Choice, Figure, Fit, Prediction, Residual, Score
 from leakcheck.record.losses import losses_in
 from leakcheck.record.provenance import NO_MARKS, Marks, Origin, events, has, learned, raw, without_raw
-from leakcheck.record.rows import ONE_ROW, Rows, separating_cut, union
+from leakcheck.record.rows import ONE_ROW, Rows, overlaps, separating_cut, union
 
 _NETWORK = ("network", "layer", "estimator")
 
@@ -199,6 +199,17 @@ def step_by(run: Interpreter, arguments: Arguments) -> None:
     if losses and not run.gradients:
         take_gradient(run, losses[0], losses[0].marks())
     apply_gradients(run)
+
+
+def run_by_unknown(run: Interpreter, arguments: Arguments) -> Data | None:
+    """Whatever is handed a network between its epochs, with rows that it is not trained on, runs it on them."""
+    given = [each for each in map(fitting.network_of, arguments.values()) if each and each.model.is_network]
+    tables = [each for each in arguments.values() if type(each) is Table and not has(each.marks(), Prediction)]
+    fits = given[0].history() if len(given) == 1 and tables else ()
+    if not fits or set(run.loops).isdisjoint(fits[-1].at.loops):
+        return None
+    is_apart = not any(overlaps(fits[-1].rows, each.rows) for each in tables)
+    return as_data(run, forward(run, given[0], Arguments.of(*tables))) if is_apart else None
 
 
 def is_handed_training(arguments: Arguments) -> bool:
