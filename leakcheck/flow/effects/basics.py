@@ -57,9 +57,11 @@ def _display(call: Invocation) -> Value:
     return NONE
 
 
-@effect("same", "Gives back its argument or receiver.", "data:0", "spread within_groups")
+@effect("same", "Gives back its argument or receiver.", "data:0", "spread within_groups count second third")
 def _same(call: Invocation) -> Value:
-    if call.flag("spread") and (given := call.arguments.positional[not call.entry.module :]):
+    if type(count := call.constant("count")) is int:
+        return Items([call.given(slot) or INERT for slot in ("data", "second", "third", "")[:count]], "tuple")
+    if call.flag("spread") and (given := call.arguments.positional[not (call.entry.module or call.receiver) :]):
         return given[0] if len(given) == 1 else Items(given, "tuple")
     return call.receiver or call.given("data") or next(iter(call.arguments.values()), INERT)
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from leakcheck.flow import assumptions
 from leakcheck.flow.domain.data import Data, Rowless, Table, Unknown
-from leakcheck.flow.domain.objects import Estimator, Partial
+from leakcheck.flow.domain.objects import Estimator, Instance, Partial
 from leakcheck.flow.domain.tables import later, resolved_arguments
 from leakcheck.flow.domain.values import INERT, NONE, Arguments, Const, Deferred, Handle, Library, Value, flattened
 from leakcheck.flow.effects import saved_models
@@ -94,6 +94,8 @@ def call_object_method(
     if call:
         result = _apply(call)
         return standing_for if standing_for and result is receiver else result
+    if any(entry.role == "same" for entry in _entries_of(run, receiver, name, True)):
+        return run.call(standing_for or receiver, arguments)  # as in `wrapper.module(rows)`
     if isinstance(receiver, Estimator):
         return estimators.unknown_method(run, receiver, name, arguments)
     return receiver if name.startswith("set") else call_unknown(run, f"{receiver.made.entry.library}.{name}", arguments)
@@ -112,12 +114,15 @@ def call_unknown(run: Interpreter, name: str, arguments: Arguments, cause: Cause
     may_score = run.record.fits and not name.rpartition(".")[2].startswith(tuple(run.knowledge.words("asserting")))
     residuals = scoring.pass_to_unknown(run, arguments, loss) if may_score else NO_MARKS
     result = (may_score and networks.run_by_unknown(run, arguments)) or unknown_result(run, arguments, loss)
+    networks.note_wrapper(run, result, arguments)
     return result.adding(residuals) if residuals else result
 
 
 def call_through(run: Interpreter, unknown: Value, method: str, arguments: Arguments) -> Value:
     """Call something unknown, or its method. What is lost in there is lost for the reason that it is unknown."""
     cause = unknown.rows.regions[0].source.loss if isinstance(unknown, Data) and unknown.rows else None
+    if predicted := networks.run_by_wrapper(run, unknown, method, arguments):
+        return predicted
     if cause is None or cause.is_harmless:
         return call_unknown(
             run, f"builtins.{method or 'call'}" if cause or method else "a function", arguments, "dynamic"
@@ -128,8 +133,11 @@ def call_through(run: Interpreter, unknown: Value, method: str, arguments: Argum
     )
 
 
-def construct_base(run: Interpreter, qualified: str, name: str, arguments: Arguments) -> Value | None:
-    call = _match(run, run.knowledge.function(qualified), name, arguments)
+def construct_base(run: Interpreter, qualified: str, instance: Instance, arguments: Arguments) -> Value | None:
+    call = _match(run, run.knowledge.function(qualified), instance.of.name, arguments)
+    if call and call.entry.role == "stored_dataset":
+        call.receiver = instance
+        EFFECTS[call.entry.role](call)
     return _apply(call) if call and call.entry.role in _BASE_ROLES else None
 
 

@@ -20,7 +20,7 @@ from leakcheck.record.provenance import events
 from leakcheck.record.rows import Side
 
 # Importing a module registers its effects.
-from leakcheck.flow.effects import archives, basics, bystanders, files  # noqa: F401  # isort: skip
+from leakcheck.flow.effects import archives, basics, bystanders, files, stored_datasets  # noqa: F401  # isort: skip
 from leakcheck.flow.effects.models import engines, gradients, input_functions  # noqa: F401  # isort: skip
 from leakcheck.flow.effects.models import automl, metrics, splitting, trainers, tuning  # noqa: F401  # isort: skip
 from leakcheck.flow.effects.configuration import hydra  # noqa: F401  # isort: skip

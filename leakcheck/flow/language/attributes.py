@@ -108,7 +108,7 @@ def find(run: Interpreter, instance: Instance, name: str, after: Class | None = 
     value = own or instance.of.find(name, after) or records.inherited_method(run, instance, name)
     if type(value) is Const and run.repeats(instance.born) and _is_changing(instance.of, name):
         return value.widened()
-    if own:
+    if own and type(own) is not Lazy:
         return gates.narrowed(run, instance.attributes, name, own) if own.cases and run.arms else own
     if type(value) is Lazy:
         return value.force()

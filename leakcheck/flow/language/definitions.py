@@ -95,8 +95,6 @@ def instantiate(run: Interpreter, of: Class, arguments: Arguments) -> Instance:
 def inherit(run: Interpreter, instance: Instance, arguments: Arguments) -> None:
     """Give an instance the behaviour of the library class that it extends, if we know that class."""
     for base in instance.of.foreign_bases:
-        if type(base) is Library and (
-            delegate := run.libraries.construct_base(run, base.name, instance.of.name, arguments)
-        ):
+        if type(base) is Library and (delegate := run.libraries.construct_base(run, base.name, instance, arguments)):
             instance.delegate = delegate
             return

@@ -74,6 +74,8 @@ def _read(run: Interpreter, owner: Value, key: Value) -> Value:
         return _read(run, owner.delegate, key)
     if type(owner) is Instance and owner.of.fields:
         return _read_items(run, Items([run.attribute(owner, field) for field in owner.of.fields]), key)
+    if type(owner) is Instance and owner.of.foreign_bases and type(held := as_data(run, owner)) is Table:
+        return run.libraries.get_item(run, held, key)  # as its base class would
     if type(owner) is Namespace:  # by its `__dict__`
         return run.call_library("builtins.getattr", Arguments.of(owner, key))
     if type(owner) is Folds:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from leakcheck.flow import assumptions
-from leakcheck.flow.domain.data import Data, Rowless, Table
+from leakcheck.flow.domain.data import Data, Rowless, Table, Unknown
 from leakcheck.flow.domain.objects import Closure, Estimator, Layer, Partial, Weights
 from leakcheck.flow.domain.tables import by_hand, leading_input
 from leakcheck.flow.domain.values import INERT, NONE, Arguments, Items, OneOf, Value, flattened
@@ -23,7 +23,7 @@ from leakcheck.record.builder import amend
 from leakcheck.record.events import Choice, Figure, Fit, Prediction, Residual, Score
 from leakcheck.record.losses import losses_in
 from leakcheck.record.provenance import NO_MARKS, Marks, Origin, events, has, learned, raw, without_raw
-from leakcheck.record.rows import ONE_ROW, Rows, overlaps, separating_cut, union
+from leakcheck.record.rows import ONE_ROW, Rows, Source, overlaps, separating_cut, union
 
 _NETWORK = ("network", "layer", "estimator")
 
@@ -210,6 +210,24 @@ def run_by_unknown(run: Interpreter, arguments: Arguments) -> Data | None:
         return None
     is_apart = not any(overlaps(fits[-1].rows, each.rows) for each in tables)
     return as_data(run, forward(run, given[0], Arguments.of(*tables))) if is_apart else None
+
+
+def _wrapped(run: Interpreter) -> dict[Source, Value]:
+    return run.remember("wrapped networks", dict)
+
+
+def note_wrapper(run: Interpreter, made: Data, arguments: Arguments) -> None:
+    """What an unknown call makes of one network, such as its moving average, may stand for it."""
+    given = [value for value in arguments.values() if (each := fitting.network_of(value)) and each.model.is_network]
+    if len(given) == 1 and type(made) is Unknown:
+        _wrapped(run)[made.rows.regions[0].source] = given[0]
+
+
+def run_by_wrapper(run: Interpreter, wrapper: Value, method: str, arguments: Arguments) -> Value | None:
+    network = _wrapped(run).get(wrapper.rows.regions[0].source) if type(wrapper) is Unknown else None
+    if network is None or sum(type(value) is Table for value in arguments.values()) != 1:
+        return None  # With labels too it may be an attack or a loss.
+    return run_by_unknown(run, arguments.after(network)) if method else run.call(network, arguments)
 
 
 def is_handed_training(arguments: Arguments) -> bool:

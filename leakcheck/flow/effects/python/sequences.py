@@ -181,12 +181,29 @@ def _rows_of(call: Invocation) -> Value:
     return Items([Items([label, row], "tuple") if call.flag("labelled") else row], exact=False)
 
 
+@effect("call", "Calls a function with the other arguments, or with those in one of them.", "function:0", "arguments")
+def _call(call: Invocation) -> Value:
+    packed = call.given("arguments")
+    given = packed.items if type(packed) is Items else [packed] if packed else call.arguments.positional[1:]
+    return call.apply(call.given("function") or NONE, *given)
+
+
+@effect("gather", "Fills a list with what each process has of a value.", "target:0 data:1:tensor:obj")
+def _gather(call: Invocation) -> Value:
+    if isinstance(target := call.given("target"), Items):
+        call.run.edit(target).items = [call.subject()]
+        target.exact, target.row = False, None
+    return NONE
+
+
 @effect(
     "pool",
     "Makes a pool of workers, and calls the function that sets each up.",
     "function:initializer arguments:initargs",
+    "ranked",
 )
 def _pool(call: Invocation) -> Value:
     if function := call.given("function"):
-        call.apply(function, *(call.given("arguments") or NONE).children())
+        rank = [Number(Amount.unknown())] if call.flag("ranked") else []
+        call.apply(function, *rank, *(call.given("arguments") or NONE).children())
     return Handle(call)

@@ -209,8 +209,8 @@ def _picks_rows(run: Interpreter, data: Data, key: Value) -> bool:
         is_foreign = data.rows is not None and not set(key.rows.sources()) & set(data.rows.sources())
         if data.form == "frame" and is_foreign and not key.condition and not key.rows.sides():
             return False  # names, read from somewhere else
-        if data.form == "frame" and is_foreign and key.name == masks.INDEX and not key.condition:
-            return False  # another table's row labels, which name columns here
+        if data.form == "frame" and key.name == masks.INDEX and not key.condition:
+            return not is_foreign and data.library in run.knowledge.words("labels_pick_rows")
         is_label = key.rows.is_kind("groups") and key.form == "index" and not key.condition and data.form == "frame"
         is_label = is_label and not key.rows.sides()
         return not is_label and not (key.current() and data.form == "frame" and not key.condition)
