@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from functools import cache, cached_property
 from itertools import chain
 from typing import NamedTuple
@@ -219,9 +219,12 @@ def target_columns(fit: Fit) -> list[Origin]:
 
 def reads_target(origins: list[Origin], target: list[Origin]) -> bool:
     """Whether these read every column that the target was made from, and the same rows of it."""
-    names = {(origin.column, origin.offset) for origin in target}
-    read = {(t.column, t.offset) for t in target for o in origins if o.offset == t.offset and o.covers(t)}
-    return bool(names) and names == read
+    versions: dict[Hashable, list[Origin]] = defaultdict(list)
+    for origin in target:
+        versions[origin.column, origin.offset].append(origin)
+    return bool(versions) and all(
+        any(o.offset == t.offset and o.covers(t) for t in alike for o in origins) for alike in versions.values()
+    )
 
 
 def _is_looked_up(earlier: Score, choice: Choice) -> bool:

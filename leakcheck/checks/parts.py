@@ -49,8 +49,14 @@ def _is_split_between(training: Rows, scored: Rows) -> bool:
 
 
 def may_confirm(score: Score, choice: Choice) -> bool:
-    contests = (each.search.at.site.node for each in score.prediction.scores if each.search and each.rows == score.rows)
-    is_own_contest = choice.kind == "epoch" and any(score.at.linked or each is choice.at.site.node for each in contests)
+    contests = [each.search for each in score.prediction.scores if each.search and each.rows == score.rows]
+    is_validated = any("validation" in (purpose(each), each.part and each.part.purpose) for each in choice.scores)
+    is_own_contest = choice.kind == "epoch" and any(
+        score.at.linked
+        or each.at.site.node is choice.at.site.node
+        or (each.kind == "epoch" and each.at.loops == choice.at.loops and not (is_validated or each.by_library))
+        for each in contests
+    )
     is_other_scheme = any(exclusive(fit.at.arms, choice.at.arms) for fit in score.prediction.fits[-1:])
     if is_own_contest or (is_other_scheme and choice.kind == "epoch"):
         return False

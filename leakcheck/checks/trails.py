@@ -95,6 +95,8 @@ def _losses_of(evaluations: Evaluations, each: Evaluation) -> list[Loss]:
         return [fit.model.loss] if each.score else []
     if losses := losses_in(each.inputs() | fit.target, fit.rows, each.rows):
         return losses
+    if each.score and each.score.handed_to and each.held_out and not any(evaluations.untouched_scores([each.rows])):
+        return [each.score.handed_to]
     at = _unrelated_at(evaluations, each) if each.score else None
     return [Loss(at, "unrelated_rows", fit.model.name)] if at else []
 

@@ -124,6 +124,8 @@ class Score(Event):
     """What the labels are called, or else the features."""
     assumed: bool = False
     """Predictions met labels in code that we do not follow: enough to excuse, never to accuse."""
+    handed_to: Loss | None = None
+    """Unknown code that is given it with its network, and may keep the best epoch."""
     monitored: bool = False
     """Computed by a library while training."""
     is_curve: bool = False

@@ -130,7 +130,8 @@ def _saved_like(run: Interpreter, path: str) -> Value | None:
 
 def _may_be_named(run: Interpreter, path: str) -> Iterator[SavedFile]:
     """The files of other scripts whose names only a run would tell, and may be this one."""
-    for key in [key for key in run.files if HOLE in key and may_spell(key, posixpath.basename(path))]:
+    name = posixpath.basename(path)
+    for key in [key for key in run.files if HOLE in key and may_spell(key, name)]:
         others = (file for file in run.files[key] if file.script != run.script)
         yield from (file for file in others if _is_in_same_folder(run, file, path))
 

@@ -76,6 +76,9 @@ def call(run: Interpreter, function: Value, arguments: Arguments) -> Value:
 
 
 def call_method(run: Interpreter, receiver: Value, name: str, arguments: Arguments) -> Value:
+    if run.record.scores and name in run.knowledge.words("captioning") and type(receiver) is not Instance:
+        run.show(arguments.values())
+        return NONE
     if receiver is INERT:
         return _out_of_sight(run, arguments)
     if isinstance(receiver, (Data, Estimator, Handle, Deferred)):

@@ -180,7 +180,8 @@ def after_subscript(run: Interpreter, owner: Value, key: Value, value: Value) ->
     if type(first) is Const and type(first.value) is int and type(value) is Rowless and watched_epochs(value.marks()):
         scores = watched_epochs(value.marks())  # one epoch's figure
         return Rowless(value.marks().difference(events(value.marks(), Clue)).union(scores))
-    if is_top and isinstance(owner, Data | Items):
+    is_end = type(first) is Span and sum(type(bound) is Const for bound in (first.lower, first.upper) if bound) == 1
+    if (is_top or (is_end and across_epochs(owner.marks()))) and isinstance(owner, Data | Items):
         return take_top(run, owner.marks() if isinstance(owner, Data) else owner.own, value)
     if type(key) is not Const and (choices := events(key.marks(), Choice)):
         # Reading a rate off a curve picks nothing; reading the threshold does.

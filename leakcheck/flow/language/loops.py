@@ -20,7 +20,9 @@ from leakcheck.record.events import Clue, Figure
 from leakcheck.record.places import Loop
 from leakcheck.record.provenance import NO_MARKS, Marks, learned
 from leakcheck.record.rows import Grain
-from leakcheck.syntax import tree
+from leakcheck.syntax import tree, walk
+
+_RECENT = 8
 
 
 def run_for(run: Interpreter, node: tree.For) -> Exit:
@@ -35,9 +37,22 @@ def run_for(run: Interpreter, node: tree.For) -> Exit:
             finally:
                 run.second_pass = False
     _keep_last_file(run, loop)
+    _show_best_again(run, node, loop)
     if leaves == "break":
         return None
     return leaves or run.execute(node.otherwise)
+
+
+def _show_best_again(run: Interpreter, node: tree.For, loop: Loop) -> None:
+    """What a pass prints ahead of its choice, or in the other arm, is the best of the earlier passes."""
+    made = {each for each in run.record.choices[-_RECENT:] if each.kind == "epoch" and each.at.loops[-1:] == (loop,)}
+    if not made or any(each.reported for each in made):
+        return
+    kept = {name: value for name, value in run.scope.names.items() if type(value) is Rowless and made & value.marks()}
+    for call in (each.value for each in walk(node.body) if type(each) is tree.Evaluate) if kept else ():
+        name = getattr(call.function, "name", "") if type(call) is tree.Call else ""
+        if name in run.knowledge.words("printing"):
+            run.show([kept[each.name] for each in walk([call]) if type(each) is tree.Name and each.name in kept])
 
 
 def _keep_last_file(run: Interpreter, loop: Loop) -> None:

@@ -66,6 +66,7 @@ def is_same_form(saved: str, sought: str) -> bool:
     return ours[::2] == theirs[::2] and all(a == b or "*" in (a, b) for a, b in zip(ours, theirs, strict=True))
 
 
+@lru_cache(1 << 16)
 def may_spell(written: str, name: str) -> bool:
     return is_telling(template := template_of(written)) and fnmatchcase(name, template)
 

@@ -195,6 +195,12 @@ def pass_to_unknown(run: Interpreter, arguments: Arguments, loss: Loss) -> Marks
     scores = _scores(run, predicted, labels, True) if predicted and type(labels) is Table else []
     if len(values) > 1:
         _escape(values, 0, None if loss.is_harmless or not any(type(value) is Table for value in values) else loss)
+    if run.loops and not loss.is_harmless and any(type(each) is Instance or type(each) is Estimator for each in values):
+        for each in events(NO_MARKS.union(*[value.marks() for value in values if type(value) is Rowless]), Score):
+            amend(
+                each,
+                handed_to=loss if each.prediction.fits[-1:] and each.prediction.fits[-1].model.is_network else None,
+            )
     run.show([value for value in values if without_raw(value.marks())])
     return frozenset(Residual(each.at, each) for each in scores if _reads_labels(each.labels, each.prediction))
 

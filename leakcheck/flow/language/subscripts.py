@@ -33,8 +33,9 @@ from leakcheck.flow.language.conversion import as_data, some_rows
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.iteration import elements, marked
 from leakcheck.flow.language.scalars import as_position
-from leakcheck.record.builder import one_at_a_time
+from leakcheck.record.builder import one_at_a_time, take
 from leakcheck.record.provenance import learned, without_raw
+from leakcheck.record.rows import Side
 
 
 def read(run: Interpreter, owner: Value, key: Value) -> Value:
@@ -109,11 +110,23 @@ def _read_items(run: Interpreter, items: Items, key: Value) -> Value:
         counter = key.amount.counter() if type(key) is Number else None
         if counter and counter.loop and any(isinstance(item, Data) and item.fold for item in items.items):
             one_at_a_time(counter.loop, "folds")
+        if type(key) is Number and counter and key.amount.without(counter).terms and (other := _other_fold(run, items)):
+            return other
         return marked(read_sample(run, items, identity(key)), items.own | without_raw(key.marks()))
     known = key.known() if items.exact else None
     part = Items(items.items[known] if known else list(items.items), items.kind, known is not None)
     part.own = items.own | learned(key.marks())
     return part
+
+
+def _other_fold(run: Interpreter, folds: Items) -> Data | None:
+    """`folds[i - 1]` lies among the rows that `folds[i]` leaves."""
+    fold = folds.items[0] if len(folds.items) == 1 and not folds.exact else None
+    sides = [side for side in fold.rows.sides() if side.cut.kind == "folds"] if type(fold) is Table else []
+    if type(fold) is not Table or len(sides) != 1 or not sides[0].inside:
+        return None
+    rest = take(fold.rows.without({*sides}), sides[0].complement())
+    return fold.derive(rows=take(rest, Side(run.cut("mask", ("another fold", sides[0].cut), "another fold"))))
 
 
 def _is_row(item: Value, as_record: bool) -> bool:
@@ -129,6 +142,12 @@ def _is_plain(item: Value, is_listed: bool) -> bool:
 
 def read_sample(run: Interpreter, items: Items, which: Hashable, differs: bool = False) -> Value:
     """Some element. Different elements of a list of tables are not the same rows."""
+    lists = [item for item in items.items if type(item) is Items and item.exact]
+    if len(lists) == len(items.items) > 1 and len({len(each.items) for each in lists}) == 1:
+        # In a table of settings, each position keeps its own alternatives.
+        columns = zip(*(each.items for each in lists), strict=True)
+        if all(type(item) is Const for each in lists for item in each.items):
+            return Items([join(list(column)) for column in columns], lists[0].kind)
     value = join(items.items)
     is_several = differs or len(items.items) > 1 or (isinstance(value, Data) and bool(value.grain))
     if isinstance(value, Data) and value.rows and is_several:

@@ -26,6 +26,7 @@ def pick_best(call: Invocation) -> Value | None:
     subject = Items(call.arguments.positional) if several else call.subject()
     if (several and has_literal(run.node)) or _is_about_rows(call, subject):
         return None
+    several = several or _lists_best_so_far(subject)
     if several and _are_of_one_pass(subject.children()):
         return Rowless(subject.marks() | {Clue(run.now(), "crossing", "the lesser of two rates")})
     values, marks = choosing.keyed(run, subject, key)
@@ -51,6 +52,12 @@ def pick_best(call: Invocation) -> Value | None:
     is_once = several and not any(loop.active for score in scores for loop in score.at.loops)
     amend(choice, is_summary=is_metric or is_once)
     return _best(call, choice, scores)
+
+
+def _lists_best_so_far(subject: Value) -> bool:
+    """As in `max([best, score])`, where a loop has left `best`."""
+    listed = subject.items if type(subject) is Items and subject.exact else ()
+    return any(type(each) is Const and each.assumed for each in listed)
 
 
 def _are_of_one_pass(values: list[Value]) -> bool:

@@ -487,16 +487,17 @@ def store(run: Interpreter, data: Data, key: Value, value: Value) -> None:
 
 def _marked_rows(run: Interpreter, blank: Data, key: Value | None, value: Value) -> frozenset[Side] | None:
     """`mask[positions] = True` makes a blank array the condition of being among them."""
-    if blank.marks() or key is None or (type(value) is not Const and run.repeats()):
+    kept = blank.condition if truth(value) is False else None
+    if (blank.marks() and not kept) or key is None or (type(value) is not Const and run.repeats()):
         return None
     rows = blank.rows or run.remember("positions", lambda: Rows.of(Source("positions", "unknown")))
     picked = _among(run, rows, key)
-    sides = picked.common_sides() - rows.common_sides() if picked else frozenset()
+    sides = picked.common_sides() - rows.common_sides() - (kept or frozenset()) if picked else frozenset()
     if not sides or any(side.cut.kind == "unknown" for side in sides):
         return None
     if truth(value) is not False:
         return sides
-    return frozenset(side.complement() for side in sides) if len(sides) == 1 else None
+    return frozenset(side.complement() for side in sides).union(kept or ()) if len(sides) == 1 else None
 
 
 def _is_object(value: Value) -> bool:
