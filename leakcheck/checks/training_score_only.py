@@ -38,7 +38,6 @@ def check(evaluations: Evaluations) -> Iterator[Finding]:
             and not (fit.target_varies or fit.may_be_masked)
             and not model.for_inference
             and not model.escapes
-            and not (fit.model.is_network and fit.part and fit.part.purpose != "train")  # adapted to a test episode
             and _is_on_training_rows(evaluation)
         ):
             reported.add(model)

@@ -24,6 +24,7 @@ UNFAITHFUL = {
     "pipelines/metaflow_steps": MOVES,
     "rows/patches_at_listed_places": {"rename_variables"},  # only names say what the two parts are for
     "networks/parts_told_apart_by_name": {"rename_variables"},
+    "networks/embeddings_of_the_users_of_one_part": {"rename_variables"},
 }
 RUNNABLE = """\
 import numpy as np

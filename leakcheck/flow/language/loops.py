@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from leakcheck.flow.domain.data import Data, Rowless, Table
 from leakcheck.flow.domain.joins import join
-from leakcheck.flow.domain.objects import Scope
+from leakcheck.flow.domain.objects import Closure, Scope
 from leakcheck.flow.domain.values import Const, Items, Labels, Mapping, Number, Value
 from leakcheck.flow.journal import Exit
 from leakcheck.flow.language import by_row, collecting, containers, targets
@@ -50,9 +50,22 @@ def _show_best_again(run: Interpreter, node: tree.For, loop: Loop) -> None:
         return
     kept = {name: value for name, value in run.scope.names.items() if type(value) is Rowless and made & value.marks()}
     for call in (each.value for each in walk(node.body) if type(each) is tree.Evaluate) if kept else ():
-        name = getattr(call.function, "name", "") if type(call) is tree.Call else ""
-        if name in run.knowledge.words("printing"):
+        if _prints(run, call) or _calls_printer(run, call):
             run.show([kept[each.name] for each in walk([call]) if type(each) is tree.Name and each.name in kept])
+
+
+def _prints(run: Interpreter, node: tree.Expression | None) -> bool:
+    return type(node) is tree.Call and getattr(node.function, "name", "") in run.knowledge.words("printing")
+
+
+def _calls_printer(run: Interpreter, node: tree.Expression) -> bool:
+    """Whether it calls a function of the project that does nothing but print."""
+    name = node.function.name if type(node) is tree.Call and type(node.function) is tree.Name else ""
+    helper = run.scope.top.names.get(name)
+    body = helper.function.body if type(helper) is Closure else []
+    return bool(body) and all(
+        isinstance(each, tree.Evaluate | tree.Return) and _prints(run, each.value) for each in body
+    )
 
 
 def _keep_last_file(run: Interpreter, loop: Loop) -> None:

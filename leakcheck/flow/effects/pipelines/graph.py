@@ -104,7 +104,7 @@ def run_declared(run: Interpreter) -> None:
         run.stages = []
         needed = {stage.store.key(name) for stage in stages for name in stage.inputs.values()}
         for stage in in_order(stages, Stage.needs, Stage.makes):
-            with run.meanwhile(**stage.place):
+            with run.meanwhile(**stage.place, is_unused=False):  # The framework calls it.
                 _run(run, stage, needed)
 
 

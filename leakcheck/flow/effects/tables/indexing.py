@@ -300,8 +300,10 @@ def _listed_by(run: Interpreter, index: Data, data: Data) -> Rows:
     moving = {side for side in rows.sides() if side.moves_with()}
     if moving != rows.sides() or not (index.current() and raw(index.marks()) and _is_foreign(index, data)):
         return rows
-    if index.part and any(source.purpose == index.part.purpose for source in rows.sources()):
-        return take(rows, masks.named_part(run, index.part.purpose))
+    told = {source.purpose for source in rows.sources()}
+    purpose = index.part.purpose if index.part else next(iter(told)) if len(told) == 1 else None
+    if purpose and purpose in told:
+        return take(rows, masks.named_part(run, purpose))
     fields = (side._replace(part=index.name) for side in moving)
     return rows.without(moving).narrowed(fields) if type(index.name) is tuple else rows
 
