@@ -11,7 +11,7 @@ from typing import NamedTuple
 from leakcheck.checks.parts import is_called_held_out, is_confirmed_by_name, is_training_again, may_confirm
 from leakcheck.record.events import Choice, Fit, Prediction, Record, Score
 from leakcheck.record.places import Moment, exclusive
-from leakcheck.record.provenance import Event, Marks, Origin, raw
+from leakcheck.record.provenance import Event, Marks, Origin, raw, united
 from leakcheck.record.rows import (
     Cut,
     Grain,
@@ -53,7 +53,7 @@ class Evaluation(NamedTuple):
         return any(origin.window for origin in raw(self.prediction.inputs))
 
     def inputs(self) -> Marks:
-        return self.fit.inputs | self.prediction.inputs
+        return united(self.fit.inputs, self.prediction.inputs)
 
     def is_inner(self) -> bool:
         """Whether the score served only to choose a setting."""
@@ -65,6 +65,7 @@ class Evaluations:
         self.record = record
         self.overlaps = cache(overlaps)
         self._relation = cache(self._relate)
+        self.is_tested = cache(self._is_tested)
         self.is_confirmed = cache(self._is_confirmed)
         self.all = list(self._pair())
 
@@ -111,7 +112,7 @@ class Evaluations:
                 index[key].append(score)
         return index
 
-    def is_tested(self, fit: Fit) -> bool:
+    def _is_tested(self, fit: Fit) -> bool:
         """Whether the fit also has a score of its own on other rows."""
         return any(not s.monitored and fit in s.prediction.fits for s in self._tested_by.get(fit.model, ()))
 

@@ -5,18 +5,26 @@ from collections.abc import Iterator
 from leakcheck.checks.evaluations import Evaluation, Evaluations
 from leakcheck.checks.reporting import Stop, finding, graded, outcome
 from leakcheck.findings import Finding
-from leakcheck.record.events import Clue, ClueKind
-from leakcheck.record.provenance import events, raw
+from leakcheck.record.events import Clue, ClueKind, Fit
+from leakcheck.record.memory import remember_last
+from leakcheck.record.provenance import Event, events, raw
 from leakcheck.record.rows import Cut
 
 
 def clues(evaluation: Evaluation, kind: ClueKind) -> list[Clue]:
-    marks = evaluation.fit.inputs | evaluation.fit.target
+    direct, windows = _evidence(evaluation.fit)
     # Lags that are taken after a shuffled split are no time series any more.
     deadline = evaluation.split_at().serial if evaluation.cut and evaluation.cut.mixes else evaluation.fit.at.serial
-    windows = {origin.window for origin in raw(marks) if origin.window and origin.window.at.serial < deadline}
+    earlier = {window for window in windows if window.at.serial < deadline}
     of_sources = {clue for source in evaluation.rows.sources() for clue in source.clues}
-    return [c for c in events(windows | of_sources | marks, Clue) if c.kind == kind and evaluation.can_follow(c)]
+    return [c for c in events(earlier | of_sources | direct, Clue) if c.kind == kind and evaluation.can_follow(c)]
+
+
+@remember_last(1024)
+def _evidence(fit: Fit) -> tuple[set[Clue], set[Event]]:
+    """The clues among what a model was fitted on, and the windows that it read its columns through."""
+    marks = fit.inputs | fit.target
+    return {*events(marks, Clue)}, {origin.window for origin in raw(marks) if origin.window}
 
 
 def mixed(evaluations: Evaluations) -> Iterator[tuple[Evaluation, Cut]]:

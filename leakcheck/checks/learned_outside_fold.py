@@ -11,7 +11,7 @@ from leakcheck.checks.reporting import Stop, code, finding, graded, outcome
 from leakcheck.checks.supervision import reads_labels_alone, used_labels
 from leakcheck.findings import Finding
 from leakcheck.record.events import Step
-from leakcheck.record.provenance import Origin
+from leakcheck.record.provenance import Origin, learned, united
 from leakcheck.record.rows import contains
 
 _DEEDS = {
@@ -92,7 +92,9 @@ def _rule(influence: Influence) -> str | None:
     saw_more = not contains(influence.evaluation.rows, step.rows)
     is_of_whole = saw_more and not (step.rows.is_divided() or any(each.is_held_out() for each in step.rows.sources()))
     fit = influence.evaluation.fit
-    is_trained_with = any(type(mark) is Origin and mark.step is step for mark in fit.inputs | fit.target)
+    is_trained_with = any(
+        type(mark) is Origin and mark.step is step for mark in learned(united(fit.inputs, fit.target))
+    )
     if (influence.saw_training_rows or is_of_whole) and influence.evaluation.score is None and not is_trained_with:
         return None  # all that is known so far may well prepare the input of a forecast
     if not (influence.saw_training_rows or (is_trained_with and saw_more)):

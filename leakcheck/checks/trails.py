@@ -11,7 +11,7 @@ from leakcheck.checks.parts import is_of_test_part
 from leakcheck.record.events import Prediction, Record
 from leakcheck.record.losses import UNTRACED_MODEL, Loss, losses_in
 from leakcheck.record.places import Moment, Site
-from leakcheck.record.provenance import raw
+from leakcheck.record.provenance import raw, united
 from leakcheck.record.rows import Cut, Rows, disjoint
 
 
@@ -93,7 +93,7 @@ def _losses_of(evaluations: Evaluations, each: Evaluation) -> list[Loss]:
     fit = each.fit
     if fit.model.is_untraced and fit.model.loss:
         return [fit.model.loss] if each.score else []
-    if losses := losses_in(each.inputs() | fit.target, fit.rows, each.rows):
+    if losses := losses_in(united(each.inputs(), fit.target), fit.rows, each.rows):
         return losses
     if each.score and each.score.handed_to and each.held_out and not any(evaluations.untouched_scores([each.rows])):
         return [each.score.handed_to]

@@ -37,6 +37,7 @@ def set_apart_at(evaluations: Evaluations, evaluation: Evaluation) -> Moment | N
     if not fit.target or evaluation.is_assumed or not evaluations.overlaps(fit.rows, rows):
         return None
     sides = sorted(rows.common_sides(), key=lambda side: side.cut.at.serial)
+    sides = [side for side in sides if not (fit.model.is_network and _is_within_batch(side))]
     if contains(rows, fit.rows):
         # The very rows that it was fitted on: held-out ones only if the last split said so.
         splits = [side for side in sides if side.cut.kind in ("split", "folds")]
@@ -50,6 +51,11 @@ def set_apart_at(evaluations: Evaluations, evaluation: Evaluation) -> Moment | N
     is_test_file = all(source.is_held_out() for source in rows.sources())
     has_more = any(source.purpose == "train" for source in fit.rows.sources())
     return rows.regions[0].source.at if is_test_file and has_more and contains(fit.rows, rows) else None
+
+
+def _is_within_batch(side: Side) -> bool:
+    """A slice of one batch holds nothing out."""
+    return side.cut.kind == "slice" and any(loop.over == "rows" for loop in side.cut.at.loops)
 
 
 def _is_other_part(evaluations: Evaluations, side: Side) -> bool:

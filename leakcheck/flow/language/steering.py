@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable
 from functools import partial
 
 from leakcheck.flow.domain.data import Data, Rowless
-from leakcheck.flow.domain.objects import Estimator, Instance
+from leakcheck.flow.domain.objects import Estimator, Instance, Store
 from leakcheck.flow.domain.values import Items, OneOf, Value, flattened
-from leakcheck.flow.journal import Journal
+from leakcheck.flow.journal import Journal, Overwritten
 from leakcheck.flow.language.choosing import across_epochs, by_figures, candidates, choose, chosen
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.iteration import marked
@@ -33,8 +33,9 @@ def watch_comparison(run: Interpreter, tested: Marks, is_of_row: bool) -> Callab
 
     def review(journals: list[Journal]) -> None:
         written = [(journal, place, value) for journal in journals for place, value in journal.bound.items()]
+        has_rival = sum((clue.kind == "comparison") - (clue.kind == "bar") for clue in events(tested, Clue)) > 0
         keeps_score = any(
-            (journal.overwritten[place].before is not None or journal.overwritten[place].store is not run.scope.names)
+            _may_hold_best(run, journal.overwritten[place], has_rival)
             and not sources.isdisjoint(value.marks())
             and (type(value) is not Items or value.kind == "tuple" or (value.exact and value.born >= journal.began))
             for journal, place, value in written
@@ -42,13 +43,20 @@ def watch_comparison(run: Interpreter, tested: Marks, is_of_row: bool) -> Callab
         keeps_model = len(known) > 1 and any(type(value) is Estimator and value.fits for _, _, value in written)
         run.node = node
         fits = across_epochs(sources)
-        has_rival = sum((clue.kind == "comparison") - (clue.kind == "bar") for clue in events(tested, Clue)) > 0
         stops = has_rival and _may_break(run, journals) and any(set(run.loops) <= set(fit.at.loops) for fit in fits)
         steers = stops or (fits and (_saves_weights(run, journals) or (has_rival and _saved_by(run, journals))))
         if (keeps_score or keeps_model or steers) and (scores := known or by_figures(run, sources)):
             _note_choice(run, amend(choose(run, scores, "the comparison"), stops=stops), journals)
 
     return review
+
+
+def _may_hold_best(run: Interpreter, written: Overwritten, has_rival: bool) -> bool:
+    """A variable of one call, under a test such as `if hits > 0:`, is a step in working a score out."""
+    if written.store is not run.scope.names:
+        return True
+    is_of_one_pass = type(written.store) is Store and any(written.store.born > loop.began for loop in run.loops[-1:])
+    return written.before is not None and (has_rival or not is_of_one_pass)
 
 
 def _place_choices(run: Interpreter, site: Site, tested: Marks, journals: list[Journal]) -> None:

@@ -70,8 +70,8 @@ def _is_about_rows(call: Invocation, subject: Value) -> bool:
     """As for each column's highest value, or each row's class."""
     if isinstance(subject, Data) and subject.form == "frame" and not (call.given("key") or call.flag("gives_position")):
         return True
-    is_across = type(subject) is Table and bool(call.given("axis")) and not runs_along_rows(call)
-    return is_across and has(subject.marks(), Prediction)
+    is_across = bool(call.given("axis")) and not runs_along_rows(call)
+    return type(subject) is Table and (is_across or subject.is_within("rows")) and has(subject.marks(), Prediction)
 
 
 def _scores(call: Invocation, subject: Value, marks: Marks, over: set[Loop] | None) -> list[Score]:
