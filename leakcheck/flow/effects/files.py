@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
+from collections.abc import Hashable
 from fnmatch import fnmatchcase
 
 from leakcheck.flow import assumptions
@@ -35,7 +36,7 @@ from leakcheck.record.losses import Loss
 from leakcheck.record.provenance import NO_MARKS, Marks, Origin, events, has, without_raw
 from leakcheck.record.rows import ONE_ROW, Ordering, Purpose, Rows, Source
 
-_SAVE = "archive suffix as_frame columns store pattern alias signs formats"
+_SAVE = "archive suffix as_frame columns part store pattern alias signs formats"
 _LOAD = (
     "form columns index limit skip part variant trains subset seed image recording raster pairs generates reshuffles"
     " archive"
@@ -70,6 +71,10 @@ def _save(call: Invocation) -> Value:
             unnamed.outputs(run)[loss] = unnamed.transfer(whole, formats)
     elif call.given("path") and run.is_stage and not is_unnamed:
         handoffs.note_prepared(run, value, "unused_stage", path)
+    if part := call.given("part"):
+        parts: dict[Hashable, Value] = run.remember(("parts", whole), dict)
+        parts[handoffs.path_of(run, part)] = value
+        value = Mapping(dict(parts))
     handoffs.save(run, whole, value, formats)
     if alias := call.given("alias"):
         handoffs.save(run, stores.path_in(call, alias), value)
@@ -145,6 +150,8 @@ def _loaded(call: Invocation) -> Value:
     value = handoffs.saved(run, path) if given is not None and not _REQUEST.search(path) else None
     if value is None and call.flag("is_model") and HOLE in posixpath.basename(path):
         value = handoffs.only_model_in(run, str(call.constant("store")))
+    if type(value) is Mapping and call.entry.places("part"):
+        value = _part_of(call, value)
     if value is not None:
         return _narrowed(call, value) if isinstance(value, Data) else value
     if given is not None and not cause_of_holes(run, posixpath.basename(path)):
@@ -155,6 +162,17 @@ def _loaded(call: Invocation) -> Value:
     if call.flag("reshuffles") and data.rows:
         data = data.derive(rows=data.rows.reordered(Ordering(shuffled=True, stable=False)))
     return sampling.subset(call, data)
+
+
+def _part_of(call: Invocation, parts: Mapping) -> Value | None:
+    """A sheet of a workbook or a table of a store, by its name or position. `None` asks for all."""
+    part = call.get("part") or Const(0)
+    if type(part) is Const and part.value is None:
+        return parts
+    if type(part) is Const and type(part.value) is int and part.is_exact():
+        return dict(enumerate(parts.entries.values())).get(part.value)
+    name = handoffs.path_of(call.run, part)
+    return None if HOLE in name else parts.entries.get(name)
 
 
 def _listed(call: Invocation, given: Value | None) -> Data | None:
