@@ -102,8 +102,10 @@ class Handoffs:
             evident = self._grouped(index_key(file_name), direction)[1]
             chosen.update(next((evident[each] for each in folders_above(folder_of(entry)) if each in evident), ()))
         found = sorted(chosen - {entry})  # The same order in each run asks only what the cache knows.
-        # All or none, since their number decides whether they are followed.
-        return found if any(self._may_share(entry, each, file_name, direction) for each in found) else []
+        sharing = (each for each in found if self._may_share(entry, each, file_name, direction))
+        if len(found) > MOST_PARTNERS:  # All or none, since their number decides whether they are followed.
+            return found if any(sharing) else []
+        return list(sharing)
 
     def dependents(self, files: Iterable[Path]) -> set[Path]:
         """The files, and every program that imports them or loads what they save, however indirectly."""
