@@ -468,7 +468,8 @@ def store(run: Interpreter, data: Data, key: Value, value: Value) -> None:
         if type(value) is Const and type(column_key) is not Const and row_key is None:
             target.become(target.widened())  # columns that we cannot name were wiped
         why = _mask_marks(row_key, value)
-        why |= masks.by_lot(run, row_key) if type(value) is Const or not raw(target.marks()) else NO_MARKS
+        if row_key is not None and (type(value) is Const or not raw(target.marks())):
+            why |= masks.by_lot(run, row_key)
         if type(column_key) is Const and type(column_key.value) is int and has(value.marks(), Score, Figure):
             target.write(
                 column_key.value,
