@@ -9,7 +9,10 @@ from leakcheck.knowledge.entries import shipped_table
 
 # The classes whose methods an entry can describe, by its `on`.
 OWNERS = {
-    "pandas": {"data": "DataFrame Series Index CategoricalIndex api.typing.DataFrameGroupBy Series.str"},
+    "pandas": {
+        "data": "DataFrame Series Index CategoricalIndex api.typing.DataFrameGroupBy Series.str",
+        "file": "ExcelFile",
+    },
     "polars": {
         "data": "DataFrame LazyFrame Expr Series dataframe.group_by.GroupBy expr.whenthen.When expr.whenthen.Then"
     },
