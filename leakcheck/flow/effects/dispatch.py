@@ -12,7 +12,7 @@ from leakcheck.flow.domain.values import INERT, NONE, Arguments, Const, Deferred
 from leakcheck.flow.effects import saved_models
 from leakcheck.flow.effects.invocation import EFFECTS, Invocation
 from leakcheck.flow.effects.models import estimators, fitting, networks
-from leakcheck.flow.effects.tables import columns, indexing
+from leakcheck.flow.effects.tables import columns, storing
 from leakcheck.flow.language import carrying, scoring
 from leakcheck.flow.language.conversion import unknown_result
 from leakcheck.flow.language.interpreter import Interpreter
@@ -226,7 +226,7 @@ def _apply(call: Invocation) -> Value:
         subject = call.given("data")
         if isinstance(subject, Data) and subject is not result and call.flag("inplace") is not False:
             if subject.picked_by and not subject.owner:
-                indexing.store(run, *subject.picked_by, result)
+                storing.store(run, *subject.picked_by, result)
             with run.changing(subject):
                 subject.become(result)
             return subject if "inplace" in call.entry.defaults else NONE

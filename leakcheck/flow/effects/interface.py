@@ -10,7 +10,17 @@ from leakcheck.flow.domain.values import Arguments, Const, Deferred, Handle, Ite
 from leakcheck.flow.effects import dispatch
 from leakcheck.flow.effects.models import composites, graphs, home_made, networks, products, sessions
 from leakcheck.flow.effects.pipelines import graph
-from leakcheck.flow.effects.tables import columns, deferred, indexing, masks, running, series, stacking
+from leakcheck.flow.effects.tables import (
+    columns,
+    deferred,
+    indexing,
+    masks,
+    picking,
+    running,
+    series,
+    stacking,
+    storing,
+)
 from leakcheck.flow.language import scoring
 from leakcheck.flow.language.conversion import as_data, combined, some_rows
 from leakcheck.flow.language.interpreter import Interpreter
@@ -33,7 +43,7 @@ _PAIR = 2
 call_unknown, construct_base = dispatch.call_unknown, dispatch.construct_base
 call_own_method, call_inherited_method = home_made.call_own_method, home_made.call_inherited_method
 adopt = home_made.adopt
-set_item, without_rows = indexing.store, indexing.without_rows
+set_item, without_rows = storing.store, picking.without_rows
 compare, invert, appended = masks.compared, masks.negated, stacking.note_copy
 
 
@@ -91,7 +101,7 @@ def set_attribute(run: Interpreter, owner: Value, name: str, value: Value) -> No
     elif isinstance(owner, Data) and name == "name" and type(value) is Const:
         run.edit(owner).members = {**(owner.members or {}), name: value}
     elif isinstance(owner, Data) and name != "index" and not _is_view(run, owner, name, value):
-        indexing.store(run, owner, Const(name), value)
+        storing.store(run, owner, Const(name), value)
 
 
 def _is_view(run: Interpreter, owner: Data, name: str, value: Value) -> bool:
@@ -115,7 +125,7 @@ def get_item(run: Interpreter, owner: Data | Estimator, key: Value) -> Value:
 def delete_item(run: Interpreter, data: Data, key: Value) -> None:
     with run.changing(data):
         is_list = data.is_list and data.rows and text_of(key) is None
-        data.become(indexing.without_rows(run, data, key) if is_list else columns.without_columns(run, data, key))
+        data.become(picking.without_rows(run, data, key) if is_list else columns.without_columns(run, data, key))
 
 
 def binary(run: Interpreter, sign: str, left: Value, right: Value) -> Value:
@@ -127,7 +137,7 @@ def binary(run: Interpreter, sign: str, left: Value, right: Value) -> Value:
             return masks.joined(run, "&" if are_masks else sign, left, right)
     if sign in ("-", "^") and type(left) is Table and type(right) is Table and _are_sets_of_positions(left, right):
         is_known = right.rows.sides() > left.rows.sides()
-        return indexing.without_rows(run, left, right) if is_known else left.derive(rows=some_rows(run, left.rows))
+        return picking.without_rows(run, left, right) if is_known else left.derive(rows=some_rows(run, left.rows))
     if sign == "+" and _joins_lists(left, right):
         return stacking.concatenated(run, [as_data(run, left), as_data(run, right)], "+")
     if sign == "@" and (multiplied := products.product(run, left, right)):
@@ -162,7 +172,7 @@ def unpack(run: Interpreter, data: Data, count: int) -> list[Value]:
     if data.rows is None or data.wrapped:
         return [data.derive() if data.condition is None else data for _ in range(count)]
     if data.form == "index":
-        return [indexing.pick_rows(run, data, Const(position)) for position in range(count)]
+        return [picking.pick_rows(run, data, Const(position)) for position in range(count)]
     is_row = data.current() and not (type(data) is not Table and data.grain[-1].unit == "other" and count > _PAIR)
     if data.form == "bundle" or is_row or data.form != "unknown":
         return [columns.at_position(data, position) for position in range(count)]

@@ -8,7 +8,7 @@ from leakcheck.flow.domain.tables import with_rows
 from leakcheck.flow.domain.values import Items, Value, flattened
 from leakcheck.flow.effects.invocation import Invocation, effect
 from leakcheck.flow.effects.models import fitting, named_columns
-from leakcheck.flow.effects.tables import columns, indexing
+from leakcheck.flow.effects.tables import columns, picking
 from leakcheck.flow.effects.tables.series import note_layout
 from leakcheck.flow.language import scoring
 from leakcheck.flow.language.interpreter import Interpreter
@@ -108,7 +108,7 @@ def _backtest(call: Invocation) -> Value:
         features, series = training_data(call, model)
     # Where the first forecast starts is left open, since it is often where an earlier split ended.
     start = Amount.unknown()
-    earlier, later = (indexing.between(run, features, *bounds) for bounds in ((None, start), (start, None)))
+    earlier, later = (picking.between(run, features, *bounds) for bounds in ((None, start), (start, None)))
     fitting.fit(run, model, earlier, series.derive(rows=earlier.rows))
     predicted, labels = fitting.predict(run, model, later), series.derive(rows=later.rows)
     if model.target_key:

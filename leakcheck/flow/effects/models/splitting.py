@@ -12,7 +12,7 @@ from leakcheck.flow.domain.tables import identify, leading, with_rows
 from leakcheck.flow.domain.values import Const, Folds, Handle, Items, Mapping, Number, Value, identity
 from leakcheck.flow.effects.invocation import FIT, SPLITTER, Invocation, effect
 from leakcheck.flow.effects.models import named_columns
-from leakcheck.flow.effects.tables import filtering, indexing, sampling
+from leakcheck.flow.effects.tables import filtering, picking, sampling
 from leakcheck.flow.language.conversion import as_data, some_rows
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.iteration import elements
@@ -130,7 +130,7 @@ def _split_at(call: Invocation) -> Value:
         return data.derive(form="unknown", rows=some_rows(run, data.rows))
     amounts = [amount_of(run, point) for point in points.items]
     edges = [None, *(itertools.accumulate(amounts[:-1], Amount.plus) if call.flag("sizes") else amounts), None]
-    return Items([indexing.between(run, data, lower, upper) for lower, upper in itertools.pairwise(edges)])
+    return Items([picking.between(run, data, lower, upper) for lower, upper in itertools.pairwise(edges)])
 
 
 def _hand_made_folds(run: Interpreter, positions: Data, name: str) -> Value:
@@ -204,7 +204,7 @@ def _old_splitter(call: Invocation) -> Value:
     """A splitter that was given the labels or their number, and is iterated itself."""
     subject = call.given("data") or Const(0)
     sized = isinstance(subject, Number | Const)
-    data = indexing.positions(call.run, Amount.of(0), amount_of(call.run, subject)) if sized else call.data()
+    data = picking.positions(call.run, Amount.of(0), amount_of(call.run, subject)) if sized else call.data()
     handle = Handle(call)
     handle.role = "splitter"
     return folds_of(call.run, handle, with_rows(data), False)
@@ -216,7 +216,7 @@ def fold_rows(run: Interpreter, rows: Rows, splitter: Value | None, has_groups: 
         pair = elements(run, splitter).items[0]
         indices = [as_data(run, item).rows for item in pair.items] if type(pair) is Items else []
         if len(indices) == 2 and indices[0] and indices[1] and indices[0] != indices[1]:
-            return indexing.indexed(run, rows, indices[0]), indexing.indexed(run, rows, indices[1])
+            return picking.indexed(run, rows, indices[0]), picking.indexed(run, rows, indices[1])
     training, validation = fold_sides(fold_cut(run, rows, splitter, has_groups, name))
     return take(rows, training), take(rows, validation)
 

@@ -23,7 +23,7 @@ from leakcheck.flow.domain.values import (
     is_absent,
 )
 from leakcheck.flow.effects.invocation import Invocation, effect
-from leakcheck.flow.effects.tables import indexing
+from leakcheck.flow.effects.tables import picking
 from leakcheck.flow.language import choosing, collecting, containers, subscripts
 from leakcheck.flow.language.conditions import Condition
 from leakcheck.flow.language.iteration import elements, iterate
@@ -100,9 +100,9 @@ def _range(call: Invocation) -> Value:
     bounds = [amount_of(run, value) for value in given[:3]]
     step = call.given("step")
     lower, upper = (bounds[0], bounds[1]) if len(bounds) > 1 else (ZERO, bounds[0] if bounds else Amount.unknown())
-    positions = indexing.positions(run, ZERO if step else lower, upper)
+    positions = picking.positions(run, ZERO if step else lower, upper)
     if step and positions.rows:
-        positions.rows = indexing.strided(run, positions.rows, given[0] if len(given) > 1 else None, step)
+        positions.rows = picking.strided(run, positions.rows, given[0] if len(given) > 1 else None, step)
     positions.span = (lower, upper, amount_of(run, step) if step else ONE)
     positions.around = given[0] if len(given) == 2 and type(given[0]) is Table else None
     positions.rest = without_raw(call.arguments.marks()) - _counts(call.arguments.marks())

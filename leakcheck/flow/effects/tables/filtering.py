@@ -9,7 +9,7 @@ from leakcheck.flow.domain.data import Data, Table
 from leakcheck.flow.domain.objects import Closure
 from leakcheck.flow.domain.values import Const, Value, identity, text_of
 from leakcheck.flow.effects.invocation import Invocation, effect
-from leakcheck.flow.effects.tables import grouping, indexing, masks, series
+from leakcheck.flow.effects.tables import grouping, indexing, masks, picking, series
 from leakcheck.flow.language.conversion import HELD, as_data, some_rows
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.scalars import amount_of
@@ -36,7 +36,7 @@ def _index(call: Invocation) -> Value:
         data = data.collapsed(shared)
     if data.rows is None:
         return data.collapsed(data.marks(), form="column")
-    marks = data.influences() if data.rows.is_kind("groups") else indexing.copies(data)
+    marks = data.influences() if data.rows.is_kind("groups") else picking.copies(data)
     if data.rows.is_kind("groups") and not (data.rows.sides() or data.rows.order):
         marks = frozenset(m for m in marks if not (type(m) is Origin and m.step and m.step.summary == data.rows))
     chosen = frozenset(m for m in data.marks() if type(m) is Origin and m.chooses)
@@ -59,7 +59,7 @@ def _take(call: Invocation) -> Value:
         return data.derive()
     if call.constant("axis") in (1, -1, "columns"):
         return indexing.pick_columns(call.run, data, key, by_position=True)
-    return part_of(call, data, indexing.pick_rows(call.run, data, key))
+    return part_of(call, data, picking.pick_rows(call.run, data, key))
 
 
 def part_of(call: Invocation, whole: Data, part: Data) -> Data:
@@ -81,9 +81,9 @@ def _head(call: Invocation) -> Value:
     if data.grouping:
         return _ends_of_groups(run, data, size, bool(call.flag("last"))) if size else data.derive(grouping=None)
     if call.flag("last"):
-        return indexing.between(run, data, size and size.scaled(-1), None)
+        return picking.between(run, data, size and size.scaled(-1), None)
     lower = amount_of(run, start) if start else None
-    return indexing.between(run, data, None if lower == ZERO else lower, size.plus(lower or ZERO) if size else None)
+    return picking.between(run, data, None if lower == ZERO else lower, size.plus(lower or ZERO) if size else None)
 
 
 def _ends_of_groups(run: Interpreter, data: Data, size: Amount, last: bool) -> Data:
@@ -110,7 +110,7 @@ def _filter(call: Invocation) -> Value:
         if type(verdict) is Table and verdict.condition:
             return data.derive(rows=masks.where(run, data.rows, verdict), grouping=None)
     if type(test) is Table:
-        return indexing.pick_rows(run, data, test).derive(grouping=None)
+        return picking.pick_rows(run, data, test).derive(grouping=None)
     return data.derive(rows=some_rows(run, data.rows, ("filter", identity(test))), grouping=None)
 
 

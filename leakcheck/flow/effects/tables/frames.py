@@ -7,7 +7,7 @@ from leakcheck.flow.domain.objects import is_callable
 from leakcheck.flow.domain.tables import beside
 from leakcheck.flow.domain.values import Const, Items, Labels, Mapping, Value, flattened, identity, text_of
 from leakcheck.flow.effects.invocation import Invocation, effect
-from leakcheck.flow.effects.tables import columns, indexing, masks, series
+from leakcheck.flow.effects.tables import columns, indexing, masks, picking, series
 from leakcheck.flow.language.conversion import as_data, some_columns
 from leakcheck.record.provenance import NO_MARKS, Marks, Origin, learned, selecting, widen
 from leakcheck.record.rows import Source
@@ -97,7 +97,7 @@ def _drop(call: Invocation) -> Value:
     if data.rows is None:
         return data.adding(learned(call.arguments.marks()))
     if rows is not None:
-        data = indexing.without_rows(run, data, masks.renumbered(run, data, rows) if type(rows) is Table else rows)
+        data = picking.without_rows(run, data, masks.renumbered(run, data, rows) if type(rows) is Table else rows)
     kept = (
         indexing.without_columns(run, data, columns.without_columns(run, data, names), names)
         if names

@@ -7,7 +7,7 @@ import re
 from leakcheck.flow.domain.data import Data
 from leakcheck.flow.domain.values import Const, Items, Value, text_of
 from leakcheck.flow.effects.invocation import EFFECTS, Invocation, effect
-from leakcheck.flow.effects.tables import indexing, stacking
+from leakcheck.flow.effects.tables import picking, stacking
 from leakcheck.flow.language.conversion import as_data
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.flow.language.scalars import length_of
@@ -38,8 +38,8 @@ def _part(call: Invocation, term: str) -> Data:
     data = _whole(call, Const(sliced[1]))
     lower, upper = (_position(call.run, data, bound) for bound in sliced.group(2, 3))
     for rest in ((None, lower), (upper, None)):
-        indexing.between(call.run, data, *rest)  # what lies around it is a part too, loaded or not
-    return indexing.between(call.run, data, lower, upper)
+        picking.between(call.run, data, *rest)  # what lies around it is a part too, loaded or not
+    return picking.between(call.run, data, lower, upper)
 
 
 def _whole(call: Invocation, name: Value) -> Data:

@@ -10,7 +10,7 @@ from leakcheck.flow.domain.objects import Estimator
 from leakcheck.flow.domain.tables import identified, is_built, with_rows
 from leakcheck.flow.domain.values import NONE, Const, Handle, Items, Labels, Number, Value, flattened, identity, text_of
 from leakcheck.flow.effects.invocation import FIT, Invocation, effect
-from leakcheck.flow.effects.tables import columns, indexing
+from leakcheck.flow.effects.tables import columns, picking
 from leakcheck.flow.language import choosing
 from leakcheck.flow.language.conversion import as_data, some_rows
 from leakcheck.flow.language.interpreter import Interpreter
@@ -71,7 +71,7 @@ def subset(call: Invocation, data: Data) -> Value:
 
 def _population(call: Invocation, value: Value) -> Data:
     if isinstance(value, Number | Const):
-        return indexing.positions(call.run, ZERO, amount_of(call.run, value))
+        return picking.positions(call.run, ZERO, amount_of(call.run, value))
     return as_data(call.run, value)
 
 

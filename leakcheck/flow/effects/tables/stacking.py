@@ -9,7 +9,7 @@ from leakcheck.flow.domain.data import Column, Data, Rowless, Table
 from leakcheck.flow.domain.tables import beside, bundle, gathered, identified
 from leakcheck.flow.domain.values import Const, Items, Labels, Mapping, Span, Value, flattened
 from leakcheck.flow.effects.invocation import Invocation, effect
-from leakcheck.flow.effects.tables import columns, grouping, indexing, sampling, series
+from leakcheck.flow.effects.tables import columns, grouping, picking, sampling, series
 from leakcheck.flow.language.conversion import as_data, some_rows, stacked
 from leakcheck.flow.language.interpreter import Interpreter
 from leakcheck.record.builder import align, take, without_counters
@@ -44,7 +44,7 @@ def _concatenate(call: Invocation) -> Value:
     if type(subject) is Rowless and subject.form != "array" and call.flag("pairwise"):
         return _grow(call, subject)
     spans = [item for item in subject.items if type(item) is Span] if type(subject) is Items else []
-    if len(spans) == 2 and (positions := indexing.around(run, *spans)):
+    if len(spans) == 2 and (positions := picking.around(run, *spans)):
         return positions
     parts = _parts(call)
     if not parts:
@@ -143,7 +143,7 @@ def _merge(call: Invocation) -> Value:
     if call.constant("how") == "right":
         tables.reverse()
     if call.constant("how") in ("anti", "left_anti", "leftanti") and left.rows and others and others[0].rows:
-        return indexing.without_rows(run, left, others[0].derive(form="index"))
+        return picking.without_rows(run, left, others[0].derive(form="index"))
     if call.constant("how") in ("semi", "left_semi"):
         return left.derive(rows=left.rows and some_rows(run, left.rows))
     keys = columns.known_names(call.given("keys") or Items([]))[0]
